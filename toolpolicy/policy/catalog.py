@@ -1,0 +1,158 @@
+"""The compiled catalog: every tool, and a bit set for each fact that a gate reads."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import Any, TypeVar
+
+from .bits import from_indexes
+from .context import RuntimeTool
+from .jsondata import JsonText
+from .records import Ability, Projection
+
+T = TypeVar("T")
+
+NO_ABILITY = Ability.model_construct(name="", category="")
+
+
+@dataclass(frozen=True, slots=True)
+class CatalogTool:
+    """A projection joined to its ability."""
+
+    index: int
+    name: str
+    projection: Projection = field(repr=False)
+    ability: Ability = field(repr=False)
+
+    @property
+    def is_stored(self) -> bool:
+        return self.ability is not NO_ABILITY
+
+    @property
+    def description(self) -> str:
+        own = self.projection.description
+        return self.ability.description if own is None else own
+
+    @property
+    def input_schema(self) -> JsonText:
+        return self.projection.input_schema or self.ability.input_schema
+
+    @property
+    def definition(self) -> tuple[str, str, str]:
+        return self.description, self.input_schema, self.ability.name
+
+
+def matches(pattern: str, name: str) -> bool:
+    """Whether a pattern with at least one `*` covers a name. It never backtracks."""
+    first, *middle, last = pattern.split("*")
+    start, end = len(first), len(name) - len(last)
+    if start > end or not name.startswith(first) or not name.endswith(last):
+        return False
+    for piece in middle:
+        start = name.find(piece, start, end)
+        if start < 0:
+            return False
+        start += len(piece)
+    return True
+
+
+def _covered(names: Mapping[str, list[int]], pattern: str) -> int:
+    longest, of_abilities = max(pattern.split("*"), key=len), "/" in pattern
+    candidates = [name for name in names if longest in name and ("/" in name) == of_abilities]
+    return from_indexes([index for name in candidates if matches(pattern, name) for index in names[name]])
+
+
+class _Names:
+    """Lower-case names of tools and of abilities, each with the tools that it stands for."""
+
+    def __init__(self, names: Mapping[str, list[int]]) -> None:
+        self._names = names
+        self._covered = lru_cache(maxsize=2048)(partial(_covered, names))
+
+    def matching(self, entry: str) -> int:
+        return self._covered(entry) if "*" in entry else from_indexes(self._names.get(entry, ()))
+
+
+class Catalog:
+    """Tools in order of name. Immutable once built."""
+
+    def __init__(self, pairs: Iterable[tuple[Projection, Ability]]) -> None:
+        ordered = sorted(pairs, key=lambda pair: pair[0].name)
+        self.tools = [CatalogTool(i, pair[0].name, *pair) for i, pair in enumerate(ordered)]
+        self.names = [tool.name for tool in self.tools]
+        self.index = {name.lower(): i for i, name in enumerate(self.names)}
+        self.all = (1 << len(self.tools)) - 1
+
+        self.disabled = self._where(lambda t: not (t.projection.enabled and t.ability.enabled))
+        self.unavailable = self._where(lambda t: not t.ability.available)
+        self.writes = self._where(lambda t: t.ability.writes)
+        self.opt_in = self._where(lambda t: t.projection.requires_opt_in)
+        self.pipeline_opt_in = self._where(lambda t: t.projection.requires_pipeline_opt_in)
+        self.optional = self._where(lambda t: not t.projection.mandatory)
+
+        self.by_mode = self._sets(lambda t: t.projection.modes)
+        self.by_category = self._sets(lambda t: (t.ability.category,) if t.is_stored else ())
+        self.by_access_level: dict[str, int] = self._sets(lambda t: (t.ability.access_level,))
+        self.by_action: dict[str, int] = self._sets(lambda t: (t.projection.action_policy,))
+        self.by_mode_action: dict[Any, int] = self._sets(lambda t: t.projection.action_policy_by_mode.items())
+
+        self._current = _Names(self._group(lambda t: map(str.lower, (t.name, t.ability.name))))
+        self._former = _Names(
+            self._group(lambda t: map(str.lower, t.projection.former_names + t.ability.former_names))
+        )
+
+    @classmethod
+    def of_runtime_tools(cls, tools: Iterable[RuntimeTool], modes: tuple[str, ...]) -> "Catalog":
+        project = partial(Projection.model_construct, ability="", modes=modes, requires_opt_in=True)
+        return cls((project(**dict(tool)), NO_ABILITY) for tool in tools)
+
+    def __iter__(self) -> Iterator[CatalogTool]:
+        return iter(self.tools)
+
+    def get(self, name: str) -> CatalogTool | None:
+        index = self.index.get(name.lower())
+        return None if index is None else self.tools[index]
+
+    def match(self, entries: Iterable[str], *, removing: bool) -> tuple[int, int]:
+        """The tools that the entries name, and all that they match.
+
+        Entries that remove tools also match former names, so that a rename never voids them.
+        """
+        named, others = [], 0
+        for entry in map(str.lower, entries):
+            index = self.index.get(entry)
+            if index is None:
+                others |= self._current.matching(entry)
+            else:
+                named.append(index)
+            if removing:
+                others |= self._former.matching(entry)
+        bits = from_indexes(named)
+        return bits, bits | others
+
+    def matching(self, entries: Iterable[str], *, removing: bool = False) -> int:
+        return self.match(entries, removing=removing)[1]
+
+    def in_categories(self, categories: Iterable[str]) -> int:
+        return union(self.by_category, categories)
+
+    def _where(self, test: Callable[[CatalogTool], bool]) -> int:
+        return from_indexes([tool.index for tool in self.tools if test(tool)])
+
+    def _group(self, keys: Callable[[CatalogTool], Iterable[T]]) -> dict[T, list[int]]:
+        groups: dict[T, list[int]] = defaultdict(list)
+        for tool in self.tools:
+            for key in keys(tool):
+                groups[key].append(tool.index)
+        return {key: indexes for key, indexes in groups.items() if key != ""}
+
+    def _sets(self, keys: Callable[[CatalogTool], Iterable[T]]) -> dict[T, int]:
+        return {key: from_indexes(indexes) for key, indexes in self._group(keys).items()}
+
+
+def union(sets: Mapping[T, int], keys: Iterable[T]) -> int:
+    bits = 0
+    for key in keys:
+        bits |= sets.get(key, 0)
+    return bits
