@@ -1,0 +1,1 @@
+"""Other people's tool formats, in and out. No I/O."""
