@@ -1,0 +1,1 @@
+"""The policy in SQLite or Postgres: tables, the write path, history, accounts and the resolver."""

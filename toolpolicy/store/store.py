@@ -1,0 +1,62 @@
+"""The library's way to change the policy."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
+
+from ..policy.change import Change
+from ..policy.document import Document
+from . import schema
+from .database import Database
+from .engine import Target
+from .reader import Reader
+from .write import Terms, write
+
+
+class Store:
+    """Applies and exports policy documents. It sets up an empty database, unless `create` is false."""
+
+    def __init__(self, database: Target, *, create: bool = True) -> None:
+        self._reader = Reader(Database(database))
+        try:
+            if create:
+                schema.set_up(self._reader.database)
+            else:
+                self._reader.database.stamp()
+        except BaseException:
+            self.close()
+            raise
+
+    def apply(
+        self,
+        document: Mapping[str, Any] | str | bytes,
+        *,
+        author: str | None = None,
+        message: str = "",
+        prune: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
+        if_revision: int | None = None,
+    ) -> Change:
+        """Add or replace the records of a document, given as a mapping or as YAML or JSON text.
+
+        `prune` deletes all other records. A dry run returns the contracts that it would break; a real one
+        raises `BrokenContractError`, unless it is forced with a `message`.
+        """
+        who = {"author": author or None, "message": message}
+        terms = Terms.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
+        return write(self._reader, partial(Document(document).apply_to, prune=prune), terms)
+
+    def export(self, *, at: int | None = None) -> dict[str, Any]:
+        """The policy as a document, now or as of a revision."""
+        return self._reader.at(at).policy.to_document()
+
+    def close(self) -> None:
+        """Close its connections. An `Engine` that was passed in is left open."""
+        self._reader.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
