@@ -1,0 +1,58 @@
+"""The command line. Exit status: 0 fine, 1 the answer is no, 2 bad input or a fault."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from ..policy.change import BrokenContractError
+from ..policy.errors import ToolPolicyError
+from . import accounts, asking, changing, checking, database, gateway, history, importing, serve
+from .options import database_option
+from .output import say
+
+
+class _Main(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # an export is UTF-8 whatever the locale
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except ToolPolicyError as error:
+            say(f"Error: {error}")
+            ctx.exit(1 if isinstance(error, BrokenContractError) else 2)
+        except (click.Abort, KeyboardInterrupt):
+            say("Stopped.")
+            ctx.exit(2)  # not click's 1, which here means "no"
+
+
+@click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="toolpolicy")
+@database_option
+def main() -> None:
+    """Which tools may this agent run see and call, and why?
+
+    Exit status: 0 fine; 1 the answer is no; 2 bad input or a fault. A FILE of - is standard input.
+    """
+
+
+for command in (
+    serve.serve,
+    asking.resolve,
+    asking.explain,
+    asking.check,
+    changing.apply,
+    changing.export,
+    changing.revert,
+    importing.import_,
+    checking.test,
+    checking.lint,
+    history.history,
+    accounts.user,
+    accounts.token,
+    gateway.gateway,
+    database.db,
+):
+    main.add_command(command)

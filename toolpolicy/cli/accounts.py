@@ -1,0 +1,103 @@
+"""`user` and `token`."""
+
+import sys
+
+import click
+
+from ..policy.errors import invalid
+from ..store import tokens, users
+from ..store.reader import Reader
+from ..store.tables import ROLES
+from .options import database_option, open_database
+from .output import say, show, show_table
+
+
+def _password() -> str:
+    """Asked for at a terminal, or read from standard input. Never an argument, which `ps` shows."""
+    if sys.stdin.isatty():
+        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    try:
+        return sys.stdin.buffer.readline(8192).decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise invalid("password", "is not UTF-8 text") from None
+
+
+@click.group()
+@database_option
+def user() -> None:
+    """Manage who may sign in. A password is asked for, or read from standard input."""
+
+
+@user.command()
+@click.argument("name")
+@click.option("--role", type=click.Choice(ROLES, case_sensitive=False), default="viewer", show_default=True)
+@database_option
+def add(name: str, role: str) -> None:
+    """Add a user."""
+    password = _password()
+    added = users.add(open_database(create=True), name, password, role)
+    say(f"Added the {added.role} {added.name!r}.")
+
+
+@user.command()
+@click.argument("name")
+@database_option
+def passwd(name: str) -> None:
+    """Set a user's password, and end their sign-ins."""
+    users.set_password(open_database(), name, _password())
+    say(f"Changed the password of {name!r}.")
+
+
+@user.command()
+@click.argument("name")
+@database_option
+def remove(name: str) -> None:
+    """Remove a user, and end their sign-ins."""
+    users.remove(open_database(), name)
+    say(f"Removed {name!r}.")
+
+
+@user.command("list")
+@database_option
+def list_users() -> None:
+    """List the users and their roles."""
+    show_table(users.list_all(open_database()))
+
+
+@click.group()
+@database_option
+def token() -> None:
+    """Manage the tokens that runtimes use for the HTTP API."""
+
+
+@token.command()
+@click.argument("name")
+@click.option("--profile", "profiles", multiple=True, help="Bind it to this profile. May be repeated.")
+@click.option("--expires", metavar="WHEN", help="A span such as 90d or 12h, or an ISO date or time (UTC).")
+@database_option
+def create(name: str, profiles: tuple[str, ...], expires: str | None) -> None:
+    """Make a token and print it, once."""
+    expires_at = None if expires is None else tokens.parse_expiry(expires)
+    show(tokens.create(Reader(open_database(create=True)), name, profiles, expires_at))
+    say("Keep it now. Only its hash is stored.")
+
+
+@token.command()
+@click.argument("name")
+@database_option
+def revoke(name: str) -> None:
+    """Revoke a token, on every server, from the next request."""
+    tokens.revoke(open_database(), name)
+    say(f"Revoked {name!r}.")
+
+
+@token.command("list")
+@database_option
+def list_tokens() -> None:
+    """List the tokens, without their secrets."""
+    rows = []
+    for found in tokens.list_all(open_database()):
+        verb = "expired" if found.expired else "expires"
+        expiry = f"{verb} {found.expires_at:%Y-%m-%d %H:%M} UTC" if found.expires_at else "never expires"
+        rows.append((found.name, expiry, "; ".join(found.profiles or ["any profile or context"])))
+    show_table(rows)

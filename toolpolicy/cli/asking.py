@@ -1,0 +1,101 @@
+"""`resolve`, `explain` and `check`."""
+
+import sys
+from typing import Any
+
+import click
+
+from ..formats.outgoing import FORMATS
+from ..policy.errors import invalid
+from ..policy.request import Request
+from ..policy.text import load
+from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
+from .output import count, say, show, show_json, show_table
+
+question = options(
+    click.argument("profile", required=False),
+    click.option("--context", "context_file", metavar="FILE", help="A run context, in place of a profile."),
+    json_option,
+    database_option,
+)
+
+
+def _request(profile: str | None, context_file: str | None) -> Request:
+    if (profile is None) == (context_file is None):
+        raise invalid("", "give a PROFILE or --context FILE" + (", not both" if context_file else ""))
+    if context_file is None:
+        return Request.parse({"profile": profile})
+    with about_file(context_file):
+        return Request.parse({"context": load(read_file(context_file))})
+
+
+def _finish(answer: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        show_json(answer)
+    else:
+        for warning in answer["warnings"]:
+            say(f"Warning [{warning['code']}]: {warning['message']}", fg="yellow")
+    if answer["missing_required"]:
+        say(f"Missing required tools: {', '.join(answer['missing_required'])}", fg="red")
+        sys.exit(1)
+
+
+@click.command()
+@question
+@at_option
+@click.option("--format", type=click.Choice(FORMATS), help="Print the bare value that this target takes.")
+def resolve(
+    profile: str | None, context_file: str | None, as_json: bool, at: int | None, format: str | None
+) -> None:
+    """List the tools that a run may see."""
+    request = _request(profile, context_file)
+    answer = open_reader().at(at).resolve(request).to_dict(format)
+    if format and not as_json:
+        show_json(answer["tools"])
+    elif not as_json:
+        show_table(
+            [
+                (t["name"], t["action"], t["description"].strip().partition("\n")[0][:80])
+                for t in answer["tools"]
+            ]
+        )
+        say(f"{count(len(answer['tools']), 'tool')}, at revision {answer['revision']}.")
+    _finish(answer, as_json)
+
+
+@click.command()
+@question
+@at_option
+def explain(profile: str | None, context_file: str | None, as_json: bool, at: int | None) -> None:
+    """Say why each tool is visible or hidden."""
+    request = _request(profile, context_file)
+    answer = open_reader().at(at).explain(request)
+    if not as_json:
+        modes = (f"{name} ({count(n, 'tool') if n else 'carries no tools'})" for name, n in answer.modes)
+        show(f"Revision {answer.revision}. Modes: {', '.join(modes)}")
+        show(f"\nVisible ({len(answer.visible)})", bold=True)
+        for name, action, because in answer.visible:
+            show(f"  {name} [{action}]", fg="green")
+            show(f"    {' '.join(because)}")
+        show(f"\nHidden ({len(answer.hidden)})", bold=True)
+        for name, reasons in answer.hidden:
+            show(f"  {name}", fg="red")
+            for reason in reasons:
+                show(f"    {reason.code}: {reason.message}\n      Fix: {reason.fix}")
+    _finish(answer.to_dict(), as_json)
+
+
+@click.command()
+@click.argument("tool")
+@question
+def check(tool: str, profile: str | None, context_file: str | None, as_json: bool) -> None:
+    """Say whether a run may call a tool."""
+    request = _request(profile, context_file)
+    answer = open_reader().current().check(tool, request)
+    if as_json:
+        show_json(answer.to_dict())
+    else:
+        show(f"{tool} is {'allowed' if answer else 'not allowed'}.", fg="green" if answer else "red")
+        for reason in answer.reasons:
+            show(f"  {reason.code}: {reason.message}\n    Fix: {reason.fix}")
+    sys.exit(0 if answer else 1)

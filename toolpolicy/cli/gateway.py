@@ -1,0 +1,8 @@
+"""`gateway`."""
+
+import click
+
+
+@click.command()
+def gateway() -> None:
+    raise NotImplementedError

@@ -1,0 +1,84 @@
+"""Options and inputs that several commands share."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ..policy.errors import InvalidInputError, Problem, invalid
+from ..policy.jsondata import MAX_BYTES
+from ..store import schema
+from ..store.database import Database
+from ..store.reader import Reader
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _remember(context: click.Context, _: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta["db"] = value  # so that it works before the command's name and after it
+
+
+database_option = click.option(
+    "--db",
+    metavar="URL",
+    expose_value=False,
+    callback=_remember,
+    help="A database URL or an SQLite path. Default: $TOOLPOLICY_DB, else toolpolicy.db.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+at_option = click.option("--at", type=click.IntRange(0), metavar="REVISION", help="As of this revision.")
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def database_target() -> str:
+    given: str | None = click.get_current_context().meta.get("db")
+    return given if given is not None else os.environ.get("TOOLPOLICY_DB") or "toolpolicy.db"
+
+
+def open_database(*, create: bool = False) -> Database:
+    database = Database(database_target())
+    click.get_current_context().call_on_close(database.close)
+    if create:
+        schema.set_up(database)
+    return database
+
+
+def open_reader() -> Reader:
+    return Reader(open_database())
+
+
+def read_file(path: str) -> bytes:
+    """At most one byte past the size limit, which is enough for the parser to refuse it."""
+    try:
+        if path == "-":
+            return sys.stdin.buffer.read(MAX_BYTES + 1)
+        with Path(path).open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise invalid("", f"cannot be read: {error.strerror}") from None
+
+
+@contextmanager
+def about_file(path: str) -> Iterator[None]:
+    """Put the file's name before the place of each mistake."""
+    try:
+        yield
+    except InvalidInputError as error:
+        name = "standard input" if path == "-" else path
+        placed = (
+            Problem(": ".join(filter(None, (name, p.place))), p.cause, p.suggestion) for p in error.problems
+        )
+        raise InvalidInputError(*placed) from None

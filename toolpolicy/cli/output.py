@@ -1,0 +1,76 @@
+"""Printing. Results go to standard output, and messages to standard error."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from ..policy.diff import FieldChange, RecordChange
+from ..policy.errors import some
+from ..policy.impact import Impact
+from ..policy.jsondata import JsonText
+from ..policy.text import dump_json
+
+MOST_CHANGES_SHOWN = 50
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _safe(text: str) -> str:
+    """Descriptions come from other people's servers, and must not steer the terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def show(text: str = "", **style: Any) -> None:
+    click.secho(_safe(text), **style)
+
+
+def say(text: str, **style: Any) -> None:
+    click.secho(_safe(text), err=True, **style)
+
+
+def show_json(data: object) -> None:
+    click.echo(dump_json(data), nl=False)
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _brief(value: object) -> str:
+    text = "none" if value is None else JsonText.of(value)
+    return text if len(text) <= 100 else f"{text[:97]}..."
+
+
+def _field(change: FieldChange) -> str:
+    if edit := change.list_edit:
+        return " ".join([*(f"+{entry}" for entry in edit[0]), *(f"-{entry}" for entry in edit[1])])
+    return f"{_brief(change.before)} -> {_brief(change.after)}"
+
+
+def show_changes(changes: Sequence[RecordChange], indent: str = "") -> None:
+    for change in changes[:MOST_CHANGES_SHOWN]:
+        show(f"{indent}{change.verb} {change.kind} {change.name}")
+        for field in change.fields if change.verb == "update" else ():
+            show(f"{indent}  {field.field}: {_field(field)}")
+    if len(changes) > MOST_CHANGES_SHOWN:
+        show(f"{indent}... and {len(changes) - MOST_CHANGES_SHOWN:,} more (--json lists them all)")
+
+
+def show_impact(impact: Iterable[Impact], indent: str = "") -> None:
+    for effect in impact:
+        for verb, names, colour in (
+            ("gains", effect.gained, "green"),
+            ("loses", effect.lost, "red"),
+            ("has a new definition of", effect.redefined, "yellow"),
+        ):
+            if names:
+                show(f"{indent}{effect.profile} {verb} {some(names, 200)}", fg=colour)
+        for name, before, after in effect.actions:
+            show(f"{indent}{effect.profile}: {name} goes from {before} to {after}", fg="yellow")

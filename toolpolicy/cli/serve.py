@@ -1,0 +1,72 @@
+"""`serve`."""
+
+import os
+import socket
+from contextlib import suppress
+from importlib.resources import files
+
+import click
+
+from ..policy.document import Document
+from ..policy.errors import ConflictError, invalid
+from ..store import signins, users
+from ..store.reader import Reader
+from ..store.write import Terms, write
+from .options import database_option, database_target, open_database
+from .output import say
+
+
+@click.command()
+@click.option("--demo", is_flag=True, help="Load the demo policy, if the database is empty.")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+@click.option("--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="Processes.")
+@database_option
+def serve(demo: bool, host: str, port: int, workers: int) -> None:
+    """Serve the admin and the HTTP API."""
+    from ..web import server  # Flask is slow to import, and no other command needs it
+
+    proxies = server.trusted_proxies()
+    address = _free_address(host, port)
+    database = open_database(create=True)
+    given = os.environ.get("TOOLPOLICY_ADMIN_PASSWORD")
+    password = users.add_first_admin(database, given)
+    signins.cookie_key(database)
+
+    say(f"toolpolicy is at http://{f'[{host}]' if ':' in host else host}:{port}/", bold=True)
+    say(f"  Database: {database.name}")
+    if password and given:
+        say("  Sign in as admin, with the password in TOOLPOLICY_ADMIN_PASSWORD.")
+    elif password:
+        say(f"  Sign in as admin, with this password, which is shown only now: {password}", bold=True)
+    where = " --db " + database.name if "db" in click.get_current_context().meta else ""
+    say(f"  To reset a password: toolpolicy user passwd admin{where}")
+    if demo:
+        say(
+            "  Loaded the demo."
+            if _load_demo(Reader(database))
+            else "  The database is in use, so the demo was not loaded."
+        )
+    database.close()
+    server.run(database_target(), address, port, workers, proxies)
+
+
+def _free_address(host: str, port: int) -> str:
+    """granian shares a port with whatever else has it open for sharing, such as another toolpolicy."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        socket.create_server(address[:2], family=family).close()
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise invalid(
+            "", f"cannot listen on {host}, port {port}: {cause}. Try another --host or --port."
+        ) from None
+    return str(address[0])
+
+
+def _load_demo(reader: Reader) -> bool:
+    document = Document(files(__package__).joinpath("demo.yaml").read_bytes())
+    with suppress(ConflictError):
+        write(reader, document.apply_to, Terms(author="demo", message="Load the demo", if_revision=0))
+        return True
+    return False
