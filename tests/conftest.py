@@ -1,0 +1,92 @@
+import os
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from toolpolicy import Store, ToolPolicyResolver
+from toolpolicy.cli import main
+from toolpolicy.store.database import Database
+
+from .data import DEMO
+from .postgres import Postgres, find_bindir
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail any test that would be skipped.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"Skips are not allowed: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def no_settings_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("TOOLPOLICY_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_bindir():
+        pytest.skip("the Postgres server is not installed")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path}/policy.db"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, sqlite_url):
+    """An empty database of each kind."""
+    return sqlite_url if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def store(url):
+    with Store(url) as store:
+        yield store
+
+
+@pytest.fixture
+def demo(store):
+    """The store, with the demo as revision 1."""
+    store.apply(DEMO, author="demo")
+    return store
+
+
+@pytest.fixture
+def resolver(url):
+    with ToolPolicyResolver(url) as resolver:
+        yield resolver
+
+
+@pytest.fixture
+def database(url, store):
+    database = Database(url)
+    yield database
+    database.close()
+
+
+@pytest.fixture
+def cli(url, tmp_path, monkeypatch):
+    """Runs a command on the test's database. The result has `exit_code`, `stdout` and `stderr`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, input=None):
+        env = {"TOOLPOLICY_DB": url}
+        return CliRunner().invoke(main, list(map(str, arguments)), input, env, catch_exceptions=False)
+
+    return run

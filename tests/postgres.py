@@ -1,0 +1,69 @@
+"""A private Postgres server on loopback, for the tests and the benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def find_bindir():
+    """The folder of Postgres's server programs, if they are installed."""
+    folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    if shutil.which("pg_config"):
+        found = subprocess.run(["pg_config", "--bindir"], capture_output=True, text=True).stdout.strip()
+        folders.insert(0, Path(found))
+    if initdb := shutil.which("initdb"):
+        folders.append(Path(initdb).parent)
+    return next((folder for folder in folders if (folder / "initdb").exists()), None)
+
+
+class Postgres:
+    def __init__(self):
+        self.bindir = find_bindir()
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="toolpolicy-postgres-"))
+        self.as_root = os.geteuid() == 0  # Postgres refuses to run as root
+        if self.as_root:
+            shutil.chown(self.folder, "postgres")
+
+    def run(self, program, *arguments):
+        user = ["runuser", "-u", "postgres", "--"] if self.as_root else []
+        command = [*user, self.bindir / program, *arguments]
+        return subprocess.run(command, cwd=self.folder, check=True, capture_output=True, text=True).stdout
+
+    def __enter__(self):
+        self.run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "-N")
+        self.start()
+        return self
+
+    def start(self):
+        settings = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync=off"
+        self.run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", settings)
+
+    def stop(self):
+        self.run("pg_ctl", "stop", "-w", "-D", "data", "-m", "fast")
+
+    def __exit__(self, *error):
+        if (self.folder / "data/postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self.folder)
+
+    def url(self, database="postgres", user="postgres"):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self):
+        """The URL of a new, empty database."""
+        name = f"test_{uuid.uuid4().hex}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
