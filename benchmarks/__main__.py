@@ -1,0 +1,95 @@
+"""Measure everything, print the tables, and rewrite the figures in docs/performance.md."""
+
+import shutil
+import tempfile
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from time import monotonic
+
+import click
+
+from tests.postgres import Postgres, find_bindir
+from toolpolicy import Store
+
+from . import calls, chart, growth, machine, memory, report, throughput
+from .figures import BenchmarkError, Figures
+from .peers import Casbin, Cedar
+from .workload import SIZES, USUAL_SIZE, Workload
+
+DOCS = Path(__file__).parent.parent / "docs"
+PARTS = ("calls", "http", "growth", "memory")
+_STARTED = monotonic()
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--quick", is_flag=True, help="Few rounds, for rough figures.")
+def main(parts: tuple[str, ...], quick: bool) -> None:
+    """Run the benchmark, or only some parts of it. Only a whole run without --quick rewrites the docs."""
+    try:
+        figures, hardware = _measure(parts or PARTS, quick)
+        tables = report.tables(figures)
+        click.echo("\n\n".join([hardware, *reversed(tables.values())]))
+        if not parts and not quick:
+            page = DOCS / "performance.md"
+            text = report.rewritten(page.read_text("utf-8"), tables | {"hardware": hardware})
+            page.write_text(text, "utf-8")
+            (DOCS / "images/benchmark.svg").write_text(chart.svg(figures), "utf-8")
+            _progress("Rewrote docs/performance.md and its chart")
+    except BenchmarkError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
+    figures: Figures = {}
+    workloads = [Workload(size) for size in SIZES]
+    usual = workloads[SIZES.index(USUAL_SIZE)]
+    with_http = "http" in parts and bool(shutil.which("opa") and shutil.which("wrk"))
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="toolpolicy-benchmark-")))
+        databases = _databases(stack, folder)
+        _progress(f"Filling {' and '.join(databases)}")
+        filled = workloads if {"calls", "memory"} & set(parts) else [usual]
+        stores = {w: {kind: _filled(empty(), w) for kind, empty in databases.items()} for w in filled}
+        if "growth" in parts:
+            _progress("Timing work on whole policies")
+            figures |= growth.measure(workloads, databases, rounds=1 if quick else 5)
+        if "calls" in parts:
+            _progress("Comparing answers, then timing single calls")
+            figures |= calls.measure(stores, [Cedar, Casbin], rounds=3 if quick else 15)
+        if with_http:
+            _progress("Comparing the servers' answers, then loading them")
+            rounds, seconds = (1, 1) if quick else (3, 2)
+            figures |= throughput.measure(usual, stores[usual], folder, rounds, seconds)
+        if "memory" in parts:
+            _progress("Measuring memory")
+            for workload, urls in stores.items():
+                figures |= memory.held(workload, urls["SQLite"])
+            if not quick:  # over fewer contexts the caches would still be filling
+                figures |= memory.over_contexts(usual, stores[usual]["SQLite"], 1_000_000)
+        _progress("Done")
+        return figures, machine.describe(stores[usual], with_http)
+
+
+def _databases(stack: ExitStack, folder: Path) -> dict[str, Callable[[], str]]:
+    """For each kind of database that is installed, a function that gives the URL of an empty one."""
+    databases = {"SQLite": lambda: f"sqlite:///{folder}/{uuid.uuid4().hex}.db"}
+    if find_bindir():  # type: ignore[no-untyped-call]
+        databases["Postgres"] = stack.enter_context(Postgres()).new_database  # type: ignore[no-untyped-call]
+    return databases
+
+
+def _filled(url: str, workload: Workload) -> str:
+    with Store(url) as store:
+        store.apply(workload.document(), author="benchmark")
+    return url
+
+
+def _progress(step: str) -> None:
+    click.echo(f"{monotonic() - _STARTED:4.0f} s  {step}", err=True)
+
+
+if __name__ == "__main__":
+    main()

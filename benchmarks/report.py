@@ -1,0 +1,100 @@
+"""The figures as Markdown tables, and their place in the docs."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from .calls import LOOP, STALE
+from .figures import BenchmarkError, Figures, Key
+from .growth import WORKS
+from .targets import verdicts
+from .workload import SHAPES, SIZES, USUAL_SIZE
+
+DATABASES = ("SQLite", "Postgres")
+PEERS = ("cedarpy", "pycasbin")
+_SIZE_HEADINGS = [f"{size:,} tools" for size in SIZES]
+
+
+def label(contender: str) -> str:
+    return f"toolpolicy, {contender}" if contender in (*DATABASES, STALE) else contender
+
+
+def rounded(value: float) -> str:
+    """To three digits, which is more than one run can vouch for."""
+    value = float(f"{value:.3g}")
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
+
+
+def tables(figures: Figures) -> dict[str, str]:
+    """Each table, by the name of its markers."""
+    return {
+        "targets": _table(["Work", "Target", "Measured", "Result"], verdicts(figures), words=4),
+        "calls": _calls(figures),
+        "http": _http(figures),
+        "growth": _growth(figures),
+    }
+
+
+def rewritten(page: str, parts: Mapping[str, str]) -> str:
+    """The page with each part between its markers, `<!-- name -->` and `<!-- /name -->`."""
+    for name, text in parts.items():
+        found = re.search(f"<!-- {name} -->(.*?)<!-- /{name} -->", page, re.DOTALL)
+        if not found:
+            raise BenchmarkError(f"The page has no <!-- {name} --> and <!-- /{name} --> markers.")
+        page = f"{page[: found.start(1)]}\n\n{text}\n\n{page[found.end(1) :]}"
+    return page
+
+
+def _calls(figures: Figures) -> str:
+    rows = []
+
+    def add(title: str, work: str, contenders: Iterable[str], cached: str) -> None:
+        for contender in contenders:
+            if cells := _by_size(figures, work, contender, lambda seconds: seconds * 1e6):
+                rows.append([title, contender if work == "stamp" else label(contender), cached, *cells])
+
+    for shape in SHAPES:
+        add(f"resolve, {shape}", shape, (*DATABASES, *PEERS, LOOP), "no")
+    for shape in SHAPES:
+        add(f"resolve a profile, {shape}", f"stored {shape}", (*DATABASES, STALE), "yes")
+    add("check", "check", (*DATABASES, STALE), "yes")
+    add("check", "check", PEERS, "no")
+    add("bare stamp read", "stamp", DATABASES, "no")
+    return _table(["Work (µs)", "Contender", "Cached", *_SIZE_HEADINGS], rows, words=3)
+
+
+def _http(figures: Figures) -> str:
+    rows = [
+        [label(server), "no", *(rounded(figures[Key(f"HTTP {s}", server, USUAL_SIZE)]) for s in SHAPES)]
+        for server in (*DATABASES, "OPA")
+        if Key("HTTP broad", server, USUAL_SIZE) in figures
+    ]
+    if not rows:
+        return "HTTP was not measured: that needs `opa` and `wrk` on PATH."
+    return _table(["Requests a second", "Cached", *SHAPES], rows, words=2)
+
+
+def _growth(figures: Figures) -> str:
+    rows = [
+        [f"{work} (ms)", database, *cells]
+        for work in WORKS
+        for database in DATABASES
+        if (cells := _by_size(figures, work, database, lambda seconds: seconds * 1e3))
+    ]
+    if cells := _by_size(figures, "memory", "SQLite", lambda size: size / 2**20):
+        rows.append(["memory (MiB)", "SQLite", *cells])
+    return _table(["Work", "Database", *_SIZE_HEADINGS], rows, words=2)
+
+
+def _by_size(figures: Figures, work: str, contender: str, convert: Callable[[float], float]) -> list[str]:
+    found = [figures.get(Key(work, contender, size)) for size in SIZES]
+    return [rounded(convert(figure)) if figure else "" for figure in found] if any(found) else []
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int) -> str:
+    """Padded, to be read in a terminal too. The first `words` columns are text, and the rest numbers."""
+    lines = [headings, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    rule = ["-" * (width - 1) + ("-" if i < words else ":") for i, width in enumerate(widths)]
+    lines.insert(1, rule)
+    padded = ([(c.ljust if i < words else c.rjust)(widths[i]) for i, c in enumerate(line)] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in padded)
