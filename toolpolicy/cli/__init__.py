@@ -1,7 +1,9 @@
 """The command line. Exit status: 0 fine, 1 the answer is no, 2 bad input or a fault."""
 
 import io
+import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -26,6 +28,12 @@ class _Main(click.Group):
         except (click.Abort, KeyboardInterrupt):
             say("Stopped.")
             ctx.exit(2)  # not click's 1, which here means "no"
+        except (OSError, MemoryError) as error:
+            if not isinstance(error, BrokenPipeError):  # whoever reads the output has seen enough
+                say(f"Error: {str(error) or 'out of memory'}")
+            with suppress(OSError):  # or Python would try the unwritten output again as it exits
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(2)
 
 
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

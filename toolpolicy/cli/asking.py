@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from ..formats.outgoing import FORMATS
-from ..policy.errors import invalid
+from ..policy.context import Context
+from ..policy.errors import InvalidInputError, Problem, invalid
 from ..policy.request import Request
 from ..policy.text import load
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
@@ -26,7 +27,14 @@ def _request(profile: str | None, context_file: str | None) -> Request:
     if context_file is None:
         return Request.parse({"profile": profile})
     with about_file(context_file):
-        return Request.parse({"context": load(read_file(context_file))})
+        problems: list[Problem] = []
+        try:
+            context = Context.parse(load(read_file(context_file), problems))
+        except InvalidInputError as error:
+            problems += error.problems
+        if problems:
+            raise InvalidInputError(*problems)
+    return Request(context=context)
 
 
 def _finish(answer: dict[str, Any], as_json: bool) -> None:

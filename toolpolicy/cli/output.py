@@ -13,7 +13,7 @@ from ..policy.jsondata import JsonText
 from ..policy.text import dump_json
 
 MOST_CHANGES_SHOWN = 50
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def _safe(text: str) -> str:

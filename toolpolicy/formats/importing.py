@@ -3,13 +3,13 @@
 import difflib
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
 from ..policy.draft import Draft
-from ..policy.errors import quoted, some
+from ..policy.errors import invalid, quoted, some
 from ..policy.fields import plain
 from ..policy.records import Ability, Origin, Projection
 from ..policy.text import dump_yaml
@@ -48,6 +48,9 @@ class Import:
         # Former names are taken too: a runtime's deny of one would also hit the newcomer.
         records: list[Ability | Projection] = [*draft.of(Ability).values(), *draft.of(Projection).values()]
         self._taken = {name.lower() for record in records for name in (record.name, *record.former_names)}
+        for source, times in Counter(listing.source for listing in self.listings).items():
+            if times > 1:  # each would withdraw the other's tools
+                raise invalid("source", f"{times} lists of tools would be filed under {source!r}; rename one")
         for listing in self.listings:
             self.notes += [f"{listing.source}: {note}" for note in self._merge(draft, listing)]
 
@@ -92,10 +95,11 @@ class Import:
             )
         )
         draft.put(Projection(name=name, ability=ability_name, modes=self.modes, requires_opt_in=writes))
-        if name != (f"{source}_{offer.name}" if self.prefix else offer.name):
-            mended = name == (prefixed if self.prefix else _tool_name(offer.name))
-            why = "is too long" if len(offer.name) > 64 else "is not legal" if mended else "is taken"
-            yield f"The name {quoted(offer.name)} {why}, so the tool is called {name!r}."
+        wanted = f"{source}_{offer.name}" if self.prefix else offer.name
+        if name != wanted:
+            legal = _tool_name(wanted) == wanted
+            why = "is too long" if len(wanted) > 64 else "is taken" if legal else "is not legal"
+            yield f"The name {quoted(wanted)} {why}, so the tool is called {name!r}."
         if ability_name != wanted_ability:
             yield f"The ability for {quoted(offer.name)} is called {ability_name!r}."
 
@@ -115,13 +119,16 @@ class Import:
         assert ability.origin
         if ability.origin.fingerprint == offer.fingerprint:
             return
-        self.drift.append(Drift(ability.name, self.accept_changes, _diff(ability, offer)))
+        origin = ability.origin.but(fingerprint=offer.fingerprint)
+        stored = offer.but(**{key: getattr(ability, key) for key in _DEFINITION})
+        if stored.fingerprint == offer.fingerprint:  # written by hand, so there is no difference to approve
+            draft.put(ability.but(origin=origin))
+            return
+        self.drift.append(Drift(ability.name, self.accept_changes, _diff(stored, offer)))
         if not self.accept_changes:
             return
-        was_read_only = Offer(name=offer.name, annotations=ability.annotations).read_only
-        origin = ability.origin.but(fingerprint=offer.fingerprint)
         ability = ability.but(origin=origin, **{key: getattr(offer, key) for key in _DEFINITION})
-        if was_read_only and not offer.read_only and not ability.writes:
+        if stored.read_only and not offer.read_only and not ability.writes:
             # The flags came from a hint that no longer holds. They are tightened, and never loosened.
             ability = ability.but(writes=True)
             for projection in list(draft.of(Projection).values()):
@@ -143,10 +150,11 @@ def _ability_name(source: str, name: str, keep: bool) -> str:
     return f"{source}/{'_'.join(segments)}"
 
 
-def _diff(ability: Ability, offer: Offer) -> str:
-    def lines(side: Ability | Offer) -> list[str]:
-        return dump_yaml({key: plain(getattr(side, key)) for key in _DEFINITION}).splitlines()
+def _diff(approved: Offer, offered: Offer) -> str:
+    def lines(side: Offer) -> list[str]:
+        text = dump_yaml({key: plain(getattr(side, key)) for key in _DEFINITION})
+        # A model reads invisible characters, so whoever approves them has to see them.
+        return ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in text.splitlines()]
 
-    return "\n".join(
-        difflib.unified_diff(lines(ability), lines(offer), "approved", "offered", lineterm="", n=2)
-    )
+    diff = difflib.unified_diff(lines(approved), lines(offered), "approved", "offered", lineterm="", n=2)
+    return "\n".join(diff)

@@ -9,15 +9,15 @@ from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
-from ..policy.errors import InvalidInputError, Problem, invalid, quoted
+from ..policy.errors import MOST_PROBLEMS, InvalidInputError, Problem, invalid, quoted
 from ..policy.fields import ANY_OBJECT, InputSchema, JsonObject, Model, OutputSchema, Text
-from ..policy.jsondata import MAX_DEPTH, place_of
+from ..policy.jsondata import MAX_DEPTH, Path, place_of
 
 HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 WORDPRESS_PAGE = 50
+_SCHEMA_MAPS = ("properties", "patternProperties", "definitions", "$defs")
 
 Json = dict[str, Any]
-Path = tuple[str | int, ...]
 
 
 class Offer(Model):
@@ -78,7 +78,8 @@ def read_catalog(data: object, source: str) -> Listing:
         raise invalid("error", "this is a JSON-RPC error, not a list of tools")
     if isinstance(data, dict) and isinstance(data.get("result"), dict):
         data, path = data["result"], ("result",)
-    paged = isinstance(data, dict) and data.get("nextCursor") is not None
+    # The second spelling is what the Python SDK's model_dump() writes.
+    paged = isinstance(data, dict) and any(data.get(key) is not None for key in ("nextCursor", "next_cursor"))
     if isinstance(data, dict) and "tools" in data:
         data, path = data["tools"], (*path, "tools")
     if not isinstance(data, list):
@@ -98,11 +99,15 @@ def read_tools(entries: list[Any], source: str, path: Path = ("tools",)) -> tupl
     listing, problems = Listing(source_name(source)), []
     places: dict[str, str] = {}
     for index, entry in enumerate(entries):
+        if len(problems) > MOST_PROBLEMS:
+            listing.partial = True
+            break
         place = place_of((*path, index))
         if not isinstance(entry, dict):
             problems.append(Problem(place, f"a tool must be a mapping, not {quoted(entry)}"))
             continue
         kind = entry.get("type")
+        kind = kind.strip().lower() if isinstance(kind, str) else kind
         if kind not in (None, "function") and not (kind == "custom" and "input_schema" in entry):
             listing.notes.append(f"Skipped {place}: its type is {quoted(kind)}, not a function.")
             continue
@@ -137,7 +142,8 @@ def _reader(entry: Json) -> Callable[[Json, list[str]], Fields]:
         return _mcp
     if isinstance(entry.get("function"), dict) or "parameters" in entry:
         return _openai
-    if "/" in str(entry.get("name")) and entry.keys() & {"label", "category", "meta"}:
+    name = entry.get("name")
+    if isinstance(name, str) and "/" in name and entry.keys() & {"label", "category", "meta"}:
         return _wordpress
     return _anthropic if "input_schema" in entry else _mcp
 
@@ -145,8 +151,12 @@ def _reader(entry: Json) -> Callable[[Json, list[str]], Fields]:
 def _taking(entry: Json, prefix: str = "", **keys: str) -> Fields:
     keys |= {"name": "name", "description": "description"}
     fields = {name: (prefix + key, entry.get(key)) for name, key in keys.items()}
-    key, schema = fields["input_schema"]
-    return fields | {"input_schema": (key, None if schema in ({}, []) else schema)}
+    for name in fields.keys() & {"input_schema", "output_schema"}:
+        key, schema = fields[name]
+        # PHP servers make the same slips in every format, and a model provider would refuse them.
+        mended = _from_php(schema)
+        fields[name] = key, None if mended == {} else mended
+    return fields
 
 
 def _given(hints: object) -> object:
@@ -171,17 +181,19 @@ def _anthropic(entry: Json, notes: list[str]) -> Fields:
 
 
 def _wordpress(entry: Json, notes: list[str]) -> Fields:
-    schemas = {key: _from_php(entry.get(key)) or None for key in ("input_schema", "output_schema")}
-    given = schemas["input_schema"]
-    if isinstance(given, dict) and given.get("type") in ("string", "integer", "number", "boolean", "array"):
-        schemas["input_schema"] = {"type": "object", "properties": {"input": given}, "required": ["input"]}
+    fields = _taking(entry, **{key: key for key in ("label", "category", "input_schema", "output_schema")})
+    key, schema = fields["input_schema"]
+    kind = schema.get("type", "object") if isinstance(schema, dict) else "object"
+    if kind == "null":
+        fields[key] = key, None
+    elif "object" not in (kind if isinstance(kind, list) else [kind]):
+        fields[key] = key, {"type": "object", "properties": {"input": schema}, "required": ["input"]}
         notes.append(f"{quoted(entry['name'])} takes one bare value, so the model passes it as `input`.")
     meta = entry.get("meta")
     marks = meta.get("annotations") if isinstance(meta, dict) else None
     names = zip(("readonly", "destructive", "idempotent"), HINTS, strict=False)
     hints = {hint: marks.get(mark) for mark, hint in names} if isinstance(marks, dict) else None
-    keys = {key: key for key in ("label", "category", *schemas)}
-    return _taking(entry | schemas, **keys) | {"annotations": ("meta.annotations", _given(hints))}
+    return fields | {"annotations": ("meta.annotations", _given(hints))}
 
 
 def _from_php(schema: Any, depth: int = 0) -> Any:
@@ -192,11 +204,11 @@ def _from_php(schema: Any, depth: int = 0) -> Any:
         return schema
     result = {key: value for key, value in schema.items() if key != "required" or not isinstance(value, bool)}
     for key, value in result.items():
-        if key in ("properties", "patternProperties", "definitions", "$defs") and isinstance(value, dict):
+        if key in _SCHEMA_MAPS and isinstance(value, dict):
             result[key] = {name: _from_php(item, depth + 1) for name, item in value.items()}
         elif key in ("anyOf", "oneOf", "allOf") and isinstance(value, list):
             result[key] = [_from_php(item, depth + 1) for item in value]
-        elif key in ("properties", "patternProperties", "items", "additionalProperties", "not"):
+        elif key in (*_SCHEMA_MAPS, "items", "additionalProperties", "not"):
             result[key] = _from_php(value, depth + 1)
     if result.get("default") == [] and result.get("type") == "object":
         result["default"] = {}

@@ -9,9 +9,11 @@ from ..policy.decision import Decision, Verdict
 from ..policy.errors import invalid, quoted, some
 from ..policy.fields import one_of
 from ..policy.notices import Notice
+from .incoming import HINTS
 
 Json = dict[str, Any]
 
+_TYPES: dict[str, type] = {"title": str, **dict.fromkeys(HINTS, bool)}
 _ANTHROPIC_KEY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 
 
@@ -49,7 +51,9 @@ def _mcp_tool(tool: CatalogTool) -> Json:
     if output.get("type") == "object":  # the only kind that revision 2025-11-25 allows
         result["outputSchema"] = output
     if tool.is_stored:
-        hints = ability.annotations.value if ability.annotations else {}
+        given = ability.annotations.value if ability.annotations else {}
+        # A client refuses the whole list over one hint of the wrong type.
+        hints = {key: value for key, value in given.items() if isinstance(value, _TYPES.get(key, object))}
         if not hints or hints.get("readOnlyHint", False) == ability.writes:
             hints["readOnlyHint"] = not ability.writes  # the operator's flag has the last word
         result["annotations"] = hints

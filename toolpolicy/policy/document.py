@@ -4,12 +4,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .draft import Draft
-from .errors import MOST_PROBLEMS_SHOWN, InvalidInputError, Problem, invalid, nearest, no_such, quoted
+from .errors import (
+    MOST_PROBLEMS,
+    MOST_PROBLEMS_SHOWN,
+    InvalidInputError,
+    Problem,
+    invalid,
+    nearest,
+    no_such,
+    quoted,
+)
 from .fields import key_of
 from .jsondata import place_of
 from .policy import Policy
 from .records import KINDS, Ability, Agent, Profile, Projection, Record
-from .text import load
+from .text import load, require_within_limits
 
 SECTIONS = {model.section: model for model in KINDS.values()}
 KEPT_WHEN_OMITTED = ("origin", "former_names")
@@ -23,13 +32,19 @@ class Document:
         data = load(source, self._problems) if isinstance(source, bytes | str) else source
         if not isinstance(data, Mapping):
             raise invalid("", f"a policy is a mapping of {', '.join(SECTIONS)}, not {quoted(data)}")
+        if data is source:
+            require_within_limits(dict(data))
         self._records: list[Record] = []
         # Taken from the raw entries, so that a record with one mistake does not cause reports of others.
         self._names: dict[str, dict[str, str]] = {kind: {} for kind in KINDS}
         self._references: list[tuple[str, type[Record], str]] = []
         for key, value in data.items():
+            if len(self._problems) > MOST_PROBLEMS:
+                break
             if key in SECTIONS:
                 self._read_section(SECTIONS[key], value)
+            elif isinstance(key, str) and key.startswith("x-"):
+                continue  # a home for YAML anchors, as in Compose and OpenAPI files
             elif key != "version":
                 name = key if isinstance(key, str) else quoted(key)
                 suggestion = nearest(name, ["version", *SECTIONS])
@@ -47,7 +62,7 @@ class Document:
         places: dict[str, str] = {}
         for index, entry in enumerate(entries):
             place = f"{model.section}[{index}]"
-            if len(self._problems) > 100 * MOST_PROBLEMS_SHOWN:
+            if len(self._problems) > MOST_PROBLEMS:
                 return
             try:
                 self._records.append(model.parse(entry, model.section, index))

@@ -1,11 +1,13 @@
 """Every error that toolpolicy raises."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process
 
 MOST_PROBLEMS_SHOWN = 100
+MOST_PROBLEMS = 10_000  # a reader looks no further
 
 
 def nearest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:
@@ -17,7 +19,9 @@ def nearest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:
 
 def quoted(value: object) -> str:
     """Someone's input, short and printable enough to stand in a message."""
-    if isinstance(value, dict):
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, Mapping):
         return "a mapping"
     if isinstance(value, list | tuple):
         return "a list"

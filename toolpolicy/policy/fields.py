@@ -10,18 +10,21 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetPydanticSchema,
     PlainValidator,
     StringConstraints,
     ValidationError,
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, core_schema
 
-from .errors import InvalidInputError, Problem, nearest, quoted
+from .errors import MOST_PROBLEMS, InvalidInputError, Problem, nearest, quoted
 from .jsondata import JsonText, input_schema, json_object, json_schema, place_of, text_fault
 
 MAX_ENTRIES = 10_000
+_LONGEST_NAME = 200
+_MOST_KEYS = 40  # far more than any model has; each unknown key would be a problem of its own
 ACTIONS = ("direct", "preview", "forbidden")  # from the most lenient to the strictest
 ACCESS_LEVELS = ("public", "authenticated", "author", "editor", "admin")
 LOCATIONS = ("runner", "control_plane", "disabled")
@@ -37,7 +40,7 @@ _RULES: dict[str, str] = {}
 def _text(pattern: str, rule: str, *, lower: bool = False) -> StringConstraints:
     _RULES[pattern] = rule
     return StringConstraints(
-        strict=True, strip_whitespace=True, max_length=200, pattern=pattern, to_lower=lower
+        strict=True, strip_whitespace=True, max_length=_LONGEST_NAME, pattern=pattern, to_lower=lower
     )
 
 
@@ -65,7 +68,7 @@ def _as_list(value: object) -> object:
 
 
 def _as_mapping(value: object) -> object:
-    if not isinstance(value, dict):
+    if not isinstance(value, Mapping):
         return {} if value == [] else value
     _as_list(list(value))
     seen: dict[str, str] = {}
@@ -86,8 +89,14 @@ _ABILITY_ENTRY = r"[A-Za-z0-9_.*-]+(?:/[A-Za-z0-9_.*-]+){1,3}"
 
 Text = Annotated[str, StringConstraints(strict=True, pattern=_NO_NUL)]
 Name = Annotated[str, _text(_LINE, "is not a name: write some text on one line")]
+# Lower-casing can lengthen text, and what is stored must be valid when it is read back.
+_STILL_SHORT = GetPydanticSchema(
+    lambda source, build: core_schema.chain_schema(
+        [build(source), core_schema.str_schema(max_length=_LONGEST_NAME)]
+    )
+)
 # A mode or category that a run asks for. Any text will do, since an unknown one matches nothing.
-Word = Annotated[str, _text(_NO_NUL, "contains a NUL character", lower=True)]
+Word = Annotated[str, _text(_NO_NUL, "contains a NUL character", lower=True), _STILL_SHORT]
 Slug = Annotated[
     str,
     _text(r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$", "is not a slug: use letters, digits, _, . and -", lower=True),
@@ -145,8 +154,10 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _drop_nulls(cls, data: Any) -> Any:
-        if isinstance(data, dict):
+        if isinstance(data, (dict, Mapping)):
             known = cls.__pydantic_fields__
+            if len(data) > _MOST_KEYS:
+                raise ValueError(f"has {len(data):,} keys, but the only known ones are {', '.join(known)}")
             return cls.prepare({k: v for k, v in data.items() if v is not None or k not in known})
         return {} if data == [] else data
 
@@ -160,7 +171,7 @@ class Model(BaseModel):
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            found = error.errors(include_url=False)
+            found = error.errors(include_url=False)[:MOST_PROBLEMS]
             raise InvalidInputError(*(_problem(cls, place, details) for details in found)) from None
 
     def to_document(self) -> dict[str, Any]:
@@ -213,6 +224,10 @@ def _problem(model: type[Model], place: tuple[str | int, ...], error: ErrorDetai
         return Problem(where, fault)
     if kind == "string_pattern_mismatch":
         return Problem(where, f"{quoted(value)} {_RULES[details['pattern']]}")
+    if kind == "string_too_short":
+        return Problem(where, "must not be empty")
+    if kind == "too_long":
+        return Problem(where, f"is over the limit of {MAX_ENTRIES:,} entries for one list")
     if kind == "string_too_long":
         return Problem(where, f"is longer than the limit of {details['max_length']} characters")
     expected, _, failure = kind.partition("_")

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jsonschema_rs
@@ -12,15 +12,22 @@ from .errors import quoted
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 64
+# What a value that an alias or a shared reference repeats counts for, on top of its text. Without it a
+# file of a few lines could stay under the size limit and still take gigabytes of memory.
+REPEAT_BYTES = 32
 TOO_LARGE = "is over the size limit of 64 MiB"
 TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 
+_CONTAINERS = (dict, list, tuple)
+_LARGEST_NUMBER = 10**4000  # Python reads and writes no more than 4,300 digits
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DRAFTS = (
     "https://json-schema.org/draft/2020-12/schema",
     "http://json-schema.org/draft-07/schema#",
     "http://json-schema.org/draft-04/schema#",
 )
+
+Path = tuple[str | int, ...]
 
 
 class JsonText(str):
@@ -38,7 +45,7 @@ class JsonText(str):
         return json.loads(self)
 
 
-def place_of(path: tuple[str | int, ...]) -> str:
+def place_of(path: Path) -> str:
     """`("projections", 3, "modes")` as `projections[3].modes`."""
     steps = (
         f"[{step}]" if isinstance(step, int) else f".{step}" if _is_plain(step) else f"[{quoted(step)}]"
@@ -58,17 +65,45 @@ def text_fault(text: str) -> str | None:
     return "contains a NUL character" if found[0] == "\0" else "contains a lone surrogate, which is not text"
 
 
-def walk(value: object, depth: int = 0) -> Iterator[tuple[tuple[str | int, ...], object]]:
-    """Every value inside `value` with its path, in order. Stops with ValueError at the nesting limit."""
-    stack: list[tuple[tuple[str | int, ...], object]] = [((), value)]
-    while stack:
-        path, item = stack.pop()
-        yield path, item
-        if isinstance(item, dict | list | tuple):
-            if depth + len(path) >= MAX_DEPTH:
-                raise ValueError(TOO_DEEP)
-            children = item.items() if isinstance(item, dict) else enumerate(item)
-            stack += [((*path, step), child) for step, child in children][::-1]
+def containers(value: object, depth: int = 0) -> list[Any]:
+    """The mappings and lists in `value`. Raises ValueError past the size or the nesting limit.
+
+    One that is shared is counted as often as it occurs but is not expanded, so a bomb is refused at once.
+    """
+    found: list[Any] = []
+    level: dict[int, Any] = {id(value): value} if isinstance(value, _CONTAINERS) else {}
+    occurrences, size = {id(value): 1}, 0
+    while level:
+        if depth >= MAX_DEPTH:
+            raise ValueError(TOO_DEEP)
+        found += level.values()
+        below: dict[int, Any] = {}
+        counts: dict[int, int] = {}
+        for identity, container in level.items():
+            times = occurrences[identity]
+            size += (times + (times - 1) * REPEAT_BYTES) * len(container)
+            for member in _members(container):
+                if isinstance(member, str):
+                    size += times * len(member)
+                elif isinstance(member, _CONTAINERS):
+                    below[id(member)] = member
+                    counts[id(member)] = counts.get(id(member), 0) + times
+            if size > MAX_BYTES:
+                raise ValueError(TOO_LARGE)
+        level, occurrences, depth = below, counts, depth + 1
+    return found
+
+
+def _members(container: Any) -> Sequence[object]:
+    return (*container, *container.values()) if isinstance(container, dict) else container
+
+
+def walk(value: object, path: Path = ()) -> Iterator[tuple[Path, object]]:
+    """Every value inside `value` with its path, in order. Only for a value that is within the limits."""
+    yield path, value
+    if isinstance(value, _CONTAINERS):
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from walk(child, (*path, step))
 
 
 def _fault(item: object) -> str | None:
@@ -80,6 +115,8 @@ def _fault(item: object) -> str | None:
         return text_fault("".join(item))
     if isinstance(item, float) and not math.isfinite(item):
         return "is NaN or infinite, which JSON cannot hold"
+    if isinstance(item, int) and abs(item) >= _LARGEST_NUMBER:
+        return "has too many digits"
     if item is None or isinstance(item, int | float | list | tuple):
         return None
     return f"is a {type(item).__name__}, which JSON cannot hold"
@@ -93,14 +130,10 @@ def json_object(value: object, depth: int) -> JsonText:
         value = {}
     if not isinstance(value, dict):
         raise ValueError(f"must be a JSON object, not {quoted(value)}")
-    size = 0
-    for path, item in walk(value, depth):
-        if fault := _fault(item):
-            raise ValueError(f"{place_of(path)} {fault}".lstrip())
-        # Counted on the way, because shared references can make a small object expand without end.
-        size += len(item) + 3 if isinstance(item, str) else 8
-        if size > MAX_BYTES:
-            raise ValueError(TOO_LARGE)
+    members = (member for container in containers(value, depth) for member in _members(container))
+    if _fault(value) or any(map(_fault, members)):
+        path, item = next(found for found in walk(value) if _fault(found[1]))
+        raise ValueError(f"{place_of(path)} {_fault(item)}".lstrip())
     return JsonText.of(value)
 
 

@@ -2,19 +2,30 @@
 
 import json
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
 import yaml
 
 from .errors import InvalidInputError, Problem, invalid, quoted
-from .jsondata import MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE, place_of, walk
+from .jsondata import (
+    MAX_BYTES,
+    MAX_DEPTH,
+    REPEAT_BYTES,
+    TOO_DEEP,
+    TOO_LARGE,
+    containers,
+    place_of,
+    text_fault,
+    walk,
+)
 
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _SafeDumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 # YAML 1.2's plain scalars. PyYAML follows 1.1, where the tools `on` and `no` would be booleans.
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 _INTEGER = re.compile(r"[-+]?[0-9]+\Z")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?\Z")
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|nan)\Z", re.IGNORECASE)
@@ -64,49 +75,55 @@ def load_json(text: str) -> Any:
 def _json(text: str, duplicates: list[Problem]) -> Any:
     try:
         return _strict_json(text, duplicates)
-    except InvalidInputError:
-        # Editors' settings files have comments and trailing commas. Blanking them keeps the line numbers.
-        for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
-            text = pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
-        return _strict_json(text, duplicates)
+    except InvalidInputError as error:
+        if not error.problems[0].place:  # a limit, not a mistake of syntax
+            raise
+    # Editors' settings files have comments and trailing commas. Blanking them keeps the line numbers.
+    for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
+        text = pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
+    return _strict_json(text, duplicates)
 
 
 def _strict_json(text: str, duplicates: list[Problem]) -> Any:
-    repeated: dict[int, tuple[object, str]] = {}
+    repeated: dict[int, tuple[object, list[str]]] = {}  # holding each mapping keeps its id its own
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result = dict(pairs)
         if len(result) < len(pairs):
-            seen: dict[str, int] = {}
-            twice = next(key for i, (key, _) in enumerate(pairs) if seen.setdefault(key, i) != i)
-            repeated[id(result)] = (result, twice)
+            counts = Counter(key for key, _ in pairs)
+            repeated[id(result)] = (result, [key for key, times in counts.items() if times > 1])
         return result
 
     try:
         data = json.loads(text, object_pairs_hook=mapping)
-        # Shallow text cannot be too deep, and most text is spared the walk.
-        if repeated or text.count("{") + text.count("[") > MAX_DEPTH:
-            duplicates += [
-                Problem(place_of((*path, repeated[id(item)][1])), "this key is given twice")
-                for path, item in walk(data)
-                if id(item) in repeated
-            ]
     except json.JSONDecodeError as error:
         raise invalid(f"line {error.lineno}, column {error.colno}", f"not valid JSON: {error.msg}") from None
     except RecursionError:
         raise invalid("", f"the document {TOO_DEEP}") from None
-    except ValueError as error:
-        cause = TOO_DEEP if error.args == (TOO_DEEP,) else "has a number with too many digits"
-        raise invalid("", f"the document {cause}") from None
+    except ValueError:
+        raise invalid("", "the document has a number with too many digits") from None
+    if text.count("{") + text.count("[") > MAX_DEPTH:  # most contexts are spared the look
+        require_within_limits(data)
+    if repeated:
+        duplicates += [
+            Problem(place_of((*path, key)), "this key is given twice")
+            for path, item in walk(data)
+            if id(item) in repeated
+            for key in repeated[id(item)][1]
+        ]
     return data
 
 
-@dataclass
-class _Node:
+def require_within_limits(data: object) -> None:
+    try:
+        containers(data)
+    except ValueError as error:
+        raise invalid("", f"the document {error}") from None
+
+
+class _Node(NamedTuple):
     value: Any
-    size: int = 0  # in characters, with aliases expanded
     height: int = 0
-    merges: list[dict[str, Any]] = field(default_factory=list)
 
 
 class _YamlReader:
@@ -114,86 +131,95 @@ class _YamlReader:
 
     def __init__(self, duplicates: list[Problem]) -> None:
         self.duplicates = duplicates
-        self.anchors: dict[str, _Node] = {}
+        self.anchors: dict[str, tuple[_Node, int]] = {}  # with what each repeat adds to the size
         self.expanded = 0  # what aliases have added so far
+        self.values = 0
 
     def read(self, text: str) -> Any:
         self.budget = MAX_BYTES - len(text)
+        self.events = yaml.parse(text, _Loader)
+        data = None
         try:
-            self.events = yaml.parse(text, _Loader)
-            documents = [
-                (event, self._node(next(self.events), 0).value)
-                for event in self.events
-                if isinstance(event, yaml.DocumentStartEvent)
-            ]
+            for event in self.events:
+                if isinstance(event, yaml.DocumentStartEvent):
+                    value = self._node(next(self.events), 0).value
+                    if value is not None and data is not None:
+                        raise invalid(_line(event), "a second YAML document starts here; a file holds one")
+                    data = data if value is None else value
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark
             place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+            if "nesting depth" in str(error.problem):  # the parser looks ahead, and has its own limit
+                raise invalid(place, f"the document {TOO_DEEP}") from None
             raise invalid(place, f"not valid YAML: {error.problem}{_hint(text, mark)}") from None
         except (yaml.YAMLError, UnicodeError):
             found = yaml.reader.Reader.NON_PRINTABLE.search(text)
             line = text.count("\n", 0, found.start() if found else 0) + 1
-            what = "a NUL character" if found and found[0] == "\0" else "a character that YAML does not allow"
-            raise invalid(f"line {line}", f"contains {what}") from None
-        documents = [(event, value) for event, value in documents if value is not None]
-        if len(documents) > 1:
-            raise invalid(_line(documents[1][0]), "a second YAML document starts here; a file holds one")
-        return documents[0][1] if documents else None
+            fault = text_fault(found[0]) if found else None
+            raise invalid(f"line {line}", fault or "contains a character that YAML does not allow") from None
+        return data
+
+    def _size_at(self, mark: Any) -> int:
+        return int(mark.index) + self.expanded + self.values * REPEAT_BYTES
 
     def _node(self, event: Any, depth: int) -> _Node:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
-        if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
+        if event.tag and event.tag not in _TAGS:
             raise invalid(_line(event), f"{quoted(event.tag)} is read as a YAML tag; put the value in quotes")
-        start = event.start_mark.index + self.expanded
-        end: Any = event
+        start = self._size_at(event.start_mark) if event.anchor else 0
+        self.values += 1
         if isinstance(event, yaml.ScalarEvent):
-            node = _Node(_scalar(event))
+            node, end = _Node(_scalar(event)), event
         elif depth >= MAX_DEPTH:
             raise invalid(_line(event), f"the document {TOO_DEEP}")
+        elif isinstance(event, yaml.MappingStartEvent):
+            node, end = self._mapping(depth + 1)
         else:
-            node = _Node({} if isinstance(event, yaml.MappingStartEvent) else [], height=1)
-            while not isinstance(end := next(self.events), yaml.CollectionEndEvent):
-                self._add(node, end, depth + 1)
-            for merged in node.merges:
-                node.value.update({key: item for key, item in merged.items() if key not in node.value})
+            node, end = self._list(depth + 1)
         if event.anchor:
-            node.size = end.end_mark.index + self.expanded - start
-            self.anchors[event.anchor] = node
+            self.anchors[event.anchor] = node, self._size_at(end.end_mark) - start
         return node
 
     def _alias(self, event: Any, depth: int) -> _Node:
-        node = self.anchors.get(event.anchor)
-        if node is None:
-            cause = (
-                f"*{event.anchor} is read as an alias, but no anchor has that name; put a pattern in quotes"
-            )
-            raise invalid(_line(event), cause)
-        self.expanded += node.size
+        if event.anchor not in self.anchors:
+            cause = "is read as an alias, but no anchor has that name; put a pattern in quotes"
+            raise invalid(_line(event), f"*{event.anchor} {cause}")
+        node, size = self.anchors[event.anchor]
+        self.expanded += size
         if self.expanded > self.budget:
             raise invalid(_line(event), f"with its aliases expanded, the file {TOO_LARGE}")
         if depth + node.height > MAX_DEPTH:
             raise invalid(_line(event), f"the document {TOO_DEEP}")
         return node
 
-    def _add(self, parent: _Node, event: Any, depth: int) -> None:
-        if isinstance(parent.value, list):
+    def _list(self, depth: int) -> tuple[_Node, Any]:
+        items, height = [], 0
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             child = self._node(event, depth)
-            parent.value.append(child.value)
-        elif not isinstance(event, yaml.ScalarEvent):
-            raise invalid(_line(event), "a key must be text")
-        else:
-            child = self._node(next(self.events), depth)
-            if event.value == "<<" and not event.style:
-                merges = child.value if isinstance(child.value, list) else [child.value]
-                if not all(isinstance(merged, dict) for merged in merges):
-                    raise invalid(_line(event), "<< takes a mapping, or a list of mappings")
-                parent.merges += merges
-            elif event.value in parent.value:
-                self.duplicates.append(Problem(_line(event), f"the key {quoted(event.value)} is given twice"))
+            items.append(child.value)
+            height = max(height, child.height)
+        return _Node(items, height + 1), event
+
+    def _mapping(self, depth: int) -> tuple[_Node, Any]:
+        items: dict[str, Any] = {}
+        written, height = set(), 0
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise invalid(_line(event), "a key must be text")
+            key, child = event.value, self._node(next(self.events), depth)
+            if key in written:
+                self.duplicates.append(Problem(_line(event), f"the key {quoted(key)} is given twice"))
+            elif key == "<<" and not event.style:
+                for merged in child.value if isinstance(child.value, list) else [child.value]:
+                    if not isinstance(merged, dict):
+                        raise invalid(_line(event), "<< takes a mapping, or a list of mappings")
+                    items |= {name: item for name, item in merged.items() if name not in items}
             else:
-                parent.value[event.value] = child.value
-        parent.height = max(parent.height, child.height + 1)
+                items[key] = child.value
+            written.add(key)
+            height = max(height, child.height)
+        return _Node(items, height + 1), event
 
 
 def _line(event: Any) -> str:
@@ -201,9 +227,14 @@ def _line(event: Any) -> str:
 
 
 def _hint(text: str, mark: Any) -> str:
-    line = "".join(text.split("\n")[mark.line : mark.line + 1]) if mark else ""
+    lines = text.split("\n", mark.line + 1) if mark else []
+    line = "".join(lines[mark.line : mark.line + 1]) if mark else ""
+    if line.startswith("```"):
+        return "; remove the Markdown code fence"
     if "\t" in line:
         return "; indent with spaces, not tabs"
+    if "\xa0" in "".join(lines[:-1]) + line:
+        return "; replace the no-break spaces on or above this line with plain ones"
     return "; put a pattern that starts with * in quotes" if re.search(r"[\s\[,]\*", line) else ""
 
 
