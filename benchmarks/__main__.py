@@ -55,7 +55,7 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
         stores = {w: {kind: _filled(empty(), w) for kind, empty in databases.items()} for w in filled}
         if "growth" in parts:
             _progress("Timing work on whole policies")
-            figures |= growth.measure(workloads, databases, rounds=1 if quick else 5)
+            figures |= growth.measure(workloads, databases, rounds=1 if quick else 3)
         if "calls" in parts:
             _progress("Comparing answers, then timing single calls")
             figures |= calls.measure(stores, [Cedar, Casbin], rounds=3 if quick else 15)

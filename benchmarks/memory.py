@@ -41,7 +41,7 @@ def _ask(workload: Workload, url: str, contexts: int) -> tuple[int, int]:
             if number == contexts // 5:
                 early = _resident()
             context = runs[number % len(runs)].context(f"run-{number}")
-            context["deny"] = [f"retired_{number}" if number % 20 else f"*_{number}"]
+            context["deny"] = [f"retired_{number}" if number % 5 else f"*_{number}"]
             resolver.resolve(context)
             if number % 8 == 0:
                 profile, tool = divmod(number // 8, len(names))
