@@ -1,12 +1,15 @@
 """The cost of one `resolve` or `check` in the caller's process, beside the peers and the floors."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from typing import Protocol
 
+from sqlalchemy import QueuePool, create_engine
+
 from toolpolicy import ToolPolicyResolver
-from toolpolicy.store.database import STAMP_QUERY, Database
+from toolpolicy.store.database import STAMP_QUERY
+from toolpolicy.store.engine import url_of
 
 from .figures import Figures, Key, require_same
 from .timing import Call, in_turns
@@ -34,8 +37,7 @@ def measure(
                 resolver = stack.enter_context(ToolPolicyResolver(url))
                 calls.update(_new_contexts(workload, database, resolver))
                 calls.update(_stored_profiles(workload, database, resolver))
-                opened = stack.enter_context(closing(Database(url)))
-                calls[Key("stamp", database, workload.size)] = _stamp_read(opened)
+                calls[Key("stamp", database, workload.size)] = stack.enter_context(_stamp_read(url))
             resolver = stack.enter_context(ToolPolicyResolver(urls["SQLite"], max_staleness=1))
             calls.update(_stored_profiles(workload, STALE, resolver))
             calls.update(_resolves(workload, LOOP, workload.visible))
@@ -88,13 +90,20 @@ def _stored_profiles(
     yield from _checks(workload, contender, lambda run, tool: resolver.check(tool, profile=run.name).allowed)
 
 
-def _stamp_read(database: Database) -> Call:
+@contextmanager
+def _stamp_read(url: str) -> Iterator[Call]:
+    # An engine of its own, so that the floor stays where it is however the resolver comes to connect.
+    engine = create_engine(
+        url_of(url), poolclass=QueuePool, isolation_level="AUTOCOMMIT", pool_reset_on_return=None
+    )
+
     def read(_: int) -> object:
-        connection = database.engine.raw_connection()
+        connection = engine.raw_connection()
         cursor = connection.cursor()
         cursor.execute(STAMP_QUERY)
         rows = cursor.fetchall()
         connection.close()
         return rows
 
-    return read
+    yield read
+    engine.dispose()
