@@ -1,18 +1,21 @@
 """The compiled catalog: every tool, and a bit set for each fact that a gate reads."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from .bits import from_indexes
 from .context import RuntimeTool
 from .jsondata import JsonText
+from .lazy import lazy
 from .records import Ability, Projection
 
 T = TypeVar("T")
 
+MOST_PATTERNS_KEPT = 16_384  # more than one list holds
 NO_ABILITY = Ability.model_construct(name="", category="")
 
 
@@ -57,21 +60,39 @@ def matches(pattern: str, name: str) -> bool:
     return True
 
 
-def _covered(names: Mapping[str, list[int]], pattern: str) -> int:
-    longest, of_abilities = max(pattern.split("*"), key=len), "/" in pattern
-    candidates = [name for name in names if longest in name and ("/" in name) == of_abilities]
-    return from_indexes([index for name in candidates if matches(pattern, name) for index in names[name]])
-
-
 class _Names:
     """Lower-case names of tools and of abilities, each with the tools that it stands for."""
 
     def __init__(self, names: Mapping[str, list[int]]) -> None:
         self._names = names
-        self._covered = lru_cache(maxsize=2048)(partial(_covered, names))
+        self._patterns: dict[str, int] = {}
 
     def matching(self, entry: str) -> int:
-        return self._covered(entry) if "*" in entry else from_indexes(self._names.get(entry, ()))
+        if "*" not in entry:
+            return from_indexes(self._names.get(entry, ()))
+        bits = self._patterns.get(entry)
+        if bits is None:
+            if len(self._patterns) >= MOST_PATTERNS_KEPT:
+                self._patterns = {}
+            names = (name for name in self._candidates(entry) if matches(entry, name))
+            bits = self._patterns[entry] = from_indexes([i for name in names for i in self._names[name]])
+        return bits
+
+    @lazy
+    def _sorted(self) -> dict[bool, tuple[list[str], str]]:
+        """The names without a `/` and those with one, in order, and joined for a quick search."""
+        kinds = {slash: sorted(n for n in self._names if ("/" in n) == slash) for slash in (False, True)}
+        return {slash: (names, " ".join(names)) for slash, names in kinds.items()}
+
+    def _candidates(self, pattern: str) -> list[str]:
+        """Rules out most names without visiting them: a list may hold thousands of patterns."""
+        (names, text), pieces = self._sorted["/" in pattern], pattern.split("*")
+        longest = max(pieces, key=len)
+        if prefix := pieces[0]:
+            names = names[bisect_left(names, prefix) : bisect_left(names, f"{prefix}\x7f")]
+        if len(names) * 16 > len(self._names) and longest not in text:
+            return []
+        return [name for name in names if longest in name]
 
 
 class Catalog:

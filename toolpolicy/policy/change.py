@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from .contracts import Breach, breach, broken_terms
+from .contracts import Breach, breaches, broken_terms
 from .decision import Decision
 from .diff import RecordChange
 from .draft import Draft, Edit
@@ -77,11 +77,11 @@ class Plan:
         now = Decision.of_profile(self.after, new) if new else None
         if effect := impact(_order((old, new))[1], was, now, redefined):
             self.impact.append(effect)
-        if new and now and new.has_contract and (broken := broken_terms(new.expect, now)):
+        if new and now and new.has_contract:
             # A term that was broken already does not hold up other changes, even under a new name.
-            for (_, expected), name in (broken_terms(old.expect, was) if old and was else {}).items():
-                broken.pop((self.renamed_tools.get(name, name).lower(), expected), None)
-            self.breaches += [breach(new, now, name, term[1]) for term, name in sorted(broken.items())]
+            broken = broken_terms(old.expect, was) if old and was else {}
+            known = {(self.renamed_tools.get(name, name).lower(), term[1]) for term, name in broken.items()}
+            self.breaches += breaches(new, now, known)
 
     def result(self, revision: int) -> Change:
         return Change(revision, self.changes, tuple(self.impact), tuple(self.breaches))

@@ -90,7 +90,7 @@ class Context(Model):
     def prepare(cls, data: dict[str, Any]) -> dict[str, Any]:
         if "mode" in data:
             mode = data.pop("mode")
-            if data.get("modes", []) == []:
+            if data.get("modes", []) in ([], ()):
                 data["modes"] = mode
         return data
 

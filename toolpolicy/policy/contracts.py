@@ -1,6 +1,6 @@
 """Contracts: whether a profile's answer is what its `expect` says."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,7 +43,8 @@ def _broken_terms(expect: Contract, decision: Decision) -> Iterator[tuple[str, s
     for name, expected in [*((name, "visible") for name in expect.visible), *expect.actions.items()]:
         verdict = decision.verdict(name)
         action = verdict.action if verdict else "forbidden"
-        if action == "forbidden" if expected == "visible" else action != expected:
+        holds = action != "forbidden" if expected == "visible" else action == expected
+        if not holds:
             yield verdict.tool.name if verdict else name, expected
     yield from ((name, "hidden") for name in decision.visible_matching(expect.hidden))
     if expect.exact:
@@ -53,11 +54,11 @@ def _broken_terms(expect: Contract, decision: Decision) -> Iterator[tuple[str, s
         yield from ((name, "hidden") for name in usable if name.lower() not in listed)
 
 
-def breach(profile: Profile, decision: Decision, name: str, expected: str) -> Breach:
+def _breach(profile: Profile, decision: Decision, spelling: Spelling, name: str, expected: str) -> Breach:
     verdict = decision.verdict(name)
     reasons: tuple[Reason, ...]
     if verdict is None:
-        reasons = (Spelling.of(decision).unknown_tool(name),)
+        reasons = (spelling.unknown_tool(name),)
     elif expected == "hidden":
         place = Place.in_context(profile.name, "deny")
         reasons = (Reason("visible", " ".join(verdict.because), f"Add {name!r} to {place}.", place),)
@@ -66,9 +67,10 @@ def breach(profile: Profile, decision: Decision, name: str, expected: str) -> Br
     return Breach(profile.name, name, expected, reasons)
 
 
-def breaches(profile: Profile, decision: Decision) -> list[Breach]:
-    terms = sorted(broken_terms(profile.expect, decision).items())
-    return [breach(profile, decision, name, expected) for (_, expected), name in terms]
+def breaches(profile: Profile, decision: Decision, known: Container[tuple[str, str]] = ()) -> list[Breach]:
+    """The broken terms, but for those that are `known` already."""
+    terms, spelling = sorted(broken_terms(profile.expect, decision).items()), Spelling.of(decision)
+    return [_breach(profile, decision, spelling, name, term[1]) for term, name in terms if term not in known]
 
 
 def all_breaches(policy: Policy) -> list[Breach]:

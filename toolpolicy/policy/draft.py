@@ -16,7 +16,7 @@ class Draft(Records):
     def __init__(self, base: Policy) -> None:
         super().__init__({kind: dict(records) for kind, records in base.by_kind.items()})
         self.base = base
-        self._renamed: dict[tuple[str, str], str] = {}  # (kind, old key) to new key
+        self._first_keys: dict[tuple[str, str], str] = {}  # a renamed record's (kind, key) to its base key
 
     def put(self, record: Record) -> None:
         """Add the record, or replace the one that has its name."""
@@ -43,7 +43,8 @@ class Draft(Records):
             if key_of(old) != key_of(new):
                 self._claim(model, new)
                 self.delete(model, old)
-                self._renamed[model.kind, key_of(old)] = key_of(new)
+                first = self._first_keys.pop((model.kind, key_of(old)), key_of(old))
+                self._first_keys[model.kind, key_of(new)] = first
                 if isinstance(record, Ability | Projection):
                     kept = [n for n in record.former_names if key_of(n) not in (key_of(old), key_of(new))]
                     record = record.but(former_names=(*kept, record.name))
@@ -62,9 +63,13 @@ class Draft(Records):
         """The edited policy, with each reference checked and spelt as its record is."""
         in_use: dict[str, list[str]] = {}
         problems = []
+        renamed = {(kind, first): key for (kind, key), first in self._first_keys.items()}
         for record, place, model, name in list(self._references()):
             target = self.get(model, name)
-            if target is None and self.base.get(model, name):
+            if target is None and (new := self.get(model, renamed.get((model.kind, key_of(name)), ""))):
+                cause = f"the {record.kind} {record.name!r} uses {name!r}, which this change renames"
+                problems.append(Problem(place, cause, new.name))
+            elif target is None and self.base.get(model, name):
                 in_use.setdefault(f"{model.kind} {name!r}", []).append(f"{record.kind} {record.name!r}")
             elif target is None:
                 problems.append(no_such(model.kind, name, (r.name for r in self.of(model).values()), place))
@@ -88,9 +93,11 @@ class Draft(Records):
 
     def pairs(self, model: type[Record]) -> Iterator[tuple[Record | None, Record | None]]:
         """Each record of one kind as it was and as it is, following renames."""
-        now = dict(self.of(model))
-        for key, before in self.base.of(model).items():
-            yield before, now.pop(self._renamed.get((model.kind, key), key), None)
+        base, now = self.base.of(model), dict(self.of(model))
+        moves = ((first, key) for (kind, key), first in self._first_keys.items() if kind == model.kind)
+        renamed = {first: now.pop(key) for first, key in moves if first in base and key in now}
+        for key, before in base.items():
+            yield before, renamed.get(key) or now.pop(key, None)
         yield from ((None, after) for after in now.values())
 
     def changed(self) -> list[tuple[Record | None, Record | None]]:
@@ -112,7 +119,7 @@ def _rewritten(draft: Draft, model: type[Record], renames: dict[str, str]) -> It
         if target is model and key_of(name) in renames:
             yield _referring(record, renames[key_of(name)])
     if model in (Ability, Projection):
-        lists = _Lists(renames)
+        lists = _Lists(renames, [*draft.of(Ability).values(), *draft.of(Projection).values()])
         yield from map(lists.in_agent, draft.of(Agent).values())
         yield from map(lists.in_profile, draft.of(Profile).values())
 
@@ -120,11 +127,29 @@ def _rewritten(draft: Draft, model: type[Record], renames: dict[str, str]) -> It
 class _Lists:
     """Rewrites exact names in lists and keys. Patterns stay as they were written."""
 
-    def __init__(self, renames: dict[str, str]) -> None:
+    def __init__(self, renames: dict[str, str], records: list[Ability | Projection]) -> None:
         self.renames = renames
+        # The former names that stand for some other record than the one that is giving them up.
+        self.shared = {
+            name
+            for record in records
+            for name in map(str.lower, record.former_names)
+            if renames.get(name) != record.name
+        }
 
     def entries(self, entries: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(self.renames.get(entry.lower(), entry) for entry in entries)
+
+    def removals(self, entries: tuple[str, ...]) -> tuple[str, ...]:
+        """Entries that remove tools also match former names, and must go on removing the same tools."""
+        rewritten: list[str] = []
+        for entry in entries:
+            new = self.renames.get(entry.lower())
+            if new is None or new.lower() in self.shared:
+                rewritten.append(entry)
+            else:
+                rewritten += [entry, new] if entry.lower() in self.shared else [new]
+        return tuple(rewritten)
 
     def keys(self, mapping: Mapping[str, T]) -> dict[str, T]:
         moved = {self.renames[n.lower()]: item for n, item in mapping.items() if n.lower() in self.renames}
@@ -134,7 +159,8 @@ class _Lists:
         return dict(sorted((kept | moved).items()))
 
     def policy(self, policy: ToolPolicy | None) -> ToolPolicy | None:
-        return policy and policy.but(tools=self.entries(policy.tools))
+        rewrite = self.removals if policy and policy.mode == "deny" else self.entries
+        return policy and policy.but(tools=rewrite(policy.tools))
 
     def in_agent(self, agent: Agent) -> Agent:
         actions = agent.action_policy.but(tools=self.keys(agent.action_policy.tools))
@@ -145,13 +171,13 @@ class _Lists:
         lists: dict[str, Any] = {
             "allow_only": context.allow_only and self.entries(context.allow_only),
             "tool_policy": self.policy(context.tool_policy),
-            "deny": self.entries(context.deny),
+            "deny": self.removals(context.deny),
             "host_tool_policy": host and host.but(tools=self.keys(host.tools)),
             "required_tools": self.entries(context.required_tools),
         }
         expect = expect.but(
             visible=self.entries(expect.visible),
-            hidden=self.entries(expect.hidden),
+            hidden=self.removals(expect.hidden),
             actions=self.keys(expect.actions),
         )
         return profile.but(context=context.but(**lists), expect=expect)

@@ -9,15 +9,51 @@ from .errors import ConflictError, UnknownRecordError, no_such
 from .policy import Policy
 from .records import Contract, Profile
 
-Lift = Callable[[Context, Verdict], Context]
+
+class _Trial:
+    """Tries contexts for one profile and one tool."""
+
+    def __init__(self, policy: Policy, profile: Profile, name: str) -> None:
+        self.policy, self.profile = policy, profile
+        self.before = Decision.of_profile(policy, profile)
+        verdict = self.before.verdict(name)
+        if verdict is None:
+            raise UnknownRecordError(no_such("tool", name, policy.catalog.names))
+        self.verdict, self.name = verdict, verdict.tool.name
+
+    def decide(self, context: Context) -> Decision:
+        return Decision.of(self.policy, context, self.profile.name)
+
+    def sparing(self, entries: tuple[str, ...], category: str | None = None) -> tuple[str, ...]:
+        """Entries that remove what these and the category do, but not the tool.
+
+        A pattern or a category gives way to the names of the other tools that it covers.
+        """
+        own, bit = self.verdict.run.catalog, 1 << self.verdict.tool.index
+        kept = tuple(entry for entry in entries if not own.matching([entry], removing=True) & bit)
+        names = []
+        for catalog in (outcome.run.catalog for outcome in self.before.outcomes):
+            removed = catalog.matching(entries, removing=True)
+            removed |= catalog.in_categories([category] if category else [])
+            removed &= ~bit if catalog is own else catalog.all
+            for name in select(catalog.names, removed & ~catalog.matching(kept, removing=True)):
+                # One tool's name may be another's former name, and would remove that one too.
+                if not catalog.matching([name], removing=True) & ~removed:
+                    names.append(name)
+        return (*kept, *names)
+
+    def first_exact(self, *contexts: Context) -> Profile:
+        """The profile with the first of the contexts that changes the tool and no other."""
+        wanted = set(self.before.names) ^ {self.name}
+        # The last resort, for when no deny can tell two tools apart: list all that the profile keeps.
+        listed = contexts[0].but(allow_only=tuple(sorted(wanted)), allow_only_explicit=True)
+        for context in (*contexts, listed):
+            if set(self.decide(context).names) == wanted:
+                return Profile.parse(self.profile.but(context=context).to_document())
+        raise ConflictError(f"No edit to the profile changes {self.name!r} alone. Edit its lists by hand.")
 
 
-def _without(entries: tuple[str, ...], verdict: Verdict) -> tuple[str, ...]:
-    """Entries that remove the same tools as these do, but for one. A pattern gives way to the other names."""
-    catalog, bit = verdict.run.catalog, 1 << verdict.tool.index
-    kept = tuple(entry for entry in entries if not catalog.matching([entry], removing=True) & bit)
-    uncovered = catalog.matching(entries, removing=True) & ~catalog.matching(kept, removing=True) & ~bit
-    return (*kept, *select(catalog.names, uncovered))
+Lift = Callable[[Context, _Trial], Context]
 
 
 def _adding(entries: tuple[str, ...], name: str) -> tuple[str, ...]:
@@ -28,45 +64,39 @@ def _dropping(entries: tuple[str, ...], name: str) -> tuple[str, ...]:
     return tuple(entry for entry in entries if entry.lower() != name.lower())
 
 
-def _undeny(context: Context, verdict: Verdict) -> Context:
-    return context.but(deny=_without(context.deny, verdict))
+def _undeny(context: Context, trial: _Trial) -> Context:
+    return context.but(deny=trial.sparing(context.deny))
 
 
-def _locate(context: Context, verdict: Verdict) -> Context:
-    host, name = context.host_tool_policy, verdict.tool.name
+def _locate(context: Context, trial: _Trial) -> Context:
+    host = context.host_tool_policy
     assert host
-    tools = {key: host.tools[key] for key in _dropping(tuple(host.tools), name)}
-    tools[name] = HostTool(execution_location="runner")
+    tools = {key: host.tools[key] for key in _dropping(tuple(host.tools), trial.name)}
+    tools[trial.name] = HostTool(execution_location="runner")
     return context.but(host_tool_policy=host.but(tools=tools))
 
 
-def _pass_policy(context: Context, verdict: Verdict) -> Context:
-    policy, tool, catalog = context.tool_policy, verdict.tool, verdict.run.catalog
+def _pass_policy(context: Context, trial: _Trial) -> Context:
+    policy, category = context.tool_policy, trial.verdict.tool.ability.category
     assert policy
     if policy.mode == "allow":
-        return context.but(tool_policy=policy.but(tools=_adding(policy.tools, tool.name)))
-    tools = _without(policy.tools, verdict)
-    if tool.ability.category in policy.categories:
-        rest = catalog.in_categories([tool.ability.category]) & ~catalog.matching(tools, removing=True)
-        tools += _dropping(tuple(select(catalog.names, rest)), tool.name)
-    categories = _dropping(policy.categories, tool.ability.category)
-    return context.but(tool_policy=policy.but(tools=tools, categories=categories))
+        return context.but(tool_policy=policy.but(tools=_adding(policy.tools, trial.name)))
+    tools = trial.sparing(policy.tools, category if category in policy.categories else None)
+    return context.but(tool_policy=policy.but(tools=tools, categories=_dropping(policy.categories, category)))
 
 
-def _name(context: Context, verdict: Verdict) -> Context:
-    name, policy = verdict.tool.name, context.tool_policy
+def _name(context: Context, trial: _Trial) -> Context:
     if context.has_allow_list:
-        return context.but(allow_only=_adding(context.allow_only or (), name))
-    if policy and policy.mode == "allow":
-        return _pass_policy(context, verdict)
+        return context.but(allow_only=_adding(context.allow_only or (), trial.name))
+    if context.tool_policy and context.tool_policy.mode == "allow":
+        return _pass_policy(context, trial)
     # As the only entry of a new allow list, the name would hide every other tool.
-    return context.but(allow_only=("*", name))
+    return context.but(allow_only=("*", trial.name))
 
 
-def _add_category(context: Context, verdict: Verdict) -> Context:
-    if not verdict.tool.is_stored:
-        return context.but(categories=())
-    return context.but(categories=(*context.categories, verdict.tool.ability.category))
+def _add_category(context: Context, trial: _Trial) -> Context:
+    tool = trial.verdict.tool
+    return context.but(categories=(*context.categories, tool.ability.category) if tool.is_stored else ())
 
 
 # The gates that a profile can lift for one tool, in an order in which one edit often lifts the later ones
@@ -87,27 +117,6 @@ def can_grant(verdict: Verdict) -> bool:
     return bool(verdict.gates) and all(gate.code in LIFTS for gate in verdict.gates)
 
 
-class _Trial:
-    """Tries contexts for one profile and one tool."""
-
-    def __init__(self, policy: Policy, profile: Profile, name: str) -> None:
-        self.policy, self.profile = policy, profile
-        self.before = Decision.of_profile(policy, profile)
-        verdict = self.before.verdict(name)
-        if verdict is None:
-            raise UnknownRecordError(no_such("tool", name, policy.catalog.names))
-        self.verdict, self.name = verdict, verdict.tool.name
-
-    def decide(self, context: Context) -> Decision:
-        return Decision.of(self.policy, context, self.profile.name)
-
-    def first_exact(self, *contexts: Context) -> Profile:
-        for context in contexts:
-            if set(self.decide(context).names).symmetric_difference(self.before.names) == {self.name}:
-                return Profile.parse(self.profile.but(context=context).to_document())
-        raise ConflictError(f"No edit to the profile changes {self.name!r} alone. Edit its lists by hand.")
-
-
 def grant(policy: Policy, profile: Profile, name: str) -> Profile:
     trial = _Trial(policy, profile, name)
     verdict, context = trial.verdict, profile.context
@@ -118,11 +127,11 @@ def grant(policy: Policy, profile: Profile, name: str) -> Profile:
         raise ConflictError(" ".join([f"The profile cannot grant {verdict.tool.name!r}.", *fixes]))
     for code, lift in LIFTS.items():
         if any(gate.code == code for gate in verdict.gates):
-            context = lift(context, verdict)
+            context = lift(context, trial)
             verdict = trial.decide(context).verdict(name) or verdict
-    # A new category brings its other tools along, and a dropped pattern may have covered runtime tools.
+    # A new category brings its other tools along.
     others = sorted(set(trial.decide(context).names).difference(trial.before.names, [trial.name]))
-    return trial.first_exact(context.but(deny=(*context.deny, *others)))
+    return trial.first_exact(context, context.but(deny=(*context.deny, *others)))
 
 
 def hide(policy: Policy, profile: Profile, name: str) -> Profile:
@@ -137,18 +146,24 @@ def hide(policy: Policy, profile: Profile, name: str) -> Profile:
         unnamed = unnamed.but(allow_only=None if no_list else rest, allow_only_explicit=explicit)
     if (rules := context.tool_policy) and rules.mode == "allow":
         unnamed = unnamed.but(tool_policy=rules.but(tools=_dropping(rules.tools, name)))
-    return trial.first_exact(unnamed, context.but(deny=(*context.deny, trial.name)))
+    entries = filter(None, (trial.name, trial.verdict.tool.ability.name))
+    return trial.first_exact(unnamed, *(context.but(deny=(*context.deny, entry)) for entry in entries))
 
 
 def amended(policy: Policy, profile: Profile, name: str) -> Profile:
     """The profile with its contract's terms about one tool brought into line with its answer."""
-    verdict, expect = _Trial(policy, profile, name).verdict, profile.expect
-    name = verdict.tool.name
-    actions = {key: expect.actions[key] for key in _dropping(tuple(expect.actions), name)}
-    visible, hidden = _dropping(expect.visible, name), expect.hidden
-    if verdict.visible:
-        hidden = _without(hidden, verdict)
-        if verdict.action != "forbidden":
-            visible += (name,)
+    trial, expect = _Trial(policy, profile, name), profile.expect
+    name, action = trial.name, trial.verdict.action
+    hidden = trial.sparing(expect.hidden) if trial.verdict.visible else expect.hidden
+    visible = expect.visible
+    if action == "forbidden":
+        visible = _dropping(visible, name)
+    elif expect.exact or hidden != expect.hidden:
+        visible = _adding(visible, name)
+    actions = {
+        key: action if key.lower() == name.lower() else pinned
+        for key, pinned in expect.actions.items()
+        if trial.verdict.visible or key.lower() != name.lower() or pinned == action
+    }
     terms = {"visible": visible, "hidden": hidden, "actions": actions, "exact": expect.exact}
     return profile.but(expect=Contract.parse(terms, "expect"))

@@ -48,12 +48,11 @@ class Finding:
 
 def lint(policy: Policy) -> list[Finding]:
     """Every finding, errors first."""
-    decisions = {profile.name: Decision.of_profile(policy, profile) for profile in policy.sorted(Profile)}
-    findings = [f for profile in policy.sorted(Profile) for f in _profile(profile, decisions[profile.name])]
+    findings = [f for p in policy.sorted(Profile) for f in _profile(p, Decision.of_profile(policy, p))]
     # An agent's lists may name the runtime tools of any profile.
-    runtime = [outcome.run.catalog for decision in decisions.values() for outcome in decision.outcomes[1:]]
-    spelling = Spelling(policy, [policy.catalog, *runtime])
-    findings += [finding for agent in policy.sorted(Agent) for finding in _agent(agent, spelling)]
+    runtime = (tool for profile in policy.sorted(Profile) for tool in profile.context.runtime_tools)
+    catalogs = [policy.catalog, Catalog.of_runtime_tools(runtime, BUILT_IN_MODES)]
+    findings += [f for agent in policy.sorted(Agent) for f in _agent(agent, Spelling(policy, catalogs))]
     findings += [*_tools(policy), *_mode_typos(policy)]
     return sorted(findings, key=lambda finding: finding.severity != "error")
 
@@ -94,9 +93,12 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     yield from _other_names(
         decision.policy.catalog, _denied(decision.stored), decision.stored.visible, context
     )
-    yield from _from_notices(context_notices(decision))
+    yield from _from_notices(context_notices(decision, spelling))
     hidden = Place.of(profile, "expect.hidden")
     yield from _from_notices(spelling.entries(profile.expect.hidden, hidden, removing=True))
+    # A tool that does not exist counts as forbidden, so a misspelt name here would hold for ever.
+    forbidden = [name for name, action in profile.expect.actions.items() if action == "forbidden"]
+    yield from _from_notices(spelling.entries(forbidden, Place.of(profile, "expect.actions")))
 
 
 def _denied(outcome: Outcome) -> int:
@@ -151,9 +153,13 @@ def _mode_typos(policy: Policy) -> Iterator[Finding]:
         if by_mode := tool.projection.action_policy_by_mode:
             uses.append((Place.of(tool.projection, "action_policy_by_mode"), tuple(by_mode)))
     meant = {}
+    likelier = {
+        count: [*BUILT_IN_MODES, *(mode for mode, n in counts.items() if n > count)]
+        for count in {0, *counts.values()}
+    }
     for mode in {mode for _, modes in uses for mode in modes}.difference(BUILT_IN_MODES):
-        likelier = [*BUILT_IN_MODES, *(other for other, n in counts.items() if n > counts.get(mode, 0))]
-        if best := process.extractOne(mode, likelier, scorer=OSA.distance, score_cutoff=1 + len(mode) // 7):
+        others = likelier[counts.get(mode, 0)]
+        if best := process.extractOne(mode, others, scorer=OSA.distance, score_cutoff=1 + len(mode) // 7):
             meant[mode] = best[0]
     for place, modes in uses:
         for mode in filter(meant.__contains__, modes):

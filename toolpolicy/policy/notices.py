@@ -1,20 +1,18 @@
 """Warnings: parts of a question that have no effect, which is seldom what was meant."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from .bits import select
 from .catalog import Catalog
 from .context import ToolPolicy
 from .decision import Decision
-from .errors import did_you_mean, nearest, quoted
+from .errors import did_you_mean, nearest, quoted, some
 from .policy import Policy
 from .reasons import Place, Reason
 from .records import Agent
 
-# Looking for the nearest name reads every name, so a list of thousands of misses gets no more than this.
+# Looking for the nearest name reads every name, so an answer with thousands of misses gets only so many.
 MOST_SUGGESTIONS = 25
 
 
@@ -31,33 +29,28 @@ class Notice:
 
 
 class Spelling:
-    """Finds the entries and categories that match nothing."""
+    """Finds the entries and categories that match nothing. Make one for each answer."""
 
     def __init__(self, policy: Policy, catalogs: Sequence[Catalog]) -> None:
         self.policy = policy
         self.catalogs = catalogs
+        self._suggestions: dict[tuple[str, str], str | None] = {}
 
     @classmethod
     def of(cls, decision: Decision) -> "Spelling":
         return cls(decision.policy, [outcome.run.catalog for outcome in decision.outcomes])
 
     def entries(self, entries: Iterable[str], place: Place, *, removing: bool = False) -> Iterator[Notice]:
-        missed = (
-            entry
-            for entry in dict.fromkeys(entries)
-            if not any(catalog.matching([entry], removing=removing) for catalog in self.catalogs)
-        )
-        for entry in islice(missed, MOST_SUGGESTIONS):
-            code, ending = self._diagnose(entry)
-            yield Notice(code, f"{entry!r} in {place} matches no tool{ending}", place)
-        for entry in missed:
-            yield Notice("unmatched_entry", f"{entry!r} in {place} matches no tool.", place)
+        for entry in dict.fromkeys(entries):
+            if not any(catalog.matching([entry], removing=removing) for catalog in self.catalogs):
+                code, ending = self._diagnose(entry)
+                yield Notice(code, f"{entry!r} in {place} matches no tool{ending}", place)
 
     def categories(self, categories: Iterable[str], place: Place) -> Iterator[Notice]:
         known = self.policy.catalog.by_category
         for name in dict.fromkeys(categories):
             if name not in known:
-                ending = did_you_mean(nearest(name, known)) or "."
+                ending = self._suggest("category", name, known)
                 yield Notice("unknown_category", f"{name!r} in {place} is no tool's category{ending}", place)
 
     def tool_policy(self, policy: ToolPolicy | None, place: Place) -> Iterator[Notice]:
@@ -73,43 +66,41 @@ class Spelling:
         )
 
     def unknown_tool(self, name: str) -> Reason:
-        message = f"There is no tool named {quoted(name)}{self._diagnose(name)[1]}"
-        if ability := self._unprojected(name):
-            fix = f"Create a projection named {quoted(name)} of the ability {ability!r}."
-            return Reason("unknown_tool", message, fix, Place("ability", ability, "projections"))
-        return Reason("unknown_tool", message, "Use a projection's exact name, or create the projection.")
+        stored, start = self.policy.catalog, f"There is no tool named {quoted(name)}"
+        fix = "Use a projection's exact name, or create the projection."
+        if "/" in name and "*" not in name and (tools := select(stored.names, stored.matching([name]))):
+            return Reason("unknown_tool", f"{start}: that is the ability behind {some(tools)}.", fix)
+        code, ending = self._diagnose(name)
+        if code == "not_projected" and (ability := self.policy.unprojected_like(name)):
+            called = "" if "/" in name else f" named {quoted(name)}"
+            fix = f"Create a projection{called} of the ability {ability!r}."
+            return Reason("unknown_tool", start + ending, fix, Place("ability", ability, "projections"))
+        return Reason("unknown_tool", start + ending, fix)
 
     def _diagnose(self, entry: str) -> tuple[str, str]:
         """A code, and the end of a sentence which says that nothing matches."""
         stored = self.policy.catalog
-        if ability := self._unprojected(entry):
+        if tool := stored.get(entry):  # only `check` minds letter case
+            return "unmatched_entry", did_you_mean(tool.name)
+        if "*" not in entry and (former := stored.matching([entry], removing=True)):
+            tool = stored.tools[former.bit_length() - 1]
+            name = tool.ability.name if "/" in entry else tool.name
+            return "unmatched_entry", f": it was renamed to {name!r}."
+        if ability := self.policy.unprojected_like(entry):
             return "not_projected", f": the ability {ability!r} has no projection."
-        former = (
-            0
-            if "*" in entry or "/" in entry or stored.get(entry)
-            else stored.matching([entry], removing=True)
-        )
-        if former:
-            return "unmatched_entry", f": it was renamed to {select(stored.names, former)[0]!r}."
         if "/" in entry:
-            known = [tool.ability.name for tool in stored]
-        else:
-            known = [name for catalog in self.catalogs for name in catalog.names]
-        return "unmatched_entry", did_you_mean(nearest(entry, known)) or "."
+            return "unmatched_entry", self._suggest("ability", entry, (tool.ability.name for tool in stored))
+        names = (name for catalog in self.catalogs for name in catalog.names)
+        return "unmatched_entry", self._suggest("tool", entry, names)
 
-    def _unprojected(self, entry: str) -> str | None:
-        """The ability without a projection that the entry most likely stands for."""
-        wanted = _words(entry)
-        names = (ability.name for ability in self.policy.unprojected)
-        return next((name for name in names if wanted in (_words(name), _words(name.split("/")[-1]))), None)
+    def _suggest(self, kind: str, name: str, known: Iterable[str]) -> str:
+        if (kind, name) not in self._suggestions and len(self._suggestions) < MOST_SUGGESTIONS:
+            self._suggestions[kind, name] = nearest(name, known)
+        return did_you_mean(self._suggestions.get((kind, name))) or "."
 
 
-def _words(name: str) -> str:
-    return re.sub(r"[-_./]", "", name.lower())
-
-
-def context_notices(decision: Decision) -> Iterator[Notice]:
-    context, spelling = decision.question.context, Spelling.of(decision)
+def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
+    context = decision.question.context
 
     def at(field: str) -> Place:
         return Place.in_context(decision.question.profile, field)
@@ -135,7 +126,7 @@ def context_notices(decision: Decision) -> Iterator[Notice]:
 
 def notices(decision: Decision) -> Iterator[Notice]:
     question, spelling = decision.question, Spelling.of(decision)
-    yield from context_notices(decision)
+    yield from context_notices(decision, spelling)
     if question.agent:
         yield from spelling.agent(question.agent)
     yield from spelling.entries(question.only or (), Place("", "", "only"))

@@ -1,5 +1,6 @@
 """A whole policy: every record, consistent and immutable."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, cast
 
@@ -60,6 +61,15 @@ class Policy(Records):
         projected = {projection.ability for projection in self.of(Projection).values()}
         return [ability for ability in self.sorted(Ability) if ability.name not in projected]
 
+    def unprojected_like(self, entry: str) -> str | None:
+        """The ability without a projection that an entry most likely stands for."""
+        return self._unprojected_by_words.get(_words(entry))
+
+    @lazy
+    def _unprojected_by_words(self) -> dict[str, str]:
+        names = [ability.name for ability in reversed(self.unprojected)]
+        return {_words(name.split("/")[-1]): name for name in names} | {_words(name): name for name in names}
+
     def to_document(self) -> dict[str, Any]:
         sections = {model.section: self.sorted(model) for model in KINDS.values()}
         return {"version": 1} | {
@@ -67,3 +77,7 @@ class Policy(Records):
             for section, records in sections.items()
             if records
         }
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[-_./]", "", name.lower())

@@ -94,9 +94,8 @@ def unavailable(run: Run, tool: CatalogTool) -> Why:
 
 def mode_mismatch(run: Run, tool: CatalogTool) -> Why:
     modes = run.context.run_modes
-    wanted = next((mode for mode in modes if mode in run.catalog.by_mode), modes[0])
     message = f"It is offered in {some(tool.projection.modes)}, and the run's modes are {some(modes)}."
-    return Why(message, f"Add {wanted!r} to", Place.of(tool.projection, "modes"))
+    return Why(message, f"Add {run.main_mode!r} to", Place.of(tool.projection, "modes"))
 
 
 def host_policy(run: Run, tool: CatalogTool) -> Why:
@@ -161,12 +160,12 @@ def narrowed(run: Run, tool: CatalogTool) -> Why:
 def action_rule(run: Run, tool: CatalogTool) -> Why:
     """The rule that gives a visible tool its action."""
     action, agent, projection = run.action(tool), run.question.agent, tool.projection
-    if agent and tool.name.lower() in map(str.lower, agent.action_policy.tools):
+    if agent and run.ruled_by_name >> tool.index & 1:
         who, place = f"The agent {agent.name!r}", Place.of(agent, "action_policy.tools")
-    elif agent and tool.ability.category in agent.action_policy.categories:
+    elif agent and tool.is_stored and tool.ability.category in agent.action_policy.categories:
         who = f"For the category {tool.ability.category!r}, the agent {agent.name!r}"
         place = Place.of(agent, "action_policy.categories")
-    elif modes := [m for m in run.context.run_modes if projection.action_policy_by_mode.get(m) == action]:
+    elif modes := [m for m, a in projection.action_policy_by_mode.items() if a == action and m in run.modes]:
         who, place = f"In the {modes[0]} mode, its projection", Place.of(projection, "action_policy_by_mode")
     else:
         who, place = "Its projection", Place.of(projection, "action_policy")
@@ -177,7 +176,7 @@ def action_rule(run: Run, tool: CatalogTool) -> Why:
 def because(run: Run, tool: CatalogTool) -> tuple[str, ...]:
     """Why a visible tool is there."""
     if tool.is_stored:
-        modes = [mode for mode in tool.projection.modes if mode in run.context.run_modes]
+        modes = [mode for mode in tool.projection.modes if mode in run.modes]
         lines = [f"It is offered in the {' and '.join(modes)} mode{'s' if len(modes) > 1 else ''}."]
     else:
         lines = ["The client runs it."]
@@ -194,7 +193,7 @@ def because(run: Run, tool: CatalogTool) -> tuple[str, ...]:
             lines.append(f"{who} names it.")
         elif entry:
             lines.append(f"{who} covers it with {entry!r}.")
-        elif tool.ability.category in categories:
+        elif tool.is_stored and tool.ability.category in categories:
             lines.append(f"{who} allows the category {tool.ability.category!r}.")
     if run.action(tool) != "direct":
         lines.append(action_rule(run, tool).message)

@@ -107,7 +107,10 @@ class Agent(Record):
     @property
     def restricts_nothing(self) -> bool:
         policy = self.tool_policy
-        hides = policy is not None and bool(policy.mode == "allow" or policy.tools or policy.categories)
+        if policy and policy.mode == "allow":
+            hides = all(entry.strip("*") for entry in policy.tools)
+        else:
+            hides = bool(policy and (policy.tools or policy.categories))
         actions = {*self.action_policy.tools.values(), *self.action_policy.categories.values()}
         return not hides and actions <= {"direct"}
 

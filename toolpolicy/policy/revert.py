@@ -47,7 +47,7 @@ def _conflict(
     if after is None:
         return "has been created again" if now and now != before else None
     if now is None:
-        return "has since been renamed or deleted" if before else None
+        return "has since been renamed or deleted"
     since = {field for field, _, _ in differences(after, now)}
     if before:
         undone = {field for field, _, _ in differences(before, after)}

@@ -1,5 +1,6 @@
 """One run, matched against one catalog: the bit sets that the gates combine."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from .bits import from_indexes, select
@@ -58,7 +59,7 @@ class Run:
         located[host.default_location] |= self.catalog.all & ~union(located, LOCATIONS)
         return located
 
-    def _by_name(self, names: list[str]) -> int:
+    def _by_name(self, names: Iterable[str]) -> int:
         index = self.catalog.index
         return from_indexes([index[key] for key in map(str.lower, names) if key in index])
 
@@ -72,14 +73,30 @@ class Run:
         ]
         if agent:
             rules = agent.action_policy
-            layers += [(action, catalog.in_categories([name])) for name, action in rules.categories.items()]
-            layers += [(action, self._by_name([name])) for name, action in rules.tools.items()]
+            layers += [(a, catalog.in_categories(_given(rules.categories, a))) for a in ACTIONS]
+            layers += [(a, self._by_name(_given(rules.tools, a))) for a in ACTIONS]
         sets = {action: catalog.by_action.get(action, 0) for action in ACTIONS}
         for ruling, tools in layers:
             sets = {
                 action: bits | tools if action == ruling else bits & ~tools for action, bits in sets.items()
             }
         return sets
+
+    @lazy
+    def ruled_by_name(self) -> int:
+        """The tools whose action the agent sets by name."""
+        agent = self.question.agent
+        return self._by_name(agent.action_policy.tools) if agent else 0
+
+    @lazy
+    def modes(self) -> frozenset[str]:
+        return frozenset(self.context.run_modes)
+
+    @lazy
+    def main_mode(self) -> str:
+        """The first of the run's modes that carries tools, if any does."""
+        modes = self.context.run_modes
+        return next((mode for mode in modes if mode in self.catalog.by_mode), modes[0])
 
     def action(self, tool: CatalogTool) -> str:
         return _holder(self.actions, tool)
@@ -99,6 +116,10 @@ class Run:
                 seen |= new
             self._first_matches[key] = found
         return self._first_matches[key].get(tool.index)
+
+
+def _given(rules: Mapping[str, str], action: str) -> list[str]:
+    return [name for name, ruling in rules.items() if ruling == action]
 
 
 def _holder(sets: dict[str, int], tool: CatalogTool) -> str:
