@@ -1,4 +1,4 @@
-"""Alembic's entry point. `toolpolicy db upgrade` passes a connection that holds the lock and the transaction."""
+"""Alembic's entry point. `toolpolicy db upgrade` passes a connection that is in its locked transaction."""
 
 from alembic import context
 

@@ -107,7 +107,7 @@ def create_stamp() -> None:
         " RETURN NULL; END $$"
     )
     for table in POLICY_TABLES:
-        # BEFORE, so that a change by hand locks the stamp first, as the write path does, and they cannot deadlock.
+        # BEFORE: a change by hand then locks the stamp first, like the write path, so they cannot deadlock.
         op.execute(
             f"CREATE TRIGGER stamp_{table} BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON {table}"
             " FOR EACH STATEMENT EXECUTE FUNCTION renew_stamp()"

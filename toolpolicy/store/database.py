@@ -1,9 +1,10 @@
 """One database: its transactions, its stamp, and its faults as clear errors."""
 
 import os
+import re
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 from weakref import WeakSet
 
@@ -11,127 +12,144 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from ..policy.errors import DatabaseUnavailableError
-from .engine import LOCK_TIMEOUT, Target, describe, file_of, make_engine, require_supported, url_of
+from .engine import LOCK_TIMEOUT, Target, describe, file_of, make_engine, url_of
+from .sqlite_file import SQLiteFile, empty_log
 from .tables import SCHEMA_VERSION
 
 STAMP_QUERY = "SELECT value, version_num FROM stamp, alembic_version"
 _WRITE_LOCK = int.from_bytes(b"toolpol")
+_NO_TABLES = re.compile(
+    r'no such table: (stamp|alembic_version)$|relation "(stamp|alembic_version)" does not'
+)
 
 
 class Database:
+    # Threads share the one connection of a database in memory, so they take turns.
+    _memory_lock = threading.RLock()
+
     def __init__(self, target: Target) -> None:
-        url = target.url if isinstance(target, Engine) else url_of(target)
-        require_supported(url)
-        self.engine = target if isinstance(target, Engine) else make_engine(url)
+        url = url_of(target)
         self.name = describe(url)
         self.path = file_of(url)
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.reload_lock = threading.Lock()
-        self._owns_engine = not isinstance(target, Engine)
-        self._faults = (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error)
-        self._file_state: tuple[int, int, int] | None = None
-        _open_databases.add(self)
+        # A caller's pool for a file is not used: it could not be emptied when the file is replaced.
+        if isinstance(target, Engine) and not self.path:
+            # Without its listeners, for SQLite: a common one begins transactions of its own.
+            self.engine = Engine(target.pool, target.dialect, url) if self.is_sqlite else target
+            self._borrowed = True
+        else:
+            self.engine, self._borrowed = make_engine(url), False
+        self._file = SQLiteFile(self.path, self.engine) if self.path else None
+        self._faults = (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error, OSError, UnicodeError)
+        _databases.add(self)
 
     def close(self) -> None:
-        if self._owns_engine:
+        if self._file:
+            self._file.close()
+        elif not self._borrowed:
             self.engine.dispose()
 
     def stamp(self) -> str:
         """The value that changes whenever the policy does."""
-        row = self.first_row(STAMP_QUERY)
+        return self._stamp_in(self.first_row(STAMP_QUERY))
+
+    def _stamp_in(self, row: Any) -> str:
         if row is None:
-            raise self.unavailable("its stamp row is missing; restore it from a backup")
+            raise self.unavailable("its stamp or its schema version is missing; restore it from a backup")
         if row[1] != SCHEMA_VERSION:
-            raise self.wrong_schema(row[1])
+            raise self.wrong_schema(str(row[1]))
         return row[0]  # type: ignore[no-any-return]
 
     def first_row(self, query: str, *parameters: str) -> Any:
         """One read in no transaction, on the driver's own cursor, which is several times as fast as Core."""
-        self._notice_new_file()
         try:
-            return self._first_row(query if self.is_sqlite else query.replace("?", "%s"), parameters)
+            if self._file:
+                rows: Sequence[Any] = self._file.rows(query, parameters)
+            elif self.is_sqlite:
+                rows = self._rows_by_core(query, parameters)
+            else:
+                rows = self._postgres_rows(query.replace("?", "%s"), parameters)
         except self._faults as error:
             raise self._fault(error) from error
+        return rows[0] if rows else None
 
-    def _first_row(self, query: str, parameters: tuple[str, ...], retry: bool = True) -> Any:
+    def _postgres_rows(self, query: str, parameters: tuple[str, ...]) -> Sequence[Any]:
         connection = self.engine.raw_connection()
         try:
             cursor = connection.cursor()
             cursor.execute(query, parameters)
             rows = cursor.fetchall()
-            return rows[0] if rows else None
-        except self._faults:
-            if self.is_sqlite or not retry:
-                raise
+            if self._borrowed:  # it may not be in autocommit
+                connection.rollback()
+            return rows
+        except BaseException as error:
             connection.invalidate()
+            if not isinstance(error, self._faults):
+                raise
         finally:
             connection.close()
-        self.engine.dispose()  # the server may have restarted since these connections were made
-        return self._first_row(query, parameters, retry=False)
+        # The server may have restarted. Core notices that, and renews the pool's other connections too.
+        return self._rows_by_core(query, parameters)
 
-    def _notice_new_file(self) -> None:
-        """An open SQLite connection goes on reading a file that has been deleted, replaced or copied over."""
-        if self.path:
-            try:
-                stat = os.stat(self.path)  # noqa: PTH116 (on every call's path)
-            except (OSError, ValueError) as error:
-                self._file_state = None
-                self.engine.dispose()
-                missing = "it does not exist; `toolpolicy apply` or `toolpolicy serve` would create it"
-                raise self.unavailable(
-                    missing if isinstance(error, FileNotFoundError) else str(error)
-                ) from None
-            state = (stat.st_ino, stat.st_mtime_ns, stat.st_size)
-            if state != self._file_state:
-                self.engine.dispose()
-                self._file_state = state
+    def _rows_by_core(self, query: str, parameters: tuple[str, ...]) -> Sequence[Any]:
+        with self.reading(any_schema=True) as connection:
+            return connection.exec_driver_sql(query, parameters).all()
 
     @contextmanager
     def connection(self, *first: str) -> Iterator[Connection]:
         """A connection in autocommit, which has run `first`."""
-        self._notice_new_file()
+        turn = self._file.in_use() if self._file else self._memory_lock if self.is_sqlite else nullcontext()
         try:
-            try:
-                connection = self._connect(first)
-            except SQLAlchemyError as error:
-                if not getattr(error, "connection_invalidated", False):
-                    raise
-                connection = self._connect(first)
-            with connection:
-                yield connection
+            with turn:
+                try:
+                    connection = self._connect(first)
+                except SQLAlchemyError as error:
+                    if not getattr(error, "connection_invalidated", False):
+                        raise
+                    connection = self._connect(first)
+                with connection:
+                    yield connection
         except self._faults as error:
             raise self._fault(error) from error
 
     def _connect(self, statements: tuple[str, ...]) -> Connection:
         connection = self.engine.connect()
         try:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
+            if self._borrowed and not self.is_sqlite:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
             for statement in statements:
                 connection.exec_driver_sql(statement)
         except BaseException:
-            _abandon(connection)
+            self._abandon(connection)
             connection.close()
             raise
         return connection
 
+    def _abandon(self, connection: Connection) -> None:
+        """Leave no open transaction behind in the pool."""
+        try:
+            if self.is_sqlite:  # where a ROLLBACK fails if the fault has already ended the transaction
+                connection.connection.rollback()
+            else:
+                connection.exec_driver_sql("ROLLBACK")
+        except self._faults:
+            connection.invalidate()
+
     @contextmanager
-    def _transaction(
-        self, *begin: str, any_schema: bool = False, writes: bool = False
-    ) -> Iterator[Connection]:
+    def _transaction(self, *begin: str, any_schema: bool, writes: bool = False) -> Iterator[Connection]:
         # Begun by hand, because sqlite3's own transactions start late and lose concurrent updates.
         with self.connection(*begin) as connection:
             try:
                 if not any_schema:
-                    version = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-                    if version != SCHEMA_VERSION:
-                        raise self.wrong_schema(version)
+                    self._stamp_in(connection.exec_driver_sql(STAMP_QUERY).first())
                 yield connection
                 connection.exec_driver_sql("COMMIT")
             except BaseException:
-                _abandon(connection)
+                self._abandon(connection)
                 raise
-            if writes and self.path:
-                _empty_log(connection)
+            if writes and self._file:
+                empty_log(connection)
 
     def reading(self, *, any_schema: bool = False) -> AbstractContextManager[Connection]:
         """One consistent view."""
@@ -140,9 +158,11 @@ class Database:
 
     def writing(self, *, migration: bool = False) -> AbstractContextManager[Connection]:
         """One transaction, under the lock that every writer takes."""
-        if self.is_sqlite:
+        if self._file:
             # Alembic alters an SQLite table by copying and dropping it, which foreign keys would not survive.
             begin = [f"PRAGMA foreign_keys = {'OFF' if migration else 'ON'}", "BEGIN IMMEDIATE"]
+        elif self.is_sqlite:
+            begin = ["BEGIN IMMEDIATE"]
         else:
             begin = [
                 "BEGIN ISOLATION LEVEL READ COMMITTED",
@@ -157,7 +177,7 @@ class Database:
     def wrong_schema(self, version: str | None) -> DatabaseUnavailableError:
         if version is None:
             return self.unavailable("it has no toolpolicy tables; `toolpolicy db upgrade` sets them up")
-        if version.isdigit() and version < SCHEMA_VERSION:
+        if is_older(version):
             return self.unavailable(f"its schema ({version}) is too old; run `toolpolicy db upgrade`")
         return self.unavailable(
             f"its schema ({version}) is newer than this release's ({SCHEMA_VERSION}), or another program's;"
@@ -165,51 +185,30 @@ class Database:
         )
 
     def _fault(self, error: BaseException) -> DatabaseUnavailableError:
-        cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
-        absent = "no such table" in cause or "does not exist" in cause
-        if absent and ("stamp" in cause or "alembic_version" in cause) and "database" not in cause:
-            return self.wrong_schema(None)
-        return self.unavailable(cause)
+        if self._file and isinstance(error, FileNotFoundError):
+            return self.unavailable(
+                "it does not exist; `toolpolicy apply` or `toolpolicy serve` would create it"
+            )
+        cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
+        cause = cause.strip().partition("\n")[0].rstrip(".")
+        return self.wrong_schema(None) if _NO_TABLES.match(cause) else self.unavailable(cause)
 
 
-def _abandon(connection: Connection) -> None:
-    """Leave no open transaction behind in the pool."""
-    try:
-        connection.exec_driver_sql("ROLLBACK")
-    except SQLAlchemyError:
-        connection.invalidate()
+def is_older(version: str) -> bool:
+    return version.isdigit() and len(version) == len(SCHEMA_VERSION) and version < SCHEMA_VERSION
 
 
-def _empty_log(connection: Connection) -> None:
-    """Move SQLite's write-ahead log into the file, so that at rest the file alone is the whole database.
-
-    Otherwise a copy of the file would lack this write, and the log would be laid over a restored copy.
-    """
-    with suppress(SQLAlchemyError):  # the write is safe in the log, whatever happens here
-        patience = connection.exec_driver_sql("PRAGMA busy_timeout").scalar()
-        try:
-            connection.exec_driver_sql("PRAGMA busy_timeout = 250")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
-        finally:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {patience}")
-
-
-_open_databases: WeakSet[Database] = WeakSet()
-
-
-def _before_fork() -> None:
-    # SQLite's file locks do not pass to a child, but its record of them does. So none may be held.
-    for database in list(_open_databases):
-        if database.path:
-            database.engine.dispose()
+_databases: WeakSet[Database] = WeakSet()
 
 
 def _in_child() -> None:
-    for database in list(_open_databases):
+    """Another thread may have held a lock, and Postgres connections stay the parent's."""
+    Database._memory_lock = threading.RLock()
+    for database in list(_databases):
         database.reload_lock = threading.Lock()
-        if database.path or not database.is_sqlite:
+        if not database.is_sqlite:
             database.engine.dispose(close=False)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_child=_in_child)
+    os.register_at_fork(after_in_child=_in_child)

@@ -1,10 +1,11 @@
 """From a URL or a path to an SQLAlchemy engine."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from sqlalchemy import URL, Engine, StaticPool, create_engine, make_url
+from sqlalchemy import URL, Engine, NullPool, StaticPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
 
 from ..policy.errors import DatabaseUnavailableError, invalid, quoted
@@ -13,17 +14,45 @@ LOCK_TIMEOUT = 15  # seconds that a writer waits for another
 
 Target = str | os.PathLike[str] | URL | Engine
 
+# Taken for a path, or split at the wrong @, these would put a password into messages.
+_NOT_A_PATH = re.compile(
+    r"\s*(postgres(ql)?|sqlite)(\+\w+)?:|(.*\s)?(host|dbname|password) *=", re.IGNORECASE
+)
+_SECOND_AT_SIGN = re.compile(r"[^:]*://[^:/]*:[^@]*@.*@")
+
 
 def url_of(target: object) -> URL:
-    if isinstance(target, os.PathLike) or (isinstance(target, str) and target and "://" not in target):
-        return URL.create("sqlite", database=str(Path(target).expanduser()))
-    if not isinstance(target, str | URL) or not target:
-        raise invalid("database", f"must be a URL, a path or an Engine, not {quoted(target)}")
+    if isinstance(target, Engine):
+        url = target.url
+    elif isinstance(target, os.PathLike):
+        url = _url_of_path(os.fsdecode(target))
+    elif isinstance(target, str | URL) and target:
+        url = _parsed(target) if isinstance(target, str) else target
+    else:
+        given = "empty" if target == "" else f"of the type {type(target).__name__}"
+        raise invalid("database", f"must be a URL, a path or an Engine, but is {given}")
+    if url.drivername in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() not in ("sqlite", "postgresql"):
+        raise invalid("database", f"toolpolicy works with SQLite and Postgres, not {quoted(url.drivername)}")
+    if "\0" in (url.database or ""):
+        raise invalid("database", "contains a NUL character")
+    return url
+
+
+def _url_of_path(path: str) -> URL:
+    return URL.create("sqlite", database=os.path.expanduser(path))  # noqa: PTH111 (which raises for ~unknown)
+
+
+def _parsed(text: str) -> URL:
+    if "://" not in text and not _NOT_A_PATH.match(text):
+        return _url_of_path(text)
+    if _SECOND_AT_SIGN.match(text):
+        raise invalid("database", "has more than one @; write an @ in a password as %40")
     try:
-        url = make_url(target)
+        return make_url(text)
     except (ArgumentError, ValueError):
         raise invalid("database", "is not a URL such as postgresql://user@host/name") from None
-    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
 
 
 def file_of(url: URL) -> str | None:
@@ -40,21 +69,18 @@ def describe(url: URL) -> str:
     return file_of(url) or url.set(drivername=url.get_backend_name(), query={}).render_as_string()
 
 
-def require_supported(url: URL) -> None:
-    if url.get_backend_name() not in ("sqlite", "postgresql"):
-        raise invalid("database", f"toolpolicy works with SQLite and Postgres, not {quoted(url.drivername)}")
-
-
 def make_engine(url: URL) -> Engine:
-    options: dict[str, object] = {}
+    options: dict[str, object]
     if url.get_backend_name() == "postgresql":
         defaults = {"connect_timeout": "5", "tcp_user_timeout": "15000", "client_encoding": "utf8"}
         url = url.update_query_dict({**defaults, **url.query})
+        options = {"pool_size": 10, "max_overflow": 5}
     elif path := file_of(url):
         # `mode=rw` keeps SQLite from creating a file that is missing.
         defaults = {"mode": "rw", "timeout": str(LOCK_TIMEOUT)}
         query = {**defaults, **url.query, "uri": "true"}
         url = url.set(database=f"file:{quote(path, errors='surrogateescape')}").update_query_dict(query)
+        options = {"poolclass": NullPool, "connect_args": {"check_same_thread": False}}
     else:
         options = {"poolclass": StaticPool, "connect_args": {"check_same_thread": False}}
     try:
@@ -65,5 +91,6 @@ def make_engine(url: URL) -> Engine:
     except ImportError as error:
         advice = "install toolpolicy with its `postgres` extra"
         raise DatabaseUnavailableError(f"The database driver {error.name} is missing: {advice}.") from None
-    except (ArgumentError, ValueError) as error:
-        raise invalid("database", f"the URL cannot be used: {error}") from None
+    except (ArgumentError, TypeError, ValueError) as error:
+        cause = str(error).partition("\n")[0].partition(" URL: ")[0]  # the rest may quote the URL
+        raise invalid("database", f"the URL cannot be used: {cause}") from None

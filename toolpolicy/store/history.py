@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, select, true
+from sqlalchemy import Column, ColumnElement, Connection, Row, Table, func, or_, select, true
 
 from ..policy.change import Plan
 from ..policy.diff import RecordChange
-from ..policy.errors import Problem, UnknownRecordError
-from ..policy.fields import Model, Name, key_of, one_of
+from ..policy.errors import DatabaseUnavailableError, InvalidInputError, Problem, UnknownRecordError
+from ..policy.fields import Model, Name, RevisionNumber, key_of, one_of
 from ..policy.impact import ActionChange, Impact
 from ..policy.jsondata import JsonText
 from ..policy.policy import Policy
-from ..policy.records import KINDS
+from ..policy.records import KINDS, Record
+from .rows import KEPT_AS_TEXT
 from .tables import revision_changes as changes
 from .tables import revision_impacts as impacts
 from .tables import revisions
+
+_LARGEST = 2**31 - 1  # that Postgres takes as an integer
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,16 @@ def policy_at(connection: Connection, number: int) -> Policy:
             del latest[kind, before_key]
         if after_key:
             latest[kind, after_key] = (revision, after)
-    return Policy.from_records(KINDS[kind].parse(json.loads(text)) for (kind, _), (_, text) in latest.items())
+    return Policy.from_records(_recorded(kind, *entry) for (kind, _), entry in latest.items())
+
+
+def _recorded(kind: str, revision: int, text: str) -> Record:
+    try:
+        data = json.loads(text)
+        # Schemas were checked when they were stored.
+        return KINDS[kind].parse(data | {key: JsonText.of(data[key]) for key in KEPT_AS_TEXT if key in data})
+    except (InvalidInputError, KeyError, TypeError, ValueError):
+        raise DatabaseUnavailableError(f"Revision {revision} is damaged. Restore a backup.") from None
 
 
 class Search(Model):
@@ -115,7 +127,7 @@ class Search(Model):
     kind: Annotated[str, one_of(*KINDS)] | None = None
     name: Name | None = None
     tool: Name | None = None
-    number: int | None = None
+    number: RevisionNumber | None = None
 
 
 def find(
@@ -129,7 +141,8 @@ def find(
     """Newest first. `rows` picks, of each revision, which of its changes and of its impacts to load."""
     about_change: ColumnElement[bool] = true()
     about_impact: ColumnElement[bool] = true()
-    query = select(revisions).order_by(revisions.c.number.desc()).offset(skip).limit(limit)
+    query = select(revisions).order_by(revisions.c.number.desc())
+    query = query.offset(min(skip, _LARGEST)).limit(limit and min(limit, _LARGEST))
     if search.number is not None:
         query = query.where(revisions.c.number == search.number)
     if search.tool:
@@ -138,9 +151,9 @@ def find(
         if search.kind != "profile" or not search.name:
             query = query.where(_has(changes, about_change) | _has(impacts, about_impact))
     if search.name:
-        about_change, keys = _about(connection, search.kind, search.name)
+        about_change, names = _about(connection, search.kind, search.name)
         if search.kind == "profile":
-            about_impact &= impacts.c.profile_key.in_(keys)
+            about_impact &= _among(impacts.c.profile_key, names)
             touched = _has(impacts, about_impact)
             query = query.where(touched if search.tool else touched | _has(changes, about_change))
         else:
@@ -180,17 +193,21 @@ def _mentions(tool: str) -> ColumnElement[bool]:
     )
 
 
-def _about(connection: Connection, kind: str | None, name: str) -> tuple[ColumnElement[bool], set[str]]:
-    """The changes to a record under this name or an earlier one, and those names."""
+def _about(connection: Connection, kind: str | None, name: str) -> tuple[ColumnElement[bool], dict[str, int]]:
+    """The changes to a record under this name or an earlier one, and the last revision of each name."""
     of_kind = changes.c.kind == kind if kind else true()
-    renames = select(changes.c.before_key, changes.c.after_key).where(
-        changes.c.before_key != changes.c.after_key
+    renames = select(changes.c.revision, changes.c.before_key, changes.c.after_key).where(
+        of_kind, changes.c.before_key != changes.c.after_key
     )
-    keys = {key_of(name)}
-    for old, new in connection.execute(renames.where(of_kind).order_by(changes.c.revision.desc())):
-        if new in keys:
-            keys.add(old)
-    return of_kind & (changes.c.before_key.in_(keys) | changes.c.after_key.in_(keys)), keys
+    names = {key_of(name): _LARGEST}
+    for revision, old, new in connection.execute(renames.order_by(changes.c.revision.desc())):
+        if new in names:
+            names.setdefault(old, revision)  # after that, another record may have it
+    return of_kind & (_among(changes.c.before_key, names) | _among(changes.c.after_key, names)), names
+
+
+def _among(column: Column[str], names: dict[str, int]) -> ColumnElement[bool]:
+    return or_(*((column == key) & (column.table.c.revision <= last) for key, last in names.items()))
 
 
 def _rows(
@@ -203,7 +220,8 @@ def _rows(
         rank = func.row_number().over(partition_by=table.c.revision, order_by=table.c.position).label("rank")
         ranked = select(table.c.revision, table.c.position, rank).where(condition).subquery()
         same = (ranked.c.revision == table.c.revision) & (ranked.c.position == table.c.position)
-        query = query.join(ranked, same).where(ranked.c.rank.between(rows.start + 1, rows.stop))
+        first, last = min(rows.start + 1, _LARGEST), min(rows.stop, _LARGEST)
+        query = query.join(ranked, same).where(ranked.c.rank.between(first, last))
     grouped = defaultdict(list)
     for row in connection.execute(query):
         grouped[row.revision].append(row)
@@ -221,7 +239,7 @@ def _impact(row: Row[Any]) -> Impact:
 
 
 def get(connection: Connection, number: int, rows: range | None = None) -> Revision:
-    found = find(connection, Search(number=number), rows=rows) if 0 < number < 2**31 else []
+    found = find(connection, Search(number=number), rows=rows) if 0 < number <= _LARGEST else []
     if not found:
         raise no_such_revision(number, connection.scalar(select(func.max(revisions.c.number))) or 0)
     return found[0]

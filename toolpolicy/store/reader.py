@@ -36,8 +36,9 @@ class Reader:
         row = connection.execute(select(stamp).with_for_update() if lock else select(stamp)).one()
         snapshot = self.snapshot
         if snapshot is None or snapshot.stamp != row.value:
-            policy = rows.load_policy(connection)
-            snapshot = self.snapshot = Snapshot(policy, row.revision, row.value, row.value != row.recorded)
+            unrecorded = row.value != row.recorded
+            policy = rows.load_policy(connection, by_hand=unrecorded)
+            snapshot = self.snapshot = Snapshot(policy, row.revision, row.value, unrecorded)
         return snapshot
 
     def at(self, revision: int | None) -> Snapshot:

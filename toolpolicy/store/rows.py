@@ -7,13 +7,13 @@ from pydantic_core import from_json
 from sqlalchemy import Connection, Table, select
 
 from ..policy.errors import DatabaseUnavailableError, InvalidInputError
-from ..policy.fields import plain
+from ..policy.fields import key_of, plain
 from ..policy.jsondata import JsonText
 from ..policy.policy import Policy
 from ..policy.records import KINDS, Ability, Agent, Profile, Projection, Record
 from .tables import metadata
 
-_KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
+KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
 _NAMES_IN_ONE_STATEMENT = 500
 
 
@@ -26,9 +26,13 @@ def _damaged(kind: str, name: str, cause: object) -> DatabaseUnavailableError:
     return DatabaseUnavailableError(f"The {kind} {name!r} in the database is not valid ({cause}). {advice}")
 
 
-def load_policy(connection: Connection) -> Policy:
-    """Rows are checked as input is, since anyone with SQL may have changed them."""
-    policy = Policy.from_records(record for model in KINDS.values() for record in _load(connection, model))
+def load_policy(connection: Connection, *, by_hand: bool) -> Policy:
+    """Rows are checked as input is. Schemas, which are slow to check, only after a change `by_hand`."""
+    policy = Policy()
+    for kind, model in KINDS.items():
+        for record in _load(connection, model, by_hand):
+            if (first := policy.by_kind[kind].setdefault(key_of(record.name), record)) is not record:
+                raise _damaged(kind, record.name, f"{first.name!r} is the same name")
     abilities = policy.of(Ability)
     for projection in policy.of(Projection).values():
         if projection.ability.lower() not in abilities:
@@ -39,7 +43,7 @@ def load_policy(connection: Connection) -> Policy:
     return policy
 
 
-def _load(connection: Connection, model: type[Record]) -> Iterator[Record]:
+def _load(connection: Connection, model: type[Record], by_hand: bool) -> Iterator[Record]:
     table = metadata.tables[model.section]
     columns, json_columns = table.columns.keys(), _json_columns(table)
     for row in connection.execute(select(table)).all():
@@ -48,16 +52,21 @@ def _load(connection: Connection, model: type[Record]) -> Iterator[Record]:
             for column in json_columns:
                 if (text := data[column]) is not None:
                     value = from_json(text, allow_inf_nan=False)
-                    as_text = column in _KEPT_AS_TEXT and isinstance(value, dict)
+                    as_text = column in KEPT_AS_TEXT and not by_hand and isinstance(value, dict)
                     data[column] = JsonText(text) if as_text else value
         except (TypeError, ValueError):
             raise _damaged(model.kind, data["name"], f"{column}: is not JSON") from None
-        if (agent := data.pop("agent", None)) and isinstance(data["context"], dict):
+        if (agent := data.pop("agent", None)) is not None:
+            if not isinstance(data["context"], dict):
+                raise _damaged(model.kind, data["name"], "context: must be a mapping")
             data["context"]["agent"] = agent
         try:
-            yield model.parse(data)
+            record = model.parse(data)
         except InvalidInputError as error:
             raise _damaged(model.kind, data["name"], error) from None
+        if record.name != data["name"]:  # a later change would not find its row
+            raise _damaged(model.kind, data["name"], "name: has spaces around it")
+        yield record
 
 
 def _row(record: Record, json_columns: list[str]) -> dict[str, Any]:
@@ -76,7 +85,8 @@ def save(connection: Connection, pairs: Sequence[tuple[Record | None, Record | N
         table = metadata.tables[model.section]
         old = [before.name for before, _ in pairs if isinstance(before, model)]
         for start in range(0, len(old), _NAMES_IN_ONE_STATEMENT):
-            connection.execute(table.delete().where(table.c.name.in_(old[start:][:_NAMES_IN_ONE_STATEMENT])))
+            names = old[start : start + _NAMES_IN_ONE_STATEMENT]
+            connection.execute(table.delete().where(table.c.name.in_(names)))
         json_columns = _json_columns(table)
         if new := [_row(after, json_columns) for _, after in pairs if isinstance(after, model)]:
             connection.execute(table.insert(), new)

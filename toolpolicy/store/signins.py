@@ -9,6 +9,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from ..policy.errors import ToolPolicyError
 from ..policy.fields import key_of
+from ..policy.jsondata import text_fault
 from . import tables
 from .database import Database
 from .tables import sign_in_failures as failures
@@ -36,12 +37,13 @@ def _decoy_hash() -> str:
 def sign_in(database: Database, name: str, password: str, address: str) -> str | None:
     """The secret of a new sign-in, or None when the name or the password is wrong."""
     name_hash, now = hash_of(key_of(name)), datetime.now(UTC)
+    address = ascii(address[:100])[1:-1]  # it may come from a header
     with database.writing() as connection:
         # Counted as a failure until it succeeds, so that parallel guesses cannot outrun the throttle.
         _count_attempt(connection, name_hash, address, now)
         user = by_key(connection).get(key_of(name))
         stored = _password_hash(connection, user)
-    guess = password[: LONGEST_PASSWORD + 1].encode(errors="replace").decode()
+    guess = "" if text_fault(password) else password[: LONGEST_PASSWORD + 1]
     if not check_password_hash(stored or _decoy_hash(), guess) or user is None:
         return None
     secret = secrets.token_urlsafe(32)

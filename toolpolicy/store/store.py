@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from ..policy.change import Change
 from ..policy.document import Document
+from ..policy.errors import invalid, quoted
 from . import schema
 from .database import Database
 from .engine import Target
@@ -43,6 +44,8 @@ class Store:
         `prune` deletes all other records. A dry run returns the contracts that it would break; a real one
         raises `BrokenContractError`, unless it is forced with a `message`.
         """
+        if not isinstance(prune, bool):  # "false" would delete
+            raise invalid("prune", f"must be true or false, not {quoted(prune)}")
         who = {"author": author or None, "message": message}
         terms = Terms.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
         return write(self._reader, partial(Document(document).apply_to, prune=prune), terms)

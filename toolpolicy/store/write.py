@@ -96,4 +96,6 @@ def _record_hand_edits(connection: Connection, snapshot: Snapshot) -> Snapshot:
         draft.by_kind = {kind: dict(records) for kind, records in snapshot.policy.by_kind.items()}
 
     plan = Plan(history.policy_at(connection, snapshot.revision), catch_up)
+    # Any row may have been typed in a spelling of its own, which would later pass for a change.
+    rows.save(connection, [(r, r) for records in plan.after.by_kind.values() for r in records.values()])
     return _record(connection, snapshot, plan, BY_HAND, "Changed directly in the database.")
