@@ -20,6 +20,7 @@ from .workload import SIZES, USUAL_SIZE, Workload
 
 DOCS = Path(__file__).parent.parent / "docs"
 PARTS = ("calls", "http", "growth", "memory")
+GROWTH_ROUNDS = {"SQLite": 7, "Postgres": 3}  # the targets are set on SQLite
 _STARTED = monotonic()
 
 
@@ -55,7 +56,8 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
         stores = {w: {kind: _filled(empty(), w) for kind, empty in databases.items()} for w in filled}
         if "growth" in parts:
             _progress("Timing work on whole policies")
-            figures |= growth.measure(workloads, databases, rounds=1 if quick else 3)
+            for kind, empty in databases.items():
+                figures |= growth.measure(workloads, kind, empty, 1 if quick else GROWTH_ROUNDS[kind])
         if "calls" in parts:
             _progress("Comparing answers, then timing single calls")
             figures |= calls.measure(stores, [Cedar, Casbin], rounds=3 if quick else 15)
