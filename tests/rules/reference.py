@@ -1,0 +1,95 @@
+"""The rules as a plain loop over plain documents. It shares no code with the resolver."""
+
+from fnmatch import fnmatchcase
+
+LEVELS = ["public", "authenticated", "author", "editor", "admin"]
+ACTIONS = ["direct", "preview", "forbidden"]
+
+
+def matched(entries, tool, ability, removing=False):
+    for entry in entries:
+        record = ability if "/" in entry else tool
+        names = [record["name"], *(record.get("former_names", []) if removing else [])] if record else []
+        if any(fnmatchcase(name.lower(), entry.lower()) for name in names):
+            return True
+    return False
+
+
+def rejects(policy, tool, ability):
+    if not policy:
+        return False
+    denies = policy["mode"] == "deny"
+    listed = matched(policy.get("tools", []), tool, ability, denies)
+    return denies == (listed or ability.get("category") in policy.get("categories", []))
+
+
+def reasons(tool, ability, agent, context, only, without):
+    get, modes = context.get, context.get("modes") or ["pipeline"]
+    allowing = [p for p in (agent.get("tool_policy"), get("tool_policy")) if p and p["mode"] == "allow"]
+    grants = [*get("allow_only", []), *(entry for policy in allowing for entry in policy.get("tools", []))]
+    named = tool["name"].lower() in map(str.lower, grants)
+    category_allowed = any(ability.get("category") in policy.get("categories", []) for policy in allowing)
+    location = "runner"
+    if host := get("host_tool_policy"):
+        own = host["tools"].get(tool["name"])
+        location = own["execution_location"] if own else host["default_location"]
+    outranked = LEVELS.index(get("access_level", "public")) < LEVELS.index(
+        ability.get("access_level", "public")
+    )
+    unattended = get("autonomous", True) and not get("allow_write_tools")
+    has_list = get("allow_only") or get("allow_only_explicit")
+    optional = not tool.get("mandatory")
+    gates = {
+        "denied": matched(get("deny", []), tool, ability, removing=True),
+        "disabled": not (tool.get("enabled", True) and ability.get("enabled", True)),
+        "unavailable": not ability.get("available", True),
+        "mode_mismatch": not set(tool["modes"]) & set(modes),
+        "host_policy": location == "disabled",
+        "access_level": (get("interactive") or "chat" in modes) and outranked,
+        "not_opted_in": (tool.get("requires_opt_in") or location == "control_plane") and not named,
+        "agent_policy": optional and rejects(agent.get("tool_policy"), tool, ability),
+        "run_policy": optional and rejects(get("tool_policy"), tool, ability),
+        "category": optional and get("categories") and ability.get("category") not in get("categories"),
+        "allow_only": optional and has_list and not matched(get("allow_only", []), tool, ability),
+        "autonomous_write": optional
+        and unattended
+        and ability.get("writes")
+        and not (named or category_allowed),
+        "pipeline_opt_in": optional
+        and "pipeline" in modes
+        and tool.get("requires_pipeline_opt_in")
+        and not named,
+        "narrowed": (only is not None and not matched(only, tool, ability))
+        or matched(without, tool, ability, removing=True),
+    }
+    return [code for code, blocks in gates.items() if blocks]
+
+
+def action(tool, ability, agent, modes):
+    rules = agent.get("action_policy", {})
+    by_mode = [ruling for mode, ruling in tool.get("action_policy_by_mode", {}).items() if mode in modes]
+    return (
+        rules.get("tools", {}).get(tool["name"])
+        or rules.get("categories", {}).get(ability.get("category"))
+        or max(by_mode, key=ACTIONS.index, default=None)
+        or tool.get("action_policy", "direct")
+    )
+
+
+def answer(document, context, only=None, without=()):
+    """The visible tools with their actions, and the hidden ones with their reasons."""
+    abilities = {ability["name"]: ability for ability in document["abilities"]}
+    agent = next((agent for agent in document["agents"] if agent["name"] == context.get("agent")), {})
+    modes = context.get("modes") or ["pipeline"]
+    tools = [(tool, abilities[tool["ability"]]) for tool in document["projections"]]
+    stored = {tool["name"].lower() for tool, _ in tools}
+    for tool in context.get("runtime_tools", []):
+        if tool["name"].lower() not in stored:
+            tools.append(({**tool, "modes": modes, "requires_opt_in": True}, {}))
+    visible, hidden = {}, {}
+    for tool, ability in tools:
+        if codes := reasons(tool, ability, agent, context, only, without):
+            hidden[tool["name"]] = codes
+        else:
+            visible[tool["name"]] = action(tool, ability, agent, modes)
+    return visible, hidden
