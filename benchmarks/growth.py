@@ -5,7 +5,6 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from statistics import median
 from time import perf_counter
 
 from toolpolicy import Store, ToolPolicyResolver
@@ -25,7 +24,8 @@ def measure(workloads: Sequence[Workload], database: str, empty: Callable[[], st
             url = empty()
             for work, seconds in chain(_writing(workload, text, url), _reading(workload, url)):
                 times[Key(work, database, workload.size)].append(seconds)
-    return {key: median(seconds) for key, seconds in times.items()}
+    # The fastest, since noise only ever adds time, and long work is seldom without it.
+    return {key: min(seconds) for key, seconds in times.items()}
 
 
 def _writing(workload: Workload, text: str, url: str) -> Iterator[tuple[str, float]]:
