@@ -1,0 +1,86 @@
+"""The one gate in front of every route."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from flask import Flask, Request, abort, current_app, g, redirect, request, session, url_for
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
+from flask_wtf import CSRFProtect
+
+from ..policy.jsondata import MAX_BYTES
+from ..store import signins, tokens
+from .state import reader
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+ANYONE, TOKEN = "anyone", "token"
+_csrf = CSRFProtect()
+
+
+def needs(who: str) -> Callable[[F], F]:
+    """Declare who may use a view: ANYONE, a TOKEN, or a role. A view that does not say is for admins."""
+
+    def declare(view: F) -> F:
+        view.needs = who  # type: ignore[attr-defined]
+        return view
+
+    return declare
+
+
+def is_api(path: str) -> bool:
+    return path.startswith("/api/") or path in ("/healthz", "/readyz")
+
+
+class _PagesOnly(SecureCookieSessionInterface):
+    """The API never reads or sets a cookie."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return None if is_api(request.path) else super().open_session(app, request)
+
+
+def install(app: Flask) -> None:
+    app.config.update(WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None)
+    app.session_interface = _PagesOnly()
+    app.before_request(_admit)
+    _csrf.init_app(app)
+
+
+def _admit() -> ResponseReturnValue | None:
+    endpoint = request.endpoint
+    if endpoint is None:  # no such route; the error page still shows the menu to those who have one
+        _identify()
+        return None
+    who = ANYONE if endpoint == "static" else getattr(current_app.view_functions[endpoint], "needs", "admin")
+    if who == TOKEN:
+        _admit_token()
+        return None
+    if who != ANYONE:
+        if not _identify():
+            back = request.full_path.rstrip("?") if request.method == "GET" else None
+            return redirect(url_for("signin.login", next=back))
+        if not g.user.can(who):
+            abort(403, f"This needs the {who} role, and yours is {g.user.role}.")
+        # Only those who are signed in may send anything large.
+        request.max_content_length = request.max_form_memory_size = 2 * MAX_BYTES
+    _csrf.protect()
+    return None
+
+
+def _identify() -> bool:
+    secret = session.get("sign_in")
+    if found := secret and signins.signed_in_user(reader().database, secret):
+        g.user = found
+        request.environ["toolpolicy.who"] = f"user:{found.name}"
+    return bool(found)
+
+
+def _admit_token() -> None:
+    environ = request.environ
+    scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    if scheme.lower() != "bearer":
+        abort(401, "Send a token, as `Authorization: Bearer TOKEN`.")
+    g.token = token = tokens.authenticate(reader().database, secret.strip())
+    if token is None:
+        abort(401, "The token is unknown, expired or revoked.")
+    environ["toolpolicy.who"] = f"token:{token.name}"

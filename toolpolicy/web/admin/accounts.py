@@ -1,0 +1,156 @@
+"""Users and tokens, for admins, and each user's own password."""
+
+from flask import flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_admin import expose
+
+from ...policy.errors import ConflictError, InvalidInputError, Problem, UnknownRecordError, invalid, no_such
+from ...store import signins, tokens, users
+from .. import signin
+from ..access import needs
+from ..forms.controls import Line, Picker, Secret, Select
+from ..forms.records import RecordForm
+from ..state import reader, user
+from .links import Page
+from .view import View
+
+ROLE_LABELS = {
+    "viewer": "Viewer: sees the policy",
+    "editor": "Editor: also changes it",
+    "admin": "Admin: also overrides contracts, and manages users and tokens",
+}
+_LENGTH = f"At least {users.SHORTEST_PASSWORD} characters."
+
+
+class UserForm(RecordForm):
+    name = Line("User name")
+    password = Secret("Password", _LENGTH)
+    role = Select("Role", choices=ROLE_LABELS)
+
+
+class AccountForm(RecordForm):
+    role = Select("Role", choices=ROLE_LABELS)
+    password = Secret("New password", f"{_LENGTH} Leave it blank to keep theirs. A new one signs them out.")
+
+
+class TokenForm(RecordForm):
+    name = Line("Name", "Say which runtime holds it. The request log shows this name.")
+    profiles = Picker(
+        "Bound to profiles",
+        "A bound token can only resolve and check these. With none, it can ask about anything.",
+        source="profiles",
+    )
+    expires = Line("Expires", "A span such as 90d, or a date such as 2031-06-30. Blank means never.")
+
+
+class PasswordForm(RecordForm):
+    current = Secret("Current password")
+    password = Secret("New password", _LENGTH)
+    repeat = Secret("New password, again")
+
+
+class UsersView(View):
+    in_menu_for = "admin"
+
+    @expose("/", methods=("GET", "POST"))
+    @needs("admin")
+    def index(self) -> ResponseReturnValue:
+        form, database = UserForm(request.form), reader().database
+        if request.method == "POST":
+            try:
+                added = users.add(database, form.name.data or "", form.password.data or "", form.role.data)
+                flash(f"Added the {added.role} {added.name}.")
+                return redirect(url_for(".index"))
+            except InvalidInputError as error:
+                form.mark(error.problems)
+        return self.render("accounts/users.html", form=form, users=Page(users.list_all(database), 50))
+
+    @expose("/edit", methods=("GET", "POST"))
+    @needs("admin")
+    def edit(self) -> ResponseReturnValue:
+        database, name = reader().database, request.args.get("name", "")
+        everyone = {account.name: account for account in users.list_all(database)}
+        if name not in everyone:
+            raise UnknownRecordError(no_such("user", name, everyone))
+        form = AccountForm(request.form, data={"role": everyone[name].role})
+        if request.method == "POST":
+            try:
+                if form.password.data:
+                    users.set_password(database, name, form.password.data)
+                users.set_role(database, name, form.role.data)
+                flash(f"Saved {name}.")
+                return redirect(url_for("admin.index" if name == user().name else ".index"))
+            except InvalidInputError as error:
+                form.mark(error.problems)
+            except ConflictError as error:
+                form.mark([Problem("role", str(error))])
+        is_last_admin = [a.name for a in everyone.values() if a.role == "admin"] == [name]
+        return self.render("accounts/user.html", form=form, name=name, is_last_admin=is_last_admin)
+
+    @expose("/remove", methods=("POST",))
+    @needs("admin")
+    def remove(self) -> ResponseReturnValue:
+        name = request.form.get("name", "")
+        if "sure" not in request.form:
+            return self.render(
+                "accounts/sure.html", name=name, verb="Remove", effect="Their sign-ins end at once."
+            )
+        users.remove(reader().database, name)
+        flash(f"Removed {name}.")
+        return redirect(url_for(".index"))
+
+
+class TokensView(View):
+    in_menu_for = "admin"
+
+    @expose("/", methods=("GET", "POST"))
+    @needs("admin")
+    def index(self) -> ResponseReturnValue:
+        form, secret = TokenForm(request.form), None
+        if request.method == "POST":
+            try:
+                expires_at = tokens.parse_expiry(form.expires.data) if form.expires.data else None
+                secret = tokens.create(reader(), form.name.data or "", form.profiles.data, expires_at)
+                form = TokenForm()
+            except (InvalidInputError, UnknownRecordError) as error:
+                form.mark(error.problems)
+        # The secret is in this one response: a redirect would have to keep it in the cookie.
+        listed = Page(tokens.list_all(reader().database), 50)
+        return self.render("accounts/tokens.html", form=form, secret=secret, tokens=listed)
+
+    @expose("/revoke", methods=("POST",))
+    @needs("admin")
+    def revoke(self) -> ResponseReturnValue:
+        name = request.form.get("name", "")
+        if "sure" not in request.form:
+            effect = "Its next request is refused, on every server."
+            return self.render("accounts/sure.html", name=name, verb="Revoke", effect=effect)
+        tokens.revoke(reader().database, name)
+        flash(f"Revoked {name}.")
+        return redirect(url_for(".index"))
+
+
+class PasswordView(View):
+    in_menu_for = None
+
+    @expose("/", methods=("GET", "POST"))
+    @needs("viewer")
+    def index(self) -> ResponseReturnValue:
+        form, name = PasswordForm(request.form), user().name
+        if request.method == "POST":
+            new = form.password.data or ""
+            try:
+                if new != (form.repeat.data or ""):
+                    raise invalid("repeat", "is not the same as the new password")
+                # Checked as a sign-in is, so that guesses here are throttled too.
+                if not signin.start(name, form.current.data or ""):
+                    raise invalid("current", "is not your password")
+                users.set_password(reader().database, name, new)
+                signin.start(name, new)
+                flash("Your password is changed, and your other sign-ins have ended.")
+                return redirect(url_for("admin.index"))
+            except InvalidInputError as error:
+                form.mark(error.problems)
+            except signins.ThrottledError as error:
+                form.mark([Problem("current", str(error))])
+        return self.render("accounts/password.html", form=form)

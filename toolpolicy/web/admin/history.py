@@ -1,0 +1,45 @@
+"""The history pages, and revert."""
+
+from flask import request, url_for
+from flask.typing import ResponseReturnValue
+from flask_admin import expose
+
+from ...policy.records import KINDS
+from ...store import history
+from ...store.write import reverting
+from ..access import needs
+from ..state import reader
+from .links import page_number
+from .review import confirm
+from .view import View
+
+REVISIONS_ON_A_PAGE = 20
+ROWS_ON_A_PAGE = 50
+
+
+class HistoryView(View):
+    @expose("/")
+    @needs("viewer")
+    def index(self) -> str:
+        search = history.Search.parse(
+            {key: request.args.get(key, "").strip() or None for key in ("kind", "name", "tool")}
+        )
+        page, size = page_number(), REVISIONS_ON_A_PAGE
+        with reader().database.reading() as connection:
+            found = history.find(connection, search, skip=(page - 1) * size, limit=size + 1, rows=range(4))
+        shown = {"revisions": found[:size], "page": page, "more": len(found) > size}
+        return self.render("history/index.html", search=search, kinds=KINDS, **shown)
+
+    @expose("/<int:number>")
+    @needs("viewer")
+    def revision(self, number: int) -> str:
+        page, size = page_number(), ROWS_ON_A_PAGE
+        with reader().database.reading() as connection:
+            revision = history.get(connection, number, range((page - 1) * size, page * size))
+        more = max(revision.change_count, revision.impact_count) > page * size
+        return self.render("history/revision.html", revision=revision, page=page, more=more)
+
+    @expose("/<int:number>/revert", methods=("POST",))
+    @needs("editor")
+    def revert(self, number: int) -> ResponseReturnValue:
+        return confirm(reverting(reader(), number), f"Revert revision {number}", url_for(".index"))

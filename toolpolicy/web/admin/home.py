@@ -1,0 +1,34 @@
+"""The state of things: the home page and the lint findings."""
+
+from collections import Counter
+
+from flask import request
+from flask_admin import expose
+
+from ...policy.records import Profile
+from ...store import history
+from ..access import needs
+from ..state import reader, snapshot
+from .links import Page
+from .view import View
+
+
+class HomeView(View):
+    @expose("/")
+    @needs("viewer")
+    def index(self) -> str:
+        now = snapshot()
+        broken = {found.profile for found in now.breaches}
+        profiles = sorted(now.policy.sorted(Profile), key=lambda profile: profile.name not in broken)
+        with reader().database.reading() as connection:
+            revisions = history.find(connection, history.Search(), limit=5, rows=range(3))
+        return self.render("home.html", profiles=Page(profiles, 25), revisions=revisions)
+
+
+class LintView(View):
+    @expose("/")
+    @needs("viewer")
+    def index(self) -> str:
+        findings, code = snapshot().findings, request.args.get("code")
+        chosen = [finding for finding in findings if not code or finding.code == code]
+        return self.render("lint.html", findings=Page(chosen, 50), codes=Counter(f.code for f in findings))

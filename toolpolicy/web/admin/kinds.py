@@ -1,0 +1,182 @@
+"""What differs between the four kinds of record: columns, filters, bulk actions and who reaches them."""
+
+from typing import Any, ClassVar
+
+from flask import request, url_for
+
+from ...policy.bits import select
+from ...policy.errors import some
+from ...policy.fields import ACCESS_LEVELS, ACTIONS
+from ...policy.records import Ability, Agent, Profile, Projection, Record
+from ..forms.records import AbilityForm, AgentForm, ProfileForm, ProjectionForm
+from ..state import snapshot
+from .links import Page
+from .records import Cell, Filter, RecordView
+
+_SWITCH = {"Enable": {"enabled": True}, "Disable": {"enabled": False}}
+
+
+def _ability(projection: Projection) -> Ability:
+    return snapshot().policy.find(Ability, projection.ability)
+
+
+def _categories() -> list[str]:
+    return sorted({ability.category for ability in snapshot().policy.of(Ability).values()})[:500]
+
+
+def _modes() -> list[str]:
+    return sorted(snapshot().policy.catalog.by_mode)[:500]
+
+
+def _reached_through(entry: str) -> dict[str, Any]:
+    """Each profile that sees a tool which the entry matches, with the verdicts on those tools."""
+    now, rows = snapshot(), []
+    bits = now.policy.catalog.matching([entry])
+    for profile in now.policy.sorted(Profile):
+        decision = now.decision(profile)
+        if names := select(now.policy.catalog.names, decision.stored.visible & bits):
+            rows.append((profile, [decision.verdict(name) for name in names[:20]]))
+    return {"reached": Page(rows, 50), "profile_count": len(now.policy.of(Profile))}
+
+
+class AbilityView(RecordView):
+    record_type = Ability
+    form_type = AbilityForm
+    about = "An ability is something a host can do. A model sees it only through a projection."
+    columns: ClassVar[dict[str, Cell]] = {
+        "Name": lambda a: a.name,
+        "Category": lambda a: a.category,
+        "Writes": lambda a: a.writes,
+        "Access level": lambda a: a.access_level,
+        "Enabled": lambda a: a.enabled,
+        "Available": lambda a: a.available,
+    }
+    column_filters = (
+        Filter("Category", columns["Category"], _categories),
+        Filter("Writes", columns["Writes"]),
+        Filter("Access level", columns["Access level"], lambda: ACCESS_LEVELS),
+        Filter("Enabled", columns["Enabled"]),
+        Filter("Available", columns["Available"]),
+    )
+    bulk_edits = _SWITCH
+
+    def search_text(self, record: Ability) -> str:
+        return f"{record.name} {record.label} {record.category} {record.description}"
+
+    def reach(self, record: Ability) -> dict[str, Any]:
+        catalog = snapshot().policy.catalog
+        return {
+            "names": select(catalog.names, catalog.matching([record.name])),
+            **_reached_through(record.name),
+        }
+
+
+class ProjectionView(RecordView):
+    record_type = Projection
+    form_type = ProjectionForm
+    about = (
+        "A projection is an ability as the model sees it: a tool, with a name and the modes that offer it."
+    )
+    columns: ClassVar[dict[str, Cell]] = {
+        "Name": lambda p: p.name,
+        "Ability": lambda p: p.ability,
+        "Modes": lambda p: p.modes,
+        "Writes": lambda p: _ability(p).writes,
+        "Opt-in": lambda p: p.requires_opt_in,
+        "Action": lambda p: p.action_policy,
+        "Enabled": lambda p: p.enabled,
+    }
+    column_filters = (
+        Filter("Category", lambda p: _ability(p).category, _categories),
+        Filter("Mode", columns["Modes"], _modes),
+        Filter("Writes", columns["Writes"]),
+        Filter("Opt-in", columns["Opt-in"]),
+        Filter("Action", columns["Action"], lambda: ACTIONS),
+        Filter("Enabled", columns["Enabled"]),
+    )
+    bulk_edits: ClassVar[dict[str, dict[str, bool]]] = {
+        **_SWITCH,
+        "Require opt-in": {"requires_opt_in": True},
+    }
+
+    def search_text(self, record: Projection) -> str:
+        return f"{record.name} {record.ability} {record.description or _ability(record).description}"
+
+    def blank(self) -> Record:
+        ability = snapshot().policy.get(Ability, request.args.get("ability", ""))
+        given = {"ability": ability.name, "requires_opt_in": ability.writes} if ability else {"ability": ""}
+        return super().blank().but(**given)
+
+    def reach(self, record: Projection) -> dict[str, Any]:
+        return {"ability": _ability(record), **_reached_through(record.name)}
+
+
+def _users(agent: Agent) -> list[Profile]:
+    return [profile for profile in snapshot().policy.sorted(Profile) if profile.context.agent == agent.name]
+
+
+def _policy_summary(agent: Agent) -> str:
+    policy = agent.tool_policy
+    if agent.restricts_nothing or policy is None:
+        return "Restricts nothing" if agent.restricts_nothing else "Sets actions only"
+    listed = some([*policy.tools, *(f"category {name}" for name in policy.categories)], 4)
+    return (
+        f"Allows only {listed or 'mandatory tools'}"
+        if policy.mode == "allow"
+        else f"Denies {listed or 'nothing'}"
+    )
+
+
+class AgentView(RecordView):
+    record_type = Agent
+    form_type = AgentForm
+    about = "An agent holds standing rules, which apply to every run that names it."
+    columns: ClassVar[dict[str, Cell]] = {
+        "Name": lambda a: a.name,
+        "Description": lambda a: a.description,
+        "Tool policy": _policy_summary,
+        "Profiles": lambda a: len(_users(a)),
+    }
+    column_filters = (
+        Filter(
+            "Policy",
+            lambda a: a.tool_policy.mode if a.tool_policy else "none",
+            lambda: ("allow", "deny", "none"),
+        ),
+    )
+
+    def reach(self, record: Agent) -> dict[str, Any]:
+        return {"users": Page(_users(record), 50)}
+
+
+def _profile_modes() -> list[str]:
+    return sorted({mode for p in snapshot().policy.of(Profile).values() for mode in p.context.run_modes})[
+        :500
+    ]
+
+
+class ProfileView(RecordView):
+    record_type = Profile
+    form_type = ProfileForm
+    about = "A profile is a saved run context. A runtime asks for it by name, and you can preview its answer."
+    columns: ClassVar[dict[str, Cell]] = {
+        "Name": lambda p: p.name,
+        "Modes": lambda p: p.context.run_modes,
+        "Agent": lambda p: p.context.agent or "",
+        "Tools": lambda p: len(snapshot().decision(p).names),
+        "Contract": lambda p: p.has_contract,
+    }
+    column_filters = (
+        Filter("Mode", columns["Modes"], _profile_modes),
+        Filter("Agent", columns["Agent"], lambda: [a.name for a in snapshot().policy.sorted(Agent)][:500]),
+        Filter("Contract", columns["Contract"]),
+    )
+
+    def blank(self) -> Record:
+        if "duplicate" not in request.args:
+            return super().blank()
+        original: Profile = self.get_one(request.args["duplicate"])
+        return original.but(name=f"{original.name[:190]} (copy)")
+
+    def page_of(self, name: str) -> str:
+        return url_for("resolve.index", profile=name)

@@ -1,0 +1,103 @@
+"""The matrix: tools by profiles."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import and_, or_
+
+from flask import Response, request
+from flask_admin import expose
+
+from ...policy.bits import select
+from ...policy.catalog import CatalogTool
+from ...policy.decision import Decision
+from ...policy.diff import RecordChange
+from ...policy.fields import ACTIONS
+from ...policy.gates import GATES
+from ...policy.records import Profile
+from ..access import needs
+from ..state import snapshot
+from .links import Page
+from .resolve import is_found
+from .view import View
+
+
+def _chosen_profiles() -> list[Profile]:
+    policy = snapshot().policy
+    picked = (policy.find(Profile, name) for name in request.args.getlist("profile") if name)
+    return list({profile.name: profile for profile in picked}.values()) or policy.sorted(Profile)
+
+
+def _chosen_tools(decisions: list[Decision]) -> list[CatalogTool]:
+    catalog = snapshot().policy.catalog
+    bits = catalog.all
+    if request.args.get("differ"):
+        bits = 0
+        for action in ACTIONS:
+            sets = [decision.stored.visible & decision.stored.run.actions[action] for decision in decisions]
+            bits |= reduce(or_, sets, 0) & ~reduce(and_, sets, -1)
+    if request.args.get("writes"):
+        bits &= catalog.writes
+    tools = (tool for tool in select(catalog.tools, bits) if is_found(tool, request.args))
+    return sorted(tools, key=lambda tool: tool.ability.category)
+
+
+def _column(decision: Decision) -> list[str]:
+    """For each stored tool, its action or else the first reason that hides it."""
+    outcome = decision.stored
+    cells = [""] * len(outcome.run.catalog.tools)
+    left = outcome.run.catalog.all
+    reasons = zip((gate.code for gate in GATES), outcome.blocked, strict=True)
+    for text, bits in (*reasons, *outcome.run.actions.items()):
+        for index in select(range(len(cells)), bits & left):
+            cells[index] = text
+        left &= ~bits
+    return cells
+
+
+def _csv_line(cells: Sequence[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue()
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run a cell that starts with one of these as a formula."""
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) else text
+
+
+class MatrixView(View):
+    @expose("/")
+    @needs("viewer")
+    def index(self) -> str:
+        now, profiles = snapshot(), _chosen_profiles()
+        tools = Page(_chosen_tools([now.decision(profile) for profile in profiles]), 100)
+        contexts = None
+        if len(profiles) == 2:
+            contexts = RecordChange.between(*(Profile(name="any", context=p.context) for p in profiles))
+        columns = Page(profiles, 12, "profiles_page")
+        return self.render(
+            "matrix.html",
+            tools=tools,
+            columns=columns,
+            contexts=contexts,
+            everyone=now.policy.sorted(Profile),
+        )
+
+    @expose("/export.csv")
+    @needs("viewer")
+    def export(self) -> Response:
+        profiles = _chosen_profiles()
+        decisions = [snapshot().decision(profile) for profile in profiles]
+        tools, columns = _chosen_tools(decisions), [_column(decision) for decision in decisions]
+
+        def lines() -> Iterator[str]:
+            # The byte-order mark tells Excel that names in other scripts are UTF-8.
+            yield "\ufeff" + _csv_line(["category", "tool", *(_inert(profile.name) for profile in profiles)])
+            for tool in tools:
+                head = map(_inert, (tool.ability.category, tool.name))
+                yield _csv_line([*head, *(column[tool.index] for column in columns)])
+
+        disposition = {"Content-Disposition": "attachment; filename=matrix.csv"}
+        return Response(lines(), mimetype="text/csv", headers=disposition)

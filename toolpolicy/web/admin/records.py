@@ -1,0 +1,231 @@
+"""List, show, create, edit and delete, for any kind of record.
+
+It is a Flask-Admin model view whose back end is the snapshot and the write path, so there is no ORM
+session that could flush around them, and a page costs the same few statements at any size.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar
+
+from flask import abort, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_admin import expose
+from flask_admin.model import BaseModelView
+from flask_admin.model.base import ViewArgs
+from flask_admin.model.filters import BaseFilter
+
+from ...policy.diff import RecordChange, flatten
+from ...policy.draft import Draft, Edit
+from ...policy.errors import ConflictError, InvalidInputError, Problem
+from ...policy.fields import plain
+from ...policy.records import Record
+from ...policy.text import load_json
+from ...store import history
+from ..access import needs
+from ..forms.records import RecordForm
+from ..state import reader, snapshot
+from .links import record_url
+from .review import confirm, save
+
+Cell = Callable[[Any], Any]
+
+
+class Filter(BaseFilter):
+    """Keeps the records for which `value_of` gives, or includes, the chosen value."""
+
+    def __init__(
+        self, name: str, value_of: Cell, choices: Callable[[], Iterable[str]] = lambda: ("yes", "no")
+    ):
+        super().__init__(name)
+        self.value_of, self.choices = value_of, choices
+
+    def apply(self, query: Any, value: Any) -> Any:
+        return [record for record in query if value in _as_words(self.value_of(record))]
+
+    def operation(self) -> str:
+        return "is"
+
+
+def _as_words(value: object) -> tuple[object, ...]:
+    return (
+        ("yes" if value else "no",)
+        if isinstance(value, bool)
+        else value
+        if isinstance(value, tuple)
+        else (value,)
+    )
+
+
+class _Stale(Exception):
+    """The record is no longer as it was when its form was opened."""
+
+    def __init__(self, now: Record | None) -> None:
+        self.now = now
+
+
+class RecordView(BaseModelView):
+    record_type: ClassVar[type[Record]]
+    form_type: ClassVar[type[RecordForm]]
+    about: ClassVar[str]
+    columns: ClassVar[dict[str, Cell]]
+    bulk_edits: ClassVar[dict[str, dict[str, bool]]] = {}
+
+    page_size = 50
+    named_filter_urls = True
+    list_template = "records/list.html"
+    # Stock routes that would bypass the review, or that nothing here uses.
+    ajax_lookup = ajax_update = export = None  # type: ignore[assignment]
+
+    def __init__(self) -> None:
+        self.column_list = list(self.columns)
+        self.column_sortable_list = list(self.columns)
+        self.kind = self.record_type.kind
+        super().__init__(self.record_type, self.record_type.section.title(), endpoint=self.kind)  # type: ignore[arg-type]
+
+    def scaffold_form(self) -> Any:
+        return self.form_type
+
+    def init_search(self) -> bool:
+        return True
+
+    def get_pk_value(self, model: Any) -> Any:
+        return model.name
+
+    def get_one(self, id: Any) -> Any:
+        return snapshot().policy.find(self.record_type, id)
+
+    def search_text(self, record: Any) -> str:
+        return f"{record.name} {record.description or ''}"
+
+    def get_list(
+        self, page: Any, sort_field: Any, sort_desc: bool, search: Any, filters: Any, page_size: Any = None
+    ) -> Any:
+        records = snapshot().policy.sorted(self.record_type)
+        for word in (search or "").casefold().split()[:10]:
+            records = [record for record in records if word in self.search_text(record).casefold()]
+        for index, _, value in filters or ():
+            if value:
+                records = self._filters[index].apply(records, value)  # type: ignore[index]
+        if sort_field:
+            records.sort(key=self.columns[sort_field], reverse=sort_desc)
+        return len(records), records[page * page_size : (page + 1) * page_size]
+
+    def _get_list_extra_args(self) -> ViewArgs:
+        # Unknown arguments would be handed to url_for, where some have a meaning.
+        arguments = super()._get_list_extra_args()
+        return arguments.clone(extra_args={}, page=max(arguments.page or 0, 0))
+
+    @expose("/")
+    @needs("viewer")
+    def index_view(self) -> Any:
+        return super().index_view()
+
+    def reach(self, record: Any) -> dict[str, Any]:
+        """What the record's page says about the profiles that reach it."""
+        return {}
+
+    @expose("/details/")
+    @needs("viewer")
+    def details_view(self) -> Any:
+        record = self.get_one(request.args.get("id", ""))
+        with reader().database.reading() as connection:
+            search = history.Search(kind=self.kind, name=record.name)
+            revisions = history.find(connection, search, limit=5, rows=range(4))
+        findings = [found for found in snapshot().findings if found.place[:2] == (self.kind, record.name)]
+        settings = flatten({field: plain(value) for field, value in record if field != "name"})
+        shown = {
+            "record": record,
+            "settings": settings,
+            "revisions": revisions,
+            "findings": findings,
+            **self.reach(record),
+        }
+        return self.render(f"records/{self.kind}.html", **shown)
+
+    def blank(self) -> Record:
+        """What the form for a new record starts with."""
+        return self.record_type.model_construct(name="")
+
+    @expose("/new/", methods=("GET", "POST"))
+    @needs("editor")
+    def create_view(self) -> Any:
+        if request.method != "POST":
+            return self._form_page(self.form_type.showing(self.blank()))
+        form = self.form_type(request.form)
+        record = form.record(None, self.record_type)
+        return (
+            self._submit(form, record, lambda draft: draft.add(record)) if record else self._form_page(form)
+        )
+
+    @expose("/edit/", methods=("GET", "POST"))
+    @needs("editor")
+    def edit_view(self) -> Any:
+        if request.method != "POST":
+            opened = self.get_one(request.args.get("id", ""))
+            return self._form_page(self.form_type.showing(opened), opened)
+        # The form carries the record as it was opened, which is what tells a stale form from a fresh one.
+        opened = self.record_type.parse(load_json(request.form.get("opened", "")), "opened")
+        form = self.form_type(request.form)
+        record = form.record(opened, self.record_type)
+        if record is None:
+            return self._form_page(form, opened)
+
+        def edit(draft: Draft) -> None:
+            if (now := draft.get(self.record_type, opened.name)) != opened:
+                raise _Stale(now)
+            draft.replace(opened.name, record)
+
+        try:
+            return self._submit(form, record, edit, opened)
+        except _Stale as stale:
+            if stale.now is None:
+                return self._form_page(form, gone=opened), 409
+            both = form.record(opened, self.record_type, onto=stale.now)
+            theirs = RecordChange.between(opened, stale.now)
+            return self._form_page(
+                self.form_type.showing(both) if both else form, stale.now, theirs=theirs
+            ), 409
+
+    def _submit(self, form: RecordForm, record: Record, edit: Edit, opened: Record | None = None) -> Any:
+        try:
+            review = save(edit)
+        except InvalidInputError as error:
+            form.mark(error.problems)
+            return self._form_page(form, opened)
+        except ConflictError as error:
+            form.mark([Problem("", str(error))])
+            return self._form_page(form, opened)
+        return self._form_page(form, opened, review=review) if review else redirect(self.page_of(record.name))
+
+    def page_of(self, name: str) -> str:
+        return record_url(self.kind, name)
+
+    def _form_page(self, form: RecordForm, opened: Record | None = None, **shown: object) -> str:
+        return self.render("records/form.html", form=form, opened=opened, **shown)
+
+    @expose("/delete/", methods=("POST",))
+    @needs("editor")
+    def delete_view(self) -> Any:
+        return self._bulk("Delete", [request.form.get("id", "")])
+
+    @expose("/action/", methods=("POST",))
+    @needs("editor")
+    def action_view(self) -> Any:
+        return self._bulk(request.form.get("action", ""), request.form.getlist("rowid"))
+
+    def _bulk(self, verb: str, names: list[str]) -> ResponseReturnValue:
+        """However many records, it is one review and one revision."""
+        if verb != "Delete" and verb not in self.bulk_edits:
+            abort(400, "There is no such action.")
+        if not names:
+            abort(400, "Nothing was selected. Go back, and tick at least one row.")
+
+        def edit(draft: Draft) -> None:
+            for name in dict.fromkeys(names):
+                if verb == "Delete":
+                    draft.delete(self.record_type, name)
+                else:
+                    draft.put(draft.find(self.record_type, name).but(**self.bulk_edits[verb]))
+
+        what = f"{self.kind} {names[0]}" if len(names) == 1 else f"{len(names)} {self.record_type.section}"
+        return confirm(edit, f"{verb}: {what}", url_for(".index_view"))

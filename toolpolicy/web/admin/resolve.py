@@ -1,0 +1,165 @@
+"""The resolve view: which tools a profile gets, why the others are hidden, and what if it were different."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from flask import Response, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_admin import expose
+
+from ...formats.outgoing import FORMATS
+from ...policy.catalog import CatalogTool
+from ...policy.context import Context
+from ...policy.contracts import breaches
+from ...policy.decision import Decision, Verdict
+from ...policy.diff import RecordChange
+from ...policy.errors import InvalidInputError, UnknownRecordError, invalid, quoted
+from ...policy.gates import GATES
+from ...policy.impact import impact
+from ...policy.notices import Spelling
+from ...policy.records import Profile
+from ...policy.text import dump_json, load
+from ...store.snapshot import Snapshot
+from ..access import needs
+from ..forms.records import WhatIfForm
+from ..state import reader, snapshot
+from . import what_if
+from .links import Page
+from .view import View
+
+TOOLS_ON_A_PAGE = 200
+LONGEST_PAYLOAD_SHOWN = 300_000
+LONGEST_URL = 6000  # proxies commonly refuse more than 8 KB
+CHARACTERS_IN_A_TOKEN = 4
+
+
+def is_found(tool: CatalogTool, arguments: Mapping[str, str]) -> bool:
+    """Whether a tool passes the page's search box and category filter."""
+    if arguments.get("category") and tool.ability.category != arguments["category"]:
+        return False
+    words = arguments.get("q", "").casefold().split()[:10]
+    text = f"{tool.name} {tool.ability.name} {tool.description}".casefold() if words else ""
+    return all(word in text for word in words)
+
+
+def _past() -> Snapshot | None:
+    if not (at := request.args.get("at")):
+        return None
+    if not re.fullmatch("[0-9]{1,9}", at):
+        raise invalid("at", f"must be a revision's number, not {quoted(at)}")
+    return reader().at(int(at))
+
+
+class _Subject:
+    """The profile that the URL asks about, at its revision and with its what-if."""
+
+    def __init__(self, changed: str | None = None) -> None:
+        past = _past()
+        self.snapshot, self.at = past or snapshot(), past.revision if past else None
+        policy = self.snapshot.policy
+        self.stored = policy.find(Profile, request.args.get("profile", ""))
+        self.what_if = request.args.get("what_if", "") if changed is None else changed
+        self.profile = what_if.applied(self.stored, self.what_if)
+        self.stored_decision = self.snapshot.decision(self.stored)
+        self.decision = Decision.of_profile(policy, self.profile) if self.what_if else self.stored_decision
+        self.answer = self.snapshot.tools(self.decision)
+        self.arguments: dict[str, Any] = {
+            "profile": self.stored.name,
+            "what_if": self.what_if or None,
+            "at": self.at,
+        }
+
+
+class ResolveView(View):
+    @expose("/", methods=("GET", "POST"))
+    @needs("viewer")  # a POST only tries a what-if
+    def index(self) -> ResponseReturnValue:
+        if not request.args.get("profile"):
+            past = _past()
+            profiles = (past or snapshot()).policy.sorted(Profile)
+            return self.render("resolve/pick.html", profiles=Page(profiles, 50), past=past)
+        subject = _Subject()
+        if request.method != "POST":
+            return self._page(subject, WhatIfForm.showing(subject.profile))
+        form = WhatIfForm(request.form)
+        context = _tried(form, subject)
+        if context is None:
+            return self._page(subject, form)
+        changed = what_if.between(subject.stored.context, context)
+        url = url_for(".index", profile=subject.stored.name, what_if=changed or None, at=subject.at)
+        if len(url) <= LONGEST_URL:
+            return redirect(url)
+        subject = _Subject(changed)
+        return self._page(subject, WhatIfForm.showing(subject.profile), too_long=True)
+
+    def _page(self, subject: _Subject, form: WhatIfForm, too_long: bool = False) -> str:
+        decision, reason = subject.decision, request.args.get("reason")
+        everything = decision.verdicts()
+        found = [verdict for verdict in everything if is_found(verdict.tool, request.args)]
+        if reason:
+            found = [verdict for verdict in found if any(gate.code == reason for gate in verdict.gates)]
+        shown: dict[str, Any] = {
+            "visible": Page([v for v in found if v.visible], TOOLS_ON_A_PAGE, "visible_page"),
+            "hidden": Page([v for v in found if not v.visible], TOOLS_ON_A_PAGE, "hidden_page"),
+            "hidden_count": len(everything) - len(decision.names),
+            "tokens": _estimate(everything),
+            "reasons": [gate.code for gate in GATES if any(gate in v.gates for v in everything)],
+            "missing": [(name, _why_missing(decision, name)) for name in decision.missing_required[:50]],
+            "breaches": breaches(subject.profile, decision),
+            "profiles": subject.snapshot.policy.sorted(Profile),
+        }
+        if subject.what_if:
+            shown["difference"] = impact(subject.stored.name, subject.stored_decision, decision, set())
+            shown["edited"] = RecordChange.between(subject.stored, subject.profile)
+        return self.render("resolve/index.html", subject=subject, form=form, too_long=too_long, **shown)
+
+    @expose("/payload")
+    @needs("viewer")
+    def payload(self) -> ResponseReturnValue:
+        subject, format = _Subject(), request.args.get("format", "openai")
+        shown: dict[str, Any] = {"subject": subject, "format": format, "formats": FORMATS}
+        try:
+            answer = subject.answer.to_dict(format)
+        except InvalidInputError as error:
+            return self.render("resolve/payload.html", error=error, **shown)
+        text = dump_json(answer["tools"])
+        if "download" in request.args:
+            disposition = {"Content-Disposition": "attachment; filename=tools.json"}
+            return Response(text, content_type="application/json", headers=disposition)
+        shown |= {
+            "tokens": len(" ".join(text.split())) // CHARACTERS_IN_A_TOKEN,
+            "warnings": answer["warnings"],
+        }
+        return self.render(
+            "resolve/payload.html", text=text if len(text) <= LONGEST_PAYLOAD_SHOWN else None, **shown
+        )
+
+
+def _tried(form: WhatIfForm, subject: _Subject) -> Context | None:
+    """The context that was pasted or edited, or None with its mistakes marked on the form."""
+    pasted = request.form.get("pasted", "")
+    try:
+        if pasted.strip():
+            profile: Profile | None = subject.profile.but(context=Context.parse(load(pasted)))
+        else:
+            profile = form.record(subject.profile, Profile)
+        if profile:
+            Decision.of_profile(subject.snapshot.policy, profile)  # its agent must exist
+    except (InvalidInputError, UnknownRecordError) as error:
+        if pasted.strip():
+            form.problems["pasted"] += map(str, error.problems[:20])
+        else:
+            form.mark(error.problems)
+        return None
+    return profile.context if profile else None
+
+
+def _why_missing(decision: Decision, name: str) -> Any:
+    verdict = decision.verdict(name)
+    return verdict.reasons if verdict else [Spelling.of(decision).unknown_tool(name)]
+
+
+def _estimate(verdicts: list[Verdict]) -> int:
+    tools = (verdict.tool for verdict in verdicts if verdict.action != "forbidden")
+    return sum(len(t.name) + len(t.description) + len(t.input_schema) for t in tools) // CHARACTERS_IN_A_TOKEN

@@ -1,0 +1,79 @@
+"""The review step: a change that can alter a run's tools is shown before it is stored."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flask import flash, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from ...policy.change import Plan
+from ...policy.draft import Edit
+from ...policy.impact import Impact
+from ...store.write import Terms, write
+from ..state import can, reader, user
+
+_OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
+
+
+class Effect(NamedTuple):
+    """One profile's impact, with renamed tools set apart from real gains and losses."""
+
+    impact: Impact
+    gained_writes: list[str]
+    gained: list[str]
+    lost: list[str]
+    renamed: list[str]
+
+
+class Review(Exception):
+    """Raised inside the write path, to stop a change that has not been confirmed as it now stands."""
+
+    def __init__(self, plan: Plan, note: str = "") -> None:
+        self.plan, self.note = plan, note
+
+    @property
+    def effects(self) -> Iterator[Effect]:
+        catalog = self.plan.after.catalog
+        for impact in self.plan.impact:
+            gained = set(impact.gained)
+            moved = {old: new for old in impact.lost if (new := self.plan.renamed_tools.get(old)) in gained}
+            gained.difference_update(moved.values())
+            writes = {name for name in gained if (tool := catalog.get(name)) and tool.ability.writes}
+            lost = [name for name in impact.lost if name not in moved]
+            renamed = [f"{old} → {new}" for old, new in moved.items()]
+            yield Effect(impact, sorted(writes), sorted(gained - writes), lost, renamed)
+
+
+def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
+    """Store the edit and say so, or return the review that must be confirmed first."""
+    reason, reviewed = request.form.get("reason", "").strip(), request.form.get("reviewed")
+    force = can("admin") and "force" in request.form
+
+    def approve(plan: Plan) -> None:
+        # The digest is worked out again under the lock, so what is stored is what was shown.
+        if (always_review or reviewed or plan.needs_review) and reviewed != plan.digest:
+            moved = "The form or the store has changed since the last review. This is what would happen now."
+            raise Review(plan, moved if reviewed else "")
+        if plan.breaches and not (force and reason):
+            raise Review(
+                plan, "To override the contract, tick the box and give a reason." if can("admin") else ""
+            )
+
+    terms = Terms.parse({"author": user().name, "message": reason or message, "force": force})
+    try:
+        change = write(reader(), edit, terms, approve)
+    except Review as review:
+        return review
+    flash(f"Saved as revision {change.revision}." if change.changes else "Nothing changed.")
+    return None
+
+
+def confirm(edit: Edit, title: str, then: str, *, message: str = "", **extras: object) -> ResponseReturnValue:
+    """For a button: show the review on a page of its own, which posts the same fields again."""
+    review = save(edit, always_review=True, message=message or title)
+    if review is None:
+        return redirect(then)
+    posted = [(key, value) for key, value in request.form.items(multi=True) if key not in _OWN_FIELDS]
+    return render_template(
+        "confirm.html", **{"review": review, "title": title, "posted": posted, "back": then, **extras}
+    )

@@ -1,0 +1,12 @@
+"""What every page has in common."""
+
+from flask_admin import BaseView
+
+from ..state import can
+
+
+class View(BaseView):
+    in_menu_for: str | None = "viewer"  # only the menu reads this; each route declares its own `needs`
+
+    def is_visible(self) -> bool:
+        return self.in_menu_for is not None and can(self.in_menu_for)

@@ -1,0 +1,176 @@
+"""Form controls. `control` names the macro in templates/macros/forms.html that draws each."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import wtforms
+from wtforms.utils import unset_value
+
+from ...policy.errors import InvalidInputError
+from ...policy.fields import BUILT_IN_MODES
+from ...policy.text import dump_json, load_json
+from ..state import snapshot
+
+MOST_CHIPS = 24
+
+
+class Control(wtforms.Field):
+    control: ClassVar[str]
+
+    def __init__(self, label: str, help: str = "", *, source: str = "", **options: Any) -> None:
+        super().__init__(label, description=help, **options)
+        self.source = source  # where its suggestions come from
+
+
+class Line(Control):
+    """`data` is None when it is blank."""
+
+    control = "line"
+
+    def process_data(self, value: Any) -> None:
+        self.data = re.sub(r"[\r\n]", "", value or "") or None  # as a browser does
+
+    def process_formdata(self, valuelist: list[Any]) -> None:
+        self.process_data("".join(valuelist[:1]))
+
+
+class Secret(Line):
+    control = "secret"
+
+
+class Paragraph(Line):
+    control = "paragraph"
+
+    def process_data(self, value: Any) -> None:
+        self.data = re.sub(r"\r\n?", "\n", value or "") or None
+
+
+class Select(Line):
+    control = "select"
+
+    def __init__(self, label: str, help: str = "", *, choices: Any, **options: Any) -> None:
+        super().__init__(label, help, **options)
+        self._choices = choices
+
+    @property
+    def choices(self) -> dict[str, str]:
+        known: dict[str, str] = self._choices() if callable(self._choices) else self._choices
+        return known if (self.data or "") in known or not self.data else {**known, self.data: self.data}
+
+
+class Radio(Select):
+    control = "radio"
+
+
+class Flag(Control):
+    control = "flag"
+
+    def process_formdata(self, valuelist: list[Any]) -> None:
+        self.data = any(value not in ("", "false") for value in valuelist)
+
+
+class Carried(Flag):
+    """A flag that the form keeps without showing it."""
+
+    control = "carried"
+
+
+class Picker(Control):
+    """A list of entries: a text area with one on each line, which the script turns into chips."""
+
+    control = "picker"
+
+    def process_data(self, value: Any) -> None:
+        self.data = list(value or ())
+
+    def process_formdata(self, valuelist: list[Any]) -> None:
+        self.data = [line.strip() for text in valuelist for line in text.splitlines() if line.strip()]
+
+
+class Modes(Picker):
+    """A chip for each known mode, and a box for others."""
+
+    control = "modes"
+
+    def process_formdata(self, valuelist: list[Any]) -> None:
+        words = (word.strip().lower() for text in valuelist for word in text.split(","))
+        self.data = list(dict.fromkeys(filter(None, words)))
+
+    @property
+    def choices(self) -> list[str]:
+        """Its own come first and in order, so that the browser sends an untouched list back unchanged."""
+        known = [*BUILT_IN_MODES, *sorted(snapshot().policy.catalog.by_mode)]
+        return list(dict.fromkeys([*self.data, *known[:MOST_CHIPS]]))
+
+
+class Schema(Control):
+    control = "schema"
+    text = ""
+
+    def process_data(self, value: Any) -> None:
+        self.data, self.text = value, "" if value is None else dump_json(value)
+
+    def process_formdata(self, valuelist: list[Any]) -> None:
+        self.data, self.text = None, "".join(valuelist[:1])
+        try:
+            self.data = load_json(self.text) if self.text.strip() else None
+        except InvalidInputError as error:
+            raise ValueError(str(error)) from None
+
+
+class Part(wtforms.Form):
+    """Some controls that together edit one value of a document."""
+
+    @classmethod
+    def spread(cls, value: Any) -> dict[str, Any]:
+        """From the value to each control's data."""
+        return dict(value or {})
+
+    def gather(self) -> Any:
+        """From the controls back to the value."""
+        return self.data
+
+    def controls(self) -> Iterator[wtforms.Field]:
+        for field in self:
+            for inner in field.entries if isinstance(field, Rows) else [field]:
+                yield from inner.part.controls() if isinstance(inner, Group) else [inner]
+
+
+class Group(wtforms.FormField):  # type: ignore[type-arg]
+    control = "group"
+
+    def __init__(self, part: type[Part], label: str = "", help: str = "", **options: Any) -> None:
+        options.pop("description", None)
+        super().__init__(part, label, description=help, **options)
+
+    def process(self, formdata: Any, data: Any = unset_value, extra_filters: Any = None) -> None:
+        super().process(formdata, self.form_class.spread(None if data is unset_value else data))
+
+    @property
+    def part(self) -> Part:
+        part: Part = self.form
+        return part
+
+    @property
+    def data(self) -> Any:
+        return self.part.gather()
+
+
+class Rows(wtforms.FieldList):  # type: ignore[type-arg]
+    """Any number of groups. A blank one is not part of the value."""
+
+    control = "rows"
+
+    @property
+    def filled(self) -> list[Group]:
+        return [entry for entry in self.entries if entry.data is not None]
+
+    @property
+    def data(self) -> list[Any]:
+        return [entry.data for entry in self.filled]
+
+    def with_a_blank(self) -> list[Group]:
+        if len(self.filled) == len(self.entries):
+            self.append_entry()
+        return list(self.entries)

@@ -1,0 +1,157 @@
+"""The groups of controls that records share: tool policies, actions, and the run context."""
+
+from typing import Any
+
+from ...policy.fields import ACCESS_LEVELS
+from ...policy.records import Agent
+from ..state import snapshot
+from .controls import Carried, Flag, Group, Line, Modes, Paragraph, Part, Picker, Radio, Rows, Schema, Select
+
+ACTION_LABELS = {"direct": "Run directly", "preview": "A person approves each call", "forbidden": "Forbidden"}
+LEVELS = {level: level for level in ACCESS_LEVELS}
+ENTRIES = "Tool names, ability names such as code/git-push, or patterns such as workspace_*."
+
+
+class _Sorting(Part):
+    """A mapping from names to one of a few values, edited as a list of names for each value."""
+
+    @classmethod
+    def spread(cls, value: Any) -> dict[str, Any]:
+        mapping = value or {}
+        return {kind: [name for name in mapping if mapping[name] == kind] for kind in mapping.values()}
+
+    def process(self, *arguments: Any, **options: Any) -> None:
+        super().process(*arguments, **options)
+        seen: dict[str, object] = {}
+        for field in self:
+            twice = [
+                name for name in field.data if seen.setdefault(name, field.label.text) != field.label.text
+            ]
+            field.process_errors = [f"{name!r} is also under {seen[name]!r}; keep one" for name in twice]
+
+    def gather(self) -> Any:
+        return dict(sorted((name, field.short_name) for field in self for name in field.data))
+
+
+def actions_by(source: str) -> type[Part]:
+    class Actions(_Sorting):
+        direct = Picker(ACTION_LABELS["direct"], source=source)
+        preview = Picker(ACTION_LABELS["preview"], source=source)
+        forbidden = Picker(ACTION_LABELS["forbidden"], source=source)
+
+    return Actions
+
+
+class ToolPolicyPart(Part):
+    mode = Radio(
+        "Which tools does it let through?",
+        choices={"": "No policy", "allow": "Allow only these", "deny": "All but these"},
+    )
+    tools = Picker("Tools", f"{ENTRIES} Allowing a tool by its exact name also opts it in.", source="entries")
+    categories = Picker("Categories", source="categories")
+
+    def gather(self) -> Any:
+        return self.data if self.mode.data else None
+
+
+class _Locations(_Sorting):
+    runner = Picker("On the runner", source="tools")
+    control_plane = Picker("On the control plane", "These become opt-in.", source="tools")
+    disabled = Picker("Disabled", source="tools")
+
+
+class HostPolicyPart(Part):
+    default_location = Radio(
+        "Where do tools run, unless listed below?",
+        choices={
+            "": "No host policy",
+            "runner": "On the runner",
+            "control_plane": "On the control plane",
+            "disabled": "Nowhere",
+        },
+    )
+    tools = Group(_Locations)
+
+    @classmethod
+    def spread(cls, value: Any) -> dict[str, Any]:
+        if not value:
+            return {}
+        return {**value, "tools": {name: tool["execution_location"] for name, tool in value["tools"].items()}}
+
+    def gather(self) -> Any:
+        tools = {name: {"execution_location": place} for name, place in self.tools.data.items()}
+        return {**self.data, "tools": tools} if self.default_location.data else None
+
+
+class RuntimeToolPart(Part):
+    name = Line("Name")
+    description = Paragraph("Description")
+    input_schema = Schema("Input schema", "JSON Schema. Blank means any object.")
+
+    def gather(self) -> Any:
+        return self.data if any(self.data.values()) else None
+
+
+def _agents() -> dict[str, str]:
+    return {"": "No agent"} | {agent.name: agent.name for agent in snapshot().policy.sorted(Agent)}
+
+
+class ContextPart(Part):
+    modes = Modes("Modes", "A run gets the tools that share a mode with it. None means pipeline.")
+    agent = Select("Agent", "Its standing rules apply too.", choices=_agents)
+    access_level = Select(
+        "Caller's access level",
+        "Only interactive runs check it.",
+        choices={"": "Not given (public)", **LEVELS},
+    )
+    interactive = Flag("Interactive", "A run with the chat mode always is.")
+    autonomous = Flag("Autonomous", "No person is behind the run, so a tool that writes must be named.")
+    allow_write_tools = Flag("Allow write tools", "Lifts that rule. Opt-in tools must still be named.")
+    allow_list = Radio("Allow list", choices={"": "No allow list", "only": "Only these tools"})
+    allow_only = Picker(
+        "Allowed tools",
+        f"{ENTRIES} Only an exact name opts a tool in: use * and a name for the usual tools plus that one."
+        " With none, the run gets only mandatory tools.",
+        source="entries",
+    )
+    allow_only_explicit = Carried("")
+    deny = Picker("Never these tools", f"{ENTRIES} A deny always wins.", source="entries")
+    tool_policy = Group(ToolPolicyPart, "The run's tool policy")
+    categories = Picker("Only these categories", "Leave it empty for every category.", source="categories")
+    required_tools = Picker("Required tools", "Reported as missing when they are hidden.", source="tools")
+    host_tool_policy = Group(HostPolicyPart, "Host policy")
+    runtime_tools = Rows(
+        Group(RuntimeToolPart),
+        "Runtime tools",
+        description="Tools that the client runs itself. They are opt-in. Clear a row to remove it.",
+    )
+
+    @classmethod
+    def spread(cls, value: Any) -> dict[str, Any]:
+        context = dict(value or {})
+        return context | {
+            "allow_list": "only" if context.get("allow_only") or context.get("allow_only_explicit") else ""
+        }
+
+    def gather(self) -> Any:
+        context = self.data
+        if not context.pop("allow_list"):
+            return context | {"allow_only": None, "allow_only_explicit": False}
+        # "Only these tools" with none chosen must not be stored as the empty list that means no list.
+        return context | {"allow_only_explicit": context["allow_only_explicit"] or not context["allow_only"]}
+
+
+class ContractPart(Part):
+    visible = Picker("Must see", source="tools")
+    hidden = Picker("Must never see", ENTRIES, source="entries")
+    exact = Flag(
+        "Allow no other tool", "Any tool that is not under Must see, or pinned, breaks the contract."
+    )
+    actions = Group(actions_by("tools"), "Pinned actions")
+
+
+class ActionPolicyPart(Part):
+    tools = Group(actions_by("tools"), "Actions by tool", "These come first.")
+    categories = Group(
+        actions_by("categories"), "Actions by category", "These override the projection's own."
+    )

@@ -1,0 +1,129 @@
+"""A form for each kind of record, and what they share: taking only what was edited, and marking mistakes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+from wtforms import Field
+
+from ...policy.diff import differences, patched
+from ...policy.errors import InvalidInputError, Problem
+from ...policy.fields import Model, plain
+from ...policy.records import Record
+from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, Schema, Select
+from .parts import (
+    ACTION_LABELS,
+    LEVELS,
+    ActionPolicyPart,
+    ContextPart,
+    ContractPart,
+    ToolPolicyPart,
+    actions_by,
+)
+
+R = TypeVar("R", bound=Record)
+
+_FORMER = "Kept by a rename, so that a deny of an old name still holds."
+
+
+def _spelt_out(value: object) -> Any:
+    """As a document, but with the defaults."""
+    if isinstance(value, Model | Mapping):
+        return {name: _spelt_out(item) for name, item in dict(value).items()}
+    return [_spelt_out(item) for item in value] if isinstance(value, tuple) else plain(value)
+
+
+class RecordForm(Part):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.problems: dict[str, list[str]] = defaultdict(list)  # by control's name; "" for the whole form
+        for field in self.controls():
+            if field.process_errors:
+                self.problems[field.name] += field.process_errors
+
+    @classmethod
+    def showing(cls, record: Record) -> Self:
+        return cls(data=_spelt_out(record))
+
+    def edits(self, opened: Record) -> list[tuple[str, Any]]:
+        """The fields that differ from an untouched form. No other field can be lost by passing through it."""
+        return [(path, value) for path, _, value in differences(self.showing(opened).data, self.data)]
+
+    def record(self, opened: Record | None, model: type[R], onto: Record | None = None) -> R | None:
+        """A new record, or the edits made to `opened` or to a later version. None if there are mistakes."""
+        try:
+            record = model.parse(
+                patched((onto or opened).to_document(), self.edits(opened)) if opened else self.data
+            )
+        except InvalidInputError as error:
+            self.mark(error.problems)
+            return None
+        return None if self.problems else record
+
+    def mark(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            field = self._field_at(problem.place)
+            self.problems[field.name if field else ""].append(
+                str(replace(problem, place="") if field else problem)
+            )
+
+    def _field_at(self, place: str) -> Field | None:
+        field: Any = None
+        for step in re.findall(r"[^.\[\]]+", place):
+            if isinstance(field, Rows) and step.isdigit() and int(step) < len(field.filled):
+                field = field.filled[int(step)]
+            elif (part := self if field is None else getattr(field, "part", None)) and step in part:
+                field = part[step]
+            else:
+                break
+        return field  # type: ignore[no-any-return]
+
+
+class AbilityForm(RecordForm):
+    name = Line("Name", "Two to four segments joined by /, such as code/workspace-write.")
+    label = Line("Label", "A title for people.")
+    description = Paragraph("Description", "The model reads this to decide when to call the tool.")
+    category = Line("Category", "One lower-case word, which policies can allow or deny.", source="categories")
+    writes = Flag("Writes", "It changes something, so an autonomous run must name it.")
+    enabled = Flag("Enabled", "Your switch. Off hides every projection of it from every run.")
+    available = Flag("Available", "Off when it is not set up, or its source no longer offers it.")
+    access_level = Select("Access level", "The lowest level of caller, on interactive runs.", choices=LEVELS)
+    input_schema = Schema("Input schema", "JSON Schema for its arguments.")
+    former_names = Picker("Former names", _FORMER)
+
+
+class ProjectionForm(RecordForm):
+    name = Line("Name", "What the model calls it: up to 64 letters, digits, _ and -.")
+    ability = Line("Ability", "What it does. Type to search.", source="abilities")
+    modes = Modes("Modes", "Only a run with one of these modes can see it.")
+    enabled = Flag("Enabled", "Off hides it from every run.")
+    requires_opt_in = Flag("Requires opt-in", "Hidden unless an allow list has its exact name.")
+    requires_pipeline_opt_in = Flag("Requires opt-in for pipelines", "The same, on pipeline runs only.")
+    mandatory = Flag("Mandatory", "Plumbing that allow lists need not mention. A deny still hides it.")
+    action_policy = Select("Action", "What happens when the model calls it.", choices=ACTION_LABELS)
+    action_policy_by_mode = Group(
+        actions_by("modes"), "Actions by mode", "The strictest of a run's modes wins."
+    )
+    description = Paragraph("Description", "Leave it blank to use the ability's.")
+    input_schema = Schema("Input schema", "JSON Schema. Leave it blank to use the ability's.")
+    former_names = Picker("Former names", _FORMER)
+
+
+class AgentForm(RecordForm):
+    name = Line("Name", "Runs refer to the agent by this name.")
+    description = Paragraph("Description")
+    tool_policy = Group(ToolPolicyPart, "Tool policy", "With no policy, the agent hides no tool.")
+    action_policy = Group(ActionPolicyPart)
+
+
+class ProfileForm(RecordForm):
+    name = Line("Name", "Runtimes ask for the profile by this name.")
+    description = Paragraph("Description")
+    context = Group(ContextPart, "Run context")
+    expect = Group(ContractPart, "Contract", "A change that would break it is refused, wherever it is made.")
+
+
+class WhatIfForm(RecordForm):
+    context = Group(ContextPart)

@@ -1,0 +1,52 @@
+"""Signing in and out."""
+
+import re
+
+from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from ..store import signins
+from .access import ANYONE, needs
+from .state import reader
+
+blueprint = Blueprint("signin", __name__)
+
+
+@blueprint.get("/")
+@needs("viewer")
+def root() -> ResponseReturnValue:
+    return redirect(url_for("admin.index"))
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+@needs(ANYONE)
+def login() -> ResponseReturnValue:
+    if request.method != "POST":
+        return render_template("login.html")
+    try:
+        if start(request.form.get("username", ""), request.form.get("password", "")):
+            back = request.args.get("next", "")
+            # Only this site's own pages, so that a link to the form cannot send anyone elsewhere.
+            return redirect(back if re.fullmatch(r"/admin/[^\x00-\x1f\\]*", back) else url_for("admin.index"))
+    except signins.ThrottledError as error:
+        return render_template("login.html", error=error), 429, {"Retry-After": str(signins.WINDOW.seconds)}
+    return render_template("login.html", error="The user name or the password is wrong.")
+
+
+def start(name: str, password: str) -> bool:
+    """Sign this browser in, if the password is right."""
+    secret = signins.sign_in(reader().database, name, password, request.remote_addr or "")
+    if secret:
+        if "sign_in" in session:
+            signins.sign_out(reader().database, session["sign_in"])
+        session.clear()
+        session["sign_in"] = secret
+    return secret is not None
+
+
+@blueprint.post("/logout")
+@needs("viewer")
+def logout() -> ResponseReturnValue:
+    signins.sign_out(reader().database, session["sign_in"])
+    session.clear()
+    return redirect(url_for("signin.login"))
