@@ -1,0 +1,161 @@
+"""Revisions: what they hold, how they are found, and the policy as of each."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from toolpolicy import (
+    BrokenContractError,
+    DatabaseUnavailableError,
+    InvalidInputError,
+    UnknownRecordError,
+)
+from toolpolicy.policy.records import Profile, Projection
+from toolpolicy.store import history
+from toolpolicy.store.reader import Reader
+from toolpolicy.store.write import Terms, reverting, write
+
+from .outside import sql
+from .policies import CHAT, numbered, revisions, seen, tools
+
+
+def numbers(database, **search):
+    return [revision.number for revision in revisions(database, **search)]
+
+
+def rename(database, model, old, new):
+    write(Reader(database), lambda draft: draft.rename(model, {old: new}), Terms())
+
+
+def projection(name, **fields):
+    return {"projections": [{"name": name, "ability": f"test/{name}", **fields}]}
+
+
+def test_a_revision_says_who_when_why_and_what(store, database):
+    store.apply(tools("a"))
+    start = datetime.now(UTC)
+    change = store.apply(projection("a", enabled=False), author="ci", message=" It misbehaves. ")
+
+    found = revisions(database)[0]
+    assert (found.number, found.author, found.message) == (2, "ci", "It misbehaves.")
+    assert start <= found.created_at <= datetime.now(UTC)
+    assert (tuple(found.changes), tuple(found.impact)) == (change.changes, change.impact)
+    assert found.to_dict()["changes"][0]["fields"] == ["enabled"]
+
+
+def test_a_dry_run_a_refusal_and_a_change_of_nothing_make_no_revision(store, database):
+    store.apply(tools("a") | {"profiles": [{"name": "chat", "context": CHAT, "expect": {"visible": ["a"]}}]})
+    stamp, breaking = database.stamp(), projection("a", enabled=False)
+
+    assert store.apply(projection("a")).revision == store.apply(breaking, dry_run=True).revision == 1
+    with pytest.raises(BrokenContractError):
+        store.apply(breaking)
+    with pytest.raises(InvalidInputError, match="needs a reason"):
+        store.apply(breaking, force=True)
+    with pytest.raises(InvalidInputError, match="prune"):
+        store.apply({}, prune="false")
+    assert (numbers(database), database.stamp()) == ([1], stamp)
+
+    store.apply(breaking, force=True, message="An emergency.")
+    assert [found["tool"] for found in revisions(database)[0].broken_contracts] == ["a"]
+
+
+def test_a_records_history_follows_its_renames_but_not_the_next_owner_of_a_name(store, database):
+    store.apply(tools("a", "other"))
+    rename(database, Projection, "a", "b")
+    store.apply(projection("other", enabled=False))
+    rename(database, Projection, "b", "c")
+    store.apply(projection("a"))
+
+    assert numbers(database, kind="projection", name="C") == [4, 2, 1]
+    assert [change.name for change in revisions(database, kind="projection", name="c")[-1].changes] == ["a"]
+    assert numbers(database, kind="ability", name="c") == []
+    assert numbers(database, kind="ability") == [1]
+
+
+def test_history_tells_when_a_profile_lost_a_tool(store, database):
+    nightly = {"name": "nightly", "context": {"modes": ["pipeline"]}}
+    store.apply(tools("a_b", "axb", "direct"))
+    store.apply({"profiles": [nightly]})
+    store.apply(projection("a_b", modes=["pipeline"]), author="ci")
+    store.apply(projection("axb", action_policy="preview"))
+    rename(database, Profile, "chat", "Talk")
+
+    assert numbers(database, tool="A_B") == [3, 1]
+    assert numbers(database, tool="axb") == [4, 1]
+    assert numbers(database, tool="direct") == [1]
+    assert numbers(database, kind="profile", name="talk") == [5, 4, 3, 1]
+    assert numbers(database, kind="profile", name="nightly") == [3, 2]
+    lost, gained = revisions(database, kind="profile", name="talk", tool="a_b")
+    assert (lost.author, [(effect.profile, effect.lost) for effect in lost.impact]) == (
+        "ci",
+        [("chat", ("a_b",))],
+    )
+    assert gained.impact[0].gained == ("a_b",)
+
+
+def test_revisions_and_their_rows_come_in_pages(store, database):
+    for prefix in "abc":
+        store.apply(numbered(3, prefix))
+
+    assert numbers(database, skip=1, limit=1) == [2]
+    assert numbers(database, limit=10**30) == [3, 2, 1]
+    assert numbers(database, skip=10**30) == []
+    page = revisions(database, limit=2, rows=range(2, 4))
+    assert [[change.name for change in found.changes] for found in page] == [
+        ["test/c_2", "c_0"],
+        ["test/b_2", "b_0"],
+    ]
+    assert [(found.change_count, found.impact_count, found.impact) for found in page] == [(6, 1, [])] * 2
+    assert revisions(database, number=1, kind="projection", rows=range(1))[0].changes[0].name == "a_0"
+    assert revisions(database, rows=range(10**30, 10**31))[0].changes == []
+
+
+def test_history_grows_with_the_change_and_not_with_the_catalog(url, store):
+    def size_of_one_edit(description):
+        revision = store.apply(projection("tool_0", description=description)).revision
+        tables = ("revision_changes", "revision_impacts")
+        return [len(str(sql(url, f"SELECT * FROM {table} WHERE revision = {revision}"))) for table in tables]
+
+    store.apply(numbered(2))
+    small = size_of_one_edit("One.")
+    store.apply(numbered(600))  # more names than one statement takes
+
+    assert size_of_one_edit("Two.") == small
+    assert len(store.apply({}, prune=True).changes) == 1201
+    assert sql(url, "SELECT count(*) FROM projections") == [(0,)]
+
+
+def test_at_gives_back_every_earlier_policy(store, database, resolver):
+    def swap(draft):
+        draft.rename(Projection, {"b": "c"})
+        draft.rename(Projection, {"a": "b"})
+
+    exports = [store.export()]
+    for step in (
+        lambda: store.apply(tools("a", "b")),
+        lambda: write(Reader(database), swap, Terms()),
+        lambda: store.apply(tools("d"), prune=True),
+        lambda: write(Reader(database), reverting(Reader(database), 3), Terms()),
+    ):
+        step()
+        exports.append(store.export())
+
+    assert [store.export(at=number) for number in range(5)] == exports
+    assert resolver.resolve(profile="chat", at=3).names == ("d",)
+    assert seen(resolver) == ("b", "c")
+
+
+def test_an_unknown_or_damaged_revision_is_a_clear_error(url, store, database):
+    store.apply(tools("a"))
+    store.apply(tools("b"))
+
+    with pytest.raises(UnknownRecordError, match="no revision 3; the latest is 2"):
+        store.export(at=3)
+    with pytest.raises(InvalidInputError, match="at"):
+        store.export(at=-1)
+    with pytest.raises(UnknownRecordError), database.reading() as connection:
+        history.get(connection, 10**30)
+    sql(url, "UPDATE revision_changes SET after = '{' WHERE revision = 1")
+    with pytest.raises(DatabaseUnavailableError, match="Revision 1 is damaged"):
+        store.export(at=1)
