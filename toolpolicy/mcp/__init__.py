@@ -1,0 +1,1 @@
+"""The live importer and the gateway. They need the `mcp` extra."""

@@ -1,0 +1,162 @@
+"""Starting or reaching one server, and saying why that failed without giving its settings away."""
+
+import logging
+import os
+import shutil
+import sys
+import threading
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+import httpx2
+from mcp import MCPError, StdioServerParameters
+from mcp.client.sse import sse_client
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
+from pydantic import ValidationError
+
+from ..formats.servers import Server
+from ..policy.errors import ToolPolicyError
+from ..policy.jsondata import MAX_BYTES
+
+NESTED = "TOOLPOLICY_STARTED_THIS"  # set for every server, so that a gateway never starts itself
+KEEPER = Path(__file__).with_name("keeper.py")
+LONGEST_QUOTE = 400
+
+Streams = tuple[Any, Any]
+
+# The SDK's own warnings quote URLs and whole messages, with their arguments.
+for _name in ("mcp", "client"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
+
+
+class ServerError(ToolPolicyError):
+    """A server cannot be used. The text is one line, and safe to print."""
+
+
+def root_cause(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+class Transport:
+    """The way to one server. `on_close` is called when the server ends the connection."""
+
+    def __init__(self, server: Server, on_close: Callable[[], None]) -> None:
+        self.server = server
+        self.closed = False
+        self._on_close = on_close
+        self._last_words: deque[str] = deque(maxlen=3)
+        self._status = 0
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Streams]:
+        if self.server.fault:
+            raise ServerError(self.server.fault)
+        self.closed = False
+        opened = {"stdio": self._stdio, "http": self._http, "sse": self._sse}[self.server.transport]()
+        send, receive = anyio.create_memory_object_stream[Any]()
+
+        async def relay(messages: Any) -> None:
+            # The SDK's client tells nobody that a connection has closed until the next request.
+            with send, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                async for message in messages:
+                    await send.send(message)
+            self.closed = True
+            self._on_close()
+
+        with send, receive:
+            async with opened as (read, write), anyio.create_task_group() as tasks:
+                tasks.start_soon(relay, read)
+                yield receive, write
+                tasks.cancel_scope.cancel()
+
+    @asynccontextmanager
+    async def _stdio(self) -> AsyncIterator[Streams]:
+        server = self.server
+        if server.cwd and not Path(server.cwd).is_dir():
+            raise ServerError("its `cwd` is not a folder")
+        command = [server.command, *server.args]
+        if os.name == "posix":  # on Windows the SDK's job object does the keeper's work
+            program = str(Path(server.cwd, server.command).absolute()) if "/" in server.command else None
+            if not shutil.which(program or server.command, path=server.env.get("PATH")):
+                raise ServerError("its command was not found, or is not executable")
+            command = [sys.executable, "-I", "-S", str(KEEPER), str(os.getpid()), *command]
+        parameters = StdioServerParameters(
+            command=command[0], args=command[1:], env={**server.env, NESTED: "1"}, cwd=server.cwd or None
+        )
+        reading, writing = os.pipe()
+        self._last_words.clear()
+        listener = threading.Thread(target=self._keep_last_words, args=[reading], daemon=True)
+        listener.start()
+        try:
+            with os.fdopen(writing, "w") as errors:
+                async with stdio_client(parameters, errors) as streams:
+                    yield streams
+        finally:
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(listener.join, 0.2)
+
+    def _keep_last_words(self, descriptor: int) -> None:
+        """A server's own log may hold secrets and arguments, so it is not passed on."""
+        with os.fdopen(descriptor, encoding="utf-8", errors="replace") as errors:
+            while line := errors.readline(1 << 20):
+                if line.strip():
+                    self._last_words.append(line)
+
+    @asynccontextmanager
+    async def _http(self) -> AsyncIterator[Streams]:
+        async def note_status(response: httpx2.Response) -> None:
+            if response.request.method == "POST":
+                self._status = response.status_code
+
+        http = httpx2.AsyncClient(
+            headers={name: value.strip() for name, value in self.server.headers.items()},
+            timeout=httpx2.Timeout(30, read=None),  # a call takes as long as its client will wait
+            event_hooks={"response": [note_status]},
+        )
+        transport = streamable_http_client(
+            self.server.url, http_client=http, max_sse_event_size=MAX_BYTES, keep_open_on_network_error=True
+        )
+        async with http, transport as streams:
+            yield streams
+
+    @asynccontextmanager
+    async def _sse(self) -> AsyncIterator[Streams]:
+        headers = {name: value.strip() for name, value in self.server.headers.items()}
+        async with sse_client(self.server.url, headers, max_sse_event_size=MAX_BYTES) as streams:
+            yield streams
+
+    def failure(self, error: BaseException, *, starting: bool = False) -> ServerError:
+        """`starting` adds the end of the server's log, which cannot yet hold a call's arguments."""
+        cause = self._cause(root_cause(error))
+        if starting and self._last_words:
+            cause += f" (its last words: {self._quote(' '.join(list(self._last_words)))})"
+        return ServerError(cause)
+
+    def _cause(self, error: BaseException) -> str:
+        if isinstance(error, ServerError):
+            return str(error)
+        if isinstance(error, httpx2.HTTPStatusError):
+            return f"it answered with HTTP status {error.response.status_code}"
+        if isinstance(error, httpx2.RequestError) or isinstance(error.__cause__, httpx2.RequestError):
+            return "it cannot be reached"
+        if isinstance(error, ConnectionClosedError) or (self.closed and isinstance(error, RuntimeError)):
+            return "it exited" if self.server.command else "it closed the connection"
+        if isinstance(error, MCPError) and self._status >= 300:
+            return f"it answered with HTTP status {self._status}"
+        if isinstance(error, MCPError):
+            return f"it answered with error {error.code}: {self._quote(error.message)}"
+        if isinstance(error, ValidationError):
+            return "its answer is not valid MCP"
+        return f"{type(error).__name__}: {self._quote(str(error))}"
+
+    def _quote(self, text: str) -> str:
+        line = " ".join(self.server.redact(text).split())
+        return line if len(line) <= LONGEST_QUOTE else f"...{line[-LONGEST_QUOTE:]}"
