@@ -150,7 +150,10 @@ def _profile_tools() -> Json:
 
 @cache
 def document() -> Json:
-    models = [Problem, *(model for _, body, answer in _POSTS.values() for model in (body, answer))]
+    models: list[type[BaseModel]] = [
+        Problem,
+        *(model for _, body, answer in _POSTS.values() for model in (body, answer)),
+    ]
     _, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )

@@ -74,13 +74,13 @@ class RecordView(BaseModelView):
     named_filter_urls = True
     list_template = "records/list.html"
     # Stock routes that would bypass the review, or that nothing here uses.
-    ajax_lookup = ajax_update = export = None  # type: ignore[assignment]
+    ajax_lookup = ajax_update = export = None
 
     def __init__(self) -> None:
         self.column_list = list(self.columns)
         self.column_sortable_list = list(self.columns)
         self.kind = self.record_type.kind
-        super().__init__(self.record_type, self.record_type.section.title(), endpoint=self.kind)  # type: ignore[arg-type]
+        super().__init__(self.record_type, self.record_type.section.title(), endpoint=self.kind)
 
     def scaffold_form(self) -> Any:
         return self.form_type
