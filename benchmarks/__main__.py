@@ -65,6 +65,8 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
             _progress("Comparing the servers' answers, then loading them")
             rounds, seconds = (1, 1) if quick else (3, 2)
             figures |= throughput.measure(usual, stores[usual], folder, rounds, seconds)
+        elif "http" in parts:
+            _progress("Leaving out HTTP, which needs opa and wrk on PATH")
         if "memory" in parts:
             _progress("Measuring memory")
             for workload, urls in stores.items():

@@ -59,7 +59,7 @@ def _calls(figures: Figures) -> str:
     add("check", "check", (*DATABASES, STALE), "yes")
     add("check", "check", PEERS, "no")
     add("bare stamp read", "stamp", DATABASES, "no")
-    return _table(["Work (µs)", "Contender", "Cached", *_SIZE_HEADINGS], rows, words=3)
+    return _table(["One call (µs)", "Contender", "Cached", *_SIZE_HEADINGS], rows, words=3)
 
 
 def _http(figures: Figures) -> str:
@@ -68,8 +68,6 @@ def _http(figures: Figures) -> str:
         for server in (*DATABASES, "OPA")
         if Key("HTTP broad", server, USUAL_SIZE) in figures
     ]
-    if not rows:
-        return "HTTP was not measured: that needs `opa` and `wrk` on PATH."
     return _table(["Requests a second", "Cached", *SHAPES], rows, words=2)
 
 
@@ -82,7 +80,7 @@ def _growth(figures: Figures) -> str:
     ]
     if cells := _by_size(figures, "memory", "SQLite", lambda size: size / 2**20):
         rows.append(["memory (MiB)", "SQLite", *cells])
-    return _table(["Work", "Database", *_SIZE_HEADINGS], rows, words=2)
+    return _table(["Whole policy", "Database", *_SIZE_HEADINGS], rows, words=2)
 
 
 def _by_size(figures: Figures, work: str, contender: str, convert: Callable[[float], float]) -> list[str]:
@@ -93,6 +91,8 @@ def _by_size(figures: Figures, work: str, contender: str, convert: Callable[[flo
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int) -> str:
     """Padded, to be read in a terminal too. The first `words` columns are text, and the rest numbers."""
     lines = [headings, *rows]
+    if len(lines) == 1:
+        return f"{headings[0]}: not measured."
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     rule = ["-" * (width - 1) + ("-" if i < words else ":") for i, width in enumerate(widths)]
     lines.insert(1, rule)

@@ -1,5 +1,6 @@
 -- For wrk: posts each line of a file in turn, and prints one line of JSON at the end.
-local requests, sent = {}, 0
+-- SERIAL-NUMBER in a line becomes a number of the same length that differs in every request.
+local requests, sent = {}, os.time() * 1000000
 
 function init(arguments)
   for body in io.lines(arguments[1]) do
@@ -9,7 +10,7 @@ end
 
 function request()
   sent = sent + 1
-  return requests[sent % #requests + 1]
+  return (requests[sent % #requests + 1]:gsub("SERIAL%-NUMBER", string.format("%013.0f", sent % 1e13)))
 end
 
 function done(summary)

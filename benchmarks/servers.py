@@ -20,6 +20,7 @@ from .workload import Run, Workload
 
 HOST = "127.0.0.1"
 SECONDS_TO_START = 60
+SERIAL = "SERIAL-NUMBER"  # an inert mode, which requests.lua makes different each time
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def cores() -> int:
 @contextmanager
 def toolpolicy(url: str) -> Iterator[Server]:
     def question(run: Run) -> object:
-        return {"context": run.context(), "format": "names"}
+        return {"context": run.context(SERIAL), "format": "names"}
 
     program, port = [sys.executable, "-m", "toolpolicy"], _free_port()
     create = [*program, "token", "create", f"benchmark-{secrets.token_hex(4)}", "--db", url]

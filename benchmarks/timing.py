@@ -17,10 +17,10 @@ Call = Callable[[int], object]
 
 def in_turns(calls: Mapping[Key, Call], rounds: int) -> Figures:
     """The seconds that each call takes: the median, over the rounds, of the mean of one short turn."""
-    numbers, random = count(), Random(0)
+    numbers, random = {key: count() for key in calls}, Random(0)
 
-    def turn(call: Call, repeats: int) -> float:
-        batch = list(islice(numbers, repeats))
+    def turn(key: Key, repeats: int) -> float:
+        call, batch = calls[key], list(islice(numbers[key], repeats))
         start = perf_counter()
         for number in batch:
             call(number)
@@ -33,7 +33,7 @@ def in_turns(calls: Mapping[Key, Call], rounds: int) -> Figures:
     times: dict[Key, list[float]] = {key: [] for key in calls}
     for _ in range(2 + rounds):  # the first two only find how many calls fill a turn
         for key in random.sample(list(calls), len(calls)):
-            times[key].append(turn(calls[key], repeats[key]))
+            times[key].append(turn(key, repeats[key]))
             repeats[key] = max(1, round(TURN_SECONDS / min(times[key])))
     gc.unfreeze()
     return {key: median(seconds[2:]) for key, seconds in times.items()}
