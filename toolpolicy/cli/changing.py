@@ -9,7 +9,7 @@ import click
 from ..policy.change import BrokenContractError, Change, Plan
 from ..policy.document import Document
 from ..policy.draft import Draft, Edit
-from ..policy.errors import ConflictError
+from ..policy.errors import ConflictError, invalid
 from ..policy.policy import Policy
 from ..policy.text import dump_yaml
 from ..store import schema
@@ -68,6 +68,8 @@ def _write(reader: Reader, edit: Edit, terms: Terms) -> Change:
             return change
         if change.broken_contracts and not terms.force:
             raise BrokenContractError(change)
+        if change.broken_contracts and not terms.message.strip():
+            raise invalid("message", "forcing a change past a contract needs a reason, for the history")
         schema.set_up(reader.database)
     return write(reader, edit, terms)
 

@@ -4,6 +4,8 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import jsonschema_rs
@@ -142,16 +144,45 @@ def json_schema(value: object, depth: int) -> JsonText:
     if isinstance(value, JsonText):
         return value
     text = json_object(value, depth)
-    schema, errors = text.value, []
-    for draft in _DRAFTS:
-        try:
-            jsonschema_rs.meta.validate({**schema, "$schema": draft})
-        except jsonschema_rs.ValidationError as error:
-            errors.append(error)
+    schema = text.value
+    if any(jsonschema_rs.meta.is_valid({**schema, "$schema": draft}) for draft in _DRAFTS):
+        return text
+    path = _first_mistake(schema)
+    found = quoted(reduce(getitem, path, schema))
+    raise ValueError(f"is not a valid JSON Schema: {place_of(path)} cannot be {found}")
+
+
+def _first_mistake(schema: dict[str, Any]) -> Path:
+    """The validator gathers every mistake, at great cost, so the schema is first halved down to one."""
+    draft = _DRAFTS[1] if "draft-0" in str(schema.get("$schema")) else _DRAFTS[0]
+    path: Path = ()
+    item: Any = schema
+
+    def alone(children: list[tuple[Any, Any]]) -> dict[str, Any]:
+        """The schema, with nothing in it but these children of `item`."""
+        part: Any = dict(children) if isinstance(item, dict) else [child for _, child in children]
+        for step in reversed(path):
+            part = [part] if isinstance(step, int) else {step: part}
+        return {**part, "$schema": draft}
+
+    children: list[tuple[Any, Any]] = list(schema.items())
+    while children:
+        if len(children) > 1:
+            halves = children[: len(children) // 2], children[len(children) // 2 :]
+            wrong = next((half for half in halves if not jsonschema_rs.meta.is_valid(alone(half))), None)
+            if wrong is None:  # wrong only together, as a repeated entry is
+                return path
+            children = wrong
+        elif isinstance(children[0][1], dict | list):
+            path, item = (*path, children[0][0]), children[0][1]
+            children = list(item.items() if isinstance(item, dict) else enumerate(item))
         else:
-            return text
-    place, found = place_of(tuple(errors[0].instance_path)), quoted(errors[0].instance)
-    raise ValueError(f"is not a valid JSON Schema: {place} cannot be {found}")
+            break
+    try:
+        jsonschema_rs.meta.validate(alone(children))
+    except jsonschema_rs.ValidationError as error:
+        return (*path, *(step for step, _ in children))[: len(error.instance_path)]
+    return path
 
 
 def input_schema(value: object, depth: int) -> JsonText:

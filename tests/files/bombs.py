@@ -1,0 +1,111 @@
+"""Input at and past each limit. `main` tries it all under a cap on memory, in a process of its own."""
+
+import json
+import resource
+from itertools import pairwise
+
+from toolpolicy import Store, ToolPolicyError, ToolPolicyResolver
+from toolpolicy.formats.incoming import read_catalog
+from toolpolicy.policy.text import load
+
+MEMORY = 1536 * 2**20
+LIMIT = 64 * 2**20
+
+
+def annotated(value):
+    return {"abilities": [{"name": "a/b", "annotations": {"a": value}}]}
+
+
+def laughs(levels, times):
+    """Anchors that each hold `times` of the one before. The last is `*bomb`."""
+    names = [*(f"a{level}" for level in range(levels)), "bomb"]
+    lines = [f"x-{b}: &{b} [{', '.join([f'*{a}'] * times)}]" for a, b in pairwise(names)]
+    return "\n".join(["x-a0: &a0 []", *lines, ""])
+
+
+def doubled(levels):
+    value = []
+    for _ in range(levels):
+        value = [value, value]
+    return value
+
+
+def cyclic():
+    schema = {"type": "object"}
+    schema["not"] = schema
+    return schema
+
+
+def deep_mistakes():
+    schema = {"anyOf": [1] * 300_000}
+    for _ in range(28):
+        schema = {"dependencies": {"a": schema}}
+    return schema
+
+
+def unknown_keys(count, tools):
+    tool = ", ".join(f"k{n}: 1" for n in range(count))
+    listed = ", ".join(["*tool"] * tools)
+    return f"x-tool: &tool {{{tool}}}\nprofiles: [{{name: p, context: {{runtime_tools: [{listed}]}}}}]"
+
+
+def cases(store, resolver):
+    def catalog(text):
+        return read_catalog(load(text), "source")
+
+    def runtime_tool(schema):
+        return resolver.resolve({"runtime_tools": [{"name": "t", "input_schema": schema}]})
+
+    def stars():
+        projection = {"name": "a" * 64, "ability": "a/" + "a" * 190}
+        store.apply({"abilities": [{"name": projection["ability"]}], "projections": [projection]})
+        patterns = ["*a*a*a*a*a*a*b", "*a" * 30 + "*b", "a/" + "*a" * 90 + "*b"]
+        assert resolver.resolve({"modes": "chat", "deny": patterns}).names == ("a" * 64,)
+
+    ability = "abilities: [{name: a/b, annotations: {a: *bomb}}]"
+    shared = {"const": "x" * 2**20}
+    return {
+        "a large file": lambda: store.apply(b"#" * (LIMIT + 1)),
+        "a large catalog": lambda: catalog(b" " * LIMIT + b"[]"),
+        "a large mapping": lambda: store.apply(annotated("x" * LIMIT)),
+        "an alias bomb": lambda: store.apply(laughs(30, 9) + ability),
+        "an alias bomb of text": lambda: store.apply(f"x-a: &a {'x' * 2**20}\nx-b: [{'*a, ' * 70}]"),
+        "an alias bomb of tiny values": lambda: store.apply(laughs(7, 9) + ability),
+        "an alias bomb in a catalog": lambda: catalog(laughs(30, 9) + "tools: *bomb"),
+        "a merge bomb": lambda: store.apply(
+            f"x-a: &a {{{', '.join(f'k{n}: 1' for n in range(5000))}}}\nx-b: [{'{<<: *a}, ' * 50_000}]"
+        ),
+        "aliases just under the limit": lambda: store.apply(laughs(6, 9) + ability),
+        "aliased text just under the limit": lambda: store.apply(
+            f"x-a: &a {'x' * 2**20}\nx-b: &bomb [{'*a, ' * 30}]\n{ability}", dry_run=True
+        ),
+        "aliased mistakes just under the limit": lambda: store.apply(unknown_keys(150, 10_000)),
+        "aliased entries just under the limit": lambda: catalog(laughs(6, 9) + "tools: *bomb"),
+        "shared references": lambda: store.apply(annotated(doubled(50))),
+        "a reference shared by many records": lambda: store.apply(
+            {"abilities": [{"name": f"a/{n}", "input_schema": shared} for n in range(10_000)]}
+        ),
+        "shared references in a context": lambda: runtime_tool({"examples": doubled(50)}),
+        "a cycle": lambda: store.apply(annotated(cyclic())),
+        "a cycle in a context": lambda: runtime_tool(cyclic()),
+        "a schema with very many mistakes": lambda: runtime_tool(deep_mistakes()),
+        "deep YAML": lambda: store.apply("a: " + "[" * 1_000_000),
+        "deep block YAML": lambda: store.apply("- " * 1_000_000),
+        "deep JSON": lambda: store.apply('{"a":' * 1_000_000),
+        "deep aliases": lambda: store.apply(laughs(100, 1)),
+        "a long list": lambda: resolver.resolve({"deny": ["a"] * 5_000_000}),
+        "an endless list": lambda: resolver.resolve({}, only=iter(lambda: "a", None)),
+        "a pattern with many stars": stars,
+    }
+
+
+def main(path):
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    with Store(path) as store, ToolPolicyResolver(path) as resolver:
+        for name, case in cases(store, resolver).items():
+            try:
+                case()
+                outcome = "accepted"
+            except ToolPolicyError as error:
+                outcome = str(error).partition("\n")[0]
+            print(json.dumps([name, outcome]), flush=True)

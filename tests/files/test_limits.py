@@ -1,0 +1,91 @@
+"""Input past a limit is refused by name, without the memory or the time that it asks for."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from toolpolicy import InvalidInputError
+from toolpolicy.policy.context import Context
+from toolpolicy.policy.document import Document
+from toolpolicy.policy.text import dump_json, dump_yaml, load
+
+from ..data import ROOT
+
+SIZE, DEPTH, ENTRIES = "size limit of 64 MiB", "limit of 64 levels", "limit of 10,000"
+EXPECTED = {
+    "a large file": SIZE,
+    "a large catalog": SIZE,
+    "a large mapping": SIZE,
+    "an alias bomb": SIZE,
+    "an alias bomb of text": SIZE,
+    "an alias bomb of tiny values": SIZE,
+    "an alias bomb in a catalog": SIZE,
+    "a merge bomb": SIZE,
+    "aliases just under the limit": "accepted",
+    "aliased text just under the limit": "accepted",
+    "aliased mistakes just under the limit": "runtime_tools[0]: has 150 keys",
+    "aliased entries just under the limit": "tools[0]: a tool must be a mapping",
+    "shared references": SIZE,
+    "a reference shared by many records": SIZE,
+    "shared references in a context": SIZE,
+    "a cycle": DEPTH,
+    "a cycle in a context": DEPTH,
+    "a schema with very many mistakes": "is not a valid JSON Schema",
+    "deep YAML": DEPTH,
+    "deep block YAML": DEPTH,
+    "deep JSON": DEPTH,
+    "deep aliases": DEPTH,
+    "a long list": ENTRIES,
+    "an endless list": ENTRIES,
+    "a pattern with many stars": "accepted",
+}
+
+
+def test_each_bomb_is_dealt_with_under_a_cap_on_memory_and_time(tmp_path):
+    code = "import sys; from tests.files.bombs import main; main(sys.argv[1])"
+    command = [sys.executable, "-c", code, tmp_path / "policy.db"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=180)
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    outcomes = dict(map(json.loads, done.stdout.splitlines()))
+    assert outcomes.keys() == EXPECTED.keys()
+    assert {name: outcome for name, outcome in outcomes.items() if EXPECTED[name] not in outcome} == {}
+
+
+def nested(levels):
+    """A policy that is `levels` deep in all."""
+    schema = {}
+    for _ in range(levels - 4):
+        schema = {"not": schema}
+    return {"version": 1, "abilities": [{"name": "a/b", "input_schema": schema}]}
+
+
+@pytest.mark.parametrize("written", [dict, dump_yaml, dump_json])
+def test_64_levels_are_read_and_65_are_not(written):
+    assert Document(written(nested(64))).to_policy().to_document() == nested(64)
+    with pytest.raises(InvalidInputError, match=DEPTH):
+        Document(written(nested(65)))
+
+
+def test_10000_entries_are_read_and_10001_are_not():
+    names = [f"tool_{n}" for n in range(10_001)]
+
+    assert len(Context.parse({"deny": names[1:]}).deny) == 10_000
+    with pytest.raises(InvalidInputError, match=f"deny: has 10,001 entries, over the {ENTRIES}"):
+        Context.parse({"deny": names})
+    with pytest.raises(InvalidInputError, match=ENTRIES):
+        Context.parse({"host_tool_policy": {"tools": dict.fromkeys(names)}})
+
+
+def test_a_file_of_exactly_64_mib_is_read():
+    assert load(b'{"version": 1}'.ljust(64 * 2**20)) == {"version": 1}
+
+
+def test_a_report_of_very_many_mistakes_is_cut_short():
+    with pytest.raises(InvalidInputError) as caught:
+        Document({"agents": [5] * 100_000}).to_policy()
+
+    lines = str(caught.value).splitlines()
+    assert len(lines) == 101 and lines[-1].endswith("more")
