@@ -109,6 +109,13 @@ def test_a_closed_pipe_ends_quietly_and_is_not_taken_for_an_answer(demo, url):
     assert (done.returncode, done.stderr) == (2, b"")
 
 
+def test_a_closed_standard_input_is_an_empty_file(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", None)
+
+    assert main(["lint", "-"], standalone_mode=False) == 2
+    assert capsys.readouterr().err == "Error: standard input: the file is empty\n"
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
 def test_a_full_disk_is_a_fault(demo, url):
     with Path("/dev/full").open("wb") as full:

@@ -17,6 +17,7 @@ from .output import say
 
 class _Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # a closed input is an empty one
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # an export is UTF-8 whatever the locale
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
