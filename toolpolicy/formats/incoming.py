@@ -96,7 +96,8 @@ def read_catalog(data: object, source: str) -> Listing:
 
 def read_tools(entries: list[Any], source: str, path: Path = ("tools",)) -> tuple[Listing, list[Problem]]:
     """The valid tools of a list, and what is wrong with the others."""
-    listing, problems = Listing(source_name(source)), []
+    listing = Listing(source_name(source))
+    problems: list[Problem] = []
     places: dict[str, str] = {}
     for index, entry in enumerate(entries):
         if len(problems) > MOST_PROBLEMS:
