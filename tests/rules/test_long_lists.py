@@ -1,5 +1,6 @@
 """Lists of 10,000 entries that match nothing. The costly steps are counted, not timed."""
 
+from fnmatch import fnmatchcase
 from unittest.mock import Mock
 
 import pytest
@@ -8,7 +9,7 @@ from toolpolicy import InvalidInputError
 from toolpolicy.policy import catalog, notices
 from toolpolicy.policy.lint import lint
 
-from .policies import explain, policy_of, profile, tools
+from .policies import explain, policy_of, profile, tools, visible
 
 TOOLS = tools(*(f"tool_{n}" for n in range(500)))
 MISSES = [f"tool_{n}x" for n in range(10_000)]
@@ -36,12 +37,22 @@ def test_lint_bounds_its_search_for_required_tools_and_contracts(monkeypatch):
     assert searches.call_count <= 2 * notices.MOST_SUGGESTIONS
 
 
-def test_patterns_that_match_nothing_are_not_tried_on_each_name(monkeypatch):
+@pytest.mark.parametrize("shape", ["tool_{}x*", "*tool_{}x*", "tool_*x{}", "*x{}*tool_*"])
+def test_patterns_that_match_nothing_are_not_tried_on_each_name(monkeypatch, shape):
     tries = counting(monkeypatch, catalog, "matches")
-    patterns = [f"{miss}*" if n % 2 else f"*{miss}*" for n, miss in enumerate(MISSES)]
+    patterns = [shape.format(n) for n in range(10_000)]
 
     assert len(explain(policy_of(TOOLS), {"deny": patterns}).warnings) == 10_000
     assert tries.call_count == 0
+
+
+@pytest.mark.parametrize("pattern", ["*", "tool_*", "tool_1*", "*7", "t*1*2", "*_4*4*", "*9*tool", "x/*_3*"])
+def test_a_pattern_finds_all_its_tools_in_a_large_catalog(pattern):
+    names = sorted(
+        tool["name"] for tool in TOOLS["projections"] if fnmatchcase(tool["name"], pattern.removeprefix("x/"))
+    )
+
+    assert list(visible(policy_of(TOOLS), {}, only=[pattern])) == names
 
 
 def test_one_entry_more_is_refused_by_name():

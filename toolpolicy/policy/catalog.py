@@ -4,11 +4,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from .bits import from_indexes
 from .context import RuntimeTool
+from .errors import nearest
 from .jsondata import JsonText
 from .lazy import lazy
 from .records import Ability, Projection
@@ -87,12 +88,12 @@ class _Names:
     def _candidates(self, pattern: str) -> list[str]:
         """Rules out most names without visiting them: a list may hold thousands of patterns."""
         (names, text), pieces = self._sorted["/" in pattern], pattern.split("*")
-        longest = max(pieces, key=len)
         if prefix := pieces[0]:
             names = names[bisect_left(names, prefix) : bisect_left(names, f"{prefix}\x7f")]
-        if len(names) * 16 > len(self._names) and longest not in text:
-            return []
-        return [name for name in names if longest in name]
+        if len(names) <= 64:
+            return names
+        count, rarest = min(((text.count(piece), piece) for piece in pieces[1:] if piece), default=(1, ""))
+        return [name for name in names if rarest in name] if count else []
 
 
 class Catalog:
@@ -134,6 +135,11 @@ class Catalog:
     def get(self, name: str) -> CatalogTool | None:
         index = self.index.get(name.lower())
         return None if index is None else self.tools[index]
+
+    @lazy
+    def nearest(self) -> Callable[[str], str | None]:
+        """Finds the name most like a misspelt one. It remembers, since profiles share their mistakes."""
+        return lru_cache(maxsize=1024)(partial(nearest, known=self.names))
 
     def match(self, entries: Iterable[str], *, removing: bool) -> tuple[int, int]:
         """The tools that the entries name, and all that they match.

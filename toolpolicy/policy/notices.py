@@ -90,7 +90,7 @@ class Spelling:
             return "not_projected", f": the ability {ability!r} has no projection."
         if "/" in entry:
             return "unmatched_entry", self._suggest("ability", entry, (tool.ability.name for tool in stored))
-        names = (name for catalog in self.catalogs for name in catalog.names)
+        names = filter(None, (catalog.nearest(entry[:200]) for catalog in self.catalogs))
         return "unmatched_entry", self._suggest("tool", entry, names)
 
     def _suggest(self, kind: str, name: str, known: Iterable[str]) -> str:
