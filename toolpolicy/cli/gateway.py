@@ -34,7 +34,8 @@ def require_mcp() -> None:
         from mcp import Client  # noqa: F401 (SDK 1.x lacks it)
     except ImportError:
         raise ToolPolicyError(
-            "Talking to MCP servers needs the `mcp` extra. Install it with: pip install 'toolpolicy[mcp]'"
+            "Talking to MCP servers needs the `mcp` extra. Install toolpolicy as toolpolicy[mcp],"
+            " or add the SDK with: pip install 'mcp>=2.4,<3'"
         ) from None
 
 

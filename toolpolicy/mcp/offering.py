@@ -57,7 +57,7 @@ def offering(snapshot: Snapshot, profile: str, live: Live) -> Offering:
         tool["inputSchema"]["type"] = "object"  # MCP requires it, and arguments are always one
         reason = objection(origin_of(snapshot, tool["name"]), live)
         if reason is None and not is_valid_tool(tool):
-            reason = Withheld("MCP clients would refuse its definition", "correct its schema or annotations")
+            reason = Withheld("MCP clients would refuse its definition", "correct its schemas")
         if reason:
             withheld[reason].append(tool["name"])
         else:
