@@ -36,7 +36,7 @@ def apply_and_die(url, document, statement, delay):
 
 def test_a_killed_writer_leaves_all_of_its_change_or_none(url, store, resolver, database):
     # Large enough to overflow SQLite's page cache, so that uncommitted pages reach the disk.
-    documents = [numbered(300, prefix, description=prefix * 4000) for prefix in "ab"]
+    documents = [numbered(100, prefix, description=prefix * 10_000) for prefix in "ab"]
     exports = []
     for document in documents:
         revision = store.apply(document, prune=True).revision
@@ -64,7 +64,7 @@ def test_a_killed_writer_leaves_all_of_its_change_or_none(url, store, resolver, 
         with Store(url) as fresh:
             assert fresh.export() == exports[(revision - 1) % 2]
         assert [found.number for found in revisions(database, rows=range(0))] == [*range(revision, 0, -1)]
-        assert sql(url, "SELECT count(*) FROM revision_changes") == [(601 + 1200 * (revision - 1),)]
+        assert sql(url, "SELECT count(*) FROM revision_changes") == [(201 + 400 * (revision - 1),)]
         assert resolver.resolve(profile="chat").warnings == ()
 
     store.apply(tools("last"))

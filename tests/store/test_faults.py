@@ -111,7 +111,7 @@ def test_a_read_only_file_resolves_and_refuses_writes():
         if os.geteuid() == 0:
             os.chown(folder, 65534, -1)
 
-        with pytest.raises(DatabaseUnavailableError, match="readonly database"):
+        with pytest.raises(DatabaseUnavailableError, match="readonly database; check the modes"):
             in_child(as_an_ordinary_user, file)
         assert file.read_bytes() == content
 

@@ -191,6 +191,10 @@ class Database:
             )
         cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
         cause = cause.strip().partition("\n")[0].rstrip(".")
+        if self._file and "readonly" in cause:
+            return self.unavailable(
+                f"{cause}; check the modes of the file, its -wal and -shm, and its folder"
+            )
         if self._file and (isinstance(error, UnicodeDecodeError) or "malformed" in cause):
             # While any process holds a replaced file open, SQLite goes by the old one's size.
             advice = "restore a backup or, if the file was just replaced, restart everything that uses it"
