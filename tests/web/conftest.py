@@ -22,7 +22,7 @@ def app(url, demo, database):
 @pytest.fixture(autouse=True)
 def cheap_password_hashes(monkeypatch):
     real = users.generate_password_hash
-    monkeypatch.setattr(users, "generate_password_hash", lambda password: real(password, "scrypt:16:1:1"))
+    monkeypatch.setattr(users, "generate_password_hash", lambda password: real(password, "pbkdf2:sha256:1"))
 
 
 @pytest.fixture

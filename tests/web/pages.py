@@ -77,7 +77,7 @@ class Page:
         """Send the button's form with some values changed. None unticks a box."""
         form, fields = self._button(label)[1], self.fields(label)
         for name, value in (changes or {}).items():
-            assert form.select_one(f'[name="{name}"]'), f"The form has no control {name!r}"
+            assert self.soup.select_one(f'[name="{name}"]'), f"The form has no control {name!r}"
             fields.setlist(name, [] if value is None else value if isinstance(value, list) else [value])
         url, client = urljoin(self.response.request.url, form.get("action", "")), self.visitor.client
         if form.get("method") == "post":

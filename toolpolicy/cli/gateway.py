@@ -35,7 +35,7 @@ def require_mcp() -> None:
     except ImportError:
         raise ToolPolicyError(
             "Talking to MCP servers needs the `mcp` extra. Install toolpolicy as toolpolicy[mcp],"
-            " or add the SDK with: pip install 'mcp>=2.4,<3'"
+            " or add the SDK with: pip install 'mcp>=2.4,<2.5'"
         ) from None
 
 

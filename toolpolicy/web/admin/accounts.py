@@ -30,7 +30,7 @@ class UserForm(RecordForm):
 
 class AccountForm(RecordForm):
     role = Select("Role", choices=ROLE_LABELS)
-    password = Secret("New password", f"{_LENGTH} Leave it blank to keep theirs. A new one signs them out.")
+    password = Secret("New password", f"{_LENGTH} It signs them out.")
 
 
 class TokenForm(RecordForm):
@@ -72,12 +72,13 @@ class UsersView(View):
         everyone = {account.name: account for account in users.list_all(database)}
         if name not in everyone:
             raise UnknownRecordError(no_such("user", name, everyone))
-        form = AccountForm(request.form, data={"role": everyone[name].role})
+        form = AccountForm(data={"role": everyone[name].role, **request.form.to_dict()})
         if request.method == "POST":
             try:
-                if form.password.data:
-                    users.set_password(database, name, form.password.data)
-                users.set_role(database, name, form.role.data)
+                if "password" in request.form:
+                    users.set_password(database, name, form.password.data or "")
+                else:
+                    users.set_role(database, name, form.role.data)
                 flash(f"Saved {name}.")
                 return redirect(url_for("admin.index" if name == user().name else ".index"))
             except InvalidInputError as error:

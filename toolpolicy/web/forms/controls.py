@@ -94,7 +94,8 @@ class Modes(Picker):
     control = "modes"
 
     def process_formdata(self, valuelist: list[Any]) -> None:
-        words = (word.strip().lower() for text in valuelist for word in text.split(","))
+        *ticked, typed = valuelist or [""]
+        words = (word.strip().lower() for word in (*ticked, *typed.split(",")))
         self.data = list(dict.fromkeys(filter(None, words)))
 
     @property

@@ -91,7 +91,7 @@ function enable(selector, event, handle) {
 enable("[data-back]", "click", () => history.back());
 
 enable("[data-tick-all]", "change", (master) => {
-  for (const box of master.form.querySelectorAll("[name=rowid]")) box.checked = master.checked;
+  for (const box of all("[name=rowid]")) box.checked = master.checked;
 });
 
 enable("[data-copy]", "click", async (button) => {

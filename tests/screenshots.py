@@ -1,0 +1,36 @@
+"""Remakes the pictures in docs/images from the demo: `make screenshots`."""
+
+import tempfile
+
+from playwright.sync_api import sync_playwright
+
+from .browser.driving import launch, press, signed_in_page
+from .data import ROOT
+from .server import Server
+
+IMAGES = ROOT / "docs/images"
+
+
+def main():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(f"{folder}/demo.db", "--demo") as server,
+        sync_playwright() as playwright,
+    ):
+        page = signed_in_page(launch(playwright), server)
+        page.goto("/admin/resolve/?profile=codebox sandbox&category=git")
+        page.screenshot(path=IMAGES / "resolve.png")
+
+        page.goto("/admin/matrix/?differ=1")
+        page.screenshot(path=IMAGES / "matrix.png")
+
+        page.goto("/admin/agent/edit/?id=release-bot")
+        page.get_by_role("button", name="Remove save_draft").click()
+        page.get_by_label("Tools", exact=True).fill("publish_post")
+        press(page, "Save")
+        page.set_viewport_size({"width": 1280, "height": 720})
+        page.screenshot(path=IMAGES / "review.png")
+
+
+if __name__ == "__main__":
+    main()
