@@ -9,12 +9,12 @@ import click
 from ..policy.change import BrokenContractError, Change, Plan
 from ..policy.document import Document
 from ..policy.draft import Draft, Edit
-from ..policy.errors import ConflictError, invalid
+from ..policy.errors import ConflictError
 from ..policy.policy import Policy
 from ..policy.text import dump_yaml
 from ..store import schema
 from ..store.reader import Reader
-from ..store.write import Terms, reverting, write
+from ..store.write import Terms, check_contracts, reverting, write
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
 from .output import count, say, show, show_changes, show_impact, show_json
 
@@ -66,10 +66,7 @@ def _write(reader: Reader, edit: Edit, terms: Terms) -> Change:
             )
         if terms.dry_run:
             return change
-        if change.broken_contracts and not terms.force:
-            raise BrokenContractError(change)
-        if change.broken_contracts and not terms.message.strip():
-            raise invalid("message", "forcing a change past a contract needs a reason, for the history")
+        check_contracts(change, terms)
         schema.set_up(reader.database)
     return write(reader, edit, terms)
 

@@ -51,7 +51,7 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
             if plan.changes:
                 if approve:
                     approve(plan)
-                _check_contracts(plan.result(snapshot.revision), terms)
+                check_contracts(plan.result(snapshot.revision), terms)
                 rows.save(connection, plan.pairs)
                 snapshot = _record(connection, snapshot, plan, terms.author, terms.message.strip())
     reader.snapshot = snapshot
@@ -72,7 +72,7 @@ def _moved_on(snapshot: Snapshot, terms: Terms) -> ConflictError | None:
     return ConflictError(f"The change was meant for revision {terms.if_revision}, but the store {now}.")
 
 
-def _check_contracts(change: Change, terms: Terms) -> None:
+def check_contracts(change: Change, terms: Terms) -> None:
     if change.broken_contracts and not terms.force:
         raise BrokenContractError(change)
     if change.broken_contracts and not terms.message.strip():
