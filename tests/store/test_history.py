@@ -94,6 +94,16 @@ def test_history_tells_when_a_profile_lost_a_tool(store, database):
     assert gained.impact[0].gained == ("a_b",)
 
 
+def test_a_tools_history_follows_its_renames(store, database):
+    store.apply(tools("old"))
+    rename(database, Projection, "old", "new")
+    store.apply(tools("old"))
+
+    renamed, created = revisions(database, kind="profile", name="chat", tool="new")
+    assert (renamed.impact[0].lost, renamed.impact[0].gained) == (("old",), ("new",))
+    assert (created.number, created.impact[0].gained) == (1, ("old",))
+
+
 def test_revisions_and_their_rows_come_in_pages(store, database):
     for prefix in "abc":
         store.apply(numbered(3, prefix))

@@ -1,5 +1,6 @@
 """Impact: how one profile's answer differs between two policies."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -24,13 +25,13 @@ class Impact:
     def __bool__(self) -> bool:
         return bool(self.gained or self.lost or self.redefined or self.actions)
 
-    def about(self, tool: str) -> "Impact":
-        """The part that concerns one tool."""
+    def about(self, tools: Container[str]) -> "Impact":
+        """The part that concerns these lower-case names."""
         gained, lost, redefined = (
-            tuple(name for name in names if name.lower() == tool.lower())
+            tuple(name for name in names if name.lower() in tools)
             for names in (self.gained, self.lost, self.redefined)
         )
-        actions = tuple(change for change in self.actions if change.name.lower() == tool.lower())
+        actions = tuple(change for change in self.actions if change.name.lower() in tools)
         return Impact(self.profile, gained, lost, redefined, actions)
 
     def to_dict(self) -> dict[str, Any]:

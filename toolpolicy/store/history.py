@@ -146,8 +146,8 @@ def find(
     if search.number is not None:
         query = query.where(revisions.c.number == search.number)
     if search.tool:
-        about_impact = _mentions(search.tool)
-        about_change = _about(connection, "projection", search.tool)[0]
+        about_change, tool_names = _about(connection, "projection", search.tool)
+        about_impact = or_(*(_mentions(n) & (impacts.c.revision <= last) for n, last in tool_names.items()))
         if search.kind != "profile" or not search.name:
             query = query.where(_has(changes, about_change) | _has(impacts, about_impact))
     if search.name:
@@ -173,7 +173,7 @@ def find(
             **head._asdict() | {"broken_contracts": json.loads(head.broken_contracts)},
             changes=[_change(row) for row in changed[head.number]],
             impact=[
-                _impact(row).about(search.tool) if search.tool else _impact(row)
+                _impact(row).about(tool_names) if search.tool else _impact(row)
                 for row in affected[head.number]
             ],
         )
@@ -186,7 +186,7 @@ def _has(table: Table, condition: ColumnElement[bool]) -> ColumnElement[bool]:
 
 
 def _mentions(tool: str) -> ColumnElement[bool]:
-    name = json.dumps(tool.strip().lower())
+    name = json.dumps(tool)
     lists = func.lower(impacts.c.gained + impacts.c.lost + impacts.c.redefined)
     return lists.contains(name, autoescape=True) | func.lower(impacts.c.actions).contains(
         f"{name}:", autoescape=True
