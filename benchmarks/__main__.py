@@ -20,7 +20,7 @@ from .workload import SIZES, USUAL_SIZE, Workload
 
 DOCS = Path(__file__).parent.parent / "docs"
 PARTS = ("calls", "http", "growth", "memory")
-GROWTH_ROUNDS = {"SQLite": 7, "Postgres": 3}  # the targets are set on SQLite
+GROWTH_ROUNDS = {"SQLite": 5, "Postgres": 2}  # the targets are set on SQLite
 _STARTED = monotonic()
 
 
@@ -60,7 +60,7 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
                 figures |= growth.measure(workloads, kind, empty, 1 if quick else GROWTH_ROUNDS[kind])
         if "calls" in parts:
             _progress("Comparing answers, then timing single calls")
-            figures |= calls.measure(stores, [Cedar, Casbin], rounds=3 if quick else 15)
+            figures |= calls.measure(stores, [Cedar, Casbin], rounds=3 if quick else 11)
         if with_http:
             _progress("Comparing the servers' answers, then loading them")
             rounds, seconds = (1, 1) if quick else (3, 2)
