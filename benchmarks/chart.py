@@ -46,7 +46,7 @@ def _plot(groups: dict[str, dict[str, float]], bottom: int) -> Iterator[str]:
 
     ticks = [_SHORTEST * 10**decade for decade in range(decades + 1)]
     for tick in ticks:
-        yield f'<text x="{x(tick)}" y="{bottom + 12}" text-anchor="middle" fill="#59636e">{tick:,g}</text>'
+        yield f'<text x="{x(tick)}" y="{bottom + 12}" text-anchor="middle" fill="#59636e">{tick:,.9g}</text>'
     y = _TOP
     for title, bars in groups.items():
         yield f'<text x="16" y="{y + 15}" font-weight="600">{title}</text>'
