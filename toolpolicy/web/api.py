@@ -7,13 +7,14 @@ from flask import Flask, Response, abort, g, request
 from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
-from ..policy.errors import InvalidInputError
+from ..policy.errors import InvalidInputError, Problem, UnknownRecordError, quoted
 from ..policy.fields import key_of
 from ..policy.notices import Notice
 from ..policy.reasons import Reason
 from ..policy.request import PER_RUN, Request
 from ..policy.text import load_json
 from ..store.answers import Check
+from ..store.snapshot import Snapshot
 from .access import ANYONE, TOKEN, needs
 from .openapi import CheckRequest, ResolveRequest, document
 from .state import reader
@@ -29,7 +30,7 @@ _NO_SUCH_TOOL = Reason(
 class _AnyName(BaseConverter):
     """A profile's name, which may have slashes anywhere."""
 
-    regex = ".+"
+    regex = "(?s:.+)"
     part_isolating = False
 
 
@@ -56,7 +57,9 @@ def resolve() -> Response:
 def profile_tools(profile: str) -> Response:
     query = request.args.to_dict()
     if unknown := query.keys() - {"format"}:
-        abort(400, f"The only query parameter is `format`, not {min(unknown)[:50]!r}.")
+        abort(400, f"The only query parameter is `format`, not {quoted(min(unknown))}.")
+    if len(request.args.getlist("format")) > 1:
+        abort(400, "format: is given twice")
     response = _json(_resolve(_asked(ResolveRequest, {**query, "profile": profile})))
     etag = hashlib.sha256(response.get_data()).hexdigest()
     if request.if_none_match.contains_weak(etag):
@@ -71,25 +74,36 @@ def explain() -> Response:
     if _is_bound():
         abort(403, "A token that is bound to profiles cannot explain, which would name hidden tools.")
     asked = _asked(Request, _body())
-    return _json(reader().at(asked.at).explain(asked).to_dict())
+    return _json(_snapshot(asked).explain(asked).to_dict())
 
 
 @needs(TOKEN)
 def check() -> Response:
     asked = _asked(CheckRequest, _body())
-    answer = reader().at(asked.at).check(asked.tool, asked)
+    answer = _snapshot(asked).check(asked.tool, asked)
     if _is_bound() and any(r.code not in ("needs_approval", "action_forbidden") for r in answer.reasons):
         answer = Check(answer.revision, answer.tool, "forbidden", (_NO_SUCH_TOOL,))
     return _json(answer.to_dict())
 
 
 def _resolve(asked: ResolveRequest) -> dict[str, Any]:
-    tools = reader().at(asked.at).resolve(asked)
+    snapshot = _snapshot(asked)
+    if asked.profile and asked.model_fields_set <= {"profile", "format"}:
+        tools = snapshot.resolve_profile(asked.profile)  # worked out once for each revision
+    else:
+        tools = snapshot.resolve(asked)
     answer = tools.to_dict(asked.format)
     if _is_bound():
         hidden = {warning.message for warning in tools.warnings if _is_about_request(warning, asked)}
         answer["warnings"] = [{"code": w["code"]} for w in answer["warnings"] if w["message"] not in hidden]
     return answer
+
+
+def _snapshot(asked: Request) -> Snapshot:
+    try:
+        return reader().at(asked.at)
+    except UnknownRecordError as error:
+        raise UnknownRecordError(Problem("at", str(error))) from None
 
 
 def _is_about_request(warning: Notice, asked: Request) -> bool:
@@ -104,17 +118,20 @@ def _is_bound() -> bool:
     return g.token.profiles is not None
 
 
-def _body() -> object:
+def _body() -> dict[str, Any]:
     request.max_content_length = MAX_BODY + 1  # a chunked body is cut at the limit, so one more shows it
     body = request.get_data(cache=False)
     if len(body) > MAX_BODY:
         abort(413)
     try:
-        return load_json(body.decode("utf-8-sig"))
+        data = load_json(body.decode().removeprefix("\ufeff"))
     except UnicodeDecodeError:
         abort(400, "body: is not UTF-8 text")
     except InvalidInputError as error:
         abort(400, f"body: {error}")
+    if not isinstance(data, dict):
+        abort(400, f"body: must be a JSON object, not {quoted(data)}")
+    return data
 
 
 def _asked(model: type[R], data: object) -> R:

@@ -16,6 +16,7 @@ from ..policy.errors import (
     Problem,
     ToolPolicyError,
     UnknownRecordError,
+    quoted,
 )
 from .access import is_api
 
@@ -31,6 +32,8 @@ def _http_error(error: HTTPException) -> Response:
         detail = "The form has expired, or came from another site. Reload its page and send it again."
     elif error.code == 413:
         detail = f"The request's body is over the size limit of {_body_limit()}."
+    elif error is request.routing_exception and is_api(request.path):
+        detail = f"There is no route {request.method} {quoted(request.path)}. See /api/v1/openapi.json."
     response = respond(error.code or 500, detail)
     if isinstance(error, MethodNotAllowed):
         response.allow.update(error.valid_methods or ())

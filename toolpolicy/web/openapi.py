@@ -5,10 +5,11 @@ from importlib.metadata import version
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from ..formats.outgoing import FORMATS, Format
 from ..policy.fields import Action, Text
+from ..policy.jsondata import JsonText
 from ..policy.request import Request
 
 Json = dict[str, Any]
@@ -108,8 +109,13 @@ class Problem(_Reply):
     errors: list[FieldError] = []
 
 
+class _Schemas(GenerateJsonSchema):
+    def encode_default(self, dft: Any) -> Any:
+        return dft.value if isinstance(dft, JsonText) else super().encode_default(dft)
+
+
 _ERRORS = {
-    "400": "The body is not JSON, or the query has an unknown parameter.",
+    "400": "The body is not a JSON object, or the query has an unknown or repeated parameter.",
     "401": "The token is missing, unknown, expired or revoked.",
     "403": "The token is bound to profiles, and this is beyond them.",
     "404": "There is no such profile, agent or revision.",
@@ -155,7 +161,9 @@ def document() -> Json:
         *(model for _, body, answer in _POSTS.values() for model in (body, answer)),
     ]
     _, schemas = models_json_schema(
-        [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
+        [(model, "validation") for model in models],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_Schemas,
     )
     paths: Json = {
         f"/api/v1/{name}": {
