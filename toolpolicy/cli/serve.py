@@ -1,6 +1,7 @@
 """`serve`."""
 
 import os
+import shlex
 import socket
 from contextlib import suppress
 from importlib.resources import files
@@ -29,9 +30,11 @@ def serve(demo: bool, host: str, port: int, workers: int) -> None:
     proxies = server.trusted_proxies()
     address = _free_address(host, port)
     database = open_database(create=True)
-    given = os.environ.get("TOOLPOLICY_ADMIN_PASSWORD")
-    password = users.add_first_admin(database, given)
+    if database.is_sqlite and not database.path:
+        raise invalid("database", "is in memory, where the server's workers cannot share it; give a file")
     signins.cookie_key(database)
+    given = os.environ.get("TOOLPOLICY_ADMIN_PASSWORD")
+    password = users.add_first_admin(database, given)  # last, so that no fault can lose a generated password
 
     say(f"toolpolicy is at http://{f'[{host}]' if ':' in host else host}:{port}/", bold=True)
     say(f"  Database: {database.name}")
@@ -39,14 +42,11 @@ def serve(demo: bool, host: str, port: int, workers: int) -> None:
         say("  Sign in as admin, with the password in TOOLPOLICY_ADMIN_PASSWORD.")
     elif password:
         say(f"  Sign in as admin, with this password, which is shown only now: {password}", bold=True)
-    where = " --db " + database.name if "db" in click.get_current_context().meta else ""
+    where = f" --db {shlex.quote(database.name)}" if "db" in click.get_current_context().meta else ""
     say(f"  To reset a password: toolpolicy user passwd admin{where}")
     if demo:
-        say(
-            "  Loaded the demo."
-            if _load_demo(Reader(database))
-            else "  The database is in use, so the demo was not loaded."
-        )
+        loaded = _load_demo(Reader(database))
+        say("  Loaded the demo." if loaded else "  The database is not empty, so the demo was not loaded.")
     database.close()
     server.run(database_target(), address, port, workers, proxies)
 

@@ -1,8 +1,14 @@
 """Running the app on granian."""
 
+import multiprocessing
 import os
+import signal
+import sys
+import threading
 from functools import partial
+from multiprocessing.process import BaseProcess
 
+from flask import Flask
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
@@ -32,4 +38,32 @@ def run(target: str, address: str, port: int, workers: int, proxies: int) -> Non
         respawn_failed_workers=True,
         workers_kill_timeout=20,
         log_level=LogLevels.error,
-    ).serve(target_loader=partial(create_app, target, proxies), wrap_loader=False)
+    ).serve(target_loader=partial(_start_worker, target, proxies), wrap_loader=False)
+
+
+def _start_worker(target: str, proxies: int) -> Flask:
+    if sys.platform != "win32":
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork starts with the parent's handler
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+        threading.Thread(target=_stop_when_told, daemon=True).start()
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
+    return create_app(target, proxies)
+
+
+def _stop_when_told() -> None:
+    """Take SIGTERM on one thread, and leave Ctrl-C to the parent, which passes it on as SIGTERM.
+
+    Left to granian, a signal is lost when it lands on a thread other than the sleeping main one.
+    """
+    signal.sigwait({signal.SIGTERM})
+    stop_gracefully = signal.getsignal(signal.SIGTERM)
+    if not callable(stop_gracefully):  # still starting, so there is no request to finish
+        os._exit(0)
+    stop_gracefully(signal.SIGTERM, None)
+
+
+def _stop_after(parent: BaseProcess) -> None:
+    """A parent that is killed cannot stop its workers, and they would keep the port."""
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)
