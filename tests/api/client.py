@@ -1,0 +1,73 @@
+"""Calling the API, in this process and on a real server."""
+
+import json
+import time
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import quote
+
+import pytest
+from werkzeug import Response
+
+from toolpolicy.store import tokens
+from toolpolicy.store.database import Database
+from toolpolicy.store.reader import Reader
+
+SANDBOX = "codebox sandbox"
+# For behaviour that the database has no part in.
+sqlite_only = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
+
+
+class Client:
+    def __init__(self, app, token):
+        self.client, self.token = app.test_client(), token
+
+    def send(self, method, path, body=None, headers=None):
+        return self.client.open(path, method=method, data=body, headers=self.headers(headers))
+
+    def headers(self, more):
+        return {**({"Authorization": f"Bearer {self.token}"} if self.token else {}), **(more or {})}
+
+    def post(self, route, **arguments):
+        return self.send("POST", f"/api/v1/{route}", json.dumps(arguments))
+
+    def tools(self, profile, query="", headers=None):
+        return self.send("GET", f"/api/v1/profiles/{quote(profile, safe='')}/tools{query}", headers=headers)
+
+
+class Remote(Client):
+    """Sends each path exactly as it is given."""
+
+    def __init__(self, server, token=None):
+        self.server, self.token = server, token
+
+    def connect(self):
+        return closing(HTTPConnection("127.0.0.1", self.server.port, timeout=60))
+
+    def send(self, method, path, body=None, headers=None):
+        with self.connect() as connection:
+            connection.request(method, path, body, self.headers(headers))
+            reply = connection.getresponse()
+            return Response(reply.read(), reply.status, reply.getheaders())
+
+
+def new_token(url, name, *profiles):
+    with closing(Database(url)) as database:
+        return tokens.create(Reader(database), name, profiles)
+
+
+def problem(response, status):
+    """The body, which must be problem details in text that any JSON parser takes."""
+    assert (response.status_code, response.content_type) == (status, "application/problem+json")
+    body = response.json
+    assert (body["type"], body["status"]) == ("about:blank", status)
+    assert body["title"] and body["detail"]
+    assert b"\0" not in json.dumps(body, ensure_ascii=False).encode()
+    return body
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "Gave up waiting."
+        time.sleep(0.02)

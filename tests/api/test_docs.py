@@ -1,0 +1,121 @@
+"""The examples in the docs, taken from their pages and run."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from toolpolicy import Store
+from toolpolicy.formats.outgoing import FORMATS
+from toolpolicy.web.openapi import document
+
+from ..data import DEMO, ROOT
+from .client import new_token
+
+# In the profile "admin chat": direct, approved, declined, hidden and unknown.
+CALLS = ["workspace_read", "publish_post", "github_merge_pull_request", "workspace_delete", 'no "such" tool']
+RESULTS = ["ran workspace_read", "ran publish_post", *(f"{name} was refused." for name in CALLS[2:])]
+needs_curl = pytest.mark.skipif(
+    not all(map(shutil.which, ("bash", "curl", "jq"))), reason="bash, curl or jq is not installed"
+)
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.fixture
+def page(tmp_path, monkeypatch):
+    """What the Python examples define, once they have all run on the demo."""
+    monkeypatch.chdir(tmp_path)
+    with Store("toolpolicy.db") as store:
+        store.apply(DEMO)
+        names = {"store": store}
+        exec("\n".join(examples("runtimes.md", "python")), names)
+        with names["resolver"]:
+            yield names
+
+
+def test_the_python_loop_runs_only_what_is_allowed_or_approved(page):
+    def ask_model(tools, results):
+        assert {tool["name"] for tool in tools} & set(CALLS) == set(CALLS[:3])
+        return [(name, {}) for name in CALLS[len(results) :][:1]]
+
+    def approves(name, arguments):
+        return name != "github_merge_pull_request"
+
+    assert page["run_agent"]("admin chat", ask_model, lambda name, _: f"ran {name}", approves) == RESULTS
+
+
+def test_the_python_loop_refuses_a_tool_that_is_withdrawn_during_the_run(page):
+    def ask_model(tools, results):
+        return [("web_search", {})] if len(results) < 2 else []
+
+    def run_and_withdraw(name, arguments):
+        page["store"].apply({"profiles": [{"name": "admin chat", "context": {"deny": [name]}}]})
+        return "ran"
+
+    assert page["run_agent"]("admin chat", ask_model, run_and_withdraw, None) == [
+        "ran",
+        "web_search was refused.",
+    ]
+
+
+def shell(script, folder, **settings):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path, "no_proxy": "127.0.0.1", **settings}
+    return subprocess.run(["bash", "-c", script], cwd=folder, env=environment, capture_output=True, text=True)
+
+
+@needs_curl
+def test_the_curl_loop_does_the_same_and_stops_on_an_error(live, tmp_path):
+    calls = "".join(json.dumps({"name": name, "arguments": {}}) + "\n" for name in CALLS)
+    script = f"""
+        printf %s {shlex.quote(calls)} >calls
+        exec 3<calls
+        ask_model() {{ echo "$1" >tools; read -r line <&3 && echo "$line"; }}
+        person_approves() {{ [[ $1 != *merge* ]]; }}
+        run_tool() {{ echo "ran $(jq -r .name <<<"$1")"; }}
+        {examples("runtimes.md", "bash")[0]}
+    """
+    settings = {"URL": live.server.address, "PROFILE": "admin chat"}
+    result = shell(script, tmp_path, TOKEN=new_token(live.server.url, "curl", "admin chat"), **settings)
+    refused = shell(script, tmp_path, TOKEN="wrong", **settings)
+
+    assert (result.returncode, result.stderr, result.stdout.splitlines()) == (0, "", RESULTS)
+    assert (
+        json.loads((tmp_path / "tools").read_text())
+        == live.tools("admin chat", "?format=anthropic").json["tools"]
+    )
+    assert refused.returncode != 0 and refused.stdout == ""
+
+
+@needs_curl
+def test_the_api_page_s_commands_work(live, tmp_path):
+    script = "\n".join(examples("api.md", "bash")).replace("http://127.0.0.1:8000", live.server.address)
+    result = shell(f"set -e\n{script}", tmp_path, TOOLPOLICY_DB=live.server.url)
+
+    assert result.returncode == 0 and '"workspace_write"' in result.stdout
+
+
+def test_the_api_page_s_error_is_a_real_one(live):
+    assert live.tools("admin caht").json == json.loads(examples("api.md", "json")[0])
+
+
+def test_the_data_machine_page_s_context_resolves(live):
+    context = json.loads(examples("data-machine.md", "json")[0])
+
+    assert live.post("check", context=context, tool="workspace_write").json["allowed"]
+
+
+def test_the_pages_list_every_format_and_route():
+    runtimes, api = ((ROOT / "docs" / name).read_text() for name in ("runtimes.md", "api.md"))
+
+    assert [format for format in FORMATS if f"| `{format}` |" not in runtimes] == []
+    assert [path for path in document()["paths"] if path.replace("{name}", "NAME") not in api] == []

@@ -1,0 +1,80 @@
+from collections import Counter
+
+import pytest
+import schemathesis
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode, checks
+
+from toolpolicy.store import tokens
+from toolpolicy.web.openapi import document
+
+from .client import SANDBOX, sqlite_only
+
+checks.load_all_checks()
+WITHIN_THE_DOCUMENT = [
+    checks.not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_headers_conformance,
+    checks.response_schema_conformance,
+]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_document_is_valid_openapi_3_1():
+    schema = schemathesis.openapi.from_dict(document.__wrapped__())
+
+    schema.validate()
+    assert schema.specification.version == "3.1.0"
+
+
+@sqlite_only
+def test_the_document_has_every_route_that_takes_a_token(app):
+    routes = {rule.rule.replace("<name:profile>", "{name}") for rule in app.url_map.iter_rules()}
+
+    assert {route for route in routes if route.startswith("/api/")} == {
+        *document()["paths"],
+        "/api/v1/openapi.json",
+    }
+
+
+def aim(case, profile):
+    """Random names are never stored ones, so without this nearly every reply would be an error."""
+    if case.method == "GET":
+        case.path_parameters = {"name": profile}
+    elif isinstance(case.body, dict):
+        body = {key: value for key, value in case.body.items() if key not in ("profile", "context", "at")}
+        if isinstance(context := case.body.get("context"), dict):
+            body = {key: body[key] for key in ("only", "without", "format", "tool") if key in body}
+            case.body = {**body, "context": {**context, "agent": None}}
+        else:
+            case.body = {**body, "profile": profile}
+
+
+@sqlite_only
+@pytest.mark.parametrize("path", document()["paths"])
+def test_generated_requests_get_no_500_and_no_reply_outside_the_document(app, reader, path):
+    schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", app)
+    operation = schema[path]["GET" if "{" in path else "POST"]
+    free, bound = tokens.create(reader, "free"), tokens.create(reader, "bound", [SANDBOX])
+    seen = Counter()
+
+    def send(case, token):
+        response = case.call(headers={"Authorization": f"Bearer {token}"})
+        case.validate_response(response, checks=WITHIN_THE_DOCUMENT)
+        seen[response.status_code] += 1
+
+    for mode in GenerationMode:
+
+        @settings(max_examples=15, phases=[Phase.generate])
+        @given(operation.as_strategy(generation_mode=mode), st.sampled_from([SANDBOX, "admin chat"]))
+        def run(case, profile):
+            send(case, free)
+            aim(case, profile)
+            for token in (free, bound, "unknown"):
+                send(case, token)
+
+        run()
+
+    assert seen[200] >= 10 and {401, 403, 422} <= seen.keys(), seen
