@@ -96,3 +96,19 @@ def test_the_payload_is_copied_to_the_clipboard(page):
     page.get_by_role("button", name="Copy").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
     assert '"workspace_write"' in page.evaluate("navigator.clipboard.readText()")
+
+
+def test_back_enter_and_a_double_click_store_nothing_unseen(page, store):
+    page.goto("/admin/projection/edit/?id=web_search")
+    follow(page, "History")
+    store.apply({"projections": [{"name": "web_search", "ability": "web/search", "enabled": False}]})
+    page.go_back()
+    expect(page.get_by_label("Enabled", exact=True)).not_to_be_checked()
+
+    page.get_by_label("Name", exact=True).fill("search_web")
+    for _ in range(2):
+        with page.expect_navigation():
+            page.get_by_label("Name", exact=True).press("Enter")
+        expect(page.locator(".review")).to_be_visible()
+    page.get_by_role("button", name="Confirm and save").dblclick()
+    expect(page.locator(".note.good")).to_have_text("Saved as revision 3.")

@@ -35,6 +35,12 @@ def send(visitor, method, path, **options):
     return visitor.client.open(path, method=method, data={"csrf_token": token}, **options)
 
 
+def asks_to_sign_in(response):
+    if response.status_code == 302:
+        return response.location.startswith("/login")
+    return response.status_code == 403 and "Your sign-in has ended" in response.text
+
+
 def test_the_open_routes_all_exist(app):
     assert {rule.rule for rule in app.url_map.iter_rules()} > OPEN
 
@@ -46,7 +52,7 @@ def test_every_other_route_refuses_an_anonymous_caller(app):
         if role == "token":
             assert response.status_code == 401, path
         elif role != "anyone":
-            assert response.status_code == 302 and response.location.startswith("/login"), path
+            assert asks_to_sign_in(response), path
 
 
 @pytest.mark.parametrize(
@@ -66,7 +72,7 @@ def test_a_token_opens_no_page(app, database):
     headers = {"Authorization": f"Bearer {tokens.create(Reader(database), 'runtime')}"}
     for method, path, role in routes(app):
         if role not in ("anyone", "token"):
-            assert send(Visitor(app), method, path, headers=headers).location.startswith("/login"), path
+            assert asks_to_sign_in(send(Visitor(app), method, path, headers=headers)), path
 
 
 def test_every_post_needs_a_csrf_token(app, admin):

@@ -122,12 +122,17 @@ def large_policy(tools, profiles):
     }
 
 
-PAGES = """
-    / /resolve/ /resolve/?profile=p1 /resolve/payload?profile=p1 /matrix/ /matrix/?differ=1&profile=p0&profile=p1
-    /ability/ /projection/ /agent/ /profile/ /lint/ /history/ /history/?tool=t1 /history/2 /history/3 /suggest/
-    /ability/details/?id=s/a1 /projection/details/?id=t1 /agent/details/?id=a /profile/details/?id=p1
-    /projection/edit/?id=t1 /profile/edit/?id=p1 /tokens/ /users/ /import/
-""".split()  # noqa: SIM905
+PAGES = [
+    *("/", "/lint/", "/suggest/", "/tokens/", "/users/", "/import/"),
+    *("/resolve/", "/resolve/?profile=p1", "/resolve/payload?profile=p1"),
+    *("/matrix/", "/matrix/?differ=1&profile=p0&profile=p1"),
+    *("/history/", "/history/?tool=t1", "/history/2", "/history/3"),
+    *(
+        f"/{kind}/{page}"
+        for kind, name in (("ability", "s/a1"), ("projection", "t1"), ("agent", "a"), ("profile", "p1"))
+        for page in ("", f"details/?id={name}", f"edit/?id={name}")
+    ),
+]
 
 
 def test_with_10000_tools_and_200_profiles_pages_stay_bounded_and_make_no_more_statements(admin, demo):

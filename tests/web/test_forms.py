@@ -170,6 +170,15 @@ def test_a_stale_form_is_refused_shows_what_changed_and_loses_neither_edit(edito
     assert (agent["description"], agent["tool_policy"]["categories"]) == ("Mine", ["publishing", "research"])
 
 
+def test_two_peoples_edits_to_one_list_are_both_kept(editor, admin, demo):
+    mine = editor.edit("agent", "coder")
+    admin.edit("agent", "coder").press(
+        "Save", {"tool_policy-tools": "github_merge_pull_request\nweb_fetch"}
+    ).confirm()
+    mine.press("Save", {"tool_policy-tools": "web_search"}).press("Save").confirm()
+    assert stored(demo, "agents", "coder")["tool_policy"]["tools"] == ["web_fetch", "web_search"]
+
+
 def test_a_form_for_a_deleted_record_says_so(editor):
     form = editor.edit("agent", "coder")
     editor.get("/admin/agent/details/", id="coder").press("Delete").confirm()

@@ -64,6 +64,10 @@ def test_an_unknown_profile_is_a_page_with_the_nearest_name(viewer):
 
 def test_tools_are_filtered_by_name_category_and_reason(viewer):
     page = viewer.resolve(SANDBOX)
+    assert page.press("Filter", {"q": "files", "writes": "1"}).visible == [
+        "workspace_edit",
+        "workspace_write",
+    ]
     assert page.press("Filter", {"q": "grep"}).visible == ["workspace_grep"]
     assert list(hidden(page.press("Filter", {"category": "git"}))) == [
         "workspace_git_commit",
@@ -155,8 +159,8 @@ def test_the_matrix_compares_two_profiles(viewer):
     )
     assert page.texts(".matrix tbody tr") == [
         "workspace",
-        "workspace_edit ✎ writes ✓ direct not_opted_in +1",
-        "workspace_write ✎ writes ✓ direct not_opted_in +1",
+        "workspace_edit ✎ writes seen by 1 of 2 ✓ direct not_opted_in +1",
+        "workspace_write ✎ writes seen by 1 of 2 ✓ direct not_opted_in +1",
     ]
     assert "context.allow_only" in page.texts(".diff")[0]
 

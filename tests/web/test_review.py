@@ -15,9 +15,7 @@ def test_a_change_with_impact_stops_at_the_review_until_it_is_confirmed(editor, 
 
     assert "Saved as revision 2." in page.confirm("It leaks queries").text
     assert "web_search" not in resolver.resolve(profile="admin chat")
-    [entry] = editor.get("/admin/history/", kind="profile", name="admin chat", tool="web_search").texts(
-        ".rows > li"
-    )[:1]
+    [entry] = editor.get("/admin/history/", name="admin chat", tool="web_search").texts(".rows > li")[:1]
     assert "by editor" in entry and "It leaks queries" in entry and "admin chat loses web_search" in entry
 
 
@@ -48,6 +46,26 @@ def test_the_review_is_asked_again_when_the_impact_or_the_form_has_changed(edito
 
     demo.apply({"agents": [{"name": "unrelated"}]})
     assert "Saved as revision 4." in page.confirm().text
+
+
+def test_review_again_never_saves(editor, resolver):
+    page = editor.edit("agent", "coder").press("Save", {"tool_policy-mode": "", "description": "New"})
+    assert "Review this change" in page.press("Review again", {"tool_policy-mode": "deny"}).text
+    assert resolver.resolve({}).revision == 1
+
+
+def test_a_looser_contract_is_reviewed_and_a_tighter_one_saves_at_once(editor):
+    page = editor.edit("profile", "codebox sandbox").press("Save", {"expect-hidden": ""})
+    assert "will no longer say that it must never see workspace_git_push" in page.text
+    page = editor.edit("profile", "codebox sandbox").press(
+        "Save", {"expect-hidden": "workspace_git_push\nweb_*"}
+    )
+    assert "Saved as revision 2." in page.text
+
+
+def test_renaming_a_profile_warns_of_the_runtimes_that_ask_for_it(editor):
+    page = editor.edit("profile", "admin chat").press("Save", {"name": "support chat"})
+    assert "A runtime that asks for the profile 'admin chat' will get an error." in page.text
 
 
 def break_contract(visitor):
@@ -114,7 +132,10 @@ def test_a_revert_that_conflicts_with_a_later_change_is_refused(editor):
 
 def test_an_uploaded_catalog_goes_through_the_review(editor, resolver):
     upload = (io.BytesIO(shared("catalogs/git.json").read_text().encode("utf-16")), "git.json")
-    page = editor.get("/admin/import/").press("Review the import", {"file": upload})
+    page = editor.get("/admin/import/").press("Review the import", {"file": upload, "modes": []})
+    assert "at least one mode" in page.texts("#field-modes .problem")[0]
+    page = page.press("Review the import", {"modes": ["chat", "pipeline"]})  # the file is carried along
+    assert "git offers 12 tools, of which 7 are marked read-only." in page.text
     assert any(line.startswith("admin chat gains") and "git_status" in line for line in impact(page))
     assert resolver.resolve({}).revision == 1
     assert "Saved as revision 2." in page.confirm().text

@@ -49,6 +49,14 @@ def test_a_new_password_or_a_removal_ends_the_users_sign_ins(viewer, editor, dat
     assert viewer.get("/admin/").path == editor.get("/admin/").path == "/login"
 
 
+def test_a_form_outlives_the_end_of_its_sign_in(editor, database):
+    form = editor.edit("ability", "web/search")
+    users.set_password(database, "editor", PASSWORD)
+    assert "Your sign-in has ended" in form.press("Save", {"label": "Kept"}).text
+    editor.get("/login").press("Sign in", {"username": "editor", "password": PASSWORD})
+    assert "Saved as revision 2." in form.press("Save", {"label": "Kept"}).text
+
+
 def test_anyone_can_change_their_own_password(app, viewer):
     elsewhere, new = Visitor(app, "viewer"), {"password": "a new password", "repeat": "a new password"}
     page = viewer.get("/admin/password/").press("Change password", {"current": "wrong", **new})

@@ -97,7 +97,8 @@ def _strict_json(text: str, duplicates: list[Problem]) -> Any:
     try:
         data = json.loads(text, object_pairs_hook=mapping)
     except json.JSONDecodeError as error:
-        raise invalid(f"line {error.lineno}, column {error.colno}", f"not valid JSON: {error.msg}") from None
+        cause = f"not valid JSON: {re.sub(' at$', ' here', error.msg)}"
+        raise invalid(f"line {error.lineno}, column {error.colno}", cause) from None
     except RecursionError:
         raise invalid("", f"the document {TOO_DEEP}") from None
     except ValueError:

@@ -139,6 +139,9 @@ def find(
     rows: range | None = None,
 ) -> list[Revision]:
     """Newest first. `rows` picks, of each revision, which of its changes and of its impacts to load."""
+    if search.name and not search.kind:
+        as_profile = select(impacts.c.revision).where(impacts.c.profile_key == key_of(search.name)).limit(1)
+        search = search.but(kind="profile") if connection.scalar(as_profile) else search
     about_change: ColumnElement[bool] = true()
     about_impact: ColumnElement[bool] = true()
     query = select(revisions).order_by(revisions.c.number.desc())

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from flask import Flask, Request, abort, current_app, g, redirect, request, session, url_for
+from flask import Flask, Request, abort, current_app, g, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
@@ -57,6 +57,8 @@ def _admit() -> ResponseReturnValue | None:
         return None
     if who != ANYONE:
         if not _identify():
+            if request.method == "POST" and "csrf_token" in session and endpoint != "signin.logout":
+                return render_template("signed_out.html"), 403  # a redirect would lose what the form held
             back = request.full_path.rstrip("?") if request.method == "GET" else None
             return redirect(url_for("signin.login", next=back))
         if not g.user.can(who):

@@ -30,6 +30,8 @@ def _http_error(error: HTTPException) -> Response:
     detail = error.description or ""
     if isinstance(error, CSRFError):
         detail = "The form has expired, or came from another site. Reload its page and send it again."
+    elif isinstance(error, MethodNotAllowed) and not is_api(request.path):
+        detail = "This address belongs to a button, and has no page of its own."
     elif error.code == 413:
         detail = f"The request's body is over the size limit of {_body_limit()}."
     elif error is request.routing_exception and is_api(request.path):

@@ -39,8 +39,7 @@ def start(name: str, password: str) -> bool:
     if secret:
         if "sign_in" in session:
             signins.sign_out(reader().database, session["sign_in"])
-        session.clear()
-        session["sign_in"] = secret
+        session["sign_in"] = secret  # the CSRF token stays, so that forms in other tabs can still be sent
     return secret is not None
 
 

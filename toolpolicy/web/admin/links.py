@@ -28,7 +28,9 @@ def fix_url(place: Place) -> str:
         return record_url(place.kind, place.name)
     if place.field == "projections":
         return url_for("projection.create_view", ability=place.name)
-    return url_for(f"{place.kind}.edit_view", id=place.name, _anchor=f"field-{place.field.replace('.', '-')}")
+    # The list of allowed tools is out of sight until the choice above it is made.
+    control = place.field.replace(".", "-").replace("allow_only", "allow_list")
+    return url_for(f"{place.kind}.edit_view", id=place.name, _anchor=f"field-{control}")
 
 
 def counted(number: int, noun: str) -> str:

@@ -19,7 +19,7 @@ from ...policy.records import Profile
 from ..access import needs
 from ..state import snapshot
 from .links import Page
-from .resolve import is_found
+from .search import tool_filter
 from .view import View
 
 
@@ -37,9 +37,9 @@ def _chosen_tools(decisions: list[Decision]) -> list[CatalogTool]:
         for action in ACTIONS:
             sets = [decision.stored.visible & decision.stored.run.actions[action] for decision in decisions]
             bits |= reduce(or_, sets, 0) & ~reduce(and_, sets, -1)
-    if request.args.get("writes"):
-        bits &= catalog.writes
-    tools = (tool for tool in select(catalog.tools, bits) if is_found(tool, request.args))
+    if entry := request.args.get("entry"):
+        bits &= catalog.matching([entry[:200]])
+    tools = filter(tool_filter(), select(catalog.tools, bits))
     return sorted(tools, key=lambda tool: tool.ability.category)
 
 
@@ -72,7 +72,9 @@ class MatrixView(View):
     @needs("viewer")
     def index(self) -> str:
         now, profiles = snapshot(), _chosen_profiles()
-        tools = Page(_chosen_tools([now.decision(profile) for profile in profiles]), 100)
+        decisions = [now.decision(profile) for profile in profiles]
+        tools = Page(_chosen_tools(decisions), 100)
+        seen_by = {t.name: sum(d.stored.visible >> t.index & 1 for d in decisions) for t in tools.items}
         contexts = None
         if len(profiles) == 2:
             contexts = RecordChange.between(*(Profile(name="any", context=p.context) for p in profiles))
@@ -80,6 +82,7 @@ class MatrixView(View):
         return self.render(
             "matrix.html",
             tools=tools,
+            seen_by=seen_by,
             columns=columns,
             contexts=contexts,
             everyone=now.policy.sorted(Profile),

@@ -1,7 +1,6 @@
 """The resolve view: which tools a profile gets, why the others are hidden, and what if it were different."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from flask import Response, redirect, request, url_for
@@ -9,15 +8,15 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...formats.outgoing import FORMATS
-from ...policy.catalog import CatalogTool
 from ...policy.context import Context
 from ...policy.contracts import breaches
-from ...policy.decision import Decision, Verdict
+from ...policy.decision import Decision
 from ...policy.diff import RecordChange
 from ...policy.errors import InvalidInputError, UnknownRecordError, invalid, quoted
 from ...policy.gates import GATES
 from ...policy.impact import impact
 from ...policy.notices import Spelling
+from ...policy.reasons import Reason
 from ...policy.records import Profile
 from ...policy.text import dump_json, load
 from ...store.snapshot import Snapshot
@@ -26,21 +25,14 @@ from ..forms.records import WhatIfForm
 from ..state import reader, snapshot
 from . import what_if
 from .links import Page
+from .review import Effect
+from .search import FILTERS, tool_filter
 from .view import View
 
 TOOLS_ON_A_PAGE = 200
 LONGEST_PAYLOAD_SHOWN = 300_000
 LONGEST_URL = 6000  # proxies commonly refuse more than 8 KB
 CHARACTERS_IN_A_TOKEN = 4
-
-
-def is_found(tool: CatalogTool, arguments: Mapping[str, str]) -> bool:
-    """Whether a tool passes the page's search box and category filter."""
-    if arguments.get("category") and tool.ability.category != arguments["category"]:
-        return False
-    words = arguments.get("q", "").casefold().split()[:10]
-    text = f"{tool.name} {tool.ability.name} {tool.description}".casefold() if words else ""
-    return all(word in text for word in words)
 
 
 def _past() -> Snapshot | None:
@@ -95,22 +87,24 @@ class ResolveView(View):
 
     def _page(self, subject: _Subject, form: WhatIfForm, too_long: bool = False) -> str:
         decision, reason = subject.decision, request.args.get("reason")
-        everything = decision.verdicts()
-        found = [verdict for verdict in everything if is_found(verdict.tool, request.args)]
+        everything, passes = decision.verdicts(), tool_filter()
+        found = [verdict for verdict in everything if passes(verdict.tool)]
         if reason:
             found = [verdict for verdict in found if any(gate.code == reason for gate in verdict.gates)]
         shown: dict[str, Any] = {
             "visible": Page([v for v in found if v.visible], TOOLS_ON_A_PAGE, "visible_page"),
             "hidden": Page([v for v in found if not v.visible], TOOLS_ON_A_PAGE, "hidden_page"),
+            "filters": {key: value for key in FILTERS if (value := request.args.get(key))},
             "hidden_count": len(everything) - len(decision.names),
-            "tokens": _estimate(everything),
+            "tokens": _estimate(decision),
             "reasons": [gate.code for gate in GATES if any(gate in v.gates for v in everything)],
             "missing": [(name, _why_missing(decision, name)) for name in decision.missing_required[:50]],
             "breaches": breaches(subject.profile, decision),
             "profiles": subject.snapshot.policy.sorted(Profile),
         }
         if subject.what_if:
-            shown["difference"] = impact(subject.stored.name, subject.stored_decision, decision, set())
+            difference = impact(subject.stored.name, subject.stored_decision, decision, set())
+            shown["difference"] = Effect.of(difference, decision.policy.catalog, {})
             shown["edited"] = RecordChange.between(subject.stored, subject.profile)
         return self.render("resolve/index.html", subject=subject, form=form, too_long=too_long, **shown)
 
@@ -127,10 +121,7 @@ class ResolveView(View):
         if "download" in request.args:
             disposition = {"Content-Disposition": "attachment; filename=tools.json"}
             return Response(text, content_type="application/json", headers=disposition)
-        shown |= {
-            "tokens": len(" ".join(text.split())) // CHARACTERS_IN_A_TOKEN,
-            "warnings": answer["warnings"],
-        }
+        shown |= {"tokens": _estimate(subject.decision), "warnings": answer["warnings"]}
         return self.render(
             "resolve/payload.html", text=text if len(text) <= LONGEST_PAYLOAD_SHOWN else None, **shown
         )
@@ -155,11 +146,11 @@ def _tried(form: WhatIfForm, subject: _Subject) -> Context | None:
     return profile.context if profile else None
 
 
-def _why_missing(decision: Decision, name: str) -> Any:
+def _why_missing(decision: Decision, name: str) -> tuple[Reason, ...]:
     verdict = decision.verdict(name)
-    return verdict.reasons if verdict else [Spelling.of(decision).unknown_tool(name)]
+    return verdict.reasons if verdict else (Spelling.of(decision).unknown_tool(name),)
 
 
-def _estimate(verdicts: list[Verdict]) -> int:
-    tools = (verdict.tool for verdict in verdicts if verdict.action != "forbidden")
+def _estimate(decision: Decision) -> int:
+    tools = (verdict.tool for verdict in decision.visible_tools() if verdict.action != "forbidden")
     return sum(len(t.name) + len(t.description) + len(t.input_schema) for t in tools) // CHARACTERS_IN_A_TOKEN

@@ -1,14 +1,18 @@
 """The review step: a change that can alter a run's tools is shown before it is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
+from ...policy.catalog import Catalog
 from ...policy.change import Plan
 from ...policy.draft import Edit
+from ...policy.errors import some
+from ...policy.fields import key_of
 from ...policy.impact import Impact
+from ...policy.records import Ability, Agent, Contract, Profile, Projection
 from ...store.write import Terms, write
 from ..state import can, reader, user
 
@@ -16,7 +20,7 @@ _OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
 
 
 class Effect(NamedTuple):
-    """One profile's impact, with renamed tools set apart from real gains and losses."""
+    """One profile's impact, with write tools and renamed ones set apart."""
 
     impact: Impact
     gained_writes: list[str]
@@ -24,24 +28,51 @@ class Effect(NamedTuple):
     lost: list[str]
     renamed: list[str]
 
+    @classmethod
+    def of(cls, impact: Impact, catalog: Catalog, renames: Mapping[str, str]) -> "Effect":
+        gained = set(impact.gained)
+        moved = {old: new for old in impact.lost if (new := renames.get(old)) in gained}
+        gained.difference_update(moved.values())
+        writes = {name for name in gained if (tool := catalog.get(name)) and tool.ability.writes}
+        lost = [name for name in impact.lost if name not in moved]
+        renamed = [f"{old} → {new}" for old, new in moved.items()]
+        return cls(impact, sorted(writes), sorted(gained - writes), lost, renamed)
+
 
 class Review(Exception):
     """Raised inside the write path, to stop a change that has not been confirmed as it now stands."""
 
     def __init__(self, plan: Plan, note: str = "") -> None:
-        self.plan, self.note = plan, note
+        self.plan, self.note, self.cautions = plan, note, _cautions(plan)
 
     @property
     def effects(self) -> Iterator[Effect]:
-        catalog = self.plan.after.catalog
-        for impact in self.plan.impact:
-            gained = set(impact.gained)
-            moved = {old: new for old in impact.lost if (new := self.plan.renamed_tools.get(old)) in gained}
-            gained.difference_update(moved.values())
-            writes = {name for name in gained if (tool := catalog.get(name)) and tool.ability.writes}
-            lost = [name for name in impact.lost if name not in moved]
-            renamed = [f"{old} → {new}" for old, new in moved.items()]
-            yield Effect(impact, sorted(writes), sorted(gained - writes), lost, renamed)
+        plan = self.plan
+        return (Effect.of(impact, plan.after.catalog, plan.renamed_tools) for impact in plan.impact)
+
+
+def _cautions(plan: Plan) -> list[str]:
+    """What no impact shows: a name that runtimes will miss, and a contract that guards less than it did."""
+    cautions, rewritten = [], False
+    for old, new in plan.pairs:
+        if isinstance(old, Agent | Profile) and (new is None or key_of(new.name) != key_of(old.name)):
+            cautions.append(f"A runtime that asks for the {old.kind} {old.name!r} will get an error.")
+        if isinstance(old, Ability | Projection) and new and new.name != old.name:
+            rewritten = True  # contracts then change only to follow the new name
+        if isinstance(old, Profile) and isinstance(new, Profile) and not rewritten:
+            dropped = sorted(_terms(old.expect) - _terms(new.expect))
+            if dropped:
+                cautions.append(f"The contract of {new.name!r} will no longer say that it {some(dropped)}.")
+    return cautions
+
+
+def _terms(expect: Contract) -> set[str]:
+    return {
+        *(f"must see {name}" for name in expect.visible),
+        *(f"must never see {entry}" for entry in expect.hidden),
+        *(f"must have the action {action} for {name}" for name, action in expect.actions.items()),
+        *(["may have no other tool"] if expect.exact else []),
+    }
 
 
 def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
@@ -51,7 +82,8 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
 
     def approve(plan: Plan) -> None:
         # The digest is worked out again under the lock, so what is stored is what was shown.
-        if (always_review or reviewed or plan.needs_review) and reviewed != plan.digest:
+        asked = always_review or reviewed or "again" in request.form
+        if (asked or plan.needs_review or _cautions(plan)) and reviewed != plan.digest:
             moved = "The form or the store has changed since the last review. This is what would happen now."
             raise Review(plan, moved if reviewed else "")
         if plan.breaches and not (force and reason):
@@ -68,9 +100,9 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
     return None
 
 
-def confirm(edit: Edit, title: str, then: str, *, message: str = "", **extras: object) -> ResponseReturnValue:
+def confirm(edit: Edit, title: str, then: str, **extras: object) -> ResponseReturnValue:
     """For a button: show the review on a page of its own, which posts the same fields again."""
-    review = save(edit, always_review=True, message=message or title)
+    review = save(edit, always_review=True, message=title)
     if review is None:
         return redirect(then)
     posted = [(key, value) for key, value in request.form.items(multi=True) if key not in _OWN_FIELDS]

@@ -1,6 +1,7 @@
 """The resolve view's buttons. Each works out an edit to a profile and takes it to the review."""
 
 from collections.abc import Callable
+from typing import Any
 
 from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -15,18 +16,20 @@ from ...policy.records import Profile
 from ..access import needs
 from . import what_if
 from .review import confirm
+from .search import FILTERS
 from .view import View
 
 Revise = Callable[[Policy, Profile], Profile]
 
 
-def _revise(revise: Revise, title: str, can_amend: bool = False) -> ResponseReturnValue:
+def _revise(revise: Revise, title: str, **extras: object) -> ResponseReturnValue:
     name = request.form.get("profile", "")
 
     def edit(draft: Draft) -> None:
         draft.put(revise(draft.base, draft.find(Profile, name)))
 
-    return confirm(edit, title, url_for("resolve.index", profile=name), can_amend=can_amend)
+    filters: dict[str, Any] = {key: request.args.get(key) for key in FILTERS}
+    return confirm(edit, title, url_for("resolve.index", profile=name, **filters), **extras)
 
 
 class ShortcutsView(View):
@@ -63,16 +66,18 @@ class ShortcutsView(View):
     def keep(self) -> ResponseReturnValue:
         """Save a what-if to its profile, or as a new one."""
         profile, changed = request.form.get("profile", ""), request.form.get("what_if", "")
+        back = url_for("resolve.index", profile=profile, what_if=changed)
         if "new_name" not in request.form:
             return _revise(
-                lambda _, stored: what_if.applied(stored, changed), f"Save the what-if to {profile}"
+                lambda _, stored: what_if.applied(stored, changed),
+                f"Save the what-if to {profile}",
+                back=back,
             )
         new = Profile.parse({"name": request.form["new_name"]})
 
         def edit(draft: Draft) -> None:
             draft.add(new.but(context=what_if.applied(draft.find(Profile, profile), changed).context))
 
-        back = url_for("resolve.index", profile=profile, what_if=changed)
         return confirm(
             edit, f"Save the what-if as {new.name}", url_for("resolve.index", profile=new.name), back=back
         )

@@ -39,6 +39,10 @@ class Secret(Line):
     control = "secret"
 
 
+class Upload(Line):
+    control = "upload"
+
+
 class Paragraph(Line):
     control = "paragraph"
 
@@ -95,7 +99,7 @@ class Modes(Picker):
 
     def process_formdata(self, valuelist: list[Any]) -> None:
         *ticked, typed = valuelist or [""]
-        words = (word.strip().lower() for word in (*ticked, *typed.split(",")))
+        words = (word.strip().lower() for word in (*ticked, *typed.replace(",", " ").split()))
         self.data = list(dict.fromkeys(filter(None, words)))
 
     @property

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from wtforms import Field
 
-from ...policy.diff import differences, patched
+from ...policy.diff import differences, flatten, patched
 from ...policy.errors import InvalidInputError, Problem
 from ...policy.fields import Model, plain
 from ...policy.records import Record
@@ -35,6 +35,22 @@ def _spelt_out(value: object) -> Any:
     return [_spelt_out(item) for item in value] if isinstance(value, tuple) else plain(value)
 
 
+def _merged(path: str, before: Any, mine: Any, theirs: Any) -> Any:
+    """Two people's edits to one value. Lists and mappings keep both; in any other clash mine stands."""
+    if theirs == before or path.endswith("schema"):
+        return mine
+    if mine == before:
+        return theirs
+    if isinstance(mine, list) and isinstance(theirs, list):
+        kept = [entry for entry in theirs if entry in mine or entry not in (before or ())]
+        return kept + [entry for entry in mine if entry not in theirs and entry not in (before or ())]
+    # An allow policy's entries must not end up in a deny policy, or the other way round.
+    if isinstance(mine, dict) and isinstance(theirs, dict) and mine.get("mode") == theirs.get("mode"):
+        sides = (before or {}, mine, theirs)
+        return {key: _merged(key, *(side.get(key) for side in sides)) for key in theirs | mine}
+    return mine
+
+
 class RecordForm(Part):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -47,16 +63,18 @@ class RecordForm(Part):
     def showing(cls, record: Record) -> Self:
         return cls(data=_spelt_out(record))
 
-    def edits(self, opened: Record) -> list[tuple[str, Any]]:
+    def edits(self, opened: Record, onto: Record) -> list[tuple[str, Any]]:
         """The fields that differ from an untouched form. No other field can be lost by passing through it."""
-        return [(path, value) for path, _, value in differences(self.showing(opened).data, self.data)]
+        theirs = flatten(self.showing(onto).data)
+        edited = differences(self.showing(opened).data, self.data)
+        return [(path, _merged(path, before, mine, theirs.get(path))) for path, before, mine in edited]
 
     def record(self, opened: Record | None, model: type[R], onto: Record | None = None) -> R | None:
         """A new record, or the edits made to `opened` or to a later version. None if there are mistakes."""
         try:
-            record = model.parse(
-                patched((onto or opened).to_document(), self.edits(opened)) if opened else self.data
-            )
+            base = onto or opened
+            edited = patched(base.to_document(), self.edits(opened, base)) if opened and base else self.data
+            record = model.parse(edited)
         except InvalidInputError as error:
             self.mark(error.problems)
             return None

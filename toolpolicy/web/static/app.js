@@ -42,7 +42,7 @@ function makePicker(area) {
   if (source) suggest(input, source);
 
   // A profile's name may have commas and spaces in it. No other entry can.
-  const split = (text) => text.split(source === "profiles" ? "\n" : /[\s,]+/).map((entry) => entry.trim());
+  const split = (text) => (source === "profiles" ? [text.trim()] : text.split(/[\s,"'[\]]+/));
   const typed = () => [...new Set(split(input.value))].filter((entry) => entry && !entries.includes(entry));
   // What is typed counts even before Enter, so that saving never drops it.
   const store = () => (area.value = [...entries, ...typed()].join("\n"));
@@ -87,6 +87,24 @@ function enable(selector, event, handle) {
     control.addEventListener(event, () => handle(control));
   }
 }
+
+// A second click would send the form again, and be told that someone else had changed the record.
+for (const form of all("form[method=post]")) {
+  let sentAt = -Infinity;
+  form.addEventListener("submit", (event) => {
+    if (event.timeStamp - sentAt < 3000) event.preventDefault();
+    else sentAt = event.timeStamp;
+  });
+}
+
+// Under a review, a form's first button confirms. Enter in one of its fields should only review again.
+const again = document.getElementById("again");
+again?.closest(".card").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.defaultPrevented && event.target.matches("input:not([type=file])")) {
+    event.preventDefault();
+    again.click();
+  }
+});
 
 enable("[data-back]", "click", () => history.back());
 
