@@ -101,8 +101,11 @@ def create_stamp() -> None:
                     " BEGIN UPDATE stamp SET value = lower(hex(randomblob(16))); END"
                 )
         return
+    # Once in a transaction: each update leaves a dead row, which every later update and read must step over.
     op.execute(
         "CREATE FUNCTION renew_stamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+        " IF current_setting('toolpolicy.renewed', true) = TG_TABLE_SCHEMA THEN RETURN NULL; END IF;"
+        " PERFORM set_config('toolpolicy.renewed', TG_TABLE_SCHEMA, true);"
         " EXECUTE 'UPDATE ' || quote_ident(TG_TABLE_SCHEMA) || '.stamp SET value = gen_random_uuid()';"
         " RETURN NULL; END $$"
     )

@@ -11,6 +11,7 @@ from ..policy.fields import key_of, plain
 from ..policy.jsondata import JsonText
 from ..policy.policy import Policy
 from ..policy.records import KINDS, Ability, Agent, Profile, Projection, Record
+from .collector import collector_paused
 from .tables import metadata
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
@@ -26,6 +27,7 @@ def _damaged(kind: str, name: str, cause: object) -> DatabaseUnavailableError:
     return DatabaseUnavailableError(f"The {kind} {name!r} in the database is not valid ({cause}). {advice}")
 
 
+@collector_paused()
 def load_policy(connection: Connection, *, by_hand: bool) -> Policy:
     """Rows are checked as input is. Schemas, which are slow to check, only after a change `by_hand`."""
     policy = Policy()

@@ -8,6 +8,7 @@ from ..policy.change import Change
 from ..policy.document import Document
 from ..policy.errors import invalid, quoted
 from . import schema
+from .collector import collector_paused
 from .database import Database
 from .engine import Target
 from .reader import Reader
@@ -48,11 +49,15 @@ class Store:
             raise invalid("prune", f"must be true or false, not {quoted(prune)}")
         who = {"author": author or None, "message": message}
         terms = Terms.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
-        return write(self._reader, partial(Document(document).apply_to, prune=prune), terms)
+        with collector_paused():
+            edit = partial(Document(document).apply_to, prune=prune)
+        return write(self._reader, edit, terms)
 
     def export(self, *, at: int | None = None) -> dict[str, Any]:
         """The policy as a document, now or as of a revision."""
-        return self._reader.at(at).policy.to_document()
+        policy = self._reader.at(at).policy
+        with collector_paused():
+            return policy.to_document()
 
     def close(self) -> None:
         """Close its connections. An `Engine` that was passed in is left open."""

@@ -13,6 +13,7 @@ from ..policy.fields import Model, Name, RevisionNumber, Text
 from ..policy.records import Profile
 from ..policy.revert import undo
 from . import history, rows, tokens
+from .collector import collector_paused
 from .reader import Reader
 from .snapshot import Snapshot
 from .tables import stamp
@@ -41,7 +42,7 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
             raise conflict
         return Plan(snapshot.policy, edit).result(snapshot.revision)
 
-    with reader.database.writing() as connection:
+    with reader.database.writing() as connection, collector_paused():
         snapshot = reader.load(connection, lock=True)
         if snapshot.unrecorded:
             snapshot = _record_hand_edits(connection, snapshot)

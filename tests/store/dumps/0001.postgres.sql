@@ -10,7 +10,7 @@ SET client_min_messages = warning;
 SET row_security = off;
 CREATE FUNCTION public.renew_stamp() RETURNS trigger
     LANGUAGE plpgsql
-    AS $$ BEGIN EXECUTE 'UPDATE ' || quote_ident(TG_TABLE_SCHEMA) || '.stamp SET value = gen_random_uuid()'; RETURN NULL; END $$;
+    AS $$ BEGIN IF current_setting('toolpolicy.renewed', true) = TG_TABLE_SCHEMA THEN RETURN NULL; END IF; PERFORM set_config('toolpolicy.renewed', TG_TABLE_SCHEMA, true); EXECUTE 'UPDATE ' || quote_ident(TG_TABLE_SCHEMA) || '.stamp SET value = gen_random_uuid()'; RETURN NULL; END $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
 CREATE TABLE public.abilities (
@@ -153,12 +153,12 @@ INSERT INTO public.revision_changes VALUES (2, 1, 'agent', 'writer', 'writer', '
 INSERT INTO public.revision_changes VALUES (2, 2, 'profile', 'chat', 'chat', 'chat', '{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","write"],"exact":true}}', '{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","save"],"exact":true}}');
 INSERT INTO public.revision_impacts VALUES (1, 0, 'chat', 'chat', '["read","write"]', '[]', '[]', '{}');
 INSERT INTO public.revision_impacts VALUES (2, 0, 'chat', 'chat', '["save"]', '["write"]', '[]', '{}');
-INSERT INTO public.revisions VALUES (1, '2026-12-25 07:24:51.065525', 'ci', 'Start', 7, 1, '[]');
-INSERT INTO public.revisions VALUES (2, '2026-12-25 07:24:51.102737', 'ci', 'Rename write', 3, 1, '[]');
-INSERT INTO public.sign_ins VALUES ('ba0a779ac0c5f7fadca7de3dc2f1b40cd07b838569cfcfbb61624668f2fd67b7', 'admin', '2026-12-25 19:24:51.480767');
-INSERT INTO public.stamp VALUES (1, 'a47f103503b6be18c8b52ccb6c03bdf3', 'a47f103503b6be18c8b52ccb6c03bdf3', 2);
-INSERT INTO public.tokens VALUES ('ci', '957bd64cdae837b35c41c6484f7fb09c9ba04136a49cd8c221ca599c1076bbc7', '["chat"]', '2026-12-25 07:24:51.475047', NULL);
-INSERT INTO public.users VALUES ('admin', 'admin', 'scrypt:32768:8:1$067R3OGLWkupZJTi$6396cf2edaec09f75cbd49f65ca4f3baf5049522898948fe7cc9208012c696e95c0a6b4d9e38d6e9585b2896ac49c608638b22823fdc3e778687c1b3bb2ef202');
+INSERT INTO public.revisions VALUES (1, '2026-12-25 07:52:11.105414', 'ci', 'Start', 7, 1, '[]');
+INSERT INTO public.revisions VALUES (2, '2026-12-25 07:52:11.121127', 'ci', 'Rename write', 3, 1, '[]');
+INSERT INTO public.sign_ins VALUES ('f6ee5bb2f4bffdad20ed4016a58ace0cef914e2157bdb5ff87b6a6241ae82e47', 'admin', '2026-12-25 19:52:11.306065');
+INSERT INTO public.stamp VALUES (1, 'cbeca6a0b245095754c944f6865a1f39', 'cbeca6a0b245095754c944f6865a1f39', 2);
+INSERT INTO public.tokens VALUES ('ci', '957bd64cdae837b35c41c6484f7fb09c9ba04136a49cd8c221ca599c1076bbc7', '["chat"]', '2026-12-25 07:52:11.304168', NULL);
+INSERT INTO public.users VALUES ('admin', 'admin', 'scrypt:32768:8:1$fUVKENZnHQ0ZxZEg$9de02184eac0ad262722a42105c009fc45e791c37d2dee714079586afb446ad7a03e76b9cedaee913af59d4b949e85db7bbc82d1df337363abd52f56da29011e');
 SELECT pg_catalog.setval('public.sign_in_failures_id_seq', 1, true);
 ALTER TABLE ONLY public.alembic_version
     ADD CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num);
