@@ -5,6 +5,7 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -26,6 +27,9 @@ def measure(workload: Workload, urls: Mapping[str, str], folder: Path, rounds: i
             for shape, runs in workload.runs.items()
             for contender, server in running.items()
         }
+        for database in urls:
+            repeating = replace(running[database], question=servers.repeated_question)
+            loads[Key("HTTP repeat", database, workload.size)] = (repeating, workload.runs["broad"])
         for key, (server, runs) in loads.items():
             for run in runs:
                 require_same(key, server.visible(run), workload.visible(run))

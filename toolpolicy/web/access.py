@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any, TypeVar
+from wsgiref.types import WSGIEnvironment
 
 from flask import Flask, Request, abort, current_app, g, redirect, render_template, request, session, url_for
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
@@ -10,6 +11,7 @@ from flask_wtf import CSRFProtect
 
 from ..policy.jsondata import MAX_BYTES
 from ..store import signins, tokens
+from ..store.reader import Reader
 from .state import reader
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -77,12 +79,18 @@ def _identify() -> bool:
     return bool(found)
 
 
+def token_of(reader: Reader, environ: WSGIEnvironment) -> tokens.Token | None:
+    """The request's token, if it is valid. It is looked up once for each request."""
+    if "toolpolicy.token" not in environ:
+        scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() == "bearer" and (token := tokens.authenticate(reader.database, secret.strip())):
+            environ.update({"toolpolicy.token": token, "toolpolicy.who": f"token:{token.name}"})
+    return environ.get("toolpolicy.token")
+
+
 def _admit_token() -> None:
-    environ = request.environ
-    scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    if scheme.lower() != "bearer":
-        abort(401, "Send a token, as `Authorization: Bearer TOKEN`.")
-    g.token = token = tokens.authenticate(reader().database, secret.strip())
-    if token is None:
+    g.token = token_of(reader(), request.environ)
+    if g.token is None:
+        if request.headers.get("Authorization", "").partition(" ")[0].lower() != "bearer":
+            abort(401, "Send a token, as `Authorization: Bearer TOKEN`.")
         abort(401, "The token is unknown, expired or revoked.")
-    environ["toolpolicy.who"] = f"token:{token.name}"

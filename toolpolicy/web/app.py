@@ -9,6 +9,7 @@ from ..store.database import Database
 from ..store.engine import Target
 from ..store.reader import Reader
 from . import access, admin, api, errors, health, signin
+from .repeats import Repeats
 from .request_log import RequestLog
 
 _PAGE_HEADERS = {
@@ -50,7 +51,7 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
             response.headers["Strict-Transport-Security"] = "max-age=31536000"
         return response
 
-    logged = RequestLog(app.wsgi_app)
+    logged = RequestLog(Repeats(app.wsgi_app, app.extensions["toolpolicy"]))
     forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1)
     app.wsgi_app = forwarded if proxies else logged  # type: ignore[method-assign]
     return app
