@@ -10,8 +10,9 @@ from ..policy.context import Context
 from ..policy.errors import InvalidInputError, Problem, invalid
 from ..policy.request import Request
 from ..policy.text import load
+from ..policy.words import counted
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
-from .output import count, say, show, show_json, show_table
+from .output import say, show, show_json, show_table
 
 question = options(
     click.argument("profile", required=False),
@@ -67,7 +68,7 @@ def resolve(
                 for t in answer["tools"]
             ]
         )
-        say(f"{count(len(answer['tools']), 'tool')}, at revision {answer['revision']}.")
+        say(f"{counted(len(answer['tools']), 'tool')}, at revision {answer['revision']}.")
     _finish(answer, as_json)
 
 
@@ -79,7 +80,7 @@ def explain(profile: str | None, context_file: str | None, as_json: bool, at: in
     request = _request(profile, context_file)
     answer = open_reader().at(at).explain(request)
     if not as_json:
-        modes = (f"{name} ({count(n, 'tool') if n else 'carries no tools'})" for name, n in answer.modes)
+        modes = (f"{name} ({counted(n, 'tool') if n else 'carries no tools'})" for name, n in answer.modes)
         show(f"Revision {answer.revision}. Modes: {', '.join(modes)}")
         show(f"\nVisible ({len(answer.visible)})", bold=True)
         for name, action, because in answer.visible:

@@ -12,11 +12,12 @@ from ..policy.draft import Draft, Edit
 from ..policy.errors import ConflictError
 from ..policy.policy import Policy
 from ..policy.text import dump_yaml
+from ..policy.words import counted
 from ..store import schema
 from ..store.reader import Reader
 from ..store.write import Terms, check_contracts, reverting, write
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
-from .output import count, say, show, show_changes, show_impact, show_json
+from .output import say, show, show_changes, show_impact, show_json
 
 change_options = options(
     click.option("--dry-run", is_flag=True, help="Print the impact, and write nothing."),
@@ -48,9 +49,9 @@ def commit(reader: Reader, edit: Edit, as_json: bool, **given: Any) -> Change:
     if not change.changes:
         say(f"Nothing to change. The store is at revision {change.revision}.")
     elif terms.dry_run:
-        say(f"Dry run: {count(len(change.changes), 'change')}, none stored.")
+        say(f"Dry run: {counted(len(change.changes), 'change')}, none stored.")
     else:
-        say(f"Stored {count(len(change.changes), 'change')} as revision {change.revision}.")
+        say(f"Stored {counted(len(change.changes), 'change')} as revision {change.revision}.")
     if terms.dry_run and change.broken_contracts and not terms.force:
         sys.exit(1)
     return change

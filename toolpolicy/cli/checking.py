@@ -6,9 +6,10 @@ import click
 
 from ..policy.document import Document
 from ..policy.records import Profile
+from ..policy.words import counted
 from ..store.snapshot import Snapshot
 from .options import about_file, database_option, json_option, open_reader, read_file
-from .output import count, say, show, show_json
+from .output import say, show, show_json
 
 
 def _snapshot(file: str | None) -> Snapshot:
@@ -34,7 +35,7 @@ def test(file: str | None) -> None:
                 for reason in found.reasons:
                     show(f"        {reason.code}: {reason.message}\n          Fix: {reason.fix}")
     say(
-        f"{count(len(profiles), 'contract')}, {len(broken)} broken."
+        f"{counted(len(profiles), 'contract')}, {len(broken)} broken."
         if profiles
         else "No profile has a contract."
     )
@@ -56,5 +57,5 @@ def lint(file: str | None, as_json: bool) -> None:
             colour = "red" if finding.severity == "error" else "yellow"
             show(f"{finding.severity} {finding.code} in {finding.place}", fg=colour)
             show(f"  {finding.message}\n  Remedy: {finding.remedy}")
-        say(f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}.")
+        say(f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.")
     sys.exit(1 if errors else 0)

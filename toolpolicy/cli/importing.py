@@ -10,10 +10,11 @@ from ..formats.incoming import Listing, is_server_list, read_catalog
 from ..formats.servers import ServerList
 from ..policy.errors import ToolPolicyError, invalid
 from ..policy.text import load
+from ..policy.words import counted
 from .changing import change_options, commit
 from .gateway import require_mcp, servers_in, timeout_option
 from .options import about_file, open_reader, read_file
-from .output import count, say
+from .output import say
 
 
 @click.command("import")
@@ -81,7 +82,7 @@ def _ask(found: ServerList, seconds: float) -> tuple[list[Listing], list[str]]:
 
     def report(source: str, outcome: Listing | Exception) -> None:
         if isinstance(outcome, Listing):
-            say(f"{source}: {count(len(outcome.offers), 'tool')}")
+            say(f"{source}: {counted(len(outcome.offers), 'tool')}")
         else:
             failed.append(source)
             say(f"{source}: failed: {outcome}", fg="red")
@@ -99,5 +100,5 @@ def _report(edit: Import) -> None:
         say(f"\n{drift.ability} has changed at its source:", fg="yellow")
         say(drift.diff)
     if edit.drift and not edit.accept_changes:
-        held = count(len(edit.drift), "changed tool")
+        held = counted(len(edit.drift), "changed tool")
         say(f"\nThe approved definition is kept for {held}. To take the new one, add --accept-changes.")

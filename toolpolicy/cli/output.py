@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from ..policy.diff import FieldChange, RecordChange
-from ..policy.errors import some
 from ..policy.impact import Impact
 from ..policy.jsondata import JsonText
 from ..policy.text import dump_json
+from ..policy.words import some
 
 MOST_CHANGES_SHOWN = 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -37,10 +37,6 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _brief(value: object) -> str:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from ..policy.draft import Draft
-from ..policy.errors import invalid, quoted, some
+from ..policy.errors import invalid
 from ..policy.fields import plain
 from ..policy.records import Ability, Origin, Projection
 from ..policy.text import dump_yaml
+from ..policy.words import quoted, some
 from .incoming import WORDPRESS_PAGE, Listing, Offer, slug
 
 DEFAULT_MODES = ("chat", "pipeline")

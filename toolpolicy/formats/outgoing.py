@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from ..policy.catalog import CatalogTool
 from ..policy.decision import Decision, Verdict
-from ..policy.errors import invalid, quoted, some
+from ..policy.errors import invalid
 from ..policy.fields import one_of
 from ..policy.notices import Notice
+from ..policy.words import quoted, some
 from .incoming import HINTS
 
 Json = dict[str, Any]

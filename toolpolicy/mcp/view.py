@@ -7,7 +7,8 @@ from typing import Any
 
 import anyio
 
-from ..policy.errors import DatabaseUnavailableError, ToolPolicyError, UnknownRecordError, some
+from ..policy.errors import DatabaseUnavailableError, ToolPolicyError, UnknownRecordError
+from ..policy.words import some
 from ..store.reader import Reader
 from ..store.snapshot import Snapshot
 from .offering import Live, Offering, Withheld, offering, origin_of

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from .bits import from_indexes
 from .context import RuntimeTool
-from .errors import nearest
 from .jsondata import JsonText
 from .lazy import lazy
 from .records import Ability, Projection
+from .words import nearest
 
 T = TypeVar("T")
 

@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from .errors import quoted
 from .fields import (
     ANY_OBJECT,
     AccessLevel,
@@ -22,6 +21,7 @@ from .fields import (
     Word,
     one_of,
 )
+from .words import quoted
 
 
 class ToolPolicy(Model):

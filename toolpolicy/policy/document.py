@@ -4,21 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .draft import Draft
-from .errors import (
-    MOST_PROBLEMS,
-    MOST_PROBLEMS_SHOWN,
-    InvalidInputError,
-    Problem,
-    invalid,
-    nearest,
-    no_such,
-    quoted,
-)
+from .errors import MOST_PROBLEMS, MOST_PROBLEMS_SHOWN, InvalidInputError, Problem, invalid, no_such
 from .fields import key_of
 from .jsondata import place_of
 from .policy import Policy
 from .records import KINDS, Ability, Agent, Profile, Projection, Record
 from .text import load, require_within_limits
+from .words import nearest, quoted
 
 SECTIONS = {model.section: model for model in KINDS.values()}
 KEPT_WHEN_OMITTED = ("origin", "former_names")

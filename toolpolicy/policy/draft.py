@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from .context import ToolPolicy
-from .errors import ConflictError, InvalidInputError, Problem, no_such, some
+from .errors import ConflictError, InvalidInputError, Problem, no_such
 from .fields import key_of
 from .policy import Policy, Records
 from .records import KINDS, Ability, Agent, Profile, Projection, Record
+from .words import some
 
 T = TypeVar("T")
 

@@ -1,45 +1,12 @@
 """Every error that toolpolicy raises."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rapidfuzz import fuzz, process
+from .words import did_you_mean, nearest, quoted
 
 MOST_PROBLEMS_SHOWN = 100
 MOST_PROBLEMS = 10_000  # a reader looks no further
-
-
-def nearest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:
-    """The known name that `name` is most likely a misspelling of, if any is close."""
-    spellings = {candidate.lower(): candidate for candidate in known}
-    best = process.extractOne(name[:200].lower(), list(spellings), scorer=fuzz.ratio, score_cutoff=cutoff)
-    return spellings[best[0]] if best else None
-
-
-def quoted(value: object) -> str:
-    """Someone's input, short and printable enough to stand in a message."""
-    if value is None or isinstance(value, bool):
-        return json.dumps(value)
-    if isinstance(value, Mapping):
-        return "a mapping"
-    if isinstance(value, list | tuple):
-        return "a list"
-    if isinstance(value, int) and value.bit_length() > 200:
-        return "a very large number"
-    text = repr(value[:300] if isinstance(value, str) else value)
-    return text if len(text) <= 210 else f"{text[:200]}..."
-
-
-def some(names: Iterable[str], most: int = 8) -> str:
-    """A comma-separated list, cut short when it is long."""
-    listed = list(names)
-    more = f" and {len(listed) - most} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + more
-
-
-def did_you_mean(suggestion: str | None) -> str:
-    return f"; did you mean {quoted(suggestion)}?" if suggestion else ""
 
 
 @dataclass(frozen=True)

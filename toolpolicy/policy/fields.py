@@ -19,8 +19,9 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, core_schema
 
-from .errors import MOST_PROBLEMS, InvalidInputError, Problem, nearest, quoted
+from .errors import MOST_PROBLEMS, InvalidInputError, Problem
 from .jsondata import JsonText, input_schema, json_object, json_schema, place_of, text_fault
+from .words import nearest, quoted
 
 MAX_ENTRIES = 10_000
 _LONGEST_NAME = 200

@@ -10,7 +10,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from .errors import quoted
+from .words import quoted
 
 MAX_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 64

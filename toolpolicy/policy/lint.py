@@ -11,13 +11,13 @@ from .bits import select
 from .catalog import Catalog
 from .contracts import breaches
 from .decision import Decision, Outcome
-from .errors import some
 from .fields import BUILT_IN_MODES
 from .gates import GATES, denied, run_policy
 from .notices import Notice, Spelling, context_notices
 from .policy import Policy
 from .reasons import Place, Reason
 from .records import Agent, Profile
+from .words import some
 
 ERRORS = ("broken_contract", "missing_required", "no_tools")
 _REMEDIES = {

@@ -7,10 +7,10 @@ from .bits import select
 from .catalog import Catalog
 from .context import ToolPolicy
 from .decision import Decision
-from .errors import did_you_mean, nearest, quoted, some
 from .policy import Policy
 from .reasons import Place, Reason
 from .records import Agent
+from .words import did_you_mean, nearest, quoted, some
 
 # Looking for the nearest name reads every name, so an answer with thousands of misses gets only so many.
 MOST_SUGGESTIONS = 25

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from .catalog import CatalogTool
 from .context import ToolPolicy
-from .errors import some
 from .records import Record
 from .run import Run
+from .words import some
 
 
 class Place(NamedTuple):

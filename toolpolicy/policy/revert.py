@@ -5,8 +5,9 @@ from typing import Any
 
 from .diff import RecordChange, differences, patched
 from .draft import Draft
-from .errors import ConflictError, InvalidInputError, some
+from .errors import ConflictError, InvalidInputError
 from .records import KINDS, Record
+from .words import some
 
 
 def undo(draft: Draft, number: int, changes: Iterable[RecordChange]) -> None:

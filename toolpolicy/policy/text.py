@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from .errors import InvalidInputError, Problem, invalid, quoted
+from .errors import InvalidInputError, Problem, invalid
 from .jsondata import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -19,6 +19,7 @@ from .jsondata import (
     text_fault,
     walk,
 )
+from .words import quoted
 
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _SafeDumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)

@@ -8,7 +8,8 @@ from urllib.parse import quote, unquote
 from sqlalchemy import URL, Engine, NullPool, StaticPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
 
-from ..policy.errors import DatabaseUnavailableError, invalid, quoted
+from ..policy.errors import DatabaseUnavailableError, invalid
+from ..policy.words import quoted
 
 LOCK_TIMEOUT = 15  # seconds that a writer waits for another
 

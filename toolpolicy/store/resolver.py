@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypedDict, Unpack
 
-from ..policy.errors import invalid, quoted
+from ..policy.errors import invalid
 from ..policy.request import Request
+from ..policy.words import quoted
 from .answers import Check, Explanation, ToolSet
 from .database import Database
 from .engine import Target

@@ -2,13 +2,14 @@
 
 from ..policy.contracts import Breach, all_breaches
 from ..policy.decision import Decision
-from ..policy.errors import invalid, quoted
+from ..policy.errors import invalid
 from ..policy.jsondata import text_fault
 from ..policy.lazy import lazy
 from ..policy.lint import Finding, lint
 from ..policy.policy import Policy
 from ..policy.records import Profile
 from ..policy.request import Request
+from ..policy.words import quoted
 from . import answers
 from .answers import Check, Explanation, ToolSet
 

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from ..policy.change import Change
 from ..policy.document import Document
-from ..policy.errors import invalid, quoted
+from ..policy.errors import invalid
+from ..policy.words import quoted
 from . import schema
 from .collector import collector_paused
 from .database import Database

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from ..policy.errors import UnknownRecordError, invalid, no_such, quoted
+from ..policy.errors import UnknownRecordError, invalid, no_such
 from ..policy.fields import Model, Name, key_of
 from ..policy.records import Profile
+from ..policy.words import quoted
 from .database import Database
 from .reader import Reader
 from .tables import tokens

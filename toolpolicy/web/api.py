@@ -7,12 +7,13 @@ from flask import Flask, Response, abort, g, request
 from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
-from ..policy.errors import InvalidInputError, Problem, UnknownRecordError, quoted
+from ..policy.errors import InvalidInputError, Problem, UnknownRecordError
 from ..policy.fields import key_of
 from ..policy.notices import Notice
 from ..policy.reasons import Reason
 from ..policy.request import PER_RUN, Request
 from ..policy.text import load_json
+from ..policy.words import quoted
 from ..store.answers import Check
 from ..store.snapshot import Snapshot
 from .access import ANYONE, TOKEN, needs

@@ -16,8 +16,8 @@ from ..policy.errors import (
     Problem,
     ToolPolicyError,
     UnknownRecordError,
-    quoted,
 )
+from ..policy.words import quoted
 from .access import is_api
 
 

@@ -6,6 +6,7 @@ from flask_admin import Admin
 from ...policy.grants import can_grant
 from ...policy.jsondata import JsonText
 from ...policy.text import dump_json
+from ...policy.words import counted
 from ..state import can, snapshot
 from . import links
 from .accounts import PasswordView, TokensView, UsersView
@@ -47,4 +48,4 @@ def install(app: Flask) -> None:
         record_url=links.record_url,
         fix_url=links.fix_url,
     )
-    app.jinja_env.filters.update(pretty_json=dump_json, compact_json=JsonText.of, counted=links.counted)
+    app.jinja_env.filters.update(pretty_json=dump_json, compact_json=JsonText.of, counted=counted)

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 from flask import request, url_for
 
 from ...policy.bits import select
-from ...policy.errors import some
 from ...policy.fields import ACCESS_LEVELS, ACTIONS
 from ...policy.records import Ability, Agent, Profile, Projection, Record
+from ...policy.words import some
 from ..forms.records import AbilityForm, AgentForm, ProfileForm, ProjectionForm
 from ..state import snapshot
 from .links import Page

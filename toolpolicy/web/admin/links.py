@@ -33,10 +33,6 @@ def fix_url(place: Place) -> str:
     return url_for(f"{place.kind}.edit_view", id=place.name, _anchor=f"field-{control}")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def page_number(key: str = "page") -> int:
     return min(max(request.args.get(key, 1, type=int), 1), 1_000_000)
 

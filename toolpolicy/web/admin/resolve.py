@@ -12,13 +12,14 @@ from ...policy.context import Context
 from ...policy.contracts import breaches
 from ...policy.decision import Decision
 from ...policy.diff import RecordChange
-from ...policy.errors import InvalidInputError, UnknownRecordError, invalid, quoted
+from ...policy.errors import InvalidInputError, UnknownRecordError, invalid
 from ...policy.gates import GATES
 from ...policy.impact import impact
 from ...policy.notices import Spelling
 from ...policy.reasons import Reason
 from ...policy.records import Profile
 from ...policy.text import dump_json, load
+from ...policy.words import quoted
 from ...store.snapshot import Snapshot
 from ..access import needs
 from ..forms.records import WhatIfForm

@@ -9,10 +9,10 @@ from flask.typing import ResponseReturnValue
 from ...policy.catalog import Catalog
 from ...policy.change import Plan
 from ...policy.draft import Edit
-from ...policy.errors import some
 from ...policy.fields import key_of
 from ...policy.impact import Impact
 from ...policy.records import Ability, Agent, Contract, Profile, Projection
+from ...policy.words import some
 from ...store.write import Terms, write
 from ..state import can, reader, user
 
