@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-import casbin  # type: ignore[import-untyped]
+import casbin
 import cedarpy
 
 from .workload import Run, Workload
@@ -67,7 +67,8 @@ class Cedar:
         return [name for name, result in zip(requests, results, strict=True) if result.allowed]
 
     def allows(self, run: Run, tool: str) -> bool:
-        return cedarpy.is_authorized(self._requests[run.name][tool], self._policies, self._entities).allowed
+        result = cedarpy.is_authorized(self._requests[run.name][tool], self._policies, self._entities)
+        return bool(result.allowed)
 
 
 class Casbin:
