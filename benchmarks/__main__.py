@@ -63,8 +63,7 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
             figures |= calls.measure(stores, [Cedar, Casbin], rounds=3 if quick else 11)
         if with_http:
             _progress("Comparing the servers' answers, then loading them")
-            rounds, seconds = (1, 1) if quick else (3, 2)
-            figures |= throughput.measure(usual, stores[usual], folder, rounds, seconds)
+            figures |= throughput.measure(usual, stores[usual], folder, rounds=1 if quick else 15)
         elif "http" in parts:
             _progress("Leaving out HTTP, which needs opa and wrk on PATH")
         if "memory" in parts:

@@ -68,11 +68,6 @@ def _http(figures: Figures) -> str:
         for server in (*DATABASES, "OPA")
         if Key("HTTP broad", server, USUAL_SIZE) in figures
     ]
-    rows += [
-        [f"{label(database)}, a repeat", "yes", "", rounded(figures[key])]
-        for database in DATABASES
-        if (key := Key("HTTP repeat", database, USUAL_SIZE)) in figures
-    ]
     return _table(["Requests a second", "Cached", *SHAPES], rows, words=2)
 
 

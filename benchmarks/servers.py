@@ -44,10 +44,6 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def repeated_question(run: Run) -> object:
-    return {"context": run.context(), "format": "names"}
-
-
 @contextmanager
 def toolpolicy(url: str) -> Iterator[Server]:
     def question(run: Run) -> object:

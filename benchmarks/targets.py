@@ -53,9 +53,8 @@ def _targets() -> Iterator[Target]:
             yield Target(work, _key(timed, database), floor, "at most", 2, "the bare stamp read")
     work = "`check`, a stored profile, `max_staleness=1`"
     yield Target(work, _key("check", "cedarpy"), _key("check", STALE), "at least", 5, faster)
-    for case, timed in (("a new context", "HTTP broad"), ("a repeat (cached)", "HTTP repeat")):
-        work = f"HTTP resolve of names, broad, {case}"
-        yield Target(work, _key(timed), _key("HTTP broad", "OPA"), "over", 1, "OPA's requests a second")
+    work = "HTTP resolve of names, broad"
+    yield Target(work, _key("HTTP broad"), _key("HTTP broad", "OPA"), "over", 1, "OPA's requests a second")
     work, unit = f"narrow `resolve`, {LARGE:,} tools", f"that of {SMALL:,}"
     yield Target(work, _key("narrow", tools=LARGE), _key("narrow", tools=SMALL), "at most", 3, unit)
     for timed in ("apply", "export", "cold load", "explain", "memory"):

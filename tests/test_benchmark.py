@@ -49,7 +49,7 @@ def test_each_target_is_met_missed_or_not_measured():
     assert results["`resolve`, a new context, broad"] == ("200x", "met")
     assert results["`resolve`, a new context, narrow"] == ("3.90x", "MISSED")
     assert results["`check`, a stored profile, SQLite"] == ("2.50x", "MISSED")
-    assert results["HTTP resolve of names, broad, a new context"] == ("", "not measured")
+    assert results["HTTP resolve of names, broad"] == ("", "not measured")
 
 
 def test_a_run_replaces_the_figures_on_the_page_and_keeps_its_prose():

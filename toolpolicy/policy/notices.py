@@ -115,13 +115,18 @@ def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
         if decision.policy.catalog.get(tool.name):
             message = f"The runtime tool {tool.name!r} is dropped, because a stored tool has that name."
             yield Notice("runtime_tool_dropped", message, at("runtime_tools"))
-    yield from spelling.entries(context.allow_only or (), at("allow_only"))
-    yield from spelling.tool_policy(context.tool_policy, at("tool_policy"))
-    yield from spelling.entries(context.deny, at("deny"), removing=True)
-    yield from spelling.categories(context.categories, at("categories"))
+    if context.allow_only:
+        yield from spelling.entries(context.allow_only, at("allow_only"))
+    if context.tool_policy:
+        yield from spelling.tool_policy(context.tool_policy, at("tool_policy"))
+    if context.deny:
+        yield from spelling.entries(context.deny, at("deny"), removing=True)
+    if context.categories:
+        yield from spelling.categories(context.categories, at("categories"))
     if context.host_tool_policy:
         yield from spelling.entries(context.host_tool_policy.tools, at("host_tool_policy.tools"))
-    yield from spelling.entries(context.required_tools, at("required_tools"))
+    if context.required_tools:
+        yield from spelling.entries(context.required_tools, at("required_tools"))
 
 
 def notices(decision: Decision) -> Iterator[Notice]:
@@ -129,5 +134,7 @@ def notices(decision: Decision) -> Iterator[Notice]:
     yield from context_notices(decision, spelling)
     if question.agent:
         yield from spelling.agent(question.agent)
-    yield from spelling.entries(question.only or (), Place("", "", "only"))
-    yield from spelling.entries(question.without, Place("", "", "without"), removing=True)
+    if question.only:
+        yield from spelling.entries(question.only, Place("", "", "only"))
+    if question.without:
+        yield from spelling.entries(question.without, Place("", "", "without"), removing=True)

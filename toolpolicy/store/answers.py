@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..formats.outgoing import Format, format_notices, render
+from ..formats.outgoing import FORMATS, Format, format_notices, render
 from ..policy.decision import Decision, Verdict
 from ..policy.fields import Model
 from ..policy.jsondata import JsonText
@@ -20,6 +20,10 @@ UNRECORDED = Notice(
 
 class _FormatChoice(Model):
     format: Format
+
+
+def _format(name: str) -> str:
+    return name if name in FORMATS else _FormatChoice.parse({"format": name}).format
 
 
 def _dicts(items: tuple[Any, ...]) -> list[dict[str, Any]]:
@@ -107,13 +111,13 @@ class ToolSet(_Answer):
 
     def to(self, format: str) -> Any:
         """The bare value that a target takes, such as `openai`, `anthropic` or `mcp`."""
-        return render(self._decision, _FormatChoice.parse({"format": format}).format)
+        return render(self._decision, _format(format))
 
     def to_dict(self, format: str | None = None) -> dict[str, Any]:
         if format is None:
             tools, warnings = _dicts(tuple(self)), self.warnings
         else:
-            format = _FormatChoice.parse({"format": format}).format
+            format = _format(format)
             tools = render(self._decision, format)
             warnings = (*self.warnings, *format_notices(self._decision, format))
         return {"revision": self.revision, "tools": tools, **self._ending(warnings)}

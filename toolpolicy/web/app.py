@@ -9,8 +9,8 @@ from ..store.database import Database
 from ..store.engine import Target
 from ..store.reader import Reader
 from . import access, admin, api, errors, health, signin
-from .repeats import Repeats
 from .request_log import RequestLog
+from .shortcut import Shortcut
 
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
@@ -25,7 +25,8 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
     """`proxies` is how many TLS proxies stand in front, whose X-Forwarded headers are believed."""
     app = Flask(__name__, template_folder=folder("templates"))
     database = Database(target)
-    app.extensions["toolpolicy"] = Reader(database)
+    reader = app.extensions["toolpolicy"] = Reader(database)
+    tls_headers = {"Strict-Transport-Security": "max-age=31536000"} if proxies else {}
     app.config.update(
         SECRET_KEY=signins.cookie_key(database),
         SESSION_COOKIE_NAME="toolpolicy",
@@ -47,11 +48,10 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
         if not access.is_api(request.path):
             response.headers.update(_PAGE_HEADERS)
             response.headers.setdefault("Cache-Control", "no-store")
-        if proxies:
-            response.headers["Strict-Transport-Security"] = "max-age=31536000"
+        response.headers.update(tls_headers)
         return response
 
-    logged = RequestLog(Repeats(app.wsgi_app, app.extensions["toolpolicy"]))
+    logged = RequestLog(Shortcut(app, reader, tls_headers))
     forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1)
     app.wsgi_app = forwarded if proxies else logged  # type: ignore[method-assign]
     return app

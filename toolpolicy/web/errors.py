@@ -57,7 +57,8 @@ def _policy_error(error: ToolPolicyError) -> Response:
     if not isinstance(error, InvalidInputError | UnknownRecordError):
         return respond(409, str(error))
     problems = error.problems[:MOST_PROBLEMS_SHOWN]
-    if "token" in g and g.token.profiles is not None:
+    token = request.environ.get("toolpolicy.token")
+    if token and token.profiles is not None:
         problems = tuple(replace(problem, suggestion=None) for problem in problems)
     status = 404 if isinstance(error, UnknownRecordError) else 422
     return respond(status, "\n".join(map(str, problems)), problems)

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -16,13 +17,18 @@ class RequestLog:
         started = time.perf_counter()
 
         def log_and_start(status: str, *rest: Any) -> Any:
-            when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
             address, who = environ.get("REMOTE_ADDR", "-"), environ.get("toolpolicy.who", "-")
-            # Quoted, so that no request can forge a line or a field.
-            source = f"{quote(address, ':')} {quote(who, ':')} {environ['REQUEST_METHOD']}"
-            path = quote(environ["PATH_INFO"][:500], encoding="latin-1", errors="replace")
-            took = (time.perf_counter() - started) * 1000
-            sys.stderr.write(f"{when} {source} {path} {status[:3]} {took:.1f}ms\n")
+            method, path = environ["REQUEST_METHOD"], environ["PATH_INFO"][:500]
+            opening = _opening(int(time.time()), address, who, method, path)
+            sys.stderr.write(f"{opening} {status[:3]} {(time.perf_counter() - started) * 1000:.1f}ms\n")
             return start_response(status, *rest)
 
         return self.app(environ, log_and_start)
+
+
+@lru_cache(maxsize=64)
+def _opening(second: int, address: str, who: str, method: str, path: str) -> str:
+    """Quoted, so that no request can forge a line or a field."""
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
+    path = quote(path, encoding="latin-1", errors="replace")
+    return f"{when} {quote(address, ':')} {quote(who, ':')} {method} {path}"

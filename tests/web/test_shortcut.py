@@ -1,0 +1,48 @@
+"""The usual API request skips Flask, and is never answered differently for that."""
+
+import json
+
+import pytest
+
+from toolpolicy.store import tokens
+from toolpolicy.web import shortcut
+from toolpolicy.web.app import create_app
+
+SANDBOX = {"profile": "codebox sandbox"}
+
+
+def asker(app, *profiles):
+    secret = tokens.create(app.extensions["toolpolicy"], "runtime", profiles)
+
+    def ask(route, body, padding=0):
+        data, headers = json.dumps(body) + " " * padding, {"Authorization": f"Bearer {secret}"}
+        reply = app.test_client().post(f"/api/v1/{route}", data=data, headers=headers)
+        return reply.status_code, sorted(reply.headers), reply.data
+
+    return ask
+
+
+@pytest.mark.parametrize("profiles", [(), ("codebox sandbox",)], ids=["free", "bound"])
+def test_a_short_request_and_a_long_one_get_the_same_reply(app, url, profiles):
+    ask, statuses = asker(create_app(url, proxies=1), *profiles), set()
+    for route, body in [
+        ("resolve", SANDBOX),
+        ("resolve", {"context": {"modes": ["chat"]}, "format": "names"}),
+        ("resolve", {"profile": "codebox sandbx"}),
+        ("resolve", {**SANDBOX, "formt": "names"}),
+        ("resolve", []),
+        ("check", {**SANDBOX, "tool": "workspace_git_push"}),
+        ("explain", SANDBOX),
+    ]:
+        short = ask(route, body)
+        assert short == ask(route, body, padding=shortcut._LONGEST_BODY)
+        statuses.add(short[0])
+    assert statuses == {200, 400, 422, 403 if profiles else 404}
+
+
+def test_only_the_long_one_goes_through_flask(app):
+    reached = []
+    app.before_request(lambda: reached.append(1))
+    ask = asker(app)
+    assert (ask("resolve", SANDBOX)[0], reached) == (200, [])
+    assert (ask("resolve", SANDBOX, padding=shortcut._LONGEST_BODY)[0], reached) == (200, [1])
