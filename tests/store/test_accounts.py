@@ -156,7 +156,7 @@ def test_servers_that_start_at_once_share_one_cookie_key(database):
 
 def test_a_token_works_until_it_is_revoked(database):
     secret = tokens.create(Reader(database), "CI")
-    assert tokens.authenticate(database, secret) == tokens.Token("CI", None, None)
+    assert tokens.authenticate(database, secret) == tokens.Token("CI", None, None, stamp=database.stamp())
     assert [tokens.authenticate(database, wrong) for wrong in ("", secret[:-1], "\0\ud800")] == [None] * 3
     with pytest.raises(InvalidInputError, match="already a token"):
         tokens.create(Reader(database), "ci")

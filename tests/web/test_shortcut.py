@@ -8,6 +8,8 @@ from toolpolicy.store import tokens
 from toolpolicy.web import shortcut
 from toolpolicy.web.app import create_app
 
+from ..store.outside import sql
+
 SANDBOX = {"profile": "codebox sandbox"}
 
 
@@ -46,3 +48,18 @@ def test_only_the_long_one_goes_through_flask(app):
     ask = asker(app)
     assert (ask("resolve", SANDBOX)[0], reached) == (200, [])
     assert (ask("resolve", SANDBOX, padding=shortcut._LONGEST_BODY)[0], reached) == (200, [1])
+
+
+def test_the_next_request_sees_a_change_by_hand(app, url):
+    ask = asker(app)
+    assert json.loads(ask("resolve", SANDBOX)[2])["tools"]
+    sql(url, "UPDATE projections SET enabled = false")
+    assert json.loads(ask("resolve", SANDBOX)[2])["tools"] == []
+
+
+@pytest.mark.parametrize("damage", ["DELETE FROM stamp", "UPDATE alembic_version SET version_num = '9999'"])
+def test_a_loaded_policy_is_not_served_without_a_stamp_of_this_schema(app, url, damage):
+    ask = asker(app)
+    assert ask("resolve", SANDBOX)[0] == 200
+    sql(url, damage)
+    assert ask("resolve", SANDBOX)[0] == 503

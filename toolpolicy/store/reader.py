@@ -41,9 +41,11 @@ class Reader:
             snapshot = self.snapshot = Snapshot(policy, row.revision, row.value, unrecorded)
         return snapshot
 
-    def at(self, revision: int | None) -> Snapshot:
+    def at(self, revision: int | None, stamp_just_read: str | None = None) -> Snapshot:
         """As of a revision, or as it is now."""
-        now = self.current()
+        now = self.snapshot
+        if now is None or now.stamp != stamp_just_read:
+            now = self.current()
         if revision is None or (revision == now.revision and not now.unrecorded):
             return now
         earlier = now.earlier

@@ -16,9 +16,11 @@ from ..policy.records import Profile
 from ..policy.words import quoted
 from .database import Database
 from .reader import Reader
-from .tables import tokens
+from .tables import SCHEMA_VERSION, tokens
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_STAMP = f"SELECT value FROM stamp, alembic_version WHERE version_num = '{SCHEMA_VERSION}' LIMIT 1"
+_LOOK_UP = f"SELECT name, profiles, expires_at, ({_STAMP}) FROM tokens WHERE secret_hash = ?"
 
 
 class Token(NamedTuple):
@@ -26,6 +28,7 @@ class Token(NamedTuple):
     profiles: list[str] | None  # None when it is not bound
     expires_at: datetime | None
     created_at: datetime | None = None
+    stamp: str | None = None  # the policy's, read with the token to save a request its second query
 
     @property
     def expired(self) -> bool:
@@ -87,13 +90,12 @@ def list_all(database: Database) -> list[Token]:
 
 
 def authenticate(database: Database, secret: str) -> Token | None:
-    query = "SELECT name, profiles, expires_at FROM tokens WHERE secret_hash = ?"
-    row = database.first_row(query, hash_of(secret))
+    row = database.first_row(_LOOK_UP, hash_of(secret))
     if row is None:
         return None
-    name, profiles, expires_at = row
+    name, profiles, expires_at, stamp = row
     moment = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
-    token = Token(name, None if profiles is None else json.loads(profiles), moment)
+    token = Token(name, None if profiles is None else json.loads(profiles), moment, stamp=stamp)
     return None if token.expired else token
 
 

@@ -38,7 +38,7 @@ def read(body: bytes) -> Json:
 
 def resolve(reader: Reader, token: Token, data: Json) -> Json:
     asked = _asked(ResolveRequest, token, data)
-    snapshot = _snapshot(reader, asked)
+    snapshot = _snapshot(reader, token, asked)
     if asked.profile and asked.model_fields_set <= {"profile", "format"}:
         tools = snapshot.resolve_profile(asked.profile)  # worked out once for each revision
     else:
@@ -54,12 +54,12 @@ def explain(reader: Reader, token: Token, data: Json) -> Json:
     if token.profiles is not None:
         raise Forbidden("A token that is bound to profiles cannot explain, which would name hidden tools.")
     asked = Request.parse(data)
-    return _snapshot(reader, asked).explain(asked).to_dict()
+    return _snapshot(reader, token, asked).explain(asked).to_dict()
 
 
 def check(reader: Reader, token: Token, data: Json) -> Json:
     asked = _asked(CheckRequest, token, data)
-    answer = _snapshot(reader, asked).check(asked.tool, asked)
+    answer = _snapshot(reader, token, asked).check(asked.tool, asked)
     hidden = any(reason.code not in ("needs_approval", "action_forbidden") for reason in answer.reasons)
     if hidden and token.profiles is not None:
         answer = Check(answer.revision, answer.tool, "forbidden", (_NO_SUCH_TOOL,))
@@ -80,9 +80,9 @@ def _asked(model: type[R], token: Token, data: Json) -> R:
     return asked
 
 
-def _snapshot(reader: Reader, asked: Request) -> Snapshot:
+def _snapshot(reader: Reader, token: Token, asked: Request) -> Snapshot:
     try:
-        return reader.at(asked.at)
+        return reader.at(asked.at, token.stamp)
     except UnknownRecordError as error:
         raise UnknownRecordError(Problem("at", str(error))) from None
 
