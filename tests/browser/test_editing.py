@@ -34,7 +34,6 @@ def test_a_contract_refuses_a_harmful_change_and_a_harmless_one_is_reviewed_foun
     follow(page, "Projections")
     follow(page, "Edit workspace_write")
     page.get_by_label("chat", exact=True).uncheck()
-    page.get_by_label("pipeline", exact=True).check()
     press(page, "Save")
     expect(page.locator(".review")).to_contain_text("codebox sandbox must see workspace_write. mode_mismatch")
     assert resolver.resolve({}).revision == 1

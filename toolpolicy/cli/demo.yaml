@@ -205,7 +205,7 @@ projections:
     modes: [chat, pipeline]
   - name: workspace_write
     ability: code/workspace-write
-    modes: [chat]
+    modes: [chat, pipeline]
     requires_opt_in: true
   - name: workspace_edit
     ability: code/workspace-edit
