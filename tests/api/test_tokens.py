@@ -176,12 +176,13 @@ def test_a_bound_token_cannot_tell_a_hidden_tool_from_an_unknown_one(bound, hidd
             {"only": [f"{name}*"]},
             {"without": [name]},
             {"runtime_tools": [{"name": name}]},
-            {"required_tools": [name.lower()]},
+            {"required_tools": [name]},
+            {"required_tools": [name.upper()]},
         ]
         responses = [bound.post("resolve", profile="leaky", **more) for more in asked]
         responses += [bound.post("check", profile="leaky", tool=name, **more) for more in ({}, *asked)]
         assert set(statuses(responses)) == {200}
-        return [response.text.lower().replace(name.lower(), "NAME") for response in responses]
+        return [response.text.replace(name.upper(), "UPPER").replace(name, "NAME") for response in responses]
 
     assert replies(hidden) == replies(unknown)
     reasons = bound.post("check", profile="leaky", tool=hidden).json["reasons"]

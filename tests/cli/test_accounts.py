@@ -65,3 +65,11 @@ def test_mistakes_about_tokens_exit_with_2_and_print_no_token(cli):
         result = cli("token", *arguments)
         assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
     assert cli("token", "list").stdout == "ci  never expires  any profile or context\n"
+
+
+def test_a_refused_user_or_token_leaves_no_new_database_behind(cli, tmp_path):
+    assert cli("user", "add", "operator", input="short\n").exit_code == 2
+    assert cli("token", "create", "runtime", "--profile", "nope").exit_code == 2
+    assert list(tmp_path.iterdir()) == []
+    assert cli("token", "create", "runtime").exit_code == 0
+    assert cli("token", "list").stdout.startswith("runtime")

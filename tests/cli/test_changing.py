@@ -149,3 +149,25 @@ def test_import_shows_a_changed_description_and_holds_it_until_accepted(cli, fil
     assert resolver.resolve({})["read"].description == "Reads."
     cli("import", catalog, "--accept-changes")
     assert resolver.resolve({})["read"].description == "Reads, and more."
+
+
+def test_apply_cautions_about_a_looser_contract_and_a_lost_profile_even_beside_a_rename(cli, demo):
+    document = json.loads(json.dumps(demo.export()).replace('"workspace_edit"', '"workspace_patch"'))
+    renamed = next(tool for tool in document["projections"] if tool["name"] == "workspace_patch")
+    renamed["former_names"] = ["workspace_edit"]
+    profiles = {profile["name"]: profile for profile in document["profiles"]}
+    del profiles["admin chat"], profiles["codebox sandbox"]["expect"]["hidden"]
+    document["profiles"] = list(profiles.values())
+
+    assert cli("apply", "-", "--prune", input=json.dumps(document)).stderr.splitlines()[:-1] == [
+        "A runtime that asks for the profile 'admin chat' will get an error.",
+        "The contract of 'codebox sandbox' will no longer say that it must never see workspace_git_push.",
+    ]
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_export_escapes_what_would_steer_a_terminal(cli, store, flags):
+    store.apply({"abilities": [{"name": "a/b", "category": "c", "description": "\x1b\x9b\u202e é"}]})
+    printed = cli("export", *flags).stdout
+
+    assert printed.replace("\n", "").isprintable() and load(printed) == store.export()

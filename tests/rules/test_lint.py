@@ -38,6 +38,7 @@ FINDINGS = [
         "'general'",
     ),
     ("empty_allow_only", READ | profile({"allow_only": []}), "context.allow_only", "no allow list"),
+    ("blank_mode", READ | profile({"modes": ["pipeline", "chat", " "]}), "context.modes", "blank"),
     ("access_level_ignored", READ | profile({"access_level": "admin"}), "context.access_level", "'admin'"),
     (
         "runtime_tool_dropped",

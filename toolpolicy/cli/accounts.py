@@ -1,15 +1,32 @@
 """`user` and `token`."""
 
 import sys
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
 
 import click
 
 from ..policy.errors import invalid
-from ..store import tokens, users
+from ..store import schema, tokens, users
+from ..store.database import Database
 from ..store.reader import Reader
 from ..store.tables import ROLES
 from .options import database_option, open_database
 from .output import say, show, show_table
+
+T = TypeVar("T")
+
+
+def _creating(add: Callable[[Database], T]) -> T:
+    """Before an empty database is set up, try in memory, so that a mistake leaves none behind."""
+    database = open_database()
+    if schema.is_empty(database):
+        with closing(Database("sqlite://")) as trial:
+            schema.set_up(trial)
+            add(trial)
+    schema.set_up(database)
+    return add(database)
 
 
 def _password() -> str:
@@ -35,7 +52,7 @@ def user() -> None:
 def add(name: str, role: str) -> None:
     """Add a user."""
     password = _password()
-    added = users.add(open_database(create=True), name, password, role)
+    added = _creating(lambda database: users.add(database, name, password, role))
     say(f"Added the {added.role} {added.name!r}.")
 
 
@@ -78,7 +95,7 @@ def token() -> None:
 def create(name: str, profiles: tuple[str, ...], expires: str | None) -> None:
     """Make a token and print it, once."""
     expires_at = None if expires is None else tokens.parse_expiry(expires)
-    show(tokens.create(Reader(open_database(create=True)), name, profiles, expires_at))
+    show(_creating(lambda database: tokens.create(Reader(database), name, profiles, expires_at)))
     say("Keep it now. Only its hash is stored.")
 
 

@@ -17,7 +17,7 @@ from ..store import schema
 from ..store.reader import Reader
 from ..store.write import Terms, check_contracts, reverting, write
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
-from .output import say, show, show_changes, show_impact, show_json
+from .output import say, show, show_changes, show_document, show_impact, show_json
 
 change_options = options(
     click.option("--dry-run", is_flag=True, help="Print the impact, and write nothing."),
@@ -44,6 +44,8 @@ def commit(reader: Reader, edit: Edit, as_json: bool, **given: Any) -> Change:
         _report(error.change, as_json)
         raise
     _report(change, as_json)
+    for caution in change.cautions:
+        say(caution, fg="yellow")
     for found in change.broken_contracts:
         say(f"{'Would break' if terms.dry_run else 'Forced past'} a contract: {found}", fg="red")
     if not change.changes:
@@ -117,4 +119,4 @@ def export(as_json: bool, at: int | None) -> None:
     if as_json:
         show_json(document)
     else:
-        click.echo(dump_yaml(document), nl=False)
+        show_document(dump_yaml(document))

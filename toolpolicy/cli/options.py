@@ -11,7 +11,6 @@ import click
 
 from ..policy.errors import InvalidInputError, Problem, invalid
 from ..policy.jsondata import MAX_BYTES
-from ..store import schema
 from ..store.database import Database
 from ..store.reader import Reader
 
@@ -48,11 +47,9 @@ def database_target() -> str:
     return given if given is not None else os.environ.get("TOOLPOLICY_DB") or "toolpolicy.db"
 
 
-def open_database(*, create: bool = False) -> Database:
+def open_database() -> Database:
     database = Database(database_target())
     click.get_current_context().call_on_close(database.close)
-    if create:
-        schema.set_up(database)
     return database
 
 

@@ -29,8 +29,13 @@ def say(text: str, **style: Any) -> None:
     click.secho(_safe(text), err=True, **style)
 
 
+def show_document(text: str) -> None:
+    """JSON or YAML, where such characters stand only in double quotes, so escaping them changes no value."""
+    click.echo(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text), nl=False)
+
+
 def show_json(data: object) -> None:
-    click.echo(dump_json(data), nl=False)
+    show_document(dump_json(data))
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:

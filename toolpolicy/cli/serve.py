@@ -10,7 +10,7 @@ import click
 
 from ..policy.document import Document
 from ..policy.errors import ConflictError, invalid
-from ..store import signins, users
+from ..store import schema, signins, users
 from ..store.reader import Reader
 from ..store.write import Terms, write
 from .options import database_option, database_target, open_database
@@ -29,9 +29,10 @@ def serve(demo: bool, host: str, port: int, workers: int) -> None:
 
     proxies = server.trusted_proxies()
     address = _free_address(host, port)
-    database = open_database(create=True)
+    database = open_database()
     if database.is_sqlite and not database.path:
         raise invalid("database", "is in memory, where the server's workers cannot share it; give a file")
+    schema.set_up(database)
     signins.cookie_key(database)
     given = os.environ.get("TOOLPOLICY_ADMIN_PASSWORD")
     password = users.add_first_admin(database, given)  # last, so that no fault can lose a generated password

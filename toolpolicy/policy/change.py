@@ -1,18 +1,21 @@
 """What an edit would do: the records that change, the impact, and the contracts that break."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .contracts import Breach, breaches, broken_terms
+from .contracts import Breach, breaches, broken_terms, dropped_terms
 from .decision import Decision
 from .diff import RecordChange
 from .draft import Draft, Edit
 from .errors import MOST_PROBLEMS_SHOWN, ToolPolicyError
+from .fields import key_of
 from .impact import Impact, impact, redefined_between
 from .jsondata import JsonText
 from .policy import Policy
-from .records import KINDS, Agent, Profile, Projection, Record
+from .records import KINDS, Ability, Agent, Profile, Projection, Record
+from .words import some
 
 # No gate reads these, so they alter no run's list of tools.
 _DESCRIPTIVE = {"label", "description", "input_schema", "output_schema", "annotations", "origin", "expect"}
@@ -26,6 +29,7 @@ class Change:
     changes: tuple[RecordChange, ...]
     impact: tuple[Impact, ...]
     broken_contracts: tuple[Breach, ...]
+    cautions: tuple[str, ...] = ()  # sentences for a person, so not in `to_dict`
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -65,6 +69,7 @@ class Plan:
             for old, new in self.pairs
             if isinstance(old, Projection) and new and old.name != new.name
         }
+        self.cautions = tuple(_cautions(self.pairs))
         self.impact: list[Impact] = []
         self.breaches: list[Breach] = []
         if self.pairs:
@@ -84,7 +89,7 @@ class Plan:
             self.breaches += breaches(new, now, known)
 
     def result(self, revision: int) -> Change:
-        return Change(revision, self.changes, tuple(self.impact), tuple(self.breaches))
+        return Change(revision, self.changes, tuple(self.impact), tuple(self.breaches), self.cautions)
 
     @property
     def digest(self) -> str:
@@ -94,13 +99,29 @@ class Plan:
     @property
     def needs_review(self) -> bool:
         """Whether any run's answer may change, counting contexts that no profile holds."""
-        return bool(self.impact or self.breaches) or any(_reaches_runs(*pair) for pair in self.pairs)
+        return bool(self.impact or self.breaches or self.cautions) or any(
+            _reaches_runs(*pair) for pair in self.pairs
+        )
 
 
 def _order(pair: tuple[Record | None, Record | None]) -> tuple[int, str]:
     record = pair[1] or pair[0]
     assert record
     return list(KINDS).index(record.kind), record.name
+
+
+def _cautions(pairs: Sequence[tuple[Record | None, Record | None]]) -> Iterator[str]:
+    """What no impact shows: a name that runtimes will miss, and a contract that guards less than it did."""
+    renames = {
+        old.name.lower(): new.name for old, new in pairs if isinstance(old, Ability | Projection) and new
+    }
+    for old, new in pairs:
+        if isinstance(old, Agent | Profile) and (new is None or key_of(new.name) != key_of(old.name)):
+            yield f"A runtime that asks for the {old.kind} {old.name!r} will get an error."
+        if isinstance(old, Profile) and isinstance(new, Profile):
+            dropped = dropped_terms(old.expect, new.expect, renames)
+            if dropped:
+                yield f"The contract of {new.name!r} will no longer say that it {some(dropped)}."
 
 
 def _reaches_runs(before: Record | None, after: Record | None) -> bool:

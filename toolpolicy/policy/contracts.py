@@ -1,6 +1,6 @@
 """Contracts: whether a profile's answer is what its `expect` says."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,8 +22,7 @@ class Breach:
 
     @property
     def term(self) -> str:
-        terms = {"visible": f"must see {self.tool}", "hidden": f"must never see {self.tool}"}
-        return terms.get(self.expected, f"must have the action {self.expected} for {self.tool}")
+        return _term(self.tool, self.expected)
 
     def __str__(self) -> str:
         why = " ".join(f"[{reason.code}] {reason.message}" for reason in self.reasons)
@@ -32,6 +31,28 @@ class Breach:
     def to_dict(self) -> dict[str, Any]:
         reasons = [reason.to_dict() for reason in self.reasons]
         return {"profile": self.profile, "tool": self.tool, "expected": self.expected, "reasons": reasons}
+
+
+def _term(tool: str, expected: str) -> str:
+    terms = {"visible": f"must see {tool}", "hidden": f"must never see {tool}"}
+    return terms.get(expected, f"must have the action {expected} for {tool}")
+
+
+def dropped_terms(old: Contract, new: Contract, renames: Mapping[str, str]) -> list[str]:
+    """What `old` says and `new` does not. `renames` goes from a name in lower case to its new one."""
+    kept = {(name.lower(), expected) for name, expected in _terms(new)}
+    dropped = {
+        _term(name, expected)
+        for name, expected in _terms(old)
+        if (renames.get(name.lower(), name).lower(), expected) not in kept
+    }
+    return sorted(dropped) + (["may have no other tool"] if old.exact and not new.exact else [])
+
+
+def _terms(expect: Contract) -> Iterator[tuple[str, str]]:
+    yield from ((name, "visible") for name in expect.visible)
+    yield from ((entry, "hidden") for entry in expect.hidden)
+    yield from expect.actions.items()
 
 
 def broken_terms(expect: Contract, decision: Decision) -> dict[tuple[str, str], str]:

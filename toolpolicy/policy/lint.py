@@ -25,6 +25,7 @@ _REMEDIES = {
     "not_projected": "Create a projection of the ability, or remove the entry.",
     "unknown_category": "Correct the category, or remove it.",
     "empty_allow_only": "Remove allow_only, or set allow_only_explicit.",
+    "blank_mode": "Remove it.",
     "access_level_ignored": "Remove access_level, or make the run interactive.",
     "runtime_tool_dropped": "Give the runtime tool another name.",
 }
@@ -74,8 +75,7 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
         place = Place.of(profile, "expect")
         yield _from_reasons("broken_contract", place, f"It {found.term}.", found.reasons)
     for name in decision.missing_required:
-        verdict = decision.verdict(name)
-        reasons = verdict.reasons if verdict else (spelling.unknown_tool(name),)
+        reasons = spelling.why_missing(decision, name)
         place = Place.in_context(profile.name, "required_tools")
         yield _from_reasons("missing_required", place, f"The required tool {name!r} is missing.", reasons)
     if len(decision.names) == len(decision.with_action("forbidden")):

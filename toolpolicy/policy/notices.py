@@ -65,6 +65,10 @@ class Spelling:
             agent.action_policy.categories, Place.of(agent, "action_policy.categories")
         )
 
+    def why_missing(self, decision: Decision, name: str) -> tuple[Reason, ...]:
+        verdict = decision.verdict(name)
+        return verdict.reasons if verdict else (self.unknown_tool(name),)
+
     def unknown_tool(self, name: str) -> Reason:
         stored, start = self.policy.catalog, f"There is no tool named {quoted(name)}"
         fix = "Use a projection's exact name, or create the projection."
@@ -108,6 +112,9 @@ def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
     if context.allow_only == () and not context.allow_only_explicit:
         message = "An empty allow_only means no allow list. For no optional tools, set allow_only_explicit."
         yield Notice("empty_allow_only", message, at("allow_only"))
+    if "" in context.modes:
+        message = "A blank mode carries no tools, and does not stand for the default."
+        yield Notice("blank_mode", message, at("modes"))
     if context.access_level and not context.is_interactive:
         message = f"The access level {context.access_level!r} has no effect on a run that is not interactive."
         yield Notice("access_level_ignored", message, at("access_level"))

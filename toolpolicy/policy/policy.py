@@ -47,10 +47,6 @@ class Policy(Records):
             policy.by_kind[record.kind][key_of(record.name)] = record
         return policy
 
-    @property
-    def is_empty(self) -> bool:
-        return not any(self.by_kind.values())
-
     @lazy
     def catalog(self) -> Catalog:
         abilities = self.of(Ability)

@@ -47,6 +47,9 @@ def resolve(reader: Reader, token: Token, data: Json) -> Json:
     if token.profiles is not None:
         hidden = {warning.message for warning in tools.warnings if _is_about_request(warning, asked)}
         answer["warnings"] = [{"code": w["code"]} for w in answer["warnings"] if w["message"] not in hidden]
+        # As the request spelt them: the stored spelling would tell a hidden tool from an unknown one.
+        spelt = {name.lower(): name for name in asked.required_tools}
+        answer["missing_required"] = sorted(spelt.get(name.lower(), name) for name in tools.missing_required)
     return answer
 
 

@@ -16,7 +16,6 @@ from ...policy.errors import InvalidInputError, UnknownRecordError, invalid
 from ...policy.gates import GATES
 from ...policy.impact import impact
 from ...policy.notices import Spelling
-from ...policy.reasons import Reason
 from ...policy.records import Profile
 from ...policy.text import dump_json, load
 from ...policy.words import quoted
@@ -99,7 +98,10 @@ class ResolveView(View):
             "hidden_count": len(everything) - len(decision.names),
             "tokens": _estimate(decision),
             "reasons": [gate.code for gate in GATES if any(gate in v.gates for v in everything)],
-            "missing": [(name, _why_missing(decision, name)) for name in decision.missing_required[:50]],
+            "missing": [
+                (name, Spelling.of(decision).why_missing(decision, name))
+                for name in decision.missing_required[:50]
+            ],
             "breaches": breaches(subject.profile, decision),
             "profiles": subject.snapshot.policy.sorted(Profile),
         }
@@ -145,11 +147,6 @@ def _tried(form: WhatIfForm, subject: _Subject) -> Context | None:
             form.mark(error.problems)
         return None
     return profile.context if profile else None
-
-
-def _why_missing(decision: Decision, name: str) -> tuple[Reason, ...]:
-    verdict = decision.verdict(name)
-    return verdict.reasons if verdict else (Spelling.of(decision).unknown_tool(name),)
 
 
 def _estimate(decision: Decision) -> int:

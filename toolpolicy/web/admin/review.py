@@ -9,10 +9,7 @@ from flask.typing import ResponseReturnValue
 from ...policy.catalog import Catalog
 from ...policy.change import Plan
 from ...policy.draft import Edit
-from ...policy.fields import key_of
 from ...policy.impact import Impact
-from ...policy.records import Ability, Agent, Contract, Profile, Projection
-from ...policy.words import some
 from ...store.write import Terms, write
 from ..state import can, reader, user
 
@@ -43,36 +40,12 @@ class Review(Exception):
     """Raised inside the write path, to stop a change that has not been confirmed as it now stands."""
 
     def __init__(self, plan: Plan, note: str = "") -> None:
-        self.plan, self.note, self.cautions = plan, note, _cautions(plan)
+        self.plan, self.note = plan, note
 
     @property
     def effects(self) -> Iterator[Effect]:
         plan = self.plan
         return (Effect.of(impact, plan.after.catalog, plan.renamed_tools) for impact in plan.impact)
-
-
-def _cautions(plan: Plan) -> list[str]:
-    """What no impact shows: a name that runtimes will miss, and a contract that guards less than it did."""
-    cautions, rewritten = [], False
-    for old, new in plan.pairs:
-        if isinstance(old, Agent | Profile) and (new is None or key_of(new.name) != key_of(old.name)):
-            cautions.append(f"A runtime that asks for the {old.kind} {old.name!r} will get an error.")
-        if isinstance(old, Ability | Projection) and new and new.name != old.name:
-            rewritten = True  # contracts then change only to follow the new name
-        if isinstance(old, Profile) and isinstance(new, Profile) and not rewritten:
-            dropped = sorted(_terms(old.expect) - _terms(new.expect))
-            if dropped:
-                cautions.append(f"The contract of {new.name!r} will no longer say that it {some(dropped)}.")
-    return cautions
-
-
-def _terms(expect: Contract) -> set[str]:
-    return {
-        *(f"must see {name}" for name in expect.visible),
-        *(f"must never see {entry}" for entry in expect.hidden),
-        *(f"must have the action {action} for {name}" for name, action in expect.actions.items()),
-        *(["may have no other tool"] if expect.exact else []),
-    }
 
 
 def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
@@ -83,7 +56,7 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
     def approve(plan: Plan) -> None:
         # The digest is worked out again under the lock, so what is stored is what was shown.
         asked = always_review or reviewed or "again" in request.form
-        if (asked or plan.needs_review or _cautions(plan)) and reviewed != plan.digest:
+        if (asked or plan.needs_review) and reviewed != plan.digest:
             moved = "The form or the store has changed since the last review. This is what would happen now."
             raise Review(plan, moved if reviewed else "")
         if plan.breaches and not (force and reason):
