@@ -260,3 +260,13 @@ def test_a_failure_inside_a_transaction_undoes_it_and_frees_the_lock(url, store,
     assert store.apply(tools("b")).revision == 2
     assert seen(running) == ("a", "b")
     database.close()
+
+
+@on_postgres
+def test_a_reader_gives_up_on_a_locked_postgres_table_and_recovers(demo, database, resolver):
+    before = resolver.resolve(profile="admin chat").names
+    with database.writing() as connection:
+        connection.exec_driver_sql("LOCK TABLE stamp")
+        with pytest.raises(DatabaseUnavailableError, match="lock timeout"):
+            resolver.resolve(profile="admin chat")
+    assert resolver.resolve(profile="admin chat").names == before

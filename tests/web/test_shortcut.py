@@ -63,3 +63,18 @@ def test_a_loaded_policy_is_not_served_without_a_stamp_of_this_schema(app, url, 
     assert ask("resolve", SANDBOX)[0] == 200
     sql(url, damage)
     assert ask("resolve", SANDBOX)[0] == 503
+
+
+def test_a_query_on_a_post_is_refused_rather_than_ignored(app):
+    status, _, body = asker(app)("resolve?format=names", SANDBOX)
+    assert (status, json.loads(body)["detail"]) == (
+        400,
+        "This route takes no query. Put 'format' in the body.",
+    )
+
+
+def test_a_body_that_is_cut_off_is_refused(app):
+    headers = {"Authorization": f"Bearer {tokens.create(app.extensions['toolpolicy'], 'runtime')}"}
+    longer = {"CONTENT_LENGTH": "100"}
+    reply = app.test_client().post("/api/v1/resolve", json=SANDBOX, headers=headers, environ_overrides=longer)
+    assert reply.status_code == 400

@@ -5,13 +5,17 @@ import re
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from sqlalchemy import URL, Engine, NullPool, StaticPool, create_engine, make_url
+from sqlalchemy import URL, Engine, NullPool, StaticPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from ..policy.errors import DatabaseUnavailableError, invalid
 from ..policy.words import quoted
 
 LOCK_TIMEOUT = 15  # seconds that a writer waits for another
+# Without it, a lock left on a table would hold every reader, and with them a server's threads, for good.
+_READ_LOCK_TIMEOUT = (
+    "SELECT set_config('lock_timeout', '2s', false) WHERE current_setting('lock_timeout') = '0'"
+)
 
 Target = str | os.PathLike[str] | URL | Engine
 
@@ -86,7 +90,7 @@ def make_engine(url: URL) -> Engine:
         options = {"poolclass": StaticPool, "connect_args": {"check_same_thread": False}}
     try:
         # Transactions are begun and ended by hand, so a connection never has one to roll back.
-        return create_engine(
+        engine = create_engine(
             url, isolation_level="AUTOCOMMIT", pool_reset_on_return=None, hide_parameters=True, **options
         )
     except ImportError as error:
@@ -95,3 +99,6 @@ def make_engine(url: URL) -> Engine:
     except (ArgumentError, TypeError, ValueError) as error:
         cause = str(error).partition("\n")[0].partition(" URL: ")[0]  # the rest may quote the URL
         raise invalid("database", f"the URL cannot be used: {cause}") from None
+    if engine.name == "postgresql":
+        event.listen(engine, "connect", lambda connection, _: connection.cursor().execute(_READ_LOCK_TIMEOUT))
+    return engine

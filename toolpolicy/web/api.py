@@ -38,6 +38,8 @@ def openapi() -> Response:
 
 @needs(TOKEN)
 def ask() -> Response:
+    if request.args:
+        abort(400, f"This route takes no query. Put {quoted(min(request.args))} in the body.")
     request.max_content_length = MAX_BODY + 1  # a chunked body is cut at the limit, so one more shows it
     body = request.get_data(cache=False)
     if len(body) > MAX_BODY:

@@ -5,6 +5,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, request
 from pydantic_core import to_json
+from werkzeug.exceptions import ClientDisconnected
 from werkzeug.wsgi import get_content_length
 
 from ..store.reader import Reader
@@ -35,12 +36,15 @@ class Shortcut:
 
     def _answer(self, environ: WSGIEnvironment) -> bytes | None:
         question = questions.BY_PATH.get(environ["PATH_INFO"])
-        if not question or environ["REQUEST_METHOD"] != "POST":
+        if not question or environ["REQUEST_METHOD"] != "POST" or environ.get("QUERY_STRING"):
             return None
         length = get_content_length(environ)
         if not length or length > _LONGEST_BODY or not (token := token_of(self.reader, environ)):
             return None
-        return to_json(question(self.reader, token, questions.read(environ["wsgi.input"].read(length))))
+        body = environ["wsgi.input"].read(length)
+        if len(body) < length:
+            raise ClientDisconnected
+        return to_json(question(self.reader, token, questions.read(body)))
 
 
 def _raise_fault() -> None:
