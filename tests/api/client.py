@@ -2,7 +2,7 @@
 
 import json
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import quote
 
@@ -46,7 +46,8 @@ class Remote(Client):
 
     def send(self, method, path, body=None, headers=None):
         with self.connect() as connection:
-            connection.request(method, path, body, self.headers(headers))
+            with suppress(BrokenPipeError, ConnectionResetError):  # a refusal may not wait for the whole body
+                connection.request(method, path, body, self.headers(headers))
             reply = connection.getresponse()
             return Response(reply.read(), reply.status, reply.getheaders())
 
