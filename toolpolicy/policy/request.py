@@ -22,6 +22,13 @@ class Request(Model):
     required_tools: ListOf[ToolName] = ()
     at: RevisionNumber | None = None
 
+    @property
+    def bare_profile(self) -> str | None:
+        """The profile's name, when nothing else in the request bears on its answer."""
+        if self.context is not None or self.only is not None or self.without:
+            return None
+        return None if any(getattr(self, field) for field in PER_RUN) else self.profile
+
     def decide(self, policy: Policy) -> Decision:
         if self.profile is not None and self.context is None:
             profile = policy.find(Profile, self.profile, "profile")

@@ -38,13 +38,14 @@ class Snapshot:
         return ToolSet(self.revision, decision, self.unrecorded)
 
     def resolve(self, request: Request) -> ToolSet:
-        return self.tools(request.decide(self.policy))
+        name = request.bare_profile
+        return self.resolve_profile(name) if name else self.tools(request.decide(self.policy))
 
     def explain(self, request: Request) -> Explanation:
-        return Explanation(self.revision, request.decide(self.policy), self.unrecorded)
+        return Explanation(self.revision, self._decide(request), self.unrecorded)
 
     def check(self, tool: str, request: Request) -> Check:
-        return answers.check(self.revision, request.decide(self.policy), _tool_name(tool))
+        return answers.check(self.revision, self._decide(request), _tool_name(tool))
 
     def resolve_profile(self, name: str) -> ToolSet:
         """`resolve` for a stored profile with no other argument."""
@@ -65,6 +66,10 @@ class Snapshot:
                     self._checks = {}
                 self._checks[tool, profile.name] = check
         return check
+
+    def _decide(self, request: Request) -> Decision:
+        name = request.bare_profile
+        return self.decision(self._profile(name)) if name else request.decide(self.policy)
 
     def _profile(self, name: str) -> Profile:
         return self.policy.find(Profile, name, "profile")

@@ -38,11 +38,7 @@ def read(body: bytes) -> Json:
 
 def resolve(reader: Reader, token: Token, data: Json) -> Json:
     asked = _asked(ResolveRequest, token, data)
-    snapshot = _snapshot(reader, token, asked)
-    if asked.profile and asked.model_fields_set <= {"profile", "format"}:
-        tools = snapshot.resolve_profile(asked.profile)  # worked out once for each revision
-    else:
-        tools = snapshot.resolve(asked)
+    tools = _snapshot(reader, token, asked).resolve(asked)
     answer = tools.to_dict(asked.format)
     if token.profiles is not None:
         hidden = {warning.message for warning in tools.warnings if _is_about_request(warning, asked)}
