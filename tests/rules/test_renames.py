@@ -223,3 +223,15 @@ def test_the_history_of_a_record_reaches_back_past_its_rename(store, cli):
         3,
         1,
     ]
+
+
+def test_a_term_that_a_rename_leaves_under_its_old_name_earns_no_caution():
+    policy = policy_of(tools(old={"requires_opt_in": True}, other={"former_names": ["new"]}))
+    policy = applied(policy, profile(hidden=["old"])).after
+
+    def edit(draft):
+        draft.rename(Projection, {"old": "new"})
+        draft.put(draft.find(Profile, "run").but(description="Edited too."))
+
+    plan = Plan(policy, edit)
+    assert (plan.after.find(Profile, "run").expect.hidden, plan.cautions) == (("old",), ())

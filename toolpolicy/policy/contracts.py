@@ -44,7 +44,7 @@ def dropped_terms(old: Contract, new: Contract, renames: Mapping[str, str]) -> l
     dropped = {
         _term(name, expected)
         for name, expected in _terms(old)
-        if (renames.get(name.lower(), name).lower(), expected) not in kept
+        if kept.isdisjoint((spelt.lower(), expected) for spelt in (name, renames.get(name.lower(), name)))
     }
     return sorted(dropped) + (["may have no other tool"] if old.exact and not new.exact else [])
 
