@@ -12,7 +12,7 @@ from ..policy.request import Request
 from ..policy.text import load
 from ..policy.words import counted
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
-from .output import say, show, show_json, show_table
+from .output import say, show, show_json, show_reasons, show_table
 
 question = options(
     click.argument("profile", required=False),
@@ -89,8 +89,7 @@ def explain(profile: str | None, context_file: str | None, as_json: bool, at: in
         show(f"\nHidden ({len(answer.hidden)})", bold=True)
         for name, reasons in answer.hidden:
             show(f"  {name}", fg="red")
-            for reason in reasons:
-                show(f"    {reason.code}: {reason.message}\n      Fix: {reason.fix}")
+            show_reasons(reasons, "    ")
     _finish(answer.to_dict(), as_json)
 
 
@@ -105,6 +104,5 @@ def check(tool: str, profile: str | None, context_file: str | None, as_json: boo
         show_json(answer.to_dict())
     else:
         show(f"{tool} is {'allowed' if answer else 'not allowed'}.", fg="green" if answer else "red")
-        for reason in answer.reasons:
-            show(f"  {reason.code}: {reason.message}\n    Fix: {reason.fix}")
+        show_reasons(answer.reasons, "  ")
     sys.exit(0 if answer else 1)

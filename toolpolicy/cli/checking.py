@@ -9,7 +9,7 @@ from ..policy.records import Profile
 from ..policy.words import counted
 from ..store.snapshot import Snapshot
 from .options import about_file, database_option, json_option, open_reader, read_file
-from .output import say, show, show_json
+from .output import say, show, show_json, show_reasons
 
 
 def _snapshot(file: str | None) -> Snapshot:
@@ -32,8 +32,7 @@ def test(file: str | None) -> None:
         for found in snapshot.breaches:
             if found.profile == name:
                 show(f"      It {found.term}.")
-                for reason in found.reasons:
-                    show(f"        {reason.code}: {reason.message}\n          Fix: {reason.fix}")
+                show_reasons(found.reasons, "        ")
     say(
         f"{counted(len(profiles), 'contract')}, {len(broken)} broken."
         if profiles

@@ -9,6 +9,7 @@ import click
 from ..policy.diff import FieldChange, RecordChange
 from ..policy.impact import Impact
 from ..policy.jsondata import JsonText
+from ..policy.reasons import Reason
 from ..policy.text import dump_json
 from ..policy.words import some
 
@@ -42,6 +43,11 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def show_reasons(reasons: Iterable[Reason], indent: str) -> None:
+    for reason in reasons:
+        show(f"{indent}{reason.code}: {reason.message}\n{indent}  Fix: {reason.fix}")
 
 
 def _brief(value: object) -> str:

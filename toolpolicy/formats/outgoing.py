@@ -121,19 +121,15 @@ Format = Annotated[
 ]
 
 
-def _usable(decision: Decision) -> list[Verdict]:
-    return [verdict for verdict in decision.visible_tools() if verdict.action != "forbidden"]
-
-
 def render(decision: Decision, format: str) -> Any:
     """The bare value. Schemas pass through unchanged."""
-    return list(decision.names) if format == "names" else TARGETS[format].shape(_usable(decision))
+    return list(decision.names) if format == "names" else TARGETS[format].shape(decision.usable_tools())
 
 
 def format_notices(decision: Decision, format: str) -> Iterator[Notice]:
     if format == "names":
         return
-    target, usable = TARGETS[format], _usable(decision)
+    target, usable = TARGETS[format], decision.usable_tools()
     for name in decision.with_action("forbidden"):
         yield Notice("forbidden_left_out", f"{name!r} is forbidden, so the {format} format leaves it out.")
     if not target.can_ask:

@@ -54,6 +54,7 @@ class Transport:
         self._on_close = on_close
         self._last_words: deque[str] = deque(maxlen=3)
         self._status = 0
+        self._headers = {name: value.strip() for name, value in server.headers.items()}
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Streams]:
@@ -117,7 +118,7 @@ class Transport:
                 self._status = response.status_code
 
         http = httpx2.AsyncClient(
-            headers={name: value.strip() for name, value in self.server.headers.items()},
+            headers=self._headers,
             timeout=httpx2.Timeout(30, read=None),  # a call takes as long as its client will wait
             event_hooks={"response": [note_status]},
         )
@@ -129,8 +130,7 @@ class Transport:
 
     @asynccontextmanager
     async def _sse(self) -> AsyncIterator[Streams]:
-        headers = {name: value.strip() for name, value in self.server.headers.items()}
-        async with sse_client(self.server.url, headers, max_sse_event_size=MAX_BYTES) as streams:
+        async with sse_client(self.server.url, self._headers, max_sse_event_size=MAX_BYTES) as streams:
             yield streams
 
     def failure(self, error: BaseException, *, starting: bool = False) -> ServerError:

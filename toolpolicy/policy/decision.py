@@ -131,6 +131,10 @@ class Decision:
         )
         return sorted(verdicts, key=lambda verdict: verdict.tool.name)
 
+    def usable_tools(self) -> list[Verdict]:
+        """The visible tools that are not forbidden."""
+        return [verdict for verdict in self.visible_tools() if verdict.action != "forbidden"]
+
     @lazy
     def missing_required(self) -> tuple[str, ...]:
         missing = {}

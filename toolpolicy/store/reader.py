@@ -1,6 +1,7 @@
 """Keeping a snapshot fresh: read the stamp before each answer, and reload when it differs."""
 
 from time import monotonic
+from typing import Self
 
 from sqlalchemy import Connection, select
 
@@ -57,3 +58,19 @@ class Reader:
                     raise history.no_such_revision(number, latest)
                 earlier = now.earlier = Snapshot(history.policy_at(connection, number), number)
         return earlier
+
+
+class Connected:
+    """What the public classes share: a reader, and closing it."""
+
+    _reader: Reader
+
+    def close(self) -> None:
+        """Close its connections. An `Engine` that was passed in is left open."""
+        self._reader.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()

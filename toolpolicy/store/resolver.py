@@ -1,7 +1,7 @@
 """The library's way to ask which tools a run gets."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from ..policy.errors import invalid
 from ..policy.request import Request
@@ -9,7 +9,7 @@ from ..policy.words import quoted
 from .answers import Check, Explanation, ToolSet
 from .database import Database
 from .engine import Target
-from .reader import Reader
+from .reader import Connected, Reader
 
 RunContext = Mapping[str, Any]
 
@@ -24,7 +24,7 @@ class Arguments(TypedDict, total=False):
     required_tools: Iterable[str] | None
 
 
-class ToolPolicyResolver:
+class ToolPolicyResolver(Connected):
     """Answers from the database as it is at the moment of each call. Safe across threads and forks.
 
     It only reads, and connects on first use. With `max_staleness` it checks for changes at most once in that
@@ -65,13 +65,3 @@ class ToolPolicyResolver:
             return self._reader.current().check_profile(tool, profile)
         request = Request.parse({"context": context, "profile": profile, **more})
         return self._reader.at(request.at).check(tool, request)
-
-    def close(self) -> None:
-        """Close its connections. An `Engine` that was passed in is left open."""
-        self._reader.database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()

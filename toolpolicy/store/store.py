@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from ..policy.change import Change
 from ..policy.document import Document
@@ -12,11 +12,11 @@ from . import schema
 from .collector import collector_paused
 from .database import Database
 from .engine import Target
-from .reader import Reader
+from .reader import Connected, Reader
 from .write import Terms, write
 
 
-class Store:
+class Store(Connected):
     """Applies and exports policy documents. It sets up an empty database, unless `create` is false."""
 
     def __init__(self, database: Target, *, create: bool = True) -> None:
@@ -59,13 +59,3 @@ class Store:
         policy = self._reader.at(at).policy
         with collector_paused():
             return policy.to_document()
-
-    def close(self) -> None:
-        """Close its connections. An `Engine` that was passed in is left open."""
-        self._reader.database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()

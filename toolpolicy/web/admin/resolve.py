@@ -150,5 +150,5 @@ def _tried(form: WhatIfForm, subject: _Subject) -> Context | None:
 
 
 def _estimate(decision: Decision) -> int:
-    tools = (verdict.tool for verdict in decision.visible_tools() if verdict.action != "forbidden")
+    tools = (verdict.tool for verdict in decision.usable_tools())
     return sum(len(t.name) + len(t.description) + len(t.input_schema) for t in tools) // CHARACTERS_IN_A_TOKEN
