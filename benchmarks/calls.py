@@ -8,8 +8,8 @@ from typing import Protocol
 from sqlalchemy import QueuePool, create_engine
 
 from toolpolicy import ToolPolicyResolver
-from toolpolicy.store.database import STAMP_QUERY
-from toolpolicy.store.engine import url_of
+from toolpolicy.store.sql.database import STAMP_QUERY
+from toolpolicy.store.sql.engine import url_of
 
 from .figures import Figures, Key, require_same
 from .timing import Call, in_turns

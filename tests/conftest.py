@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.cli import main
-from toolpolicy.store.database import Database
+from toolpolicy.store.sql.database import Database
 
 from .data import DEMO
 from .postgres import Postgres, find_bindir

@@ -1,15 +1,15 @@
 """Tells an AI agent's runtime which tools a run may see and call, and why."""
 
-from .policy.change import BrokenContractError, Change
-from .policy.errors import (
+from .answers.values import Check, Explanation, Tool, ToolSet
+from .base.errors import (
     ConflictError,
     DatabaseUnavailableError,
     InvalidInputError,
     ToolPolicyError,
     UnknownRecordError,
 )
-from .store.answers import Check, Explanation, Tool, ToolSet
-from .store.resolver import ToolPolicyResolver
+from .client.resolver import ToolPolicyResolver
+from .policy.edit.change import BrokenContractError, Change
 from .store.store import Store
 
 __all__ = [

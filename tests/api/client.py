@@ -9,9 +9,9 @@ from urllib.parse import quote
 import pytest
 from werkzeug import Response
 
-from toolpolicy.store import tokens
-from toolpolicy.store.database import Database
+from toolpolicy.store.accounts import tokens
 from toolpolicy.store.reader import Reader
+from toolpolicy.store.sql.database import Database
 
 SANDBOX = "codebox sandbox"
 # For behaviour that the database has no part in.

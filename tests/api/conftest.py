@@ -1,7 +1,7 @@
 import pytest
 
 from toolpolicy import Store
-from toolpolicy.store import tokens
+from toolpolicy.store.accounts import tokens
 from toolpolicy.web.app import create_app
 
 from ..data import DEMO

@@ -13,7 +13,7 @@ import pytest
 
 from toolpolicy import Store
 from toolpolicy.formats.outgoing import FORMATS
-from toolpolicy.web.openapi import document
+from toolpolicy.web.api.openapi import document
 
 from ..data import DEMO, ROOT
 from .client import new_token

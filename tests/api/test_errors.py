@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from toolpolicy.web.api import MAX_BODY
+from toolpolicy.web.api.routes import MAX_BODY
 
 from .client import SANDBOX, problem, sqlite_only
 
@@ -169,6 +169,6 @@ def test_another_release_s_schema_is_a_503_that_names_no_database(api, database,
 @sqlite_only
 def test_a_bug_is_a_500_in_problem_details_that_tell_nothing_of_it(app, api, monkeypatch):
     app.testing = False
-    monkeypatch.setattr("toolpolicy.web.questions.load_json", lambda text: {}["internal"])
+    monkeypatch.setattr("toolpolicy.web.api.questions.load_json", lambda text: {}["internal"])
 
     assert "internal'" not in problem(api.post("resolve", context={}), 500)["detail"]

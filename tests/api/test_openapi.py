@@ -6,8 +6,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
-from toolpolicy.store import tokens
-from toolpolicy.web.openapi import document
+from toolpolicy.store.accounts import tokens
+from toolpolicy.web.api.openapi import document
 
 from .client import SANDBOX, sqlite_only
 

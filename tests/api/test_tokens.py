@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from toolpolicy.formats.outgoing import FORMATS
-from toolpolicy.store import tokens, users
+from toolpolicy.store.accounts import tokens, users
 
 from ..server import PASSWORD
 from ..web.pages import Visitor

@@ -3,7 +3,8 @@
 from sqlalchemy import select
 from werkzeug.security import check_password_hash
 
-from toolpolicy.store import tables, tokens
+from toolpolicy.store.accounts import tokens
+from toolpolicy.store.sql import tables
 
 
 def has_password(database, password):

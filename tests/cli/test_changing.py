@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from toolpolicy.policy.text import load
+from toolpolicy.base.text import load
 
 from ..data import DEMO
 

@@ -5,8 +5,8 @@ import resource
 from itertools import pairwise
 
 from toolpolicy import Store, ToolPolicyError, ToolPolicyResolver
+from toolpolicy.base.text import load
 from toolpolicy.formats.incoming import read_catalog
-from toolpolicy.policy.text import load
 
 MEMORY = 1536 * 2**20
 LIMIT = 64 * 2**20

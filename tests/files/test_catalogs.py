@@ -7,9 +7,9 @@ import pytest
 from toolpolicy import InvalidInputError
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import is_server_list, read_catalog
-from toolpolicy.policy.change import Plan
-from toolpolicy.policy.document import Document
-from toolpolicy.policy.policy import Policy
+from toolpolicy.policy.edit.change import Plan
+from toolpolicy.policy.edit.document import Document
+from toolpolicy.policy.model.policy import Policy
 
 SCHEMA = {"type": "object", "properties": {"z": {"type": "string"}, "a": {"type": "integer"}}}
 HEAD = {"name": "search", "description": "Finds things."}

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from toolpolicy import Store
-from toolpolicy.policy.text import dump_json, dump_yaml, load
+from toolpolicy.base.text import dump_json, dump_yaml, load
 
 from ..data import DEMO
 

@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpolicy import ToolPolicyError
+from toolpolicy.answers.snapshot import Snapshot
+from toolpolicy.base.jsondata import walk
+from toolpolicy.base.text import dump_yaml, load
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import read_catalog
-from toolpolicy.policy.change import Plan
-from toolpolicy.policy.document import Document
-from toolpolicy.policy.jsondata import walk
-from toolpolicy.policy.policy import Policy
-from toolpolicy.policy.request import Request
-from toolpolicy.policy.text import dump_yaml, load
-from toolpolicy.store.snapshot import Snapshot
+from toolpolicy.policy.decide.request import Request
+from toolpolicy.policy.edit.change import Plan
+from toolpolicy.policy.edit.document import Document
+from toolpolicy.policy.model.policy import Policy
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 CONTEXT = {

@@ -3,9 +3,9 @@
 import pytest
 
 from toolpolicy import BrokenContractError
+from toolpolicy.base.text import load
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import read_catalog
-from toolpolicy.policy.text import load
 from toolpolicy.store.reader import Reader
 from toolpolicy.store.write import Terms, write
 

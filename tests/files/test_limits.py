@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from toolpolicy import InvalidInputError
-from toolpolicy.policy.context import Context
-from toolpolicy.policy.document import Document
-from toolpolicy.policy.text import dump_json, dump_yaml, load
+from toolpolicy.base.text import dump_json, dump_yaml, load
+from toolpolicy.policy.edit.document import Document
+from toolpolicy.policy.model.context import Context
 
 from ..data import ROOT
 

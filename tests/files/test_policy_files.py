@@ -6,9 +6,9 @@ from types import MappingProxyType
 import pytest
 
 from toolpolicy import InvalidInputError
-from toolpolicy.policy.context import Context
-from toolpolicy.policy.document import Document
-from toolpolicy.policy.text import load
+from toolpolicy.base.text import load
+from toolpolicy.policy.edit.document import Document
+from toolpolicy.policy.model.context import Context
 
 YAML = """\
 version: 1

@@ -6,13 +6,13 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from toolpolicy import InvalidInputError
+from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import read_catalog
-from toolpolicy.policy.change import Plan
-from toolpolicy.policy.document import Document
-from toolpolicy.policy.policy import Policy
-from toolpolicy.policy.request import Request
-from toolpolicy.store.snapshot import Snapshot
+from toolpolicy.policy.decide.request import Request
+from toolpolicy.policy.edit.change import Plan
+from toolpolicy.policy.edit.document import Document
+from toolpolicy.policy.model.policy import Policy
 
 from ..data import CATALOGS, shared
 

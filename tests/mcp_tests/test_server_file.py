@@ -2,8 +2,8 @@
 
 import pytest
 
+from toolpolicy.base.errors import InvalidInputError
 from toolpolicy.formats.servers import read_servers
-from toolpolicy.policy.errors import InvalidInputError
 
 URL = "https://tools.example"
 

@@ -8,11 +8,11 @@ import pytest
 from werkzeug.security import generate_password_hash
 
 from toolpolicy import ConflictError, InvalidInputError, UnknownRecordError
-from toolpolicy.policy.records import Profile
-from toolpolicy.store import signins, tokens, users
+from toolpolicy.policy.model.records import Profile
+from toolpolicy.store.accounts import signins, tokens, users
+from toolpolicy.store.accounts.signins import ThrottledError, sign_in, signed_in_user
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.signins import ThrottledError, sign_in, signed_in_user
-from toolpolicy.store.tables import metadata
+from toolpolicy.store.sql.tables import metadata
 from toolpolicy.store.write import Terms, write
 
 from .outside import sql

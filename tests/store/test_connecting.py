@@ -8,14 +8,8 @@ import psycopg
 import pytest
 from sqlalchemy import StaticPool, create_engine, event, text
 
-from toolpolicy import (
-    DatabaseUnavailableError,
-    InvalidInputError,
-    Store,
-    ToolPolicyError,
-    ToolPolicyResolver,
-)
-from toolpolicy.store.tables import metadata
+from toolpolicy import DatabaseUnavailableError, InvalidInputError, Store, ToolPolicyError, ToolPolicyResolver
+from toolpolicy.store.sql.tables import metadata
 
 from ..data import ROOT
 from .outside import sql

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from toolpolicy import DatabaseUnavailableError, Store, ToolPolicyResolver
-from toolpolicy.store.database import Database
+from toolpolicy.store.sql.database import Database
 
 from ..postgres import Postgres
 from .outside import FORK, PATIENCE, child, connect, in_child, path_of, sql
@@ -73,8 +73,8 @@ def test_a_stopped_postgres_is_an_error_until_it_is_started_again():
 
 
 def test_a_writer_gives_up_on_a_held_lock_while_readers_carry_on(url, database, running, monkeypatch):
-    monkeypatch.setattr("toolpolicy.store.engine.LOCK_TIMEOUT", 0.2)
-    monkeypatch.setattr("toolpolicy.store.database.LOCK_TIMEOUT", 0.2)
+    monkeypatch.setattr("toolpolicy.store.sql.engine.LOCK_TIMEOUT", 0.2)
+    monkeypatch.setattr("toolpolicy.store.sql.database.LOCK_TIMEOUT", 0.2)
     with Store(url) as impatient:
         with database.writing():
             with pytest.raises(DatabaseUnavailableError, match=r"database is locked|lock timeout"):

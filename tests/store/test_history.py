@@ -4,13 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from toolpolicy import (
-    BrokenContractError,
-    DatabaseUnavailableError,
-    InvalidInputError,
-    UnknownRecordError,
-)
-from toolpolicy.policy.records import Profile, Projection
+from toolpolicy import BrokenContractError, DatabaseUnavailableError, InvalidInputError, UnknownRecordError
+from toolpolicy.policy.model.records import Profile, Projection
 from toolpolicy.store import history
 from toolpolicy.store.reader import Reader
 from toolpolicy.store.write import Terms, reverting, write

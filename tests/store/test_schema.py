@@ -10,9 +10,10 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
 from toolpolicy import DatabaseUnavailableError, Store
-from toolpolicy.store import schema, signins, tokens, users
-from toolpolicy.store.database import Database
-from toolpolicy.store.tables import SCHEMA_VERSION, metadata
+from toolpolicy.store.accounts import signins, tokens, users
+from toolpolicy.store.sql import schema
+from toolpolicy.store.sql.database import Database
+from toolpolicy.store.sql.tables import SCHEMA_VERSION, metadata
 
 from ..data import ROOT
 from .outside import connect, path_of, sql

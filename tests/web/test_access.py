@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolpolicy.store import tokens
+from toolpolicy.store.accounts import tokens
 from toolpolicy.store.reader import Reader
 
 from .pages import Visitor

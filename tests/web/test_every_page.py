@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urljoin, urlsplit
 import pytest
 from sqlalchemy import Engine, event
 
-from toolpolicy.store import tokens, users
+from toolpolicy.store.accounts import tokens, users
 from toolpolicy.store.reader import Reader
 from toolpolicy.web.app import create_app
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from toolpolicy.store import tokens
+from toolpolicy.store.accounts import tokens
 from toolpolicy.store.reader import Reader
 
 from ..data import shared

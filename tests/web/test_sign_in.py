@@ -1,6 +1,6 @@
 import pytest
 
-from toolpolicy.store import users
+from toolpolicy.store.accounts import users
 
 from ..server import PASSWORD
 from .pages import Visitor

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from ..policy.change import BrokenContractError
-from ..policy.errors import ToolPolicyError
+from ..base.errors import ToolPolicyError
+from ..policy.edit.change import BrokenContractError
 from . import accounts, asking, changing, checking, database, gateway, history, importing, serve
 from .options import database_option
 from .output import say

@@ -7,11 +7,12 @@ from typing import TypeVar
 
 import click
 
-from ..policy.errors import invalid
-from ..store import schema, tokens, users
-from ..store.database import Database
+from ..base.errors import invalid
+from ..store.accounts import tokens, users
 from ..store.reader import Reader
-from ..store.tables import ROLES
+from ..store.sql import schema
+from ..store.sql.database import Database
+from ..store.sql.tables import ROLES
 from .options import database_option, open_database
 from .output import say, show, show_table
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
+from ..base.errors import InvalidInputError, Problem, invalid
+from ..base.text import load
+from ..base.words import counted
 from ..formats.outgoing import FORMATS
-from ..policy.context import Context
-from ..policy.errors import InvalidInputError, Problem, invalid
-from ..policy.request import Request
-from ..policy.text import load
-from ..policy.words import counted
+from ..policy.decide.request import Request
+from ..policy.model.context import Context
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
 from .output import say, show, show_json, show_reasons, show_table
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from ..policy.change import BrokenContractError, Change, Plan
-from ..policy.document import Document
-from ..policy.draft import Draft, Edit
-from ..policy.errors import ConflictError
-from ..policy.policy import Policy
-from ..policy.text import dump_yaml
-from ..policy.words import counted
-from ..store import schema
+from ..base.errors import ConflictError
+from ..base.text import dump_yaml
+from ..base.words import counted
+from ..policy.edit.change import BrokenContractError, Change, Plan
+from ..policy.edit.document import Document
+from ..policy.edit.draft import Draft, Edit
+from ..policy.model.policy import Policy
 from ..store.reader import Reader
+from ..store.sql import schema
 from ..store.write import Terms, check_contracts, reverting, write
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
 from .output import say, show, show_changes, show_document, show_impact, show_json

@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from ..policy.document import Document
-from ..policy.records import Profile
-from ..policy.words import counted
-from ..store.snapshot import Snapshot
+from ..answers.snapshot import Snapshot
+from ..base.words import counted
+from ..policy.edit.document import Document
+from ..policy.model.records import Profile
 from .options import about_file, database_option, json_option, open_reader, read_file
 from .output import say, show, show_json, show_reasons
 

@@ -2,8 +2,8 @@
 
 import click
 
-from ..store import schema
-from ..store.tables import SCHEMA_VERSION
+from ..store.sql import schema
+from ..store.sql.tables import SCHEMA_VERSION
 from .options import database_option, open_database
 from .output import say, show
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from ..base.errors import ToolPolicyError, invalid
+from ..base.text import load
 from ..formats.servers import ServerList, read_servers
-from ..policy.errors import ToolPolicyError, invalid
-from ..policy.text import load
 from .options import about_file, database_option, open_reader, read_file
 from .output import say
 

@@ -2,8 +2,8 @@
 
 import click
 
-from ..policy.errors import invalid
-from ..policy.records import KINDS
+from ..base.errors import invalid
+from ..policy.model.records import KINDS
 from ..store.history import Search, find
 from .options import database_option, json_option, open_database, options
 from .output import say, show, show_changes, show_impact, show_json

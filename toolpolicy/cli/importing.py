@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
+from ..base.errors import ToolPolicyError, invalid
+from ..base.text import load
+from ..base.words import counted
 from ..formats.importing import DEFAULT_MODES, Import
 from ..formats.incoming import Listing, is_server_list, read_catalog
 from ..formats.servers import ServerList
-from ..policy.errors import ToolPolicyError, invalid
-from ..policy.text import load
-from ..policy.words import counted
 from .changing import change_options, commit
 from .gateway import require_mcp, servers_in, timeout_option
 from .options import about_file, open_reader, read_file

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import click
 
-from ..policy.errors import InvalidInputError, Problem, invalid
-from ..policy.jsondata import MAX_BYTES
-from ..store.database import Database
+from ..base.errors import InvalidInputError, Problem, invalid
+from ..base.jsondata import MAX_BYTES
 from ..store.reader import Reader
+from ..store.sql.database import Database
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from ..policy.diff import FieldChange, RecordChange
-from ..policy.impact import Impact
-from ..policy.jsondata import JsonText
-from ..policy.reasons import Reason
-from ..policy.text import dump_json
-from ..policy.words import some
+from ..base.jsondata import JsonText
+from ..base.text import dump_json
+from ..base.words import some
+from ..policy.decide.reasons import Reason
+from ..policy.edit.diff import FieldChange, RecordChange
+from ..policy.edit.impact import Impact
 
 MOST_CHANGES_SHOWN = 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

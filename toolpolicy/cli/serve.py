@@ -8,10 +8,11 @@ from importlib.resources import files
 
 import click
 
-from ..policy.document import Document
-from ..policy.errors import ConflictError, invalid
-from ..store import schema, signins, users
+from ..base.errors import ConflictError, invalid
+from ..policy.edit.document import Document
+from ..store.accounts import signins, users
 from ..store.reader import Reader
+from ..store.sql import schema
 from ..store.write import Terms, write
 from .options import database_option, database_target, open_database
 from .output import say

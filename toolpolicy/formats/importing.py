@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from ..policy.draft import Draft
-from ..policy.errors import invalid
-from ..policy.fields import plain
-from ..policy.records import Ability, Origin, Projection
-from ..policy.text import dump_yaml
-from ..policy.words import quoted, some
+from ..base.errors import invalid
+from ..base.fields import plain
+from ..base.text import dump_yaml
+from ..base.words import quoted, some
+from ..policy.edit.draft import Draft
+from ..policy.model.records import Ability, Origin, Projection
 from .incoming import WORDPRESS_PAGE, Listing, Offer, slug
 
 DEFAULT_MODES = ("chat", "pipeline")

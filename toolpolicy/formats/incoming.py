@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
-from ..policy.errors import MOST_PROBLEMS, InvalidInputError, Problem, invalid
-from ..policy.fields import ANY_OBJECT, InputSchema, JsonObject, Model, OutputSchema, Text
-from ..policy.jsondata import MAX_DEPTH, Path, place_of
-from ..policy.words import quoted
+from ..base.errors import MOST_PROBLEMS, InvalidInputError, Problem, invalid
+from ..base.fields import ANY_OBJECT, InputSchema, JsonObject, Model, OutputSchema, Text
+from ..base.jsondata import MAX_DEPTH, Path, place_of
+from ..base.words import quoted
 
 HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 WORDPRESS_PAGE = 50

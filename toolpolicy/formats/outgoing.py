@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple
 
-from ..policy.catalog import CatalogTool
-from ..policy.decision import Decision, Verdict
-from ..policy.errors import invalid
-from ..policy.fields import one_of
-from ..policy.notices import Notice
-from ..policy.words import quoted, some
+from ..base.errors import invalid
+from ..base.fields import one_of
+from ..base.words import quoted, some
+from ..policy.decide.decision import Decision, Verdict
+from ..policy.decide.notices import Notice
+from ..policy.model.catalog import CatalogTool
 from .incoming import HINTS
 
 Json = dict[str, Any]

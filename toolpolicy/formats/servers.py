@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..policy.errors import InvalidInputError, Problem, invalid, no_such
-from ..policy.words import quoted
+from ..base.errors import InvalidInputError, Problem, invalid, no_such
+from ..base.words import quoted
 from .incoming import slug
 
 _TRANSPORTS = {"stdio": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse"}

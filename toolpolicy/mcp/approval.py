@@ -11,7 +11,7 @@ from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from ..policy.records import Origin
+from ..policy.model.records import Origin
 
 LIFETIME = 15 * 60  # seconds for which a question can be answered
 MOST_OPEN_QUESTIONS = 1000

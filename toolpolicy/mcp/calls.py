@@ -9,9 +9,9 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from ..policy.errors import DatabaseUnavailableError, ToolPolicyError
-from ..policy.records import Origin
-from ..policy.words import quoted
+from ..base.errors import DatabaseUnavailableError, ToolPolicyError
+from ..base.words import quoted
+from ..policy.model.records import Origin
 from .approval import Approvals, Call, can_ask
 from .offering import Live, objection, origin_of
 from .transport import ServerError

@@ -13,8 +13,8 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
+from ..base.errors import DatabaseUnavailableError
 from ..formats.servers import Server
-from ..policy.errors import DatabaseUnavailableError
 from ..store.reader import Reader
 from .calls import DATABASE_AWAY, Calls
 from .connection import IDENTITY

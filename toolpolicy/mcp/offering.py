@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..policy.records import Origin
-from ..store.snapshot import Snapshot
+from ..answers.snapshot import Snapshot
+from ..policy.model.records import Origin
 from .connection import is_valid_tool
 from .upstream import Fingerprints
 

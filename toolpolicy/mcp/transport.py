@@ -20,9 +20,9 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
+from ..base.errors import ToolPolicyError
+from ..base.jsondata import MAX_BYTES
 from ..formats.servers import Server
-from ..policy.errors import ToolPolicyError
-from ..policy.jsondata import MAX_BYTES
 
 NESTED = "TOOLPOLICY_STARTED_THIS"  # set for every server, so that a gateway never starts itself
 KEEPER = Path(__file__).with_name("keeper.py")

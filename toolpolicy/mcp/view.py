@@ -7,10 +7,10 @@ from typing import Any
 
 import anyio
 
-from ..policy.errors import DatabaseUnavailableError, ToolPolicyError, UnknownRecordError
-from ..policy.words import some
+from ..answers.snapshot import Snapshot
+from ..base.errors import DatabaseUnavailableError, ToolPolicyError, UnknownRecordError
+from ..base.words import some
 from ..store.reader import Reader
-from ..store.snapshot import Snapshot
 from .offering import Live, Offering, Withheld, offering, origin_of
 from .transport import ServerError
 from .upstream import Upstream

@@ -1,1 +1,1 @@
-"""The rules: the document, the run context, the gates and what a change does. No I/O."""
+"""The policy and its meaning. No I/O, SQL or Flask."""

@@ -1,1 +1,1 @@
-"""The policy in SQLite or Postgres: tables, the write path, history, accounts and the resolver."""
+"""The policy in SQLite or Postgres: reading it, the one write path, and history."""

@@ -8,18 +8,18 @@ from typing import Annotated, Any
 
 from sqlalchemy import Column, ColumnElement, Connection, Row, Table, func, or_, select, true
 
-from ..policy.change import Plan
-from ..policy.diff import RecordChange
-from ..policy.errors import DatabaseUnavailableError, InvalidInputError, Problem, UnknownRecordError
-from ..policy.fields import Model, Name, RevisionNumber, key_of, one_of
-from ..policy.impact import ActionChange, Impact
-from ..policy.jsondata import JsonText
-from ..policy.policy import Policy
-from ..policy.records import KINDS, Record
+from ..base.errors import DatabaseUnavailableError, InvalidInputError, Problem, UnknownRecordError
+from ..base.fields import Model, Name, RevisionNumber, key_of, one_of
+from ..base.jsondata import JsonText
+from ..policy.edit.change import Plan
+from ..policy.edit.diff import RecordChange
+from ..policy.edit.impact import ActionChange, Impact
+from ..policy.model.policy import Policy
+from ..policy.model.records import KINDS, Record
 from .rows import KEPT_AS_TEXT
-from .tables import revision_changes as changes
-from .tables import revision_impacts as impacts
-from .tables import revisions
+from .sql.tables import revision_changes as changes
+from .sql.tables import revision_impacts as impacts
+from .sql.tables import revisions
 
 _LARGEST = 2**31 - 1  # that Postgres takes as an integer
 

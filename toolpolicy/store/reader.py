@@ -5,11 +5,11 @@ from typing import Self
 
 from sqlalchemy import Connection, select
 
-from ..policy.request import Request
+from ..answers.snapshot import Snapshot
+from ..policy.decide.request import Request
 from . import history, rows
-from .database import Database
-from .snapshot import Snapshot
-from .tables import stamp
+from .sql.database import Database
+from .sql.tables import stamp
 
 
 class Reader:

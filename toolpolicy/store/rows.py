@@ -6,13 +6,13 @@ from typing import Any
 from pydantic_core import from_json
 from sqlalchemy import Connection, Table, select
 
-from ..policy.errors import DatabaseUnavailableError, InvalidInputError
-from ..policy.fields import key_of, plain
-from ..policy.jsondata import JsonText
-from ..policy.policy import Policy
-from ..policy.records import KINDS, Ability, Agent, Profile, Projection, Record
+from ..base.errors import DatabaseUnavailableError, InvalidInputError
+from ..base.fields import key_of, plain
+from ..base.jsondata import JsonText
+from ..policy.model.policy import Policy
+from ..policy.model.records import KINDS, Ability, Agent, Profile, Projection, Record
 from .collector import collector_paused
-from .tables import metadata
+from .sql.tables import metadata
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
 _NAMES_IN_ONE_STATEMENT = 500

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from ..policy.change import Change
-from ..policy.document import Document
-from ..policy.errors import invalid
-from ..policy.words import quoted
-from . import schema
+from ..base.errors import invalid
+from ..base.words import quoted
+from ..policy.edit.change import Change
+from ..policy.edit.document import Document
 from .collector import collector_paused
-from .database import Database
-from .engine import Target
 from .reader import Connected, Reader
+from .sql import schema
+from .sql.database import Database
+from .sql.engine import Target
 from .write import Terms, write
 
 

@@ -6,17 +6,18 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from ..policy.change import BrokenContractError, Change, Plan
-from ..policy.draft import Draft, Edit
-from ..policy.errors import ConflictError, invalid
-from ..policy.fields import Model, Name, RevisionNumber, Text
-from ..policy.records import Profile
-from ..policy.revert import undo
-from . import history, rows, tokens
+from ..answers.snapshot import Snapshot
+from ..base.errors import ConflictError, invalid
+from ..base.fields import Model, Name, RevisionNumber, Text
+from ..policy.edit.change import BrokenContractError, Change, Plan
+from ..policy.edit.draft import Draft, Edit
+from ..policy.edit.revert import undo
+from ..policy.model.records import Profile
+from . import history, rows
+from .accounts import tokens
 from .collector import collector_paused
 from .reader import Reader
-from .snapshot import Snapshot
-from .tables import stamp
+from .sql.tables import stamp
 
 BY_HAND = "(direct SQL)"
 

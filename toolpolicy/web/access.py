@@ -9,8 +9,8 @@ from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 
-from ..policy.jsondata import MAX_BYTES
-from ..store import signins, tokens
+from ..base.jsondata import MAX_BYTES
+from ..store.accounts import signins, tokens
 from ..store.reader import Reader
 from .state import reader
 

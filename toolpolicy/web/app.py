@@ -4,13 +4,14 @@ from flask import Flask, Response, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from ..resources import folder
-from ..store import signins
-from ..store.database import Database
-from ..store.engine import Target
+from ..store.accounts import signins
 from ..store.reader import Reader
-from . import access, admin, api, errors, health, signin
+from ..store.sql.database import Database
+from ..store.sql.engine import Target
+from . import access, admin, errors, health, signin
+from .api import routes
+from .api.fast_path import FastPath
 from .request_log import RequestLog
-from .shortcut import Shortcut
 
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
@@ -38,7 +39,7 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     access.install(app)
     errors.install(app)
-    api.install(app)
+    routes.install(app)
     admin.install(app)
     app.register_blueprint(signin.blueprint)
     app.register_blueprint(health.blueprint)
@@ -51,7 +52,7 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
         response.headers.update(tls_headers)
         return response
 
-    logged = RequestLog(Shortcut(app, reader, tls_headers))
+    logged = RequestLog(FastPath(app, reader, tls_headers))
     forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1)
     app.wsgi_app = forwarded if proxies else logged  # type: ignore[method-assign]
     return app

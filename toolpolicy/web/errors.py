@@ -9,7 +9,7 @@ from flask import Flask, Response, current_app, g, render_template, request
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from ..policy.errors import (
+from ..base.errors import (
     MOST_PROBLEMS_SHOWN,
     DatabaseUnavailableError,
     InvalidInputError,
@@ -17,7 +17,7 @@ from ..policy.errors import (
     ToolPolicyError,
     UnknownRecordError,
 )
-from ..policy.words import quoted
+from ..base.words import quoted
 from .access import is_api
 
 

@@ -13,8 +13,8 @@ from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
-from ..policy.errors import invalid
-from ..policy.words import quoted
+from ..base.errors import invalid
+from ..base.words import quoted
 from .app import create_app
 
 

@@ -5,7 +5,7 @@ import re
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from ..store import signins
+from ..store.accounts import signins
 from .access import ANYONE, needs
 from .state import reader
 

@@ -2,9 +2,9 @@
 
 from flask import current_app, g
 
+from ..answers.snapshot import Snapshot
+from ..store.accounts.users import User
 from ..store.reader import Reader
-from ..store.snapshot import Snapshot
-from ..store.users import User
 
 
 def reader() -> Reader:

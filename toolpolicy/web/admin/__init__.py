@@ -3,21 +3,21 @@
 from flask import Flask, g
 from flask_admin import Admin
 
-from ...policy.grants import can_grant
-from ...policy.jsondata import JsonText
-from ...policy.text import dump_json
-from ...policy.words import counted
+from ...base.jsondata import JsonText
+from ...base.text import dump_json
+from ...base.words import counted
+from ...policy.edit.grants import can_grant
 from ..state import can, snapshot
 from . import links
 from .accounts import PasswordView, TokensView, UsersView
+from .buttons import ButtonsView
 from .history import HistoryView
 from .home import HomeView, LintView
 from .importing import ImportView
 from .kinds import AbilityView, AgentView, ProfileView, ProjectionView
 from .matrix import MatrixView
+from .pickers import PickersView
 from .resolve import ResolveView
-from .shortcuts import ShortcutsView
-from .suggest import SuggestView
 
 
 def install(app: Flask) -> None:
@@ -35,8 +35,8 @@ def install(app: Flask) -> None:
         UsersView("Users", endpoint="users"),
         TokensView("Tokens", endpoint="tokens"),
         PasswordView("Password", endpoint="password"),
-        ShortcutsView("Shortcuts", endpoint="shortcuts"),
-        SuggestView("Suggest", endpoint="suggest"),
+        ButtonsView("Shortcuts", endpoint="shortcuts"),
+        PickersView("Suggest", endpoint="suggest"),
     )
     app.jinja_env.globals.update(
         g=g,

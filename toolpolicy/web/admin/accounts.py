@@ -4,8 +4,8 @@ from flask import flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
-from ...policy.errors import ConflictError, InvalidInputError, Problem, UnknownRecordError, invalid, no_such
-from ...store import signins, tokens, users
+from ...base.errors import ConflictError, InvalidInputError, Problem, UnknownRecordError, invalid, no_such
+from ...store.accounts import signins, tokens, users
 from .. import signin
 from ..access import needs
 from ..forms.controls import Line, Picker, Secret, Select

@@ -4,7 +4,7 @@ from flask import request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
-from ...policy.records import KINDS
+from ...policy.model.records import KINDS
 from ...store import history
 from ...store.write import reverting
 from ..access import needs

@@ -5,7 +5,7 @@ from collections import Counter
 from flask import request
 from flask_admin import expose
 
-from ...policy.records import Profile
+from ...policy.model.records import Profile
 from ...store import history
 from ..access import needs
 from ..state import reader, snapshot

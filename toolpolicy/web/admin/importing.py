@@ -7,10 +7,10 @@ from flask import abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
+from ...base.errors import InvalidInputError, Problem, invalid
+from ...base.text import load
 from ...formats.importing import DEFAULT_MODES, Import
 from ...formats.incoming import Listing, is_server_list, read_catalog, source_name
-from ...policy.errors import InvalidInputError, Problem, invalid
-from ...policy.text import load
 from ..access import needs
 from ..forms.controls import Flag, Line, Modes, Paragraph, Upload
 from ..forms.records import RecordForm

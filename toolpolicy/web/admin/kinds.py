@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 from flask import request, url_for
 
-from ...policy.bits import select
-from ...policy.fields import ACCESS_LEVELS, ACTIONS
-from ...policy.records import Ability, Agent, Profile, Projection, Record
-from ...policy.words import some
+from ...base.fields import ACCESS_LEVELS, ACTIONS
+from ...base.words import some
+from ...policy.model.bits import select
+from ...policy.model.records import Ability, Agent, Profile, Projection, Record
 from ..forms.records import AbilityForm, AgentForm, ProfileForm, ProjectionForm
 from ..state import snapshot
 from .links import Page

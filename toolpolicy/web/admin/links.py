@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from flask import request, url_for
 
-from ...policy.reasons import Place
+from ...policy.decide.reasons import Place
 from ..state import can
 
 T = TypeVar("T")

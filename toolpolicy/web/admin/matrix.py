@@ -9,13 +9,13 @@ from operator import and_, or_
 from flask import Response, request
 from flask_admin import expose
 
-from ...policy.bits import select
-from ...policy.catalog import CatalogTool
-from ...policy.decision import Decision
-from ...policy.diff import RecordChange
-from ...policy.fields import ACTIONS
-from ...policy.gates import GATES
-from ...policy.records import Profile
+from ...base.fields import ACTIONS
+from ...policy.decide.decision import Decision
+from ...policy.decide.gates import GATES
+from ...policy.edit.diff import RecordChange
+from ...policy.model.bits import select
+from ...policy.model.catalog import CatalogTool
+from ...policy.model.records import Profile
 from ..access import needs
 from ..state import snapshot
 from .links import Page

@@ -14,12 +14,12 @@ from flask_admin.model import BaseModelView
 from flask_admin.model.base import ViewArgs
 from flask_admin.model.filters import BaseFilter
 
-from ...policy.diff import RecordChange, flatten
-from ...policy.draft import Draft, Edit
-from ...policy.errors import ConflictError, InvalidInputError, Problem
-from ...policy.fields import plain
-from ...policy.records import Record
-from ...policy.text import load_json
+from ...base.errors import ConflictError, InvalidInputError, Problem
+from ...base.fields import plain
+from ...base.text import load_json
+from ...policy.edit.diff import RecordChange, flatten
+from ...policy.edit.draft import Draft, Edit
+from ...policy.model.records import Record
 from ...store import history
 from ..access import needs
 from ..forms.records import RecordForm

@@ -7,19 +7,19 @@ from flask import Response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
+from ...answers.snapshot import Snapshot
+from ...base.errors import InvalidInputError, UnknownRecordError, invalid
+from ...base.text import dump_json, load
+from ...base.words import quoted
 from ...formats.outgoing import FORMATS
-from ...policy.context import Context
-from ...policy.contracts import breaches
-from ...policy.decision import Decision
-from ...policy.diff import RecordChange
-from ...policy.errors import InvalidInputError, UnknownRecordError, invalid
-from ...policy.gates import GATES
-from ...policy.impact import impact
-from ...policy.notices import Spelling
-from ...policy.records import Profile
-from ...policy.text import dump_json, load
-from ...policy.words import quoted
-from ...store.snapshot import Snapshot
+from ...policy.decide.contracts import breaches
+from ...policy.decide.decision import Decision
+from ...policy.decide.gates import GATES
+from ...policy.decide.notices import Spelling
+from ...policy.edit.diff import RecordChange
+from ...policy.edit.impact import impact
+from ...policy.model.context import Context
+from ...policy.model.records import Profile
 from ..access import needs
 from ..forms.records import WhatIfForm
 from ..state import reader, snapshot

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from ...policy.catalog import Catalog
-from ...policy.change import Plan
-from ...policy.draft import Edit
-from ...policy.impact import Impact
+from ...policy.edit.change import Plan
+from ...policy.edit.draft import Edit
+from ...policy.edit.impact import Impact
+from ...policy.model.catalog import Catalog
 from ...store.write import Terms, write
 from ..state import can, reader, user
 

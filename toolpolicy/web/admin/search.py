@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from flask import request
 
-from ...policy.catalog import CatalogTool
+from ...policy.model.catalog import CatalogTool
 
 FILTERS = ("q", "category", "writes", "reason")
 

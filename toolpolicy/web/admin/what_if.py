@@ -1,11 +1,11 @@
 """A what-if: the fields of a profile's context that differ, as JSON, small enough for a URL or a form."""
 
-from ...policy.context import Context
-from ...policy.diff import differences
-from ...policy.errors import invalid
-from ...policy.jsondata import JsonText
-from ...policy.records import Profile
-from ...policy.text import load_json
+from ...base.errors import invalid
+from ...base.jsondata import JsonText
+from ...base.text import load_json
+from ...policy.edit.diff import differences
+from ...policy.model.context import Context
+from ...policy.model.records import Profile
 
 
 def between(stored: Context, tried: Context) -> str:

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import wtforms
 from wtforms.utils import unset_value
 
-from ...policy.errors import InvalidInputError
-from ...policy.fields import BUILT_IN_MODES
-from ...policy.text import dump_json, load_json
+from ...base.errors import InvalidInputError
+from ...base.fields import BUILT_IN_MODES
+from ...base.text import dump_json, load_json
 from ..state import snapshot
 
 MOST_CHIPS = 24

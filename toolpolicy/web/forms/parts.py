@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...policy.fields import ACCESS_LEVELS
-from ...policy.records import Agent
+from ...base.fields import ACCESS_LEVELS
+from ...policy.model.records import Agent
 from ..state import snapshot
 from .controls import Carried, Flag, Group, Line, Modes, Paragraph, Part, Picker, Radio, Rows, Schema, Select
 

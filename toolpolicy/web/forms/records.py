@@ -8,10 +8,10 @@ from typing import Any, Self, TypeVar
 
 from wtforms import Field
 
-from ...policy.diff import differences, flatten, patched
-from ...policy.errors import InvalidInputError, Problem
-from ...policy.fields import Model, plain
-from ...policy.records import Record
+from ...base.errors import InvalidInputError, Problem
+from ...base.fields import Model, plain
+from ...policy.edit.diff import differences, flatten, patched
+from ...policy.model.records import Record
 from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, Schema, Select
 from .parts import (
     ACTION_LABELS,

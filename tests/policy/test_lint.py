@@ -1,0 +1,116 @@
+"""Lint finds what is legal, and probably not what was meant."""
+
+import pytest
+
+from toolpolicy.policy.decide.lint import lint
+
+from ..data import DEMO
+from .policies import policy_of, profile, tools
+
+READ = tools("read")
+TWO_NAMES = tools("read", "push")
+TWO_NAMES["projections"].append({"name": "send", "ability": "x/push", "modes": ["pipeline"]})
+DENY_PUSH = {"mode": "deny", "tools": ["push"]}
+
+
+def agent(**fields):
+    return {"agents": [{"name": "bot", **fields}]}
+
+
+FINDINGS = [
+    ("broken_contract", READ | profile(hidden=["read"]), "expect of profile", "must never see read"),
+    (
+        "missing_required",
+        tools("read", "push") | profile({"deny": ["push"], "required_tools": ["push"]}),
+        "context.required_tools",
+        "The deny list has 'push'",
+    ),
+    ("no_tools", READ | profile({"modes": ["system"]}), "context of profile", "no tool"),
+    ("no_tools", tools(read={"action_policy": "forbidden"}) | profile(), "context of profile", "no tool"),
+    ("unmatched_entry", READ | profile({"deny": ["raed"]}), "context.deny", "did you mean 'read'"),
+    ("unmatched_entry", READ | profile(hidden=["raed"]), "expect.hidden", "did you mean 'read'"),
+    ("unmatched_entry", READ | profile(actions={"raed": "forbidden"}), "expect.actions", "'read'"),
+    ("unmatched_entry", READ | agent(tool_policy=DENY_PUSH), "tool_policy of agent", "'push'"),
+    (
+        "unknown_category",
+        READ | agent(action_policy={"categories": {"genral": "preview"}}),
+        "agent",
+        "'general'",
+    ),
+    ("empty_allow_only", READ | profile({"allow_only": []}), "context.allow_only", "no allow list"),
+    ("blank_mode", READ | profile({"modes": ["pipeline", "chat", " "]}), "context.modes", "blank"),
+    ("access_level_ignored", READ | profile({"access_level": "admin"}), "context.access_level", "'admin'"),
+    (
+        "runtime_tool_dropped",
+        READ | profile({"runtime_tools": [{"name": "read"}]}),
+        "runtime_tools",
+        "'read'",
+    ),
+    (
+        "cancelled_opt_in",
+        tools("read", push={"requires_opt_in": True, "modes": ["chat"]})
+        | profile({"allow_only": ["*", "push"]}),
+        "context of profile",
+        "It is offered in chat",
+    ),
+    ("unrestricted_agent", READ | agent(), "agent 'bot'", "restricts nothing"),
+    ("unrestricted_agent", READ | agent(tool_policy={"mode": "deny"}), "agent 'bot'", "restricts nothing"),
+    ("unrestricted_agent", READ | agent(tool_policy={"mode": "allow", "tools": ["*"]}), "'bot'", "nothing"),
+    (
+        "write_without_opt_in",
+        READ | {"abilities": [{"name": "x/read", "writes": True}]},
+        "requires_opt_in of projection 'read'",
+        "writes",
+    ),
+    ("denied_under_one_name", TWO_NAMES | profile({"deny": ["push"]}), "profile", "as push, but not as send"),
+    ("denied_under_one_name", TWO_NAMES | profile({"tool_policy": DENY_PUSH}), "profile", "not as send"),
+    ("denied_under_one_name", TWO_NAMES | agent(tool_policy=DENY_PUSH), "agent", "not as send"),
+    ("unprojected_ability", {"abilities": [{"name": "x/read"}]}, "ability 'x/read'", "no projection"),
+    ("mode_typo", tools(read={"modes": ["caht"]}), "modes of projection", "'chat'"),
+    ("mode_typo", tools(read={"action_policy_by_mode": {"pipline": "preview"}}), "by_mode", "'pipeline'"),
+    (
+        "mode_typo",
+        tools(read={"modes": ["review"]}) | profile({"modes": ["review", "reveiw"]}),
+        "run",
+        "'review'",
+    ),
+]
+
+
+@pytest.mark.parametrize(("code", "document", "place", "words"), FINDINGS, ids=[row[0] for row in FINDINGS])
+def test_a_finding_has_a_code_a_place_and_a_remedy(code, document, place, words):
+    (finding,) = (found.to_dict() for found in lint(policy_of(document)))
+
+    assert finding["code"] == code
+    assert place in finding["place"]
+    assert words in finding["message"]
+    assert finding["remedy"].endswith(".")
+
+
+def test_naming_an_ability_without_a_projection_is_told_apart_from_a_typo():
+    document = READ | profile({"deny": ["push"]}) | {"abilities": [{"name": "x/read"}, {"name": "x/push"}]}
+
+    assert [finding.code for finding in lint(policy_of(document))] == ["not_projected", "unprojected_ability"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {},
+        DEMO,
+        READ | profile({"modes": ["sandbox", "chat"]}),
+        READ | agent(tool_policy={"mode": "allow"}),
+        READ | agent(action_policy={"tools": {"read": "preview"}}),
+        TWO_NAMES | profile({"deny": ["x/push"]}),
+        READ | profile({"runtime_tools": [{"name": "push"}]}) | agent(tool_policy=DENY_PUSH),
+    ],
+    ids=["empty", "demo", "inert mode", "allows none", "only actions", "denied by ability", "runtime tool"],
+)
+def test_a_sound_policy_has_no_finding(document):
+    assert lint(policy_of(document)) == []
+
+
+def test_errors_come_first():
+    findings = lint(policy_of(READ | profile({"allow_only": ["raed"]}, visible=["read"]) | agent()))
+
+    assert [finding.severity for finding in findings] == ["error", "error", "warning", "warning"]

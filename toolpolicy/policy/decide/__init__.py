@@ -1,0 +1,1 @@
+"""What a policy says about a run: gates, reasons, warnings, contracts and lint."""

@@ -1,0 +1,167 @@
+"""Lint: things in a policy that are legal, and probably not what was meant."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from ...base.fields import BUILT_IN_MODES
+from ...base.words import some
+from ..model.bits import select
+from ..model.catalog import Catalog
+from ..model.policy import Policy
+from ..model.records import Agent, Profile
+from .contracts import breaches
+from .decision import Decision, Outcome
+from .gates import GATES, denied, run_policy
+from .notices import Notice, Spelling, context_notices
+from .reasons import Place, Reason
+
+ERRORS = ("broken_contract", "missing_required", "no_tools")
+_REMEDIES = {
+    "unmatched_entry": "Correct the entry, or remove it.",
+    "not_projected": "Create a projection of the ability, or remove the entry.",
+    "unknown_category": "Correct the category, or remove it.",
+    "empty_allow_only": "Remove allow_only, or set allow_only_explicit.",
+    "blank_mode": "Remove it.",
+    "access_level_ignored": "Remove access_level, or make the run interactive.",
+    "runtime_tool_dropped": "Give the runtime tool another name.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    place: Place
+    message: str
+    remedy: str
+
+    @property
+    def severity(self) -> str:
+        return "error" if self.code in ERRORS else "warning"
+
+    def to_dict(self) -> dict[str, str]:
+        fields = {"place": str(self.place), "message": self.message, "remedy": self.remedy}
+        return {"code": self.code, "severity": self.severity, **fields}
+
+
+def lint(policy: Policy) -> list[Finding]:
+    """Every finding, errors first."""
+    findings = [f for p in policy.sorted(Profile) for f in _profile(p, Decision.of_profile(policy, p))]
+    # An agent's lists may name the runtime tools of any profile.
+    runtime = (tool for profile in policy.sorted(Profile) for tool in profile.context.runtime_tools)
+    catalogs = [policy.catalog, Catalog.of_runtime_tools(runtime, BUILT_IN_MODES)]
+    findings += [f for agent in policy.sorted(Agent) for f in _agent(agent, Spelling(policy, catalogs))]
+    findings += [*_tools(policy), *_mode_typos(policy)]
+    return sorted(findings, key=lambda finding: finding.severity != "error")
+
+
+def _from_notices(notices: Iterator[Notice]) -> Iterator[Finding]:
+    for notice in notices:
+        assert notice.place
+        yield Finding(notice.code, notice.place, notice.message, _REMEDIES[notice.code])
+
+
+def _from_reasons(code: str, place: Place, statement: str, reasons: tuple[Reason, ...]) -> Finding:
+    message = " ".join([statement, *(reason.message for reason in reasons)])
+    return Finding(code, place, message, " ".join(dict.fromkeys(reason.fix for reason in reasons)))
+
+
+def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
+    spelling, context = Spelling.of(decision), Place.of(profile, "context")
+    for found in breaches(profile, decision):
+        place = Place.of(profile, "expect")
+        yield _from_reasons("broken_contract", place, f"It {found.term}.", found.reasons)
+    for name in decision.missing_required:
+        reasons = spelling.why_missing(decision, name)
+        place = Place.in_context(profile.name, "required_tools")
+        yield _from_reasons("missing_required", place, f"The required tool {name!r} is missing.", reasons)
+    if len(decision.names) == len(decision.with_action("forbidden")):
+        remedy = "Explain the profile to see which gates hide its tools."
+        yield Finding("no_tools", context, "The profile has no tool that it can use.", remedy)
+    for outcome in decision.outcomes:
+        catalog = outcome.run.catalog
+        opt_in = catalog.opt_in | catalog.pipeline_opt_in | outcome.run.located["control_plane"]
+        for name in select(catalog.names, outcome.run.named & opt_in & ~outcome.visible):
+            verdict = decision.verdict(name)
+            assert verdict
+            yield _from_reasons(
+                "cancelled_opt_in", context, f"{name!r} is opted in, yet hidden.", verdict.reasons
+            )
+    yield from _other_names(
+        decision.policy.catalog, _denied(decision.stored), decision.stored.visible, context
+    )
+    yield from _from_notices(context_notices(decision, spelling))
+    hidden = Place.of(profile, "expect.hidden")
+    yield from _from_notices(spelling.entries(profile.expect.hidden, hidden, removing=True))
+    # A tool that does not exist counts as forbidden, so a misspelt name here would hold for ever.
+    forbidden = [name for name, action in profile.expect.actions.items() if action == "forbidden"]
+    yield from _from_notices(spelling.entries(forbidden, Place.of(profile, "expect.actions")))
+
+
+def _denied(outcome: Outcome) -> int:
+    """The tools that the profile's own deny list, or its deny policy, blocks."""
+    policy = outcome.run.context.tool_policy
+    blocked = {gate.blocks: bits for gate, bits in zip(GATES, outcome.blocked, strict=True)}
+    return blocked[denied] | (blocked[run_policy] if policy and policy.mode == "deny" else 0)
+
+
+def _other_names(catalog: Catalog, denied: int, visible: int, place: Place) -> Iterator[Finding]:
+    names = defaultdict(list)
+    for tool in select(catalog.tools, denied):
+        names[tool.ability.name].append(tool.name)
+    for ability, blocked in names.items():
+        if others := select(catalog.names, catalog.matching([ability]) & visible):
+            message = f"The ability {ability!r} is denied as {some(blocked)}, but not as {some(others)}."
+            remedy = f"Deny {ability!r}, which covers every projection of it."
+            yield Finding("denied_under_one_name", place, message, remedy)
+
+
+def _agent(agent: Agent, spelling: Spelling) -> Iterator[Finding]:
+    place, catalog = Place.of(agent, "tool_policy"), spelling.policy.catalog
+    if agent.restricts_nothing:
+        message = "The agent restricts nothing: it gets whatever its run allows."
+        yield Finding("unrestricted_agent", place, message, "Give it an allow or deny policy.")
+    if agent.tool_policy and agent.tool_policy.mode == "deny":
+        rejected = catalog.matching(agent.tool_policy.tools, removing=True)
+        rejected |= catalog.in_categories(agent.tool_policy.categories)
+        others = catalog.all & ~(rejected | catalog.disabled)
+        yield from _other_names(catalog, rejected, others, place)
+    yield from _from_notices(spelling.agent(agent))
+
+
+def _tools(policy: Policy) -> Iterator[Finding]:
+    catalog = policy.catalog
+    for tool in select(catalog.tools, catalog.writes & ~catalog.opt_in):
+        message = f"{tool.name!r} writes, and a run can get it without naming it."
+        place = Place.of(tool.projection, "requires_opt_in")
+        yield Finding("write_without_opt_in", place, message, "Turn on requires_opt_in.")
+    for ability in policy.unprojected:
+        message = "The ability has no projection, so no run can see it."
+        place = Place.of(ability, "name")
+        yield Finding("unprojected_ability", place, message, "Create a projection of it, or delete it.")
+
+
+def _mode_typos(policy: Policy) -> Iterator[Finding]:
+    """A mode is suspect when it is a slip away from a built-in one, or from one that more tools list."""
+    counts = {mode: bits.bit_count() for mode, bits in policy.catalog.by_mode.items()}
+    uses = [(Place.in_context(p.name, "modes"), p.context.modes) for p in policy.sorted(Profile)]
+    for tool in policy.catalog:
+        uses.append((Place.of(tool.projection, "modes"), tool.projection.modes))
+        if by_mode := tool.projection.action_policy_by_mode:
+            uses.append((Place.of(tool.projection, "action_policy_by_mode"), tuple(by_mode)))
+    meant = {}
+    likelier = {
+        count: [*BUILT_IN_MODES, *(mode for mode, n in counts.items() if n > count)]
+        for count in {0, *counts.values()}
+    }
+    for mode in {mode for _, modes in uses for mode in modes}.difference(BUILT_IN_MODES):
+        others = likelier[counts.get(mode, 0)]
+        if best := process.extractOne(mode, others, scorer=OSA.distance, score_cutoff=1 + len(mode) // 7):
+            meant[mode] = best[0]
+    for place, modes in uses:
+        for mode in filter(meant.__contains__, modes):
+            message = f"The mode {mode!r} looks like a typo for {meant[mode]!r}."
+            yield Finding("mode_typo", place, message, f"Change it to {meant[mode]!r}.")

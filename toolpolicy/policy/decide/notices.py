@@ -1,0 +1,147 @@
+"""Warnings: parts of a question that have no effect, which is seldom what was meant."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ...base.words import did_you_mean, nearest, quoted, some
+from ..model.bits import select
+from ..model.catalog import Catalog
+from ..model.context import ToolPolicy
+from ..model.policy import Policy
+from ..model.records import Agent
+from .decision import Decision
+from .reasons import Place, Reason
+
+# Looking for the nearest name reads every name, so an answer with thousands of misses gets only so many.
+MOST_SUGGESTIONS = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A warning that comes with an answer."""
+
+    code: str
+    message: str
+    place: Place | None = None
+
+    def to_dict(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message}
+
+
+class Spelling:
+    """Finds the entries and categories that match nothing. Make one for each answer."""
+
+    def __init__(self, policy: Policy, catalogs: Sequence[Catalog]) -> None:
+        self.policy = policy
+        self.catalogs = catalogs
+        self._suggestions: dict[tuple[str, str], str | None] = {}
+
+    @classmethod
+    def of(cls, decision: Decision) -> "Spelling":
+        return cls(decision.policy, [outcome.run.catalog for outcome in decision.outcomes])
+
+    def entries(self, entries: Iterable[str], place: Place, *, removing: bool = False) -> Iterator[Notice]:
+        for entry in dict.fromkeys(entries):
+            if not any(catalog.matching([entry], removing=removing) for catalog in self.catalogs):
+                code, ending = self._diagnose(entry)
+                yield Notice(code, f"{entry!r} in {place} matches no tool{ending}", place)
+
+    def categories(self, categories: Iterable[str], place: Place) -> Iterator[Notice]:
+        known = self.policy.catalog.by_category
+        for name in dict.fromkeys(categories):
+            if name not in known:
+                ending = self._suggest("category", name, known)
+                yield Notice("unknown_category", f"{name!r} in {place} is no tool's category{ending}", place)
+
+    def tool_policy(self, policy: ToolPolicy | None, place: Place) -> Iterator[Notice]:
+        if policy:
+            yield from self.entries(policy.tools, place, removing=policy.mode == "deny")
+            yield from self.categories(policy.categories, place)
+
+    def agent(self, agent: Agent) -> Iterator[Notice]:
+        yield from self.tool_policy(agent.tool_policy, Place.of(agent, "tool_policy"))
+        yield from self.entries(agent.action_policy.tools, Place.of(agent, "action_policy.tools"))
+        yield from self.categories(
+            agent.action_policy.categories, Place.of(agent, "action_policy.categories")
+        )
+
+    def why_missing(self, decision: Decision, name: str) -> tuple[Reason, ...]:
+        verdict = decision.verdict(name)
+        return verdict.reasons if verdict else (self.unknown_tool(name),)
+
+    def unknown_tool(self, name: str) -> Reason:
+        stored, start = self.policy.catalog, f"There is no tool named {quoted(name)}"
+        fix = "Use a projection's exact name, or create the projection."
+        if "/" in name and "*" not in name and (tools := select(stored.names, stored.matching([name]))):
+            return Reason("unknown_tool", f"{start}: that is the ability behind {some(tools)}.", fix)
+        code, ending = self._diagnose(name)
+        if code == "not_projected" and (ability := self.policy.unprojected_like(name)):
+            called = "" if "/" in name else f" named {quoted(name)}"
+            fix = f"Create a projection{called} of the ability {ability!r}."
+            return Reason("unknown_tool", start + ending, fix, Place("ability", ability, "projections"))
+        return Reason("unknown_tool", start + ending, fix)
+
+    def _diagnose(self, entry: str) -> tuple[str, str]:
+        """A code, and the end of a sentence which says that nothing matches."""
+        stored = self.policy.catalog
+        if tool := stored.get(entry):  # only `check` minds letter case
+            return "unmatched_entry", did_you_mean(tool.name)
+        if "*" not in entry and (former := stored.matching([entry], removing=True)):
+            tool = stored.tools[former.bit_length() - 1]
+            name = tool.ability.name if "/" in entry else tool.name
+            return "unmatched_entry", f": it was renamed to {name!r}."
+        if ability := self.policy.unprojected_like(entry):
+            return "not_projected", f": the ability {ability!r} has no projection."
+        if "/" in entry:
+            return "unmatched_entry", self._suggest("ability", entry, (tool.ability.name for tool in stored))
+        names = filter(None, (catalog.nearest(entry[:200]) for catalog in self.catalogs))
+        return "unmatched_entry", self._suggest("tool", entry, names)
+
+    def _suggest(self, kind: str, name: str, known: Iterable[str]) -> str:
+        if (kind, name) not in self._suggestions and len(self._suggestions) < MOST_SUGGESTIONS:
+            self._suggestions[kind, name] = nearest(name, known)
+        return did_you_mean(self._suggestions.get((kind, name))) or "."
+
+
+def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
+    context = decision.question.context
+
+    def at(field: str) -> Place:
+        return Place.in_context(decision.question.profile, field)
+
+    if context.allow_only == () and not context.allow_only_explicit:
+        message = "An empty allow_only means no allow list. For no optional tools, set allow_only_explicit."
+        yield Notice("empty_allow_only", message, at("allow_only"))
+    if "" in context.modes:
+        message = "A blank mode carries no tools, and does not stand for the default."
+        yield Notice("blank_mode", message, at("modes"))
+    if context.access_level and not context.is_interactive:
+        message = f"The access level {context.access_level!r} has no effect on a run that is not interactive."
+        yield Notice("access_level_ignored", message, at("access_level"))
+    for tool in context.runtime_tools:
+        if decision.policy.catalog.get(tool.name):
+            message = f"The runtime tool {tool.name!r} is dropped, because a stored tool has that name."
+            yield Notice("runtime_tool_dropped", message, at("runtime_tools"))
+    if context.allow_only:
+        yield from spelling.entries(context.allow_only, at("allow_only"))
+    if context.tool_policy:
+        yield from spelling.tool_policy(context.tool_policy, at("tool_policy"))
+    if context.deny:
+        yield from spelling.entries(context.deny, at("deny"), removing=True)
+    if context.categories:
+        yield from spelling.categories(context.categories, at("categories"))
+    if context.host_tool_policy:
+        yield from spelling.entries(context.host_tool_policy.tools, at("host_tool_policy.tools"))
+    if context.required_tools:
+        yield from spelling.entries(context.required_tools, at("required_tools"))
+
+
+def notices(decision: Decision) -> Iterator[Notice]:
+    question, spelling = decision.question, Spelling.of(decision)
+    yield from context_notices(decision, spelling)
+    if question.agent:
+        yield from spelling.agent(question.agent)
+    if question.only:
+        yield from spelling.entries(question.only, Place("", "", "only"))
+    if question.without:
+        yield from spelling.entries(question.without, Place("", "", "without"), removing=True)

@@ -1,0 +1,200 @@
+"""The words for each decision: what is at fault, and which record and field would change it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...base.words import some
+from ..model.catalog import CatalogTool
+from ..model.context import ToolPolicy
+from ..model.records import Record
+from .run import Run
+
+
+class Place(NamedTuple):
+    """A field of a stored record, or of the request when `kind` is empty."""
+
+    kind: str
+    name: str
+    field: str
+
+    @classmethod
+    def of(cls, record: Record, field: str) -> "Place":
+        return cls(record.kind, record.name, field)
+
+    @classmethod
+    def in_context(cls, profile: str | None, field: str) -> "Place":
+        return cls("profile" if profile else "", profile or "", f"context.{field}")
+
+    def __str__(self) -> str:
+        return f"{self.field} of {self.kind} {self.name!r}" if self.kind else f"{self.field} of the request"
+
+
+class Why(NamedTuple):
+    message: str
+    remedy: str  # reads on into the place: "Remove 'x' from"
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """Why a tool is hidden or may not be called, and what would change that."""
+
+    code: str
+    message: str
+    fix: str
+    place: Place | None = None  # what `fix` names, for links
+
+    @classmethod
+    def of(cls, code: str, why: Why) -> "Reason":
+        return cls(code, why.message, f"{why.remedy} {why.place}.", why.place)
+
+    def to_dict(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message, "fix": self.fix}
+
+
+def _context(run: Run, field: str) -> Place:
+    return Place.in_context(run.question.profile, field)
+
+
+def _opt_in(run: Run, tool: CatalogTool, message: str) -> Why:
+    policy = run.context.tool_policy
+    if run.context.has_allow_list:
+        return Why(message, f"Add {tool.name!r} to", _context(run, "allow_only"))
+    if policy and policy.mode == "allow":
+        return Why(message, f"Add {tool.name!r} to", _context(run, "tool_policy.tools"))
+    return Why(message, f"Add '*' (the usual tools) and {tool.name!r} to", _context(run, "allow_only"))
+
+
+def _rejected(run: Run, tool: CatalogTool, who: str, policy: ToolPolicy, place: Place) -> Why:
+    tools, categories = (place._replace(field=f"{place.field}.{name}") for name in ("tools", "categories"))
+    if policy.mode == "allow":
+        return Why(f"{who} allows only what it lists, and not {tool.name!r}.", f"Add {tool.name!r} to", tools)
+    if entry := run.first_match(policy.tools, tool, removing=True):
+        return Why(f"{who} denies {entry!r}.", f"Remove {entry!r} from", tools)
+    name = tool.ability.category
+    return Why(f"{who} denies the category {name!r}.", f"Remove {name!r} from", categories)
+
+
+def denied(run: Run, tool: CatalogTool) -> Why:
+    entry = run.first_match(run.context.deny, tool, removing=True)
+    return Why(f"The deny list has {entry!r}.", f"Remove {entry!r} from", _context(run, "deny"))
+
+
+def disabled(run: Run, tool: CatalogTool) -> Why:
+    off = [record for record in (tool.projection, tool.ability) if not record.enabled]
+    subject = " and ".join(f"{record.kind} {record.name!r}" for record in off)
+    verb = "is" if len(off) == 1 else "are"
+    return Why(f"The {subject} {verb} switched off.", "Turn on", Place.of(off[0], "enabled"))
+
+
+def unavailable(run: Run, tool: CatalogTool) -> Why:
+    message = f"The ability {tool.ability.name!r} is not set up, or its source no longer offers it."
+    return Why(message, "Once it works, turn on", Place.of(tool.ability, "available"))
+
+
+def mode_mismatch(run: Run, tool: CatalogTool) -> Why:
+    modes = run.context.run_modes
+    message = f"It is offered in {some(tool.projection.modes)}, and the run's modes are {some(modes)}."
+    return Why(message, f"Add {run.main_mode!r} to", Place.of(tool.projection, "modes"))
+
+
+def host_policy(run: Run, tool: CatalogTool) -> Why:
+    place = _context(run, "host_tool_policy.tools")
+    return Why("The host policy locates it at 'disabled'.", f"Locate {tool.name!r} at 'runner' in", place)
+
+
+def access_level(run: Run, tool: CatalogTool) -> Why:
+    needed, given = tool.ability.access_level, run.context.access_level or "public"
+    message = f"It needs the access level {needed!r}, and the caller has {given!r}."
+    return Why(message, f"Run as {needed!r}, or lower", Place.of(tool.ability, "access_level"))
+
+
+def not_opted_in(run: Run, tool: CatalogTool) -> Why:
+    what = "is opt-in" if tool.projection.requires_opt_in else "runs at 'control_plane'"
+    return _opt_in(run, tool, f"It {what}, and no allow list names {tool.name!r}.")
+
+
+def agent_policy(run: Run, tool: CatalogTool) -> Why:
+    agent = run.question.agent
+    assert agent and agent.tool_policy
+    return _rejected(
+        run, tool, f"The agent {agent.name!r}", agent.tool_policy, Place.of(agent, "tool_policy")
+    )
+
+
+def run_policy(run: Run, tool: CatalogTool) -> Why:
+    assert run.context.tool_policy
+    return _rejected(
+        run, tool, "The run's tool policy", run.context.tool_policy, _context(run, "tool_policy")
+    )
+
+
+def category(run: Run, tool: CatalogTool) -> Why:
+    kept, place = f"the run keeps only {some(run.context.categories)}", _context(run, "categories")
+    if not tool.is_stored:
+        return Why(f"A runtime tool has no category, and {kept}.", "Empty", place)
+    name = tool.ability.category
+    return Why(f"Its category is {name!r}, and {kept}.", f"Add {name!r} to", place)
+
+
+def allow_only(run: Run, tool: CatalogTool) -> Why:
+    listed = f"does not include {tool.name!r}" if run.context.allow_only else "is empty on purpose"
+    return Why(f"The allow list {listed}.", f"Add {tool.name!r} to", _context(run, "allow_only"))
+
+
+def autonomous_write(run: Run, tool: CatalogTool) -> Why:
+    return _opt_in(run, tool, f"It writes, the run is autonomous, and no allow list names {tool.name!r}.")
+
+
+def pipeline_opt_in(run: Run, tool: CatalogTool) -> Why:
+    return _opt_in(run, tool, f"It is opt-in for pipelines, and no allow list names {tool.name!r}.")
+
+
+def narrowed(run: Run, tool: CatalogTool) -> Why:
+    if entry := run.first_match(run.question.without, tool, removing=True):
+        return Why(f"The request leaves out {entry!r}.", f"Remove {entry!r} from", Place("", "", "without"))
+    message = f"The request keeps only some tools, and not {tool.name!r}."
+    return Why(message, f"Add {tool.name!r} to", Place("", "", "only"))
+
+
+def action_rule(run: Run, tool: CatalogTool) -> Why:
+    """The rule that gives a visible tool its action."""
+    action, agent, projection = run.action(tool), run.question.agent, tool.projection
+    if agent and run.ruled_by_name >> tool.index & 1:
+        who, place = f"The agent {agent.name!r}", Place.of(agent, "action_policy.tools")
+    elif agent and tool.is_stored and tool.ability.category in agent.action_policy.categories:
+        who = f"For the category {tool.ability.category!r}, the agent {agent.name!r}"
+        place = Place.of(agent, "action_policy.categories")
+    elif modes := [m for m, a in projection.action_policy_by_mode.items() if a == action and m in run.modes]:
+        who, place = f"In the {modes[0]} mode, its projection", Place.of(projection, "action_policy_by_mode")
+    else:
+        who, place = "Its projection", Place.of(projection, "action_policy")
+    meaning = ": a person approves each call" if action == "preview" else ""
+    return Why(f"{who} sets the action {action!r}{meaning}.", "Change", place)
+
+
+def because(run: Run, tool: CatalogTool) -> tuple[str, ...]:
+    """Why a visible tool is there."""
+    if tool.is_stored:
+        modes = [mode for mode in tool.projection.modes if mode in run.modes]
+        lines = [f"It is offered in the {' and '.join(modes)} mode{'s' if len(modes) > 1 else ''}."]
+    else:
+        lines = ["The client runs it."]
+    if tool.projection.mandatory:
+        lines.append("It is mandatory, so allow lists need not mention it.")
+    lists: list[tuple[str, tuple[str, ...], tuple[str, ...]]]
+    lists = [("The allow list", run.context.allow_only or (), ())]
+    for who, policy in (("The run's policy", run.context.tool_policy), ("The agent", run.agent_policy)):
+        if policy and policy.mode == "allow":
+            lists.append((who, policy.tools, policy.categories))
+    for who, entries, categories in lists:
+        entry = run.first_match(entries, tool, removing=False)
+        if entry and entry.lower() == tool.name.lower():
+            lines.append(f"{who} names it.")
+        elif entry:
+            lines.append(f"{who} covers it with {entry!r}.")
+        elif tool.is_stored and tool.ability.category in categories:
+            lines.append(f"{who} allows the category {tool.ability.category!r}.")
+    if run.action(tool) != "direct":
+        lines.append(action_rule(run, tool).message)
+    return tuple(lines)

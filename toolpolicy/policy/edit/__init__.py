@@ -1,0 +1,1 @@
+"""Changing a policy in memory: drafts, documents, differences, impact and plans."""

@@ -1,0 +1,103 @@
+"""Differences between two versions of a record, field by field."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ...base.fields import plain
+from ...base.jsondata import JsonText
+from ..model.records import KINDS, Record
+
+# Their parts are independent, so each counts as a field. A tool policy's parts only make sense together.
+_GROUPS = ("context", "expect")
+
+
+class FieldChange(NamedTuple):
+    field: str
+    before: Any
+    after: Any
+
+    @property
+    def list_edit(self) -> tuple[list[str], list[str]] | None:
+        """The entries that were added and removed, when that is the whole story."""
+        before, after = self.before, self.after
+        if isinstance(before, dict) and isinstance(after, dict) and self.field.endswith("tool_policy"):
+            if {**before, "tools": 0} != {**after, "tools": 0}:
+                return None
+            before, after = before.get("tools"), after.get("tools")
+        if not all(
+            isinstance(side, list) and all(isinstance(e, str) for e in side) for side in (before, after)
+        ):
+            return None
+        old, new = set(before), set(after)
+        return (
+            ([e for e in after if e not in old], [e for e in before if e not in new]) if old != new else None
+        )
+
+
+def flatten(document: dict[str, Any]) -> dict[str, Any]:
+    """A record's fields by path, such as `name` and `context.deny`."""
+    flat = {key: value for key, value in document.items() if key not in _GROUPS}
+    return flat | {f"{group}.{k}": v for group in _GROUPS for k, v in document.get(group, {}).items()}
+
+
+def patched(document: dict[str, Any], changes: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A copy of a record's document with new values at some paths."""
+    result = {key: dict(value) if key in _GROUPS else value for key, value in document.items()}
+    for path, value in changes:
+        group, _, key = path.rpartition(".")
+        (result.setdefault(group, {}) if group else result)[key] = value
+    return result
+
+
+def differences(before: dict[str, Any], after: dict[str, Any]) -> list[FieldChange]:
+    old, new = flatten(before), flatten(after)
+    fields = (FieldChange(path, old.get(path), new.get(path)) for path in old | new)
+    return [field for field in fields if ascii(field.before) != ascii(field.after)]  # 1 is not True
+
+
+def default_of(kind: str, path: str) -> Any:
+    group, _, key = path.rpartition(".")
+    fields = KINDS[kind].model_fields
+    field = (type(fields[group].default).model_fields if group else fields).get(key)
+    return None if field is None or field.is_required() else plain(field.default)
+
+
+@dataclass(frozen=True, slots=True)
+class RecordChange:
+    """One record before and after, as it is exported. A side is None when it did not exist."""
+
+    kind: str
+    name: str
+    before_json: JsonText | None
+    after_json: JsonText | None
+
+    @classmethod
+    def between(cls, before: Record | None, after: Record | None) -> "RecordChange":
+        record = after or before
+        assert record
+        old, new = (JsonText.of(side.to_document()) if side else None for side in (before, after))
+        return cls(record.kind, record.name, old, new)
+
+    @property
+    def before(self) -> dict[str, Any] | None:
+        return self.before_json.value if self.before_json else None
+
+    @property
+    def after(self) -> dict[str, Any] | None:
+        return self.after_json.value if self.after_json else None
+
+    @property
+    def verb(self) -> str:
+        return "create" if not self.before_json else "delete" if not self.after_json else "update"
+
+    @property
+    def fields(self) -> list[FieldChange]:
+        """The fields that differ, with the defaults spelt out."""
+        return [
+            FieldChange(path, *(default_of(self.kind, path) if side is None else side for side in sides))
+            for path, *sides in differences(self.before or {}, self.after or {})
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, "name": self.name, "before": self.before, "after": self.after}

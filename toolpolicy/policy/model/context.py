@@ -1,0 +1,107 @@
+"""The run context: what a runtime says about one run."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from ...base.fields import (
+    ANY_OBJECT,
+    AccessLevel,
+    Distinct,
+    Entry,
+    ListOf,
+    Location,
+    MapOf,
+    Model,
+    Name,
+    NoneIfEmpty,
+    RuntimeSchema,
+    Text,
+    ToolName,
+    Word,
+    one_of,
+)
+from ...base.words import quoted
+
+
+class ToolPolicy(Model):
+    """Allows only, or denies, the tools that match an entry or a category."""
+
+    mode: Annotated[Literal["allow", "deny"], one_of("allow", "deny")]
+    tools: ListOf[Entry] = ()
+    categories: ListOf[Word] = ()
+
+
+class HostTool(Model):
+    execution_location: Location
+
+
+class HostToolPolicy(Model):
+    """Where the host runs each tool."""
+
+    # Without it this could be exported as {}, which means no host policy at all.
+    always_written = ("default_location",)
+
+    default_location: Location = "disabled"
+    tools: MapOf[ToolName, HostTool] = Field(default={})
+
+
+class RuntimeTool(Model):
+    """A tool that the client runs itself."""
+
+    name: ToolName
+    description: Text = ""
+    input_schema: RuntimeSchema = ANY_OBJECT
+
+
+def _distinct_names(tools: tuple[RuntimeTool, ...]) -> tuple[RuntimeTool, ...]:
+    seen: set[str] = set()
+    for tool in tools:
+        if tool.name.lower() in seen:
+            raise ValueError(f"{quoted(tool.name)} is given twice")
+        seen.add(tool.name.lower())
+    return tools
+
+
+RuntimeTools = Annotated[ListOf[RuntimeTool], AfterValidator(_distinct_names)]
+OptionalToolPolicy = Annotated[ToolPolicy | None, NoneIfEmpty]
+
+
+class Context(Model):
+    """One run of an agent. One string stands for a list of one, and null for "not given"."""
+
+    modes: Annotated[ListOf[Word], Distinct] = ()
+    mode: ListOf[Word] = Field(default=(), description="Read as `modes` when that is absent.")
+    interactive: bool = False
+    access_level: AccessLevel | None = None
+    agent: Name | None = None
+    allow_only: ListOf[Entry] | None = None
+    allow_only_explicit: bool = False
+    tool_policy: OptionalToolPolicy = None
+    deny: ListOf[Entry] = ()
+    categories: ListOf[Word] = ()
+    autonomous: bool = True
+    allow_write_tools: bool = False
+    host_tool_policy: Annotated[HostToolPolicy | None, NoneIfEmpty] = None
+    runtime_tools: RuntimeTools = ()
+    required_tools: ListOf[ToolName] = ()
+
+    @classmethod
+    def prepare(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if "mode" in data:
+            mode = data.pop("mode")
+            if data.get("modes", []) in ([], ()):
+                data["modes"] = mode
+        return data
+
+    @property
+    def run_modes(self) -> tuple[str, ...]:
+        return self.modes or ("pipeline",)
+
+    @property
+    def is_interactive(self) -> bool:
+        return self.interactive or "chat" in self.modes
+
+    @property
+    def has_allow_list(self) -> bool:
+        return bool(self.allow_only) or self.allow_only_explicit

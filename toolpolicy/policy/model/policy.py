@@ -1,0 +1,79 @@
+"""A whole policy: every record, consistent and immutable."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar, cast
+
+from ...base.errors import UnknownRecordError, no_such
+from ...base.fields import key_of
+from ...base.lazy import lazy
+from .catalog import Catalog
+from .records import KINDS, Ability, Projection, Record
+
+R = TypeVar("R", bound=Record)
+
+
+class Records:
+    """Records by kind and by name, ignoring letter case."""
+
+    def __init__(self, by_kind: dict[str, dict[str, Record]]) -> None:
+        self.by_kind = by_kind
+
+    def of(self, model: type[R]) -> Mapping[str, R]:
+        return cast("Mapping[str, R]", self.by_kind[model.kind])
+
+    def sorted(self, model: type[R]) -> list[R]:
+        return sorted(self.of(model).values(), key=lambda record: record.name)
+
+    def get(self, model: type[R], name: str) -> R | None:
+        return self.of(model).get(key_of(name))
+
+    def find(self, model: type[R], name: str, place: str = "") -> R:
+        record = self.get(model, name)
+        if record is None:
+            known = (record.name for record in self.of(model).values())
+            raise UnknownRecordError(no_such(model.kind, name, known, place))
+        return record
+
+
+class Policy(Records):
+    def __init__(self, by_kind: dict[str, dict[str, Record]] | None = None) -> None:
+        super().__init__(by_kind or {kind: {} for kind in KINDS})
+
+    @classmethod
+    def from_records(cls, records: Iterable[Record]) -> "Policy":
+        policy = cls()
+        for record in records:
+            policy.by_kind[record.kind][key_of(record.name)] = record
+        return policy
+
+    @lazy
+    def catalog(self) -> Catalog:
+        abilities = self.of(Ability)
+        return Catalog((p, abilities[p.ability.lower()]) for p in self.of(Projection).values())
+
+    @lazy
+    def unprojected(self) -> list[Ability]:
+        projected = {projection.ability for projection in self.of(Projection).values()}
+        return [ability for ability in self.sorted(Ability) if ability.name not in projected]
+
+    def unprojected_like(self, entry: str) -> str | None:
+        """The ability without a projection that an entry most likely stands for."""
+        return self._unprojected_by_words.get(_words(entry))
+
+    @lazy
+    def _unprojected_by_words(self) -> dict[str, str]:
+        names = [ability.name for ability in reversed(self.unprojected)]
+        return {_words(name.split("/")[-1]): name for name in names} | {_words(name): name for name in names}
+
+    def to_document(self) -> dict[str, Any]:
+        sections = {model.section: self.sorted(model) for model in KINDS.values()}
+        return {"version": 1} | {
+            section: [record.to_document() for record in records]
+            for section, records in sections.items()
+            if records
+        }
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[-_./]", "", name.lower())

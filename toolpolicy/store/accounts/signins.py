@@ -1,0 +1,100 @@
+"""Sign-ins and their throttle. They live in the database, so that every server agrees."""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+from sqlalchemy import Connection, select
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from ...base.errors import ToolPolicyError
+from ...base.fields import key_of
+from ...base.jsondata import text_fault
+from ..sql import tables
+from ..sql.database import Database
+from ..sql.tables import sign_in_failures as failures
+from ..sql.tables import sign_ins, users
+from .tokens import hash_of
+from .users import LONGEST_PASSWORD, User, by_key
+
+LIFETIME = timedelta(hours=12)
+WINDOW = timedelta(minutes=15)
+# Failures within the window. The first limit is low and the last is high, so that one stranger cannot
+# lock a user out everywhere, and many together still get few guesses.
+PER_NAME_AND_ADDRESS, PER_ADDRESS, PER_NAME = 5, 30, 50
+
+
+class ThrottledError(ToolPolicyError):
+    """Too many sign-ins have failed."""
+
+
+@cache
+def _decoy_hash() -> str:
+    """Checked for an unknown name, so that the time taken does not tell which names exist."""
+    return generate_password_hash(secrets.token_hex())
+
+
+def sign_in(database: Database, name: str, password: str, address: str) -> str | None:
+    """The secret of a new sign-in, or None when the name or the password is wrong."""
+    name_hash, now = hash_of(key_of(name)), datetime.now(UTC)
+    address = ascii(address[:100])[1:-1]  # it may come from a header
+    with database.writing() as connection:
+        # Counted as a failure until it succeeds, so that parallel guesses cannot outrun the throttle.
+        _count_attempt(connection, name_hash, address, now)
+        user = by_key(connection).get(key_of(name))
+        stored = _password_hash(connection, user)
+    guess = "" if text_fault(password) else password[: LONGEST_PASSWORD + 1]
+    if not check_password_hash(stored or _decoy_hash(), guess) or user is None:
+        return None
+    secret = secrets.token_urlsafe(32)
+    with database.writing() as connection:
+        if _password_hash(connection, user) != stored:
+            return None
+        connection.execute(
+            failures.delete().where(failures.c.username_hash == name_hash, failures.c.address == address)
+        )
+        connection.execute(sign_ins.delete().where(sign_ins.c.expires_at <= now))
+        row = {"secret_hash": hash_of(secret), "username": user.name, "expires_at": now + LIFETIME}
+        connection.execute(sign_ins.insert().values(row))
+    return secret
+
+
+def _password_hash(connection: Connection, user: User | None) -> str | None:
+    return user and connection.scalar(select(users.c.password_hash).where(users.c.name == user.name))
+
+
+def _count_attempt(connection: Connection, name_hash: str, address: str, now: datetime) -> None:
+    connection.execute(failures.delete().where(failures.c.created_at < now - WINDOW))
+    same_name, same_address = failures.c.username_hash == name_hash, failures.c.address == address
+    recent = connection.execute(select(same_name, same_address).where(same_name | same_address)).all()
+    if (
+        sum(all(row) for row in recent) >= PER_NAME_AND_ADDRESS
+        or sum(row[1] for row in recent) >= PER_ADDRESS
+        or sum(row[0] for row in recent) >= PER_NAME
+    ):
+        raise ThrottledError(f"Too many failed sign-ins. Try again in {WINDOW.seconds // 60} minutes.")
+    connection.execute(failures.insert().values(username_hash=name_hash, address=address, created_at=now))
+
+
+def signed_in_user(database: Database, secret: str) -> User | None:
+    live = (sign_ins.c.secret_hash == hash_of(secret)) & (sign_ins.c.expires_at > datetime.now(UTC))
+    with database.reading() as connection:
+        row = connection.execute(select(users.c.name, users.c.role).join(sign_ins).where(live)).first()
+    return User(*row) if row else None
+
+
+def sign_out(database: Database, secret: str) -> None:
+    with database.writing() as connection:
+        connection.execute(sign_ins.delete().where(sign_ins.c.secret_hash == hash_of(secret)))
+
+
+def cookie_key(database: Database) -> str:
+    """The key that signs cookies: random, made once, and shared by every server on this database."""
+    query = select(tables.secrets.c.value).where(tables.secrets.c.name == "cookie_key")
+    with database.reading() as connection:
+        if key := connection.scalar(query):
+            return str(key)
+    with database.writing() as connection:
+        if not connection.scalar(query):
+            connection.execute(tables.secrets.insert().values(name="cookie_key", value=secrets.token_hex(32)))
+        return str(connection.scalar(query))

@@ -1,0 +1,112 @@
+"""API tokens. Only a hash is stored, and every request looks it up, so revoking one is immediate."""
+
+import hashlib
+import json
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from ...base.errors import UnknownRecordError, invalid, no_such
+from ...base.fields import Model, Name, key_of
+from ...base.words import quoted
+from ...policy.model.records import Profile
+from ..reader import Reader
+from ..sql.database import Database
+from ..sql.tables import SCHEMA_VERSION, tokens
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_STAMP = f"SELECT value FROM stamp, alembic_version WHERE version_num = '{SCHEMA_VERSION}' LIMIT 1"
+_LOOK_UP = f"SELECT name, profiles, expires_at, ({_STAMP}) FROM tokens WHERE secret_hash = ?"
+
+
+class Token(NamedTuple):
+    name: str
+    profiles: list[str] | None  # None when it is not bound
+    expires_at: datetime | None
+    created_at: datetime | None = None
+    stamp: str | None = None  # the policy's, read with the token to save a request its second query
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
+
+
+class _Named(Model):
+    name: Name
+
+
+def hash_of(secret: str) -> str:
+    """A fast hash is enough for 256 random bits."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def parse_expiry(text: str) -> datetime:
+    """A span such as `90d` or `12h`, or an ISO date or time. One with no offset is in UTC."""
+    now = datetime.now(UTC)
+    try:
+        if span := re.fullmatch(r"(\d+) *([smhdw])", text.strip().lower()):
+            moment = now + timedelta(**{_UNITS[span[2]]: int(span[1])})
+        else:
+            moment = datetime.fromisoformat(text.strip())
+            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise invalid("expires", f"{quoted(text)} is not a span such as 90d or 12h, or an ISO date") from None
+    if moment <= now:
+        raise invalid("expires", f"{quoted(text)} is not in the future")
+    return moment
+
+
+def create(
+    reader: Reader, name: str, profiles: Sequence[str] = (), expires_at: datetime | None = None
+) -> str:
+    """Make a token, and return its secret, which is never available again."""
+    name, secret = _Named.parse({"name": name}).name, f"tp_{secrets.token_urlsafe(32)}"
+    with reader.database.writing() as connection:
+        policy = reader.load(connection).policy
+        bound = sorted({policy.find(Profile, profile, "profiles").name for profile in profiles})
+        if any(key_of(other) == key_of(name) for other in connection.scalars(select(tokens.c.name))):
+            raise invalid("name", f"there is already a token named {name!r}")
+        row = {"name": name, "secret_hash": hash_of(secret), "profiles": json.dumps(bound) if bound else None}
+        connection.execute(tokens.insert().values(**row, created_at=datetime.now(UTC), expires_at=expires_at))
+    return secret
+
+
+def revoke(database: Database, name: str) -> None:
+    with database.writing() as connection:
+        names = {key_of(known): known for known in connection.scalars(select(tokens.c.name))}
+        if key_of(name) not in names:
+            raise UnknownRecordError(no_such("token", name, names.values()))
+        connection.execute(tokens.delete().where(tokens.c.name == names[key_of(name)]))
+
+
+def list_all(database: Database) -> list[Token]:
+    with database.reading() as connection:
+        found = connection.execute(select(tokens).order_by(tokens.c.name)).all()
+    return [Token(t.name, t.profiles and json.loads(t.profiles), t.expires_at, t.created_at) for t in found]
+
+
+def authenticate(database: Database, secret: str) -> Token | None:
+    row = database.first_row(_LOOK_UP, hash_of(secret))
+    if row is None:
+        return None
+    name, profiles, expires_at, stamp = row
+    moment = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
+    token = Token(name, None if profiles is None else json.loads(profiles), moment, stamp=stamp)
+    return None if token.expired else token
+
+
+def follow_renames(connection: Connection, renames: Mapping[str, str]) -> None:
+    """Keep tokens bound to profiles that are renamed. Deleting a profile never unbinds a token."""
+    if not renames:
+        return
+    by_key = {key_of(old): new for old, new in renames.items()}
+    for name, profiles in connection.execute(select(tokens.c.name, tokens.c.profiles)).all():
+        if profiles:
+            bound = sorted({by_key.get(key_of(profile), profile) for profile in json.loads(profiles)})
+            connection.execute(
+                tokens.update().where(tokens.c.name == name).values(profiles=json.dumps(bound))
+            )

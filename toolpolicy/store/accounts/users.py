@@ -1,0 +1,112 @@
+"""The people who may sign in to the admin."""
+
+import secrets
+from typing import Annotated, Literal, NamedTuple
+
+from sqlalchemy import Connection, select
+from werkzeug.security import generate_password_hash
+
+from ...base.errors import ConflictError, UnknownRecordError, invalid, no_such
+from ...base.fields import Model, Name, key_of, one_of
+from ...base.jsondata import text_fault
+from ..sql.database import Database
+from ..sql.tables import ROLES, sign_in_failures, sign_ins, users
+from .tokens import hash_of
+
+SHORTEST_PASSWORD = 8
+LONGEST_PASSWORD = 1024
+
+
+class User(NamedTuple):
+    name: str
+    role: str
+
+    def can(self, role: str) -> bool:
+        """Whether the user has this role or a higher one."""
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+
+class _Account(Model):
+    name: Name
+    role: Annotated[Literal["viewer", "editor", "admin"], one_of(*ROLES)]
+
+
+def _hashed(password: str, place: str = "password") -> str:
+    if fault := text_fault(password):
+        raise invalid(place, fault)
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise invalid(place, f"must have {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters")
+    return generate_password_hash(password)
+
+
+def by_key(connection: Connection) -> dict[str, User]:
+    found = connection.execute(select(users.c.name, users.c.role).order_by(users.c.name))
+    return {key_of(name): User(name, role) for name, role in found}
+
+
+def _find(connection: Connection, name: str) -> User:
+    known = by_key(connection)
+    if key_of(name) not in known:
+        raise UnknownRecordError(no_such("user", name, (user.name for user in known.values())))
+    return known[key_of(name)]
+
+
+def list_all(database: Database) -> list[User]:
+    with database.reading() as connection:
+        return list(by_key(connection).values())
+
+
+def add(database: Database, name: str, password: str, role: str) -> User:
+    account, password_hash = _Account.parse({"name": name, "role": role}), _hashed(password)
+    with database.writing() as connection:
+        if key_of(account.name) in by_key(connection):
+            raise invalid("name", f"there is already a user named {account.name!r}")
+        connection.execute(users.insert().values(**dict(account), password_hash=password_hash))
+    return User(account.name, account.role)
+
+
+def add_first_admin(database: Database, password: str | None) -> str | None:
+    """With no users yet, create `admin` and return its password, generated if none is given."""
+    with database.writing() as connection:
+        if by_key(connection):
+            return None
+        password = password or secrets.token_urlsafe(12)
+        password_hash = _hashed(password, "TOOLPOLICY_ADMIN_PASSWORD")
+        connection.execute(users.insert().values(name="admin", role="admin", password_hash=password_hash))
+    return password
+
+
+def set_password(database: Database, name: str, password: str) -> None:
+    """It also ends the user's sign-ins, and lifts any throttle on the name."""
+    password_hash = _hashed(password)
+    with database.writing() as connection:
+        user = _find(connection, name)
+        connection.execute(
+            users.update().where(users.c.name == user.name).values(password_hash=password_hash)
+        )
+        connection.execute(sign_ins.delete().where(sign_ins.c.username == user.name))
+        connection.execute(
+            sign_in_failures.delete().where(sign_in_failures.c.username_hash == hash_of(key_of(name)))
+        )
+
+
+def set_role(database: Database, name: str, role: str) -> None:
+    role = _Account.parse({"name": name, "role": role}).role
+    with database.writing() as connection:
+        user = _find(connection, name)
+        if role != "admin":
+            _keep_an_admin(connection, user)
+        connection.execute(users.update().where(users.c.name == user.name).values(role=role))
+
+
+def remove(database: Database, name: str) -> None:
+    with database.writing() as connection:
+        user = _find(connection, name)
+        _keep_an_admin(connection, user)
+        connection.execute(sign_ins.delete().where(sign_ins.c.username == user.name))
+        connection.execute(users.delete().where(users.c.name == user.name))
+
+
+def _keep_an_admin(connection: Connection, leaving: User) -> None:
+    if [user for user in by_key(connection).values() if user.role == "admin"] == [leaving]:
+        raise ConflictError(f"{leaving.name!r} is the last admin. Make another user an admin first.")

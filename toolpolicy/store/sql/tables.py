@@ -1,0 +1,204 @@
+"""The tables, as the migrations make them.
+
+JSON is kept as text, because JSONB reorders keys. Records refer to each other by name, through deferred
+foreign keys, so that a change is its old rows deleted and its new rows inserted.
+"""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    func,
+)
+
+from ...base.fields import ACCESS_LEVELS, ACTIONS
+
+SCHEMA_VERSION = "0001"  # the newest migration
+ROLES = ("viewer", "editor", "admin")
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+    }
+)
+
+# Postgres then compares and lower-cases names as SQLite does, whatever its locale.
+NAME = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+class Instant(TypeDecorator[datetime]):
+    """A moment in UTC. SQLite would drop an offset."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def _text(name: str, *, nullable: bool = False) -> Column[str]:
+    return Column(name, Text, nullable=nullable)
+
+
+def _json(name: str, *, nullable: bool = False) -> Column[str]:
+    return Column(name, Text, nullable=nullable, info={"json": True})
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean(create_constraint=True, name=name), nullable=False)
+
+
+def _among(column: str, values: tuple[str, ...]) -> CheckConstraint:
+    return CheckConstraint(f"{column} IN {values}", name=column)
+
+
+def _refers(name: str, table: str, *, nullable: bool = False) -> Column[str]:
+    key = ForeignKey(f"{table}.name", deferrable=True, initially="DEFERRED")
+    return Column(name, NAME, key, nullable=nullable, index=True)
+
+
+def _named(name: str, *items: Column[str] | Column[bool] | Column[datetime] | CheckConstraint) -> Table:
+    table = Table(name, metadata, Column("name", NAME, primary_key=True), *items)
+    Index(f"uq_{name}_lower_name", func.lower(table.c.name), unique=True)
+    return table
+
+
+abilities = _named(
+    "abilities",
+    _text("label"),
+    _text("description"),
+    _text("category"),
+    _flag("writes"),
+    _text("access_level"),
+    _flag("enabled"),
+    _flag("available"),
+    _json("former_names"),
+    _json("origin", nullable=True),
+    _json("annotations", nullable=True),
+    _json("input_schema"),
+    _json("output_schema", nullable=True),
+    _among("access_level", ACCESS_LEVELS),
+)
+
+projections = _named(
+    "projections",
+    _refers("ability", "abilities"),
+    _json("modes"),
+    _flag("requires_opt_in"),
+    _flag("requires_pipeline_opt_in"),
+    _flag("mandatory"),
+    _flag("enabled"),
+    _text("action_policy"),
+    _json("action_policy_by_mode"),
+    _json("former_names"),
+    _text("description", nullable=True),
+    _json("input_schema", nullable=True),
+    _among("action_policy", ACTIONS),
+)
+
+agents = _named("agents", _text("description"), _json("tool_policy", nullable=True), _json("action_policy"))
+
+profiles = _named(
+    "profiles",
+    _text("description"),
+    _refers("agent", "agents", nullable=True),  # the context's agent, lifted out for the foreign key
+    _json("context"),
+    _json("expect"),
+)
+
+# One row. Triggers on the four tables above give `value` a fresh random value on every change. The write path
+# copies it to `recorded`, so the two differ exactly when someone has changed those tables by hand.
+stamp = Table(
+    "stamp",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _text("value"),
+    _text("recorded"),
+    Column("revision", Integer, nullable=False),
+    CheckConstraint("id = 1", name="one_row"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("created_at", Instant, nullable=False),
+    _text("author"),
+    _text("message"),
+    Column("change_count", Integer, nullable=False),
+    Column("impact_count", Integer, nullable=False),
+    _json("broken_contracts"),
+)
+
+revision_changes = Table(
+    "revision_changes",
+    metadata,
+    Column("revision", Integer, ForeignKey("revisions.number"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _text("kind"),
+    _text("name"),
+    Column("before_key", Text, index=True),  # the name on each side, in the form in which names are compared
+    Column("after_key", Text, index=True),
+    _json("before", nullable=True),
+    _json("after", nullable=True),
+)
+
+revision_impacts = Table(
+    "revision_impacts",
+    metadata,
+    Column("revision", Integer, ForeignKey("revisions.number"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _text("profile"),
+    Column("profile_key", Text, nullable=False, index=True),
+    _json("gained"),
+    _json("lost"),
+    _json("redefined"),
+    _json("actions"),  # {tool: [before, after]}
+)
+
+users = _named("users", _text("role"), _text("password_hash"), _among("role", ROLES))
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("secret_hash", Text, primary_key=True),
+    Column("username", NAME, ForeignKey("users.name"), nullable=False),
+    Column("expires_at", Instant, nullable=False),
+)
+
+sign_in_failures = Table(
+    "sign_in_failures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _text("username_hash"),  # people do type their password into the wrong field
+    _text("address"),
+    Column("created_at", Instant, nullable=False),
+)
+
+tokens = _named(
+    "tokens",
+    Column("secret_hash", Text, nullable=False, unique=True),
+    _json("profiles", nullable=True),  # null when the token is not bound
+    Column("created_at", Instant, nullable=False),
+    Column("expires_at", Instant),
+)
+
+secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), _text("value"))

@@ -1,0 +1,52 @@
+"""A way past Flask, which would double the cost, for the API's usual request: a short POST with a token."""
+
+from collections.abc import Iterable, Mapping
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from flask import Flask, request
+from pydantic_core import to_json
+from werkzeug.exceptions import ClientDisconnected
+from werkzeug.wsgi import get_content_length
+
+from ...store.reader import Reader
+from ..access import token_of
+from . import questions
+
+_LONGEST_BODY = 64 * 1024
+
+
+class FastPath:
+    """Gives only the 200s. Any other request, and any fault, goes on to the app."""
+
+    def __init__(self, app: Flask, reader: Reader, headers: Mapping[str, str]) -> None:
+        app.before_request_funcs[None].insert(0, _raise_fault)
+        self.app = app.wsgi_app
+        self.reader = reader
+        self.headers = [("Content-Type", "application/json"), *headers.items()]
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        try:
+            answer = self._answer(environ)
+        except Exception as fault:
+            answer, environ["toolpolicy.fault"] = None, fault
+        if answer is None:
+            return self.app(environ, start_response)
+        start_response("200 OK", [*self.headers, ("Content-Length", str(len(answer)))])
+        return [answer]
+
+    def _answer(self, environ: WSGIEnvironment) -> bytes | None:
+        question = questions.BY_PATH.get(environ["PATH_INFO"])
+        if not question or environ["REQUEST_METHOD"] != "POST" or environ.get("QUERY_STRING"):
+            return None
+        length = get_content_length(environ)
+        if not length or length > _LONGEST_BODY or not (token := token_of(self.reader, environ)):
+            return None
+        body = environ["wsgi.input"].read(length)
+        if len(body) < length:
+            raise ClientDisconnected
+        return to_json(question(self.reader, token, questions.read(body)))
+
+
+def _raise_fault() -> None:
+    if fault := request.environ.pop("toolpolicy.fault", None):
+        raise fault

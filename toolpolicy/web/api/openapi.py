@@ -1,0 +1,183 @@
+"""The API's shapes, and the OpenAPI document made from them. The request models also do the validating."""
+
+from functools import cache
+from importlib.metadata import version
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+
+from ...base.fields import Action, Text
+from ...base.jsondata import JsonText
+from ...formats.outgoing import FORMATS, Format
+from ...policy.decide.request import Request
+
+Json = dict[str, Any]
+
+
+class ResolveRequest(Request):
+    """Give `profile` or `context`. With `format`, `tools` holds what that target takes."""
+
+    format: Format | None = None
+
+
+class CheckRequest(Request):
+    """Give the tool's exact name, and `profile` or `context`."""
+
+    tool: Text
+
+
+class _Reply(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Notice(_Reply):
+    code: str
+    message: str = Field(default="", description="Left out for a token that is bound to profiles.")
+
+
+class Reason(_Reply):
+    code: str
+    message: str
+    fix: str
+
+
+class Tool(_Reply):
+    name: str
+    description: str
+    input_schema: Json
+    ability: str | None
+    category: str | None
+    action: Action
+    execution_location: Literal["runner", "control_plane"]
+
+
+class ResolveAnswer(_Reply):
+    revision: int
+    tools: list[Tool] | list[str] | list[Json] | Json = Field(
+        description="Tools, or with a `format` what that target takes: names, an array or a snapshot."
+    )
+    missing_required: list[str]
+    warnings: list[Notice]
+
+
+class Mode(_Reply):
+    name: str
+    tool_count: int
+
+
+class VisibleTool(_Reply):
+    name: str
+    action: Action
+    because: list[str]
+
+
+class HiddenTool(_Reply):
+    name: str
+    reasons: list[Reason]
+
+
+class ExplainAnswer(_Reply):
+    revision: int
+    modes: list[Mode]
+    visible: list[VisibleTool]
+    hidden: list[HiddenTool]
+    missing_required: list[str]
+    warnings: list[Notice]
+
+
+class CheckAnswer(_Reply):
+    revision: int
+    tool: str
+    allowed: bool
+    action: Action
+    reasons: list[Reason]
+
+
+class FieldError(_Reply):
+    field: str
+    message: str
+
+
+class Problem(_Reply):
+    """RFC 9457 problem details."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldError] = []
+
+
+class _Schemas(GenerateJsonSchema):
+    def encode_default(self, dft: Any) -> Any:
+        return dft.value if isinstance(dft, JsonText) else super().encode_default(dft)
+
+
+_ERRORS = {
+    "400": "The body is not a JSON object, or the query has an unknown or repeated parameter.",
+    "401": "The token is missing, unknown, expired or revoked.",
+    "403": "The token is bound to profiles, and this is beyond them.",
+    "404": "There is no such profile, agent or revision.",
+    "413": "The body is over 1 MiB.",
+    "422": "A field is not valid. `errors` names each one.",
+    "503": "The database is unavailable.",
+}
+_POSTS: dict[str, tuple[str, type[BaseModel], type[BaseModel]]] = {
+    "resolve": ("The tools that a run may see", ResolveRequest, ResolveAnswer),
+    "explain": ("Why each tool is visible or hidden", Request, ExplainAnswer),
+    "check": ("Whether a run may call a tool; a denial is a 200", CheckRequest, CheckAnswer),
+}
+
+
+def _content(model: type[BaseModel], media_type: str = "application/json") -> Json:
+    return {"content": {media_type: {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}}}}
+
+
+def _operation(name: str, summary: str, answer: type[BaseModel]) -> Json:
+    problem = _content(Problem, "application/problem+json")
+    errors = {status: {"description": text, **problem} for status, text in _ERRORS.items()}
+    responses = {"200": {"description": "The answer.", **_content(answer)}, **errors}
+    return {"operationId": name, "summary": summary, "responses": responses}
+
+
+def _profile_tools() -> Json:
+    operation = _operation("profileTools", "A stored profile's tools, with an ETag", ResolveAnswer)
+    etag = {"headers": {"ETag": {"description": "A hash of the body.", "schema": {"type": "string"}}}}
+    operation["responses"]["200"] |= etag
+    operation["responses"]["304"] = {"description": "The answer has not changed.", **etag}
+    operation["parameters"] = [
+        {"name": "name", "in": "path", "required": True, "schema": {"type": "string", "minLength": 1}},
+        {"name": "format", "in": "query", "schema": {"type": "string", "enum": list(FORMATS)}},
+        {"name": "If-None-Match", "in": "header", "schema": {"type": "string"}},
+    ]
+    return operation
+
+
+@cache
+def document() -> Json:
+    models: list[type[BaseModel]] = [
+        Problem,
+        *(model for _, body, answer in _POSTS.values() for model in (body, answer)),
+    ]
+    _, schemas = models_json_schema(
+        [(model, "validation") for model in models],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_Schemas,
+    )
+    paths: Json = {
+        f"/api/v1/{name}": {
+            "post": _operation(name, summary, answer) | {"requestBody": {"required": True, **_content(body)}}
+        }
+        for name, (summary, body, answer) in _POSTS.items()
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "toolpolicy", "version": version("toolpolicy")},
+        "security": [{"token": []}],
+        "paths": {**paths, "/api/v1/profiles/{name}/tools": {"get": _profile_tools()}},
+        "components": {
+            "schemas": schemas["$defs"],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
