@@ -8,7 +8,7 @@ from ..base.fields import Model
 from ..base.jsondata import JsonText
 from ..base.lazy import lazy
 from ..formats.outgoing import FORMATS, Format, format_notices, render
-from ..policy.decide.decision import Decision, Verdict
+from ..policy.decide.decision import Decision, ToolVerdict
 from ..policy.decide.notices import Notice, Spelling, notices
 from ..policy.decide.reasons import Reason
 
@@ -51,7 +51,7 @@ class Tool:
         return {key: getattr(self, key) for key in keys}
 
 
-def _tool(verdict: Verdict) -> Tool:
+def _tool(verdict: ToolVerdict) -> Tool:
     tool, ability = verdict.tool, verdict.tool.ability
     action, location = verdict.action, verdict.run.location(tool)
     return Tool(

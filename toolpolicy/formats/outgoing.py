@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from ..base.errors import invalid
 from ..base.fields import one_of
 from ..base.words import quoted, some
-from ..policy.decide.decision import Decision, Verdict
+from ..policy.decide.decision import Decision, ToolVerdict
 from ..policy.decide.notices import Notice
 from ..policy.model.catalog import CatalogTool
 from .incoming import HINTS
@@ -22,25 +22,25 @@ def _function(tool: CatalogTool, schema_key: str) -> Json:
     return {"name": tool.name, "description": tool.description, schema_key: tool.input_schema.value}
 
 
-def _openai(verdicts: list[Verdict]) -> list[Json]:
+def _openai(verdicts: list[ToolVerdict]) -> list[Json]:
     return [{"type": "function", "function": _function(v.tool, "parameters")} for v in verdicts]
 
 
-def _openai_responses(verdicts: list[Verdict]) -> list[Json]:
+def _openai_responses(verdicts: list[ToolVerdict]) -> list[Json]:
     return [{"type": "function", **_function(v.tool, "parameters"), "strict": False} for v in verdicts]
 
 
-def _anthropic(verdicts: list[Verdict]) -> list[Json]:
+def _anthropic(verdicts: list[ToolVerdict]) -> list[Json]:
     return [_function(v.tool, "input_schema") for v in verdicts]
 
 
-def _gemini(verdicts: list[Verdict]) -> list[Json]:
+def _gemini(verdicts: list[ToolVerdict]) -> list[Json]:
     # `parameters` takes only a subset of JSON Schema, which many real tools exceed.
     declarations = [_function(v.tool, "parametersJsonSchema") for v in verdicts]
     return [{"functionDeclarations": declarations}] if declarations else []
 
 
-def _mcp(verdicts: list[Verdict]) -> list[Json]:
+def _mcp(verdicts: list[ToolVerdict]) -> list[Json]:
     return [_mcp_tool(v.tool) for v in verdicts]
 
 
@@ -61,7 +61,7 @@ def _mcp_tool(tool: CatalogTool) -> Json:
     return result
 
 
-def _codebox(verdicts: list[Verdict]) -> Json:
+def _codebox(verdicts: list[ToolVerdict]) -> Json:
     tools = []
     for verdict in verdicts:
         local = verdict.run.location(verdict.tool) == "runner"
@@ -101,7 +101,7 @@ def _plain_root_and_keys(schema: Json) -> Iterator[str]:
 
 
 class Target(NamedTuple):
-    shape: Callable[[list[Verdict]], Any]
+    shape: Callable[[list[ToolVerdict]], Any]
     objections: Callable[[Json], Iterator[str]] | None = None  # why it is known to refuse a schema
     most_tools: int | None = None
     can_ask: bool = True  # whether a tool can wait for a person's approval

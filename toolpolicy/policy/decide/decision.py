@@ -1,8 +1,6 @@
-"""The gates' verdict on every tool for one question. Resolve, check, explain and impact all read it."""
+"""What the gates make of every tool for one run."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from ...base.lazy import lazy
@@ -12,22 +10,13 @@ from ..model.context import Context
 from ..model.policy import Policy
 from ..model.records import Agent, Profile
 from . import reasons
-from .gates import GATES, Gate, blocked
+from .gates import GATES, Gate
 from .reasons import Reason
-from .run import Question, Run
+from .run import Run
 
 
-class Outcome:
-    """What the gates make of one catalog."""
-
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.blocked = blocked(run)
-        self.visible = run.catalog.all ^ reduce(or_, self.blocked)
-
-
-class Verdict(NamedTuple):
-    """One tool in one run."""
+class ToolVerdict(NamedTuple):
+    """The part of a decision that is about one tool."""
 
     tool: CatalogTool
     run: Run
@@ -55,47 +44,47 @@ class Verdict(NamedTuple):
 
 
 class Decision:
-    def __init__(self, policy: Policy, question: Question) -> None:
-        self.policy = policy
-        self.question = question
-        self.stored = Outcome(Run(policy.catalog, question))
-        self.outcomes = [self.stored]
-        context = question.context
-        if context.runtime_tools:
-            # The client's tools pass the same gates, as a small catalog of their own.
-            own = [tool for tool in context.runtime_tools if not policy.catalog.get(tool.name)]
-            self.outcomes.append(Outcome(Run(Catalog.of_runtime_tools(own, context.run_modes), question)))
-        self.names = self._names(outcome.visible for outcome in self.outcomes)
+    """What a policy says about every tool, for one run. Resolve, check, explain and impact all read it.
 
-    @classmethod
-    def of(
-        cls,
+    `stored` holds the run against the policy's tools. The client's own tools pass the same gates as a
+    small catalog of their own, which makes a second entry in `runs`.
+    """
+
+    def __init__(
+        self,
         policy: Policy,
         context: Context,
         profile: str | None = None,
         only: tuple[str, ...] | None = None,
         without: tuple[str, ...] = (),
-    ) -> "Decision":
-        agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
-        return cls(policy, Question(context, agent, profile, only, without))
+    ) -> None:
+        self.policy, self.context, self.profile = policy, context, profile
+        self.agent = agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
+        catalogs = [policy.catalog]
+        if context.runtime_tools:
+            own = [tool for tool in context.runtime_tools if not policy.catalog.get(tool.name)]
+            catalogs.append(Catalog.of_runtime_tools(own, context.run_modes))
+        self.runs = [Run(catalog, context, agent, profile, only, without) for catalog in catalogs]
+        self.stored = self.runs[0]
+        self.names = self._names(run.visible for run in self.runs)
 
     @classmethod
     def of_profile(cls, policy: Policy, profile: Profile) -> "Decision":
-        return cls.of(policy, profile.context, profile.name)
+        return cls(policy, profile.context, profile.name)
 
     def _names(self, sets: Iterable[int]) -> tuple[str, ...]:
         names: list[str] = []
-        for outcome, bits in zip(self.outcomes, sets, strict=True):
-            names += select(outcome.run.catalog.names, bits)
-        return tuple(names if len(self.outcomes) == 1 else sorted(names))
+        for run, bits in zip(self.runs, sets, strict=True):
+            names += select(run.catalog.names, bits)
+        return tuple(names if len(self.runs) == 1 else sorted(names))
 
     def with_action(self, action: str) -> tuple[str, ...]:
         """The names of the visible tools that have this action."""
-        return self._names(outcome.visible & outcome.run.actions[action] for outcome in self.outcomes)
+        return self._names(run.visible & run.actions[action] for run in self.runs)
 
     def visible_matching(self, entries: tuple[str, ...]) -> tuple[str, ...]:
         """The names of the visible tools that these entries would remove."""
-        return self._names(o.visible & o.run.catalog.matching(entries, removing=True) for o in self.outcomes)
+        return self._names(run.visible & run.catalog.matching(entries, removing=True) for run in self.runs)
 
     @lazy
     def actions(self) -> dict[str, str]:
@@ -109,36 +98,34 @@ class Decision:
     def write_count(self) -> int:
         return (self.stored.visible & self.policy.catalog.writes).bit_count()
 
-    def verdict(self, name: str) -> Verdict | None:
+    def verdict(self, name: str) -> ToolVerdict | None:
         """The verdict on the tool of that name, ignoring letter case, if there is one."""
-        for outcome in self.outcomes:
-            if tool := outcome.run.catalog.get(name):
+        for run in self.runs:
+            if tool := run.catalog.get(name):
                 bit = 1 << tool.index
-                gates = () if outcome.visible & bit else _holding(outcome.blocked, bit)
-                return Verdict(tool, outcome.run, gates)
+                gates = () if run.visible & bit else _holding(run.blocked, bit)
+                return ToolVerdict(tool, run, gates)
         return None
 
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[ToolVerdict]:
         """The verdict on every tool, in order of name."""
-        verdicts = (verdict for outcome in self.outcomes for verdict in _verdicts(outcome))
+        verdicts = (verdict for run in self.runs for verdict in _verdicts(run))
         return sorted(verdicts, key=lambda verdict: verdict.tool.name)
 
-    def visible_tools(self) -> list[Verdict]:
+    def visible_tools(self) -> list[ToolVerdict]:
         verdicts = (
-            Verdict(tool, outcome.run, ())
-            for outcome in self.outcomes
-            for tool in select(outcome.run.catalog.tools, outcome.visible)
+            ToolVerdict(tool, run, ()) for run in self.runs for tool in select(run.catalog.tools, run.visible)
         )
         return sorted(verdicts, key=lambda verdict: verdict.tool.name)
 
-    def usable_tools(self) -> list[Verdict]:
+    def usable_tools(self) -> list[ToolVerdict]:
         """The visible tools that are not forbidden."""
         return [verdict for verdict in self.visible_tools() if verdict.action != "forbidden"]
 
     @lazy
     def missing_required(self) -> tuple[str, ...]:
         missing = {}
-        for name in self.question.context.required_tools:
+        for name in self.context.required_tools:
             verdict = self.verdict(name)
             if not verdict or verdict.action == "forbidden":
                 missing[name.lower()] = verdict.tool.name if verdict else name
@@ -148,17 +135,17 @@ class Decision:
     def modes(self) -> list[tuple[str, int]]:
         """The run's modes, each with the number of stored tools that list it."""
         by_mode = self.policy.catalog.by_mode
-        return [(mode, by_mode.get(mode, 0).bit_count()) for mode in self.question.context.run_modes]
+        return [(mode, by_mode.get(mode, 0).bit_count()) for mode in self.context.run_modes]
 
 
 def _holding(sets: list[int], bit: int) -> tuple[Gate, ...]:
     return tuple(gate for gate, bits in zip(GATES, sets, strict=True) if bits & bit)
 
 
-def _verdicts(outcome: Outcome) -> Iterator[Verdict]:
-    tools = outcome.run.catalog.tools
+def _verdicts(run: Run) -> Iterator[ToolVerdict]:
+    tools = run.catalog.tools
     gates: list[tuple[Gate, ...]] = [()] * len(tools)
-    for gate, bits in zip(GATES, outcome.blocked, strict=True):
+    for gate, bits in zip(GATES, run.blocked, strict=True):
         for tool in select(tools, bits):
             gates[tool.index] += (gate,)
-    return (Verdict(tool, outcome.run, gates[tool.index]) for tool in tools)
+    return (ToolVerdict(tool, run, gates[tool.index]) for tool in tools)

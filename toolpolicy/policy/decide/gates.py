@@ -3,13 +3,17 @@
 Each gate returns the set of tools that it blocks. A set may be negative (`~x`), meaning all but `x`.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.fields import ACCESS_LEVELS
 from ..model.catalog import CatalogTool, union
 from . import reasons
-from .run import Run
+
+if TYPE_CHECKING:
+    from .run import Run
 
 
 def denied(run: Run) -> int:
@@ -70,7 +74,7 @@ def pipeline_opt_in(run: Run) -> int:
 
 
 def narrowed(run: Run) -> int:
-    only, without = run.question.only, run.question.without
+    only, without = run.only, run.without
     outside = 0 if only is None else ~run.catalog.matching(only)
     return outside | run.catalog.matching(without, removing=True)
 

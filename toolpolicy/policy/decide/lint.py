@@ -14,10 +14,11 @@ from ..model.catalog import Catalog
 from ..model.policy import Policy
 from ..model.records import Agent, Profile
 from .contracts import breaches
-from .decision import Decision, Outcome
+from .decision import Decision
 from .gates import GATES, denied, run_policy
 from .notices import Notice, Spelling, context_notices
 from .reasons import Place, Reason
+from .run import Run
 
 ERRORS = ("broken_contract", "missing_required", "no_tools")
 _REMEDIES = {
@@ -81,10 +82,10 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     if len(decision.names) == len(decision.with_action("forbidden")):
         remedy = "Explain the profile to see which gates hide its tools."
         yield Finding("no_tools", context, "The profile has no tool that it can use.", remedy)
-    for outcome in decision.outcomes:
-        catalog = outcome.run.catalog
-        opt_in = catalog.opt_in | catalog.pipeline_opt_in | outcome.run.located["control_plane"]
-        for name in select(catalog.names, outcome.run.named & opt_in & ~outcome.visible):
+    for run in decision.runs:
+        catalog = run.catalog
+        opt_in = catalog.opt_in | catalog.pipeline_opt_in | run.located["control_plane"]
+        for name in select(catalog.names, run.named & opt_in & ~run.visible):
             verdict = decision.verdict(name)
             assert verdict
             yield _from_reasons(
@@ -101,10 +102,10 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     yield from _from_notices(spelling.entries(forbidden, Place.of(profile, "expect.actions")))
 
 
-def _denied(outcome: Outcome) -> int:
+def _denied(run: Run) -> int:
     """The tools that the profile's own deny list, or its deny policy, blocks."""
-    policy = outcome.run.context.tool_policy
-    blocked = {gate.blocks: bits for gate, bits in zip(GATES, outcome.blocked, strict=True)}
+    policy = run.context.tool_policy
+    blocked = {gate.blocks: bits for gate, bits in zip(GATES, run.blocked, strict=True)}
     return blocked[denied] | (blocked[run_policy] if policy and policy.mode == "deny" else 0)
 
 

@@ -1,4 +1,4 @@
-"""Warnings: parts of a question that have no effect, which is seldom what was meant."""
+"""Warnings: parts of a request that have no effect, which is seldom what was meant."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Spelling:
 
     @classmethod
     def of(cls, decision: Decision) -> "Spelling":
-        return cls(decision.policy, [outcome.run.catalog for outcome in decision.outcomes])
+        return cls(decision.policy, [run.catalog for run in decision.runs])
 
     def entries(self, entries: Iterable[str], place: Place, *, removing: bool = False) -> Iterator[Notice]:
         for entry in dict.fromkeys(entries):
@@ -104,10 +104,10 @@ class Spelling:
 
 
 def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
-    context = decision.question.context
+    context = decision.context
 
     def at(field: str) -> Place:
-        return Place.in_context(decision.question.profile, field)
+        return Place.in_context(decision.profile, field)
 
     if context.allow_only == () and not context.allow_only_explicit:
         message = "An empty allow_only means no allow list. For no optional tools, set allow_only_explicit."
@@ -137,11 +137,11 @@ def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
 
 
 def notices(decision: Decision) -> Iterator[Notice]:
-    question, spelling = decision.question, Spelling.of(decision)
+    run, spelling = decision.stored, Spelling.of(decision)
     yield from context_notices(decision, spelling)
-    if question.agent:
-        yield from spelling.agent(question.agent)
-    if question.only:
-        yield from spelling.entries(question.only, Place("", "", "only"))
-    if question.without:
-        yield from spelling.entries(question.without, Place("", "", "without"), removing=True)
+    if run.agent:
+        yield from spelling.agent(run.agent)
+    if run.only:
+        yield from spelling.entries(run.only, Place("", "", "only"))
+    if run.without:
+        yield from spelling.entries(run.without, Place("", "", "without"), removing=True)

@@ -1,13 +1,17 @@
 """The words for each decision: what is at fault, and which record and field would change it."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.words import some
 from ..model.catalog import CatalogTool
 from ..model.context import ToolPolicy
 from ..model.records import Record
-from .run import Run
+
+if TYPE_CHECKING:
+    from .run import Run
 
 
 class Place(NamedTuple):
@@ -18,11 +22,11 @@ class Place(NamedTuple):
     field: str
 
     @classmethod
-    def of(cls, record: Record, field: str) -> "Place":
+    def of(cls, record: Record, field: str) -> Place:
         return cls(record.kind, record.name, field)
 
     @classmethod
-    def in_context(cls, profile: str | None, field: str) -> "Place":
+    def in_context(cls, profile: str | None, field: str) -> Place:
         return cls("profile" if profile else "", profile or "", f"context.{field}")
 
     def __str__(self) -> str:
@@ -45,7 +49,7 @@ class Reason:
     place: Place | None = None  # what `fix` names, for links
 
     @classmethod
-    def of(cls, code: str, why: Why) -> "Reason":
+    def of(cls, code: str, why: Why) -> Reason:
         return cls(code, why.message, f"{why.remedy} {why.place}.", why.place)
 
     def to_dict(self) -> dict[str, str]:
@@ -53,7 +57,7 @@ class Reason:
 
 
 def _context(run: Run, field: str) -> Place:
-    return Place.in_context(run.question.profile, field)
+    return Place.in_context(run.profile, field)
 
 
 def _opt_in(run: Run, tool: CatalogTool, message: str) -> Why:
@@ -115,7 +119,7 @@ def not_opted_in(run: Run, tool: CatalogTool) -> Why:
 
 
 def agent_policy(run: Run, tool: CatalogTool) -> Why:
-    agent = run.question.agent
+    agent = run.agent
     assert agent and agent.tool_policy
     return _rejected(
         run, tool, f"The agent {agent.name!r}", agent.tool_policy, Place.of(agent, "tool_policy")
@@ -151,7 +155,7 @@ def pipeline_opt_in(run: Run, tool: CatalogTool) -> Why:
 
 
 def narrowed(run: Run, tool: CatalogTool) -> Why:
-    if entry := run.first_match(run.question.without, tool, removing=True):
+    if entry := run.first_match(run.without, tool, removing=True):
         return Why(f"The request leaves out {entry!r}.", f"Remove {entry!r} from", Place("", "", "without"))
     message = f"The request keeps only some tools, and not {tool.name!r}."
     return Why(message, f"Add {tool.name!r} to", Place("", "", "only"))
@@ -159,7 +163,7 @@ def narrowed(run: Run, tool: CatalogTool) -> Why:
 
 def action_rule(run: Run, tool: CatalogTool) -> Why:
     """The rule that gives a visible tool its action."""
-    action, agent, projection = run.action(tool), run.question.agent, tool.projection
+    action, agent, projection = run.action(tool), run.agent, tool.projection
     if agent and run.ruled_by_name >> tool.index & 1:
         who, place = f"The agent {agent.name!r}", Place.of(agent, "action_policy.tools")
     elif agent and tool.is_stored and tool.ability.category in agent.action_policy.categories:

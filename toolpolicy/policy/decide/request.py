@@ -32,13 +32,13 @@ class Request(Model):
     def decide(self, policy: Policy) -> Decision:
         if self.profile is not None and self.context is None:
             profile = policy.find(Profile, self.profile, "profile")
-            return Decision.of(policy, self._varied(profile.context), profile.name, self.only, self.without)
+            return Decision(policy, self._varied(profile.context), profile.name, self.only, self.without)
         if self.profile is not None or self.context is None:
             raise invalid("profile", "give a profile or a context" + (", not both" if self.profile else ""))
         for field in PER_RUN:
             if getattr(self, field):
                 raise invalid(field, "goes beside a profile; with a context, put it in the context")
-        return Decision.of(policy, self.context, None, self.only, self.without)
+        return Decision(policy, self.context, None, self.only, self.without)
 
     def _varied(self, context: Context) -> Context:
         if self.access_level:

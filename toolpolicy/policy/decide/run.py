@@ -1,7 +1,8 @@
 """One run, matched against one catalog: the bit sets that the gates combine."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from ...base.fields import ACTIONS, LOCATIONS
 from ...base.lazy import lazy
@@ -9,25 +10,30 @@ from ..model.bits import from_indexes, select
 from ..model.catalog import Catalog, CatalogTool, union
 from ..model.context import Context, ToolPolicy
 from ..model.records import Agent
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    """Whose tools are asked for."""
-
-    context: Context
-    agent: Agent | None = None
-    profile: str | None = None  # where the context is stored, for explanations
-    only: tuple[str, ...] | None = None
-    without: tuple[str, ...] = ()
+from .gates import blocked
 
 
 class Run:
-    def __init__(self, catalog: Catalog, question: Question) -> None:
+    """One run of an agent, held against one catalog of tools.
+
+    It works out the sets of tools that the gates read, and from the gates `blocked` and `visible`.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        context: Context,
+        agent: Agent | None,
+        profile: str | None,
+        only: tuple[str, ...] | None,
+        without: tuple[str, ...],
+    ) -> None:
         self.catalog = catalog
-        self.question = question
-        self.context = context = question.context
-        self.agent_policy = question.agent.tool_policy if question.agent else None
+        self.context = context
+        self.agent = agent
+        self.profile = profile  # where the context is stored, for explanations
+        self.only, self.without = only, without
+        self.agent_policy = agent.tool_policy if agent else None
         self._first_matches: dict[tuple[int, bool], dict[int, str]] = {}
 
         self.named, self.on_allow_list = catalog.match(context.allow_only or (), removing=False)
@@ -35,6 +41,9 @@ class Run:
         self.rejected_by_agent = self._read(self.agent_policy)
         self.rejected_by_run = self._read(context.tool_policy)
         self.located = self._locate()
+
+        self.blocked = blocked(self)  # by each gate, in the order of `GATES`
+        self.visible = catalog.all ^ reduce(or_, self.blocked)
 
     def _read(self, policy: ToolPolicy | None) -> int:
         """Take note of what an allow policy opts in, and return the tools that the policy rejects."""
@@ -66,7 +75,7 @@ class Run:
     @lazy
     def actions(self) -> dict[str, int]:
         """The tools that have each action. Each layer of rules overrides those before it."""
-        catalog, agent = self.catalog, self.question.agent
+        catalog, agent = self.catalog, self.agent
         layers = [
             (action, union(catalog.by_mode_action, [(mode, action) for mode in self.context.run_modes]))
             for action in ACTIONS
@@ -85,7 +94,7 @@ class Run:
     @lazy
     def ruled_by_name(self) -> int:
         """The tools whose action the agent sets by name."""
-        agent = self.question.agent
+        agent = self.agent
         return self._by_name(agent.action_policy.tools) if agent else 0
 
     @lazy

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...base.errors import ConflictError, UnknownRecordError, no_such
-from ..decide.decision import Decision, Verdict
+from ..decide.decision import Decision, ToolVerdict
 from ..model.bits import select
 from ..model.context import Context, HostTool
 from ..model.policy import Policy
@@ -22,7 +22,7 @@ class _Trial:
         self.verdict, self.name = verdict, verdict.tool.name
 
     def decide(self, context: Context) -> Decision:
-        return Decision.of(self.policy, context, self.profile.name)
+        return Decision(self.policy, context, self.profile.name)
 
     def sparing(self, entries: tuple[str, ...], category: str | None = None) -> tuple[str, ...]:
         """Entries that remove what these and the category do, but not the tool.
@@ -32,7 +32,7 @@ class _Trial:
         own, bit = self.verdict.run.catalog, 1 << self.verdict.tool.index
         kept = tuple(entry for entry in entries if not own.matching([entry], removing=True) & bit)
         names = []
-        for catalog in (outcome.run.catalog for outcome in self.before.outcomes):
+        for catalog in (run.catalog for run in self.before.runs):
             removed = catalog.matching(entries, removing=True)
             removed |= catalog.in_categories([category] if category else [])
             removed &= ~bit if catalog is own else catalog.all
@@ -113,7 +113,7 @@ LIFTS: dict[str, Lift] = {
 }
 
 
-def can_grant(verdict: Verdict) -> bool:
+def can_grant(verdict: ToolVerdict) -> bool:
     return bool(verdict.gates) and all(gate.code in LIFTS for gate in verdict.gates)
 
 

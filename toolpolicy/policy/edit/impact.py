@@ -61,7 +61,7 @@ def impact(profile: str, before: Decision | None, after: Decision | None, redefi
         gained, lost = tuple(sorted(new - old)), tuple(sorted(old - new))
 
     # Few tools can differ while they stay visible, so only those are compared one by one.
-    suspects = redefined | {tool.name for d in (before, after) for tool in d.question.context.runtime_tools}
+    suspects = redefined | {tool.name for d in (before, after) for tool in d.context.runtime_tools}
     for action in ("preview", "forbidden"):
         suspects |= set(before.with_action(action)).symmetric_difference(after.with_action(action))
     changed, actions = [], []

@@ -35,7 +35,7 @@ def _chosen_tools(decisions: list[Decision]) -> list[CatalogTool]:
     if request.args.get("differ"):
         bits = 0
         for action in ACTIONS:
-            sets = [decision.stored.visible & decision.stored.run.actions[action] for decision in decisions]
+            sets = [decision.stored.visible & decision.stored.actions[action] for decision in decisions]
             bits |= reduce(or_, sets, 0) & ~reduce(and_, sets, -1)
     if entry := request.args.get("entry"):
         bits &= catalog.matching([entry[:200]])
@@ -45,11 +45,11 @@ def _chosen_tools(decisions: list[Decision]) -> list[CatalogTool]:
 
 def _column(decision: Decision) -> list[str]:
     """For each stored tool, its action or else the first reason that hides it."""
-    outcome = decision.stored
-    cells = [""] * len(outcome.run.catalog.tools)
-    left = outcome.run.catalog.all
-    reasons = zip((gate.code for gate in GATES), outcome.blocked, strict=True)
-    for text, bits in (*reasons, *outcome.run.actions.items()):
+    run = decision.stored
+    cells = [""] * len(run.catalog.tools)
+    left = run.catalog.all
+    reasons = zip((gate.code for gate in GATES), run.blocked, strict=True)
+    for text, bits in (*reasons, *run.actions.items()):
         for index in select(range(len(cells)), bits & left):
             cells[index] = text
         left &= ~bits
