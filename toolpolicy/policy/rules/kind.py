@@ -1,0 +1,99 @@
+"""What the six kinds of rule have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from ...base.words import quoted, some
+
+P = TypeVar("P")
+_LONGEST_QUOTE = 80
+_MOST_PATTERNS_SHOWN = 20
+
+
+class RefusedError(Exception):
+    """A value does not pass. `why` continues a sentence that begins with the argument's name."""
+
+    def __init__(self, field: str, why: str) -> None:
+        self.field, self.why = field, why
+
+
+class UnreadableError(RefusedError):
+    """A value cannot be read as the rule's kind, so it fails under `never` as under `only`."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("kind", why)
+
+
+class Folders(NamedTuple):
+    """Where relative path patterns start, and where relative values do if that is somewhere else."""
+
+    base: str | None = None
+    cwd: str | None = None
+
+
+def shown(value: object) -> str:
+    """A short piece of a value, for a message."""
+    if isinstance(value, str):
+        return quoted(value if len(value) <= _LONGEST_QUOTE else f"{value[:_LONGEST_QUOTE]}...")
+    known = value is None or isinstance(value, int | float | dict | list | tuple)
+    return quoted(value) if known else f"a {type(value).__name__}"
+
+
+def listed(patterns: Iterable[str]) -> str:
+    return some(map(quoted, patterns), _MOST_PATTERNS_SHOWN)
+
+
+class Kind(ABC, Generic[P]):
+    """A rule's `only` and `never`, compiled for one kind of value. `P` is a compiled pattern."""
+
+    noun: ClassVar[str]
+    longest: ClassVar[int]  # characters in one value
+    # The verbs that say a rule back: "must <only_verb> ..." and "must not <never_verb> ...".
+    only_verb: ClassVar[str] = "match"
+    never_verb: ClassVar[str] = "match"
+
+    def __init__(self, only: Sequence[str], never: Sequence[str]) -> None:
+        self.only = {text: self.compile(text, broad=False) for text in only}
+        self.never = {text: self.compile(text, broad=True) for text in never}
+
+    @staticmethod
+    @abstractmethod
+    def compile(text: str, *, broad: bool) -> P:
+        """A pattern of `never` if `broad`, else of `only`. Raises ValueError if it could match nothing."""
+
+    @staticmethod
+    @abstractmethod
+    def covers(wide: P, narrow: P) -> bool:
+        """True only if `wide` matches all that `narrow` does. Both come from the same field."""
+
+    @abstractmethod
+    def check(self, value: object, folders: Folders) -> None:
+        """Raise RefusedError unless the value passes."""
+
+    def at_least_as_strict_as(self, other: "Kind[P]") -> bool:
+        if other.only and not (self.only and self._all_covered(self.only, by=other.only)):
+            return False
+        return self._all_covered(other.never, by=self.never)
+
+    def _all_covered(self, patterns: dict[str, P], by: dict[str, P]) -> bool:
+        return all(
+            text in by or any(self.covers(wide, narrow) for wide in by.values())
+            for text, narrow in patterns.items()
+        )
+
+    def text_of(self, value: object) -> str:
+        if not isinstance(value, str):
+            raise UnreadableError(f"must be {self.noun}, not {shown(value)}")
+        if len(value) > self.longest:
+            raise UnreadableError(f"is longer than the limit of {self.longest:,} characters; shorten it")
+        return value
+
+    def not_admitted(self, value: object) -> RefusedError:
+        which = "one of " if len(self.only) > 1 else ""
+        why = f"must {self.only_verb} {which}{listed(self.only)}, and {shown(value)} does not"
+        return RefusedError("only", why)
+
+    def ruled_out(self, value: object, pattern: str) -> RefusedError:
+        why = f"must not {self.never_verb} {quoted(pattern)}, and {shown(value)} does"
+        return RefusedError("never", why)

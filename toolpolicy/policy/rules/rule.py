@@ -1,0 +1,211 @@
+"""One rule of a guardrail: which values some arguments of some tools may have."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from ...base.fields import ACTIONS, Distinct, Entry, ListOf, Model, Name, Text, one_of
+from ...base.jsondata import text_fault
+from ...base.words import quoted
+from .kind import Folders, Kind, RefusedError, listed
+from .number import Bounds, is_number
+from .text import TextKind
+from .values import values_at
+from .wildcard import fold
+
+KINDS = ("text", "path", "command", "url", "email", "number")
+LONGEST_PATTERN = 1_000
+_WITH_PATTERNS: dict[str, type[Kind[Any]]] = {
+    "text": TextKind,
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a call fails a rule.
+
+    `field` is the part of the rule that it fails: `only`, `never`, `min` or `max`; `kind` for a value that
+    cannot be read; or `arguments` for a call that has no value to test.
+    """
+
+    argument: str
+    message: str
+    field: str
+
+
+def _argument(name: str) -> str:
+    if "" in name.split(".") or "*" in name or "[]" in name:
+        raise ValueError(
+            f"{quoted(name)} is not an argument's name: write one name, or names joined by dots as in"
+            " files.path (lists are walked without being named, and * does not work here)"
+        )
+    return name
+
+
+def _pattern(value: object, info: ValidationInfo) -> str:
+    kind = info.data.get("kind")
+    if kind in ("text", "number", None) and (isinstance(value, bool) or is_number(value)):
+        value = json.dumps(value)
+    if not isinstance(value, str):
+        hint = "; put it in quotes" if isinstance(value, int | float) else ""
+        raise ValueError(f"must be text, not {quoted(value)}{hint}")
+    if len(value) > LONGEST_PATTERN:
+        raise ValueError(f"is longer than the limit of {LONGEST_PATTERN:,} characters")
+    if fault := text_fault(value):
+        raise ValueError(fault)
+    if kind in _WITH_PATTERNS:
+        try:
+            _WITH_PATTERNS[kind].compile(value, broad=info.field_name == "never")
+        except ValueError as error:
+            raise ValueError(f"{quoted(value)} could never match: {error}") from None
+    return value
+
+
+def _bound(value: object) -> int | float:
+    if not is_number(value):
+        raise ValueError(f"must be a number, not {quoted(value)}")
+    return value
+
+
+Argument = Annotated[Name, AfterValidator(_argument)]
+Pattern = Annotated[str, PlainValidator(_pattern), WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Bound = Annotated[int | float, PlainValidator(_bound), WithJsonSchema({"type": "number"})]
+
+
+class Rule(Model):
+    """A test of some arguments' values, and the action for a call that fails it."""
+
+    # A slot is no part of the value: it is not compared, copied or pickled.
+    __slots__ = ("_compiled",)
+
+    tools: Annotated[ListOf[Entry], Distinct]
+    arguments: Annotated[ListOf[Argument], Distinct]
+    kind: Annotated[Literal["text", "path", "command", "url", "email", "number"], one_of(*KINDS)] = "text"
+    only: Annotated[ListOf[Pattern], Distinct] | None = None
+    never: Annotated[ListOf[Pattern], Distinct] = ()
+    base: Text | None = None
+    min: Bound | None = None
+    max: Bound | None = None
+    optional: bool = False
+    action: Annotated[Literal["preview", "forbidden"], one_of("preview", "forbidden")] = "forbidden"
+    message: Text = ""
+
+    @classmethod
+    def prepare(cls, data: dict[str, Any]) -> dict[str, Any]:
+        # One number or flag stands for a list of one, as one text does in every list.
+        alone = [name for name in ("only", "never") if isinstance(data.get(name), int | float)]
+        return data | {name: [data[name]] for name in alone}
+
+    @field_validator("tools", "arguments", "only")
+    @classmethod
+    def _not_empty(cls, items: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if not items and info.field_name == "only":
+            raise ValueError("is empty, so no call could pass: list what is allowed, or deny the tool")
+        if not items:
+            raise ValueError("is empty, so the rule would test nothing")
+        return items
+
+    @field_validator("only", "never", "base", "min", "max")
+    @classmethod
+    def _suits_the_kind(cls, value: Any, info: ValidationInfo) -> Any:
+        kind, field = info.data.get("kind"), info.field_name
+        if field == "base" and value == "":
+            return None
+        if kind is None or value == ():
+            return value
+        if field in ("only", "never") and kind == "number":
+            raise ValueError("is not for the kind number, which takes min and max")
+        if field in ("min", "max") and kind != "number":
+            raise ValueError(f"is only for the kind number, and this rule's kind is {kind}")
+        if field == "max" and info.data.get("min") is not None and value < info.data["min"]:
+            raise ValueError(f"is less than min, {info.data['min']}, so no call could pass")
+        if field == "base" and kind != "path":
+            raise ValueError(f"is only for the kind path, and this rule's kind is {kind}")
+        return value
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if not self.only and not self.never and self.min is None and self.max is None:
+            needed = "min or max" if self.kind == "number" else "only or never"
+            raise ValueError(f"tests nothing: give it {needed}")
+        return self
+
+    def failure(
+        self, arguments: Mapping[str, Any], base: str | None = None, cwd: str | None = None
+    ) -> Failure | None:
+        """Why a call with these arguments fails the rule, or None if it passes. It never raises."""
+        folders, found = Folders(self.base or base, cwd), False
+        for name in self.arguments:
+            try:
+                for value in values_at(arguments, name):
+                    found = True
+                    self._test().check(value, folders)
+            except RefusedError as refusal:
+                return Failure(name, f"The argument {quoted(name)} {refusal.why}.", refusal.field)
+            except Exception as error:  # a caller's own objects can raise anything, and must not pass
+                why = f"could not be read ({type(error).__name__})"
+                return Failure(name, f"The argument {quoted(name)} {why}.", "kind")
+        if found or self.optional:
+            return None
+        names = " or ".join(map(quoted, self.arguments))
+        message = f"The call must give the argument {names}, which {self._demand()}."
+        return Failure(self.arguments[0], message, "arguments")
+
+    @property
+    def sentence(self) -> str:
+        """The rule in plain words, without its tools."""
+        several = len(self.arguments) > 1
+        subject = f"{'Each of the arguments' if several else 'The argument'} {listed(self.arguments)}"
+        start = f" Relative paths start at {quoted(self.base)}." if self.base else ""
+        outcome = "is refused" if self.action == "forbidden" else "needs approval"
+        return f"{subject}{', if given,' if self.optional else ''} {self._demand()}.{start} Any other call {outcome}."
+
+    def at_least_as_strict_as(self, other: "Rule") -> bool:
+        """True only when every call that `other` stops is stopped as strictly by this, whatever the tools."""
+        if (self.kind, self.base) != (other.kind, other.base):
+            return False
+        if ACTIONS.index(self.action) < ACTIONS.index(other.action):
+            return False
+        mine, theirs = set(map(fold, self.arguments)), set(map(fold, other.arguments))
+        # One more name is one more way to satisfy a rule that demands a value.
+        tests_as_much = mine >= theirs if other.optional else mine == theirs and not self.optional
+        return tests_as_much and bool(self._test().at_least_as_strict_as(other._test()))
+
+    def _demand(self) -> str:
+        if self.kind == "number":
+            bounds = (("at least", self.min), ("at most", self.max))
+            return "must be " + " and ".join(f"{words} {n}" for words, n in bounds if n is not None)
+        kind, demands = _WITH_PATTERNS.get(self.kind, TextKind), []
+        if self.only:
+            demands.append(f"must {kind.only_verb} {'one of ' * (len(self.only) > 1)}{listed(self.only)}")
+        if self.never:
+            demands.append(
+                f"must not {kind.never_verb} {'any of ' * (len(self.never) > 1)}{listed(self.never)}"
+            )
+        return ", and ".join(demands)
+
+    def _test(self) -> Any:
+        """The patterns or bounds, compiled on first use."""
+        try:
+            return object.__getattribute__(self, "_compiled")
+        except AttributeError:
+            object.__setattr__(self, "_compiled", compiled := self._compile())
+            return compiled
+
+    def _compile(self) -> Kind[Any] | Bounds:
+        if self.kind == "number":
+            return Bounds(
+                -math.inf if self.min is None else self.min, math.inf if self.max is None else self.max
+            )
+        return _WITH_PATTERNS[self.kind](self.only or (), self.never)

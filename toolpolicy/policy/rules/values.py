@@ -1,0 +1,84 @@
+"""Finding the values that an argument's name stands for in a call."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .kind import UnreadableError, shown
+from .wildcard import fold
+
+DEEPEST = 32
+MOST_ITEMS = 10_000
+MOST_CHARACTERS = 1_000_000
+_TOO_DEEP = f"is nested deeper than the limit of {DEEPEST} levels"
+
+
+def values_at(arguments: object, name: str) -> list[Any]:
+    """Every value that a dotted name finds. Raises UnreadableError past a limit, or on a wrong shape."""
+    return list(_Search().find(arguments, fold(name), 0))
+
+
+class _Search:
+    """One walk through a call's arguments, which counts its work against the limits."""
+
+    items = characters = 0
+
+    def find(self, value: object, name: str | None, depth: int) -> Iterator[object]:
+        """The values at `name` inside `value`, or `value` itself once no name is left."""
+        self._count(value, depth)
+        if isinstance(value, str):
+            # Some servers decode text that holds JSON, so what it holds is tested as well.
+            held = _decoded(value, ("[",) if name is None else ("[", "{"))
+            if name is None:
+                yield value
+            elif held is None:
+                raise UnreadableError(f"must be inside an object, not inside {shown(value)}")
+            if held is not None:
+                yield from self.find(held, name, depth + 1)
+        elif isinstance(value, list | tuple):
+            for item in value:
+                yield from self.find(item, name, depth + 1)
+        elif value is None:
+            return
+        elif name is None:
+            yield value
+        elif isinstance(value, dict | Mapping):
+            for key, item in value.items():
+                # A key may hold dots of its own, as in {"a.b": 1}.
+                step = fold(key) if isinstance(key, str) else None
+                if step == name:
+                    yield from self.find(item, None, depth + 1)
+                elif step and name.startswith(f"{step}."):
+                    yield from self.find(item, name[len(step) + 1 :], depth + 1)
+        else:
+            raise UnreadableError(f"must be inside an object, not inside {shown(value)}")
+
+    def _count(self, value: object, depth: int) -> None:
+        self.items += 1
+        self.characters += len(value) if isinstance(value, str) else 0
+        if depth > DEEPEST:
+            raise UnreadableError(_TOO_DEEP)
+        if self.items > MOST_ITEMS:
+            raise UnreadableError(f"has more than the limit of {MOST_ITEMS:,} items; send fewer at a time")
+        if self.characters > MOST_CHARACTERS:
+            raise UnreadableError(f"is longer than the limit of {MOST_CHARACTERS:,} characters; shorten it")
+
+
+def _decoded(text: str, openers: tuple[str, ...]) -> object:
+    if not text.lstrip().startswith(openers):
+        return None
+    try:
+        return json.loads(text.strip(), strict=False, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError:
+        return None
+    except RecursionError:
+        raise UnreadableError(_TOO_DEEP) from None
+    except ValueError:
+        raise UnreadableError("holds JSON with a number that has too many digits") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise UnreadableError("holds JSON that gives one key twice")
+    return found
