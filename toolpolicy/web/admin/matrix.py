@@ -1,9 +1,7 @@
 """The matrix: tools by profiles."""
 
-import csv
-import io
-from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import chain
 from operator import and_, or_
 
 from flask import Response, request
@@ -18,6 +16,7 @@ from ...policy.model.catalog import CatalogTool
 from ...policy.model.records import Profile
 from ..access import needs
 from ..state import snapshot
+from . import spreadsheet
 from .links import Page
 from .search import tool_filter
 from .view import View
@@ -56,17 +55,6 @@ def _column(decision: Decision) -> list[str]:
     return cells
 
 
-def _csv_line(cells: Sequence[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
-    return line.getvalue()
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet would run a cell that starts with one of these as a formula."""
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) else text
-
-
 class MatrixView(View):
     @expose("/")
     @needs("viewer")
@@ -95,12 +83,6 @@ class MatrixView(View):
         decisions = [snapshot().decision(profile) for profile in profiles]
         tools, columns = _chosen_tools(decisions), [_column(decision) for decision in decisions]
 
-        def lines() -> Iterator[str]:
-            # The byte-order mark tells Excel that names in other scripts are UTF-8.
-            yield "\ufeff" + _csv_line(["category", "tool", *(_inert(profile.name) for profile in profiles)])
-            for tool in tools:
-                head = map(_inert, (tool.ability.category, tool.name))
-                yield _csv_line([*head, *(column[tool.index] for column in columns)])
-
-        disposition = {"Content-Disposition": "attachment; filename=matrix.csv"}
-        return Response(lines(), mimetype="text/csv", headers=disposition)
+        head = ["category", "tool", *(profile.name for profile in profiles)]
+        rows = ([t.ability.category, t.name, *(column[t.index] for column in columns)] for t in tools)
+        return spreadsheet.download("matrix.csv", chain([head], rows))
