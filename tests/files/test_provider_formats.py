@@ -6,6 +6,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from toolpolicy import InvalidInputError
+from toolpolicy.answers.door import Door
 from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import read_catalog
@@ -27,7 +28,7 @@ SCHEMA_KEYS = dict(
 
 
 def resolve(policy, **context):
-    return Snapshot(policy, 1).resolve(Request.parse({"context": {"modes": "chat", **context}}))
+    return Door.onto(Snapshot(policy, 1)).resolve(Request.parse({"context": {"modes": "chat", **context}}))
 
 
 def tools(projections, context=None, **ability):

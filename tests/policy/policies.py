@@ -1,5 +1,6 @@
 """Policies in memory, for the tests that need no database."""
 
+from toolpolicy.answers.door import Door
 from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
@@ -32,7 +33,7 @@ def applied(policy, document, **options):
 
 
 def explain(policy, context=None, **more):
-    return Snapshot(policy, 0).explain(Request.parse({"context": context, **more}))
+    return Door.onto(Snapshot(policy, 0)).explain(Request.parse({"context": context, **more}))
 
 
 def outcome(explanation):

@@ -5,8 +5,9 @@ from fnmatch import fnmatchcase
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from toolpolicy.answers.door import Door
 from toolpolicy.answers.snapshot import Snapshot
-from toolpolicy.policy.decide.request import Request
+from toolpolicy.policy.decide.request import CheckRequest, Request
 from toolpolicy.policy.model.bits import from_indexes, select
 
 from . import reference
@@ -82,17 +83,20 @@ def test_order_is_irrelevant(document, context):
 
 @given(documents(), contexts, st.none() | entries)
 def test_explain_check_and_resolve_agree(document, context, only):
-    snapshot, request = Snapshot(policy_of(document), 0), Request.parse({"context": context, "only": only})
-    resolved, explained = snapshot.resolve(request), snapshot.explain(request)
+    door, request = (
+        Door.onto(Snapshot(policy_of(document), 0)),
+        Request.parse({"context": context, "only": only}),
+    )
+    resolved, explained = door.resolve(request), door.explain(request)
 
     assert [(tool.name, tool.action) for tool in resolved] == [tool[:2] for tool in explained.visible]
     assert list(resolved.names) == sorted(tool.name for tool in resolved)
     assert (resolved.missing_required, resolved.warnings) == (explained.missing_required, explained.warnings)
     for tool in resolved:
-        check = snapshot.check(tool.name, request)
+        check = door.check(CheckRequest.parse({**dict(request), "tool": tool.name}))
         assert (check.action, bool(check), not check.reasons) == (tool.action, *[tool.action == "direct"] * 2)
     for name, reasons in explained.hidden:
-        check = snapshot.check(name, request)
+        check = door.check(CheckRequest.parse({**dict(request), "tool": name}))
         assert (check.allowed, check.action, check.reasons) == (False, "forbidden", reasons)
 
 

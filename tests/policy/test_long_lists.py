@@ -39,12 +39,12 @@ def test_lint_bounds_its_search_for_required_tools_and_contracts(monkeypatch):
 
 
 @pytest.mark.parametrize("shape", ["tool_{}x*", "*tool_{}x*", "tool_*x{}", "*x{}*tool_*"])
-def test_patterns_that_match_nothing_are_not_tried_on_each_name(monkeypatch, shape):
-    tries = counting(monkeypatch, catalog, "matches")
+def test_patterns_are_not_tried_on_each_name(monkeypatch, shape):
+    indexed = counting(monkeypatch, catalog, "NameIndex")
     patterns = [shape.format(n) for n in range(10_000)]
 
     assert len(explain(policy_of(TOOLS), {"deny": patterns}).warnings) == 10_000
-    assert tries.call_count == 0
+    assert indexed.call_count == 1
 
 
 @pytest.mark.parametrize("pattern", ["*", "tool_*", "tool_1*", "*7", "t*1*2", "*_4*4*", "*9*tool", "x/*_3*"])

@@ -49,6 +49,10 @@ class ConflictError(ToolPolicyError):
     """The store has moved on, or something in it stands in the way of the change."""
 
 
+class AccessDeniedError(ToolPolicyError):
+    """The caller's token is not accepted, or does not reach this far."""
+
+
 class DatabaseUnavailableError(ToolPolicyError):
     """The database is missing, unreachable, damaged, or has another release's schema."""
 

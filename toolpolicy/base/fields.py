@@ -133,6 +133,7 @@ RevisionNumber = Annotated[int, Field(strict=True, ge=0, lt=2**31)]
 
 _OBJECT = WithJsonSchema({"type": "object"})
 JsonObject = Annotated[JsonText, _json(json_object, 3), _OBJECT]
+CallArguments = Annotated[JsonText, _json(json_object, 6), _OBJECT]
 OutputSchema = Annotated[JsonText, _json(json_schema, 3), _OBJECT]
 InputSchema = Annotated[JsonText, _json(input_schema, 3), _OBJECT]
 RuntimeSchema = Annotated[JsonText, _json(input_schema, 6), _OBJECT]

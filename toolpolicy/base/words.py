@@ -1,6 +1,7 @@
 """Small pieces of messages."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 
 from rapidfuzz import fuzz, process
@@ -11,6 +12,11 @@ def nearest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:
     spellings = {candidate.lower(): candidate for candidate in known}
     best = process.extractOne(name[:200].lower(), list(spellings), scorer=fuzz.ratio, score_cutoff=cutoff)
     return spellings[best[0]] if best else None
+
+
+def slug(text: str) -> str:
+    """The form of a source's name under which its tools are filed."""
+    return re.sub(r"[^a-z0-9_.-]+", "-", text.lower())[:64].strip("-.")
 
 
 def quoted(value: object) -> str:

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
+from ..answers.door import Door
 from ..base.errors import InvalidInputError, Problem, invalid
 from ..base.text import load
 from ..base.words import counted
 from ..formats.outgoing import FORMATS
-from ..policy.decide.request import Request
+from ..policy.decide.request import CheckRequest, Request
 from ..policy.model.context import Context
 from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
 from .output import say, show, show_json, show_reasons, show_table
@@ -22,11 +23,12 @@ question = options(
 )
 
 
-def _request(profile: str | None, context_file: str | None) -> Request:
+def _run(profile: str | None, context_file: str | None) -> dict[str, Any]:
+    """The part of a request that says whose tools are asked for."""
     if (profile is None) == (context_file is None):
         raise invalid("", "give a PROFILE or --context FILE" + (", not both" if context_file else ""))
     if context_file is None:
-        return Request.parse({"profile": profile})
+        return {"profile": profile}
     with about_file(context_file):
         problems: list[Problem] = []
         try:
@@ -35,7 +37,7 @@ def _request(profile: str | None, context_file: str | None) -> Request:
             problems += error.problems
         if problems:
             raise InvalidInputError(*problems)
-    return Request(context=context)
+    return {"context": context}
 
 
 def _finish(answer: dict[str, Any], as_json: bool) -> None:
@@ -57,8 +59,8 @@ def resolve(
     profile: str | None, context_file: str | None, as_json: bool, at: int | None, format: str | None
 ) -> None:
     """List the tools that a run may see."""
-    request = _request(profile, context_file)
-    answer = open_reader().at(at).resolve(request).to_dict(format)
+    request = Request.parse({**_run(profile, context_file), "at": at})
+    answer = Door(open_reader().at).resolve(request).to_dict(format)
     if format and not as_json:
         show_json(answer["tools"])
     elif not as_json:
@@ -77,8 +79,8 @@ def resolve(
 @at_option
 def explain(profile: str | None, context_file: str | None, as_json: bool, at: int | None) -> None:
     """Say why each tool is visible or hidden."""
-    request = _request(profile, context_file)
-    answer = open_reader().at(at).explain(request)
+    request = Request.parse({**_run(profile, context_file), "at": at})
+    answer = Door(open_reader().at).explain(request)
     if not as_json:
         modes = (f"{name} ({counted(n, 'tool') if n else 'carries no tools'})" for name, n in answer.modes)
         show(f"Revision {answer.revision}. Modes: {', '.join(modes)}")
@@ -98,8 +100,8 @@ def explain(profile: str | None, context_file: str | None, as_json: bool, at: in
 @question
 def check(tool: str, profile: str | None, context_file: str | None, as_json: bool) -> None:
     """Say whether a run may call a tool."""
-    request = _request(profile, context_file)
-    answer = open_reader().current().check(tool, request)
+    request = CheckRequest.parse({**_run(profile, context_file), "tool": tool})
+    answer = Door(open_reader().at).check(request)
     if as_json:
         show_json(answer.to_dict())
     else:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
+from ..answers.door import Door
 from ..base.errors import ToolPolicyError, invalid
 from ..base.text import load
 from ..formats.servers import ServerList, read_servers
+from ..policy.decide.request import profile_request
 from .options import about_file, database_option, open_reader, read_file
 from .output import say
 
@@ -73,7 +75,7 @@ def gateway(profile: str, file: str, seconds: float) -> None:
     with about_file(file):
         found = servers_in(load(read_file(file)), file)
     reader = open_reader()
-    reader.current().resolve_profile(profile)  # a mistake is reported before any server starts
+    Door(reader.at).resolve(profile_request(profile))  # a mistake is reported before any server starts
     for source, why in found.skipped.items():
         _log(f"server {source} is skipped: {why}")
 

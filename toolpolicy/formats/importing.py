@@ -11,10 +11,10 @@ from itertools import count
 from ..base.errors import invalid
 from ..base.fields import plain
 from ..base.text import dump_yaml
-from ..base.words import quoted, some
+from ..base.words import quoted, slug, some
 from ..policy.edit.draft import Draft
 from ..policy.model.records import Ability, Origin, Projection
-from .incoming import WORDPRESS_PAGE, Listing, Offer, slug
+from .incoming import WORDPRESS_PAGE, Listing, Offer
 
 DEFAULT_MODES = ("chat", "pipeline")
 _DEFINITION = ("description", "input_schema", "output_schema", "annotations")

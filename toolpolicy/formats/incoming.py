@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -12,7 +11,7 @@ from pydantic import StringConstraints
 from ..base.errors import MOST_PROBLEMS, InvalidInputError, Problem, invalid
 from ..base.fields import ANY_OBJECT, InputSchema, JsonObject, Model, OutputSchema, Text
 from ..base.jsondata import MAX_DEPTH, Path, place_of
-from ..base.words import quoted
+from ..base.words import quoted, slug
 
 HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 WORDPRESS_PAGE = 50
@@ -54,10 +53,6 @@ class Listing:
     notes: list[str] = field(default_factory=list)
     partial: bool = False  # one page of several, so a tool that it lacks may still exist
     wordpress: bool = False
-
-
-def slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9_.-]+", "-", text.lower())[:64].strip("-.")
 
 
 def source_name(text: str) -> str:

@@ -1,16 +1,15 @@
 """A run's visible tools, in the shape that a model provider, an MCP client or WP Codebox takes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Literal, NamedTuple
 
 from ..base.errors import invalid
 from ..base.fields import one_of
 from ..base.words import quoted, some
-from ..policy.decide.decision import Decision, ToolVerdict
 from ..policy.decide.notices import Notice
-from ..policy.model.catalog import CatalogTool
 from .incoming import HINTS
+from .tool import Tool
 
 Json = dict[str, Any]
 
@@ -18,64 +17,64 @@ _TYPES: dict[str, type] = {"title": str, **dict.fromkeys(HINTS, bool)}
 _ANTHROPIC_KEY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 
 
-def _function(tool: CatalogTool, schema_key: str) -> Json:
-    return {"name": tool.name, "description": tool.description, schema_key: tool.input_schema.value}
+def _function(tool: Tool, schema_key: str) -> Json:
+    return {"name": tool.name, "description": tool.description, schema_key: tool.input_schema}
 
 
-def _openai(verdicts: list[ToolVerdict]) -> list[Json]:
-    return [{"type": "function", "function": _function(v.tool, "parameters")} for v in verdicts]
+def _openai(tools: list[Tool]) -> list[Json]:
+    return [{"type": "function", "function": _function(tool, "parameters")} for tool in tools]
 
 
-def _openai_responses(verdicts: list[ToolVerdict]) -> list[Json]:
-    return [{"type": "function", **_function(v.tool, "parameters"), "strict": False} for v in verdicts]
+def _openai_responses(tools: list[Tool]) -> list[Json]:
+    return [{"type": "function", **_function(tool, "parameters"), "strict": False} for tool in tools]
 
 
-def _anthropic(verdicts: list[ToolVerdict]) -> list[Json]:
-    return [_function(v.tool, "input_schema") for v in verdicts]
+def _anthropic(tools: list[Tool]) -> list[Json]:
+    return [_function(tool, "input_schema") for tool in tools]
 
 
-def _gemini(verdicts: list[ToolVerdict]) -> list[Json]:
+def _gemini(tools: list[Tool]) -> list[Json]:
     # `parameters` takes only a subset of JSON Schema, which many real tools exceed.
-    declarations = [_function(v.tool, "parametersJsonSchema") for v in verdicts]
+    declarations = [_function(tool, "parametersJsonSchema") for tool in tools]
     return [{"functionDeclarations": declarations}] if declarations else []
 
 
-def _mcp(verdicts: list[ToolVerdict]) -> list[Json]:
-    return [_mcp_tool(v.tool) for v in verdicts]
+def _mcp(tools: list[Tool]) -> list[Json]:
+    return [_mcp_tool(tool) for tool in tools]
 
 
-def _mcp_tool(tool: CatalogTool) -> Json:
-    ability, result = tool.ability, _function(tool, "inputSchema")
-    if ability.label:
-        result["title"] = ability.label
-    output = ability.output_schema.value if ability.output_schema else {}
+def _mcp_tool(tool: Tool) -> Json:
+    details, result = tool._details, _function(tool, "inputSchema")
+    if details is None:
+        return result
+    if details.label:
+        result["title"] = details.label
+    output = details.output_schema.value if details.output_schema else {}
     if output.get("type") == "object":  # the only kind that revision 2025-11-25 allows
         result["outputSchema"] = output
-    if tool.is_stored:
-        given = ability.annotations.value if ability.annotations else {}
-        # A client refuses the whole list over one hint of the wrong type.
-        hints = {key: value for key, value in given.items() if isinstance(value, _TYPES.get(key, object))}
-        if not hints or hints.get("readOnlyHint", False) == ability.writes:
-            hints["readOnlyHint"] = not ability.writes  # the operator's flag has the last word
-        result["annotations"] = hints
-    return result
+    given = details.annotations.value if details.annotations else {}
+    # A client refuses the whole list over one hint of the wrong type.
+    hints = {key: value for key, value in given.items() if isinstance(value, _TYPES.get(key, object))}
+    if not hints or hints.get("readOnlyHint", False) == details.writes:
+        hints["readOnlyHint"] = not details.writes  # the operator's flag has the last word
+    return result | {"annotations": hints}
 
 
-def _codebox(verdicts: list[ToolVerdict]) -> Json:
-    tools = []
-    for verdict in verdicts:
-        local = verdict.run.location(verdict.tool) == "runner"
-        place, scope = ("sandbox", "runtime_local") if local else ("parent", "control_plane")
-        tools.append(
-            {
-                "id": verdict.tool.name,
-                "runtime_tool_id": verdict.tool.name,
-                "allowed": verdict.action == "direct",
-                "execution_location": place,
-                "transport_visibility": place,
-                "runtime": {"environment": scope, "capability_scope": scope},
-            }
-        )
+def _codebox_tool(tool: Tool) -> Json:
+    local = tool.execution_location == "runner"
+    place, scope = ("sandbox", "runtime_local") if local else ("parent", "control_plane")
+    return {
+        "id": tool.name,
+        "runtime_tool_id": tool.name,
+        "allowed": tool.action == "direct" and not tool.guarded,
+        "execution_location": place,
+        "transport_visibility": place,
+        "runtime": {"environment": scope, "capability_scope": scope},
+    }
+
+
+def _codebox(usable: list[Tool]) -> Json:
+    tools = [_codebox_tool(tool) for tool in usable]
     if not any(tool["allowed"] and tool["execution_location"] == "sandbox" for tool in tools):
         cause = (
             "no tool may run in the sandbox, and Codebox would read that snapshot as no restriction at all"
@@ -101,10 +100,10 @@ def _plain_root_and_keys(schema: Json) -> Iterator[str]:
 
 
 class Target(NamedTuple):
-    shape: Callable[[list[ToolVerdict]], Any]
+    shape: Callable[[list[Tool]], Any]
     objections: Callable[[Json], Iterator[str]] | None = None  # why it is known to refuse a schema
     most_tools: int | None = None
-    can_ask: bool = True  # whether a tool can wait for a person's approval
+    checks_calls: bool = True  # whether a call can wait for a person, or be judged by its arguments
 
 
 TARGETS = {
@@ -113,7 +112,7 @@ TARGETS = {
     "openai-responses": Target(_openai_responses, _plain_root),
     "anthropic": Target(_anthropic, _plain_root_and_keys),
     "gemini": Target(_gemini, most_tools=512),
-    "codebox": Target(_codebox, can_ask=False),
+    "codebox": Target(_codebox, checks_calls=False),
 }
 FORMATS = ("names", *TARGETS)
 Format = Annotated[
@@ -121,27 +120,32 @@ Format = Annotated[
 ]
 
 
-def render(decision: Decision, format: str) -> Any:
-    """The bare value. Schemas pass through unchanged."""
-    return list(decision.names) if format == "names" else TARGETS[format].shape(decision.usable_tools())
+def _usable(tools: Sequence[Tool]) -> list[Tool]:
+    return [tool for tool in tools if tool.action != "forbidden"]
 
 
-def format_notices(decision: Decision, format: str) -> Iterator[Notice]:
-    if format == "names":
-        return
-    target, usable = TARGETS[format], decision.usable_tools()
-    for name in decision.with_action("forbidden"):
+def render(tools: Sequence[Tool], format: str) -> Any:
+    """The bare value for one of the `TARGETS`. Schemas pass through unchanged."""
+    return TARGETS[format].shape(_usable(tools))
+
+
+def format_notices(tools: Sequence[Tool], format: str) -> Iterator[Notice]:
+    target, usable = TARGETS[format], _usable(tools)
+    for name in (tool.name for tool in tools if tool.action == "forbidden"):
         yield Notice("forbidden_left_out", f"{name!r} is forbidden, so the {format} format leaves it out.")
-    if not target.can_ask:
-        for name in decision.with_action("preview"):
+    if not target.checks_calls:
+        for name in (tool.name for tool in usable if tool.action == "preview"):
             yield Notice("approval_unsupported", f"{name!r} needs approval, which {format} cannot ask for.")
+        for name in (tool.name for tool in usable if tool.guarded):
+            message = f"{name!r} has rules on its arguments, so {format} does not allow it."
+            yield Notice("rules_unsupported", message)
     if target.objections:
-        for tool in (verdict.tool for verdict in usable):
-            for objection in target.objections(tool.input_schema.value):
+        for tool in usable:
+            for objection in target.objections(tool.input_schema):
                 message = f"{format} is known to refuse the schema of {tool.name!r}: {objection}."
                 yield Notice("schema_refused", message)
     if target.most_tools and len(usable) > target.most_tools:
-        over = some(verdict.tool.name for verdict in usable[target.most_tools :])
+        over = some(tool.name for tool in usable[target.most_tools :])
         message = (
             f"{format} takes {target.most_tools} tools, and this run has {len(usable)}. Too many: {over}."
         )

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..base.errors import InvalidInputError, Problem, invalid, no_such
-from ..base.words import quoted
-from .incoming import slug
+from ..base.words import quoted, slug
 
 _TRANSPORTS = {"stdio": "stdio", "http": "http", "streamablehttp": "http", "sse": "sse"}
 _URL_KEYS = ("url", "serverUrl", "httpUrl")

@@ -9,8 +9,10 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from ..answers.door import Door
 from ..base.errors import DatabaseUnavailableError, ToolPolicyError
 from ..base.words import quoted
+from ..policy.decide.request import CheckRequest
 from ..policy.model.records import Origin
 from .approval import Approvals, Call, can_ask
 from .offering import Live, objection, origin_of
@@ -101,7 +103,9 @@ class Calls:
         """What the policy says now. With `live`, the tool must also be as it was approved."""
         try:
             snapshot = await self._view.snapshot()
-            check = snapshot.check_profile(name, self._view.profile)
+            check = Door.onto(snapshot).check(
+                CheckRequest.parse({"tool": name, "profile": self._view.profile})
+            )
         except DatabaseUnavailableError as error:
             raise _RefusedError(str(error), DATABASE_AWAY, types.INTERNAL_ERROR) from None
         except ToolPolicyError as error:  # the profile has gone, or no tool could have this name

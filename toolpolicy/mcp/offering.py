@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..answers.door import Door
 from ..answers.snapshot import Snapshot
+from ..policy.decide.request import profile_request
 from ..policy.model.records import Origin
 from .connection import is_valid_tool
 from .upstream import Fingerprints
@@ -53,7 +55,7 @@ def objection(origin: Origin | None, live: Live) -> Withheld | None:
 
 def offering(snapshot: Snapshot, profile: str, live: Live) -> Offering:
     tools, withheld = [], defaultdict(list)
-    for tool in snapshot.resolve_profile(profile).to("mcp"):
+    for tool in Door.onto(snapshot).resolve(profile_request(profile)).to("mcp"):
         tool["inputSchema"]["type"] = "object"  # MCP requires it, and arguments are always one
         reason = objection(origin_of(snapshot, tool["name"]), live)
         if reason is None and not is_valid_tool(tool):

@@ -7,9 +7,11 @@ from typing import Any
 
 import anyio
 
+from ..answers.door import Door
 from ..answers.snapshot import Snapshot
 from ..base.errors import DatabaseUnavailableError, ToolPolicyError, UnknownRecordError
 from ..base.words import some
+from ..policy.decide.request import profile_request
 from ..store.reader import Reader
 from .offering import Live, Offering, Withheld, offering, origin_of
 from .transport import ServerError
@@ -85,7 +87,10 @@ class View:
         """The profile's servers, once they have started or have had a fair time to."""
         try:
             snapshot = await self.snapshot()
-            origins = [origin_of(snapshot, name) for name in snapshot.resolve_profile(self.profile).names]
+            origins = [
+                origin_of(snapshot, name)
+                for name in Door.onto(snapshot).resolve(profile_request(self.profile)).names
+            ]
         except ToolPolicyError:
             return []
         sources = {origin.source for origin in origins if origin}

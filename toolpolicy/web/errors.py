@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from ..base.errors import (
     MOST_PROBLEMS_SHOWN,
+    AccessDeniedError,
     DatabaseUnavailableError,
     InvalidInputError,
     Problem,
@@ -54,6 +55,8 @@ def _policy_error(error: ToolPolicyError) -> Response:
         response = respond(503, "The database is unavailable. The server's log has the cause.")
         response.headers["Retry-After"] = "5"
         return response
+    if isinstance(error, AccessDeniedError):
+        return respond(403, str(error))
     if not isinstance(error, InvalidInputError | UnknownRecordError):
         return respond(409, str(error))
     problems = error.problems[:MOST_PROBLEMS_SHOWN]

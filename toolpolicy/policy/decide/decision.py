@@ -31,6 +31,11 @@ class ToolVerdict(NamedTuple):
         return "forbidden" if self.gates else self.run.action(self.tool)
 
     @property
+    def guarded(self) -> bool:
+        """Whether it has an enforced rule on its arguments."""
+        return bool(self.run.guarded >> self.tool.index & 1)
+
+    @property
     def reasons(self) -> tuple[Reason, ...]:
         """Why it may not simply be called. Empty when it may."""
         if self.gates:
@@ -60,11 +65,12 @@ class Decision:
     ) -> None:
         self.policy, self.context, self.profile = policy, context, profile
         self.agent = agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
+        guardrails = policy.guardrails_of(context, agent)
         catalogs = [policy.catalog]
         if context.runtime_tools:
             own = [tool for tool in context.runtime_tools if not policy.catalog.get(tool.name)]
             catalogs.append(Catalog.of_runtime_tools(own, context.run_modes))
-        self.runs = [Run(catalog, context, agent, profile, only, without) for catalog in catalogs]
+        self.runs = [Run(catalog, context, agent, guardrails, profile, only, without) for catalog in catalogs]
         self.stored = self.runs[0]
         self.names = self._names(run.visible for run in self.runs)
 
@@ -93,6 +99,12 @@ class Decision:
         for action in ("preview", "forbidden"):
             actions.update(dict.fromkeys(self.with_action(action), action))
         return actions
+
+    @lazy
+    def records_arguments(self) -> bool:
+        """Whether the activity may keep the values of this run's arguments."""
+        profile = self.policy.get(Profile, self.profile) if self.profile else None
+        return any(record.record_arguments for record in (profile, self.agent) if record)
 
     @property
     def write_count(self) -> int:

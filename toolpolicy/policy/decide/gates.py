@@ -20,6 +20,10 @@ def denied(run: Run) -> int:
     return run.catalog.matching(run.context.deny, removing=True)
 
 
+def guardrail(run: Run) -> int:
+    return run.removed_by(guardrail.deny for guardrail in run.enforced) if run.guardrails else 0
+
+
 def disabled(run: Run) -> int:
     return run.catalog.disabled
 
@@ -92,6 +96,7 @@ class Gate(NamedTuple):
 # The order is only the order in which reasons are reported.
 GATES = (
     Gate(denied, reasons.denied),
+    Gate(guardrail, reasons.guardrail),
     Gate(disabled, reasons.disabled),
     Gate(unavailable, reasons.unavailable),
     Gate(mode_mismatch, reasons.mode_mismatch),

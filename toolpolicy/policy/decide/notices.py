@@ -1,7 +1,7 @@
 """Warnings: parts of a request that have no effect, which is seldom what was meant."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...base.words import did_you_mean, nearest, quoted, some
 from ..model.bits import select
@@ -22,10 +22,10 @@ class Notice:
 
     code: str
     message: str
-    place: Place | None = None
+    place: Place | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, str]:
-        return {"code": self.code, "message": self.message}
+        return {"code": self.code} | ({"message": self.message} if self.message else {})
 
 
 class Spelling:

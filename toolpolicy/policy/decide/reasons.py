@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ...base.words import some
 from ..model.catalog import CatalogTool
 from ..model.context import ToolPolicy
-from ..model.records import Record
+from ..model.records import Guardrail, Record
 
 if TYPE_CHECKING:
     from .run import Run
@@ -46,7 +47,7 @@ class Reason:
     code: str
     message: str
     fix: str
-    place: Place | None = None  # what `fix` names, for links
+    place: Place | None = field(default=None, compare=False)  # what `fix` names, for links
 
     @classmethod
     def of(cls, code: str, why: Why) -> Reason:
@@ -82,6 +83,28 @@ def _rejected(run: Run, tool: CatalogTool, who: str, policy: ToolPolicy, place: 
 def denied(run: Run, tool: CatalogTool) -> Why:
     entry = run.first_match(run.context.deny, tool, removing=True)
     return Why(f"The deny list has {entry!r}.", f"Remove {entry!r} from", _context(run, "deny"))
+
+
+def _listing(
+    run: Run, tool: CatalogTool, guardrails: list[Guardrail], field: Literal["deny", "preview"]
+) -> Iterator[Why]:
+    """For each of the guardrails that has the tool in that list."""
+    says = "denies {!r}" if field == "deny" else "has a person approve each call of {!r}"
+    for found in guardrails:
+        if entry := run.first_match(getattr(found, field), tool, removing=True):
+            message = f"The guardrail {found.name!r} {says.format(entry)}."
+            yield Why(message, f"Remove {entry!r} from", Place.of(found, field))
+
+
+def guardrail(run: Run, tool: CatalogTool) -> Why:
+    return next(_listing(run, tool, run.enforced, "deny"))
+
+
+def watched(run: Run, tool: CatalogTool) -> Iterator[Reason]:
+    """What the lists of the watching guardrails would do to a visible tool."""
+    yield from (Reason.of("guardrail", why) for why in _listing(run, tool, run.watching, "deny"))
+    if run.action(tool) == "direct":
+        yield from (Reason.of("needs_approval", why) for why in _listing(run, tool, run.watching, "preview"))
 
 
 def disabled(run: Run, tool: CatalogTool) -> Why:
@@ -164,6 +187,8 @@ def narrowed(run: Run, tool: CatalogTool) -> Why:
 def action_rule(run: Run, tool: CatalogTool) -> Why:
     """The rule that gives a visible tool its action."""
     action, agent, projection = run.action(tool), run.agent, tool.projection
+    if not run.own_actions[action] >> tool.index & 1:
+        return next(_listing(run, tool, run.enforced, "preview"))
     if agent and run.ruled_by_name >> tool.index & 1:
         who, place = f"The agent {agent.name!r}", Place.of(agent, "action_policy.tools")
     elif agent and tool.is_stored and tool.ability.category in agent.action_policy.categories:
@@ -201,4 +226,8 @@ def because(run: Run, tool: CatalogTool) -> tuple[str, ...]:
             lines.append(f"{who} allows the category {tool.ability.category!r}.")
     if run.action(tool) != "direct":
         lines.append(action_rule(run, tool).message)
+    for found, rules in run.rules(tool):
+        lines += [
+            f"The guardrail {found.name!r} has a rule: {rule.sentence}" for rule in rules if found.enforce
+        ]
     return tuple(lines)

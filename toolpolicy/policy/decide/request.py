@@ -1,7 +1,24 @@
 """What a runtime asks: a profile or a context, and what it may add to either."""
 
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
+
 from ...base.errors import invalid
-from ...base.fields import ACCESS_LEVELS, AccessLevel, Entry, ListOf, Model, Name, RevisionNumber, ToolName
+from ...base.fields import (
+    ACCESS_LEVELS,
+    AccessLevel,
+    Entry,
+    ListOf,
+    Model,
+    Name,
+    RevisionNumber,
+    Text,
+    ToolName,
+)
+from ...base.words import quoted
 from ..model.context import Context, RuntimeTools
 from ..model.policy import Policy
 from ..model.records import Profile
@@ -21,13 +38,15 @@ class Request(Model):
     runtime_tools: RuntimeTools = ()
     required_tools: ListOf[ToolName] = ()
     at: RevisionNumber | None = None
+    run: Name | None = Field(default=None, description="The runtime's id for this run, for the activity.")
+    record: bool = Field(default=True, description="False keeps this request out of the activity.")
 
     @property
     def bare_profile(self) -> str | None:
         """The profile's name, when nothing else in the request bears on its answer."""
         if self.context is not None or self.only is not None or self.without:
             return None
-        return None if any(getattr(self, field) for field in PER_RUN) else self.profile
+        return None if self.access_level or self.runtime_tools or self.required_tools else self.profile
 
     def decide(self, policy: Policy) -> Decision:
         if self.profile is not None and self.context is None:
@@ -50,3 +69,39 @@ class Request(Model):
         if self.required_tools:
             context = context.but(required_tools=context.required_tools + self.required_tools)
         return context
+
+
+def _mapping(value: object) -> object:
+    if not isinstance(value, dict | Mapping) and value != []:  # PHP's spelling of {}
+        raise ValueError(f"must be a mapping from each argument's name to its value, not {quoted(value)}")
+    return value or {}
+
+
+# Taken as they are. A value that no rule can read fails the rule, and is no mistake in the request.
+Arguments = Annotated[Mapping[str, Any], PlainValidator(_mapping), WithJsonSchema({"type": "object"})]
+Folder = Annotated[Text, BeforeValidator(lambda path: getattr(path, "__fspath__", lambda: path)())]
+
+
+class CheckRequest(Request):
+    """Give the tool's exact name, and `profile` or `context`. A tool that has rules needs `arguments`."""
+
+    tool: Text
+    source: Name | None = Field(default=None, description="With it, `tool` is the name at that source.")
+    arguments: Arguments | None = None
+    base: Folder | None = Field(default=None, description="Where relative patterns and paths start.")
+    cwd: Folder | None = Field(default=None, description="Where relative paths start, if not at `base`.")
+    approval: Literal["approved", "declined"] | None = Field(
+        default=None, description="What a person said to this call. It is recorded, and changes no answer."
+    )
+
+
+@lru_cache(maxsize=1024)
+def profile_request(profile: str) -> Request:
+    """The commonest request. It is made once, since checking it would cost more than answering it."""
+    return Request().but(profile=profile)
+
+
+@lru_cache(maxsize=8192)
+def profile_check(tool: str, profile: str) -> CheckRequest:
+    """The same for `check`."""
+    return CheckRequest.parse({"tool": tool}).but(profile=profile)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from itertools import chain
 from operator import or_
 
 from ...base.fields import ACTIONS, LOCATIONS
@@ -9,7 +10,8 @@ from ...base.lazy import lazy
 from ..model.bits import from_indexes, select
 from ..model.catalog import Catalog, CatalogTool, union
 from ..model.context import Context, ToolPolicy
-from ..model.records import Agent
+from ..model.records import Agent, Guardrail
+from ..rules.rule import Rule
 from .gates import blocked
 
 
@@ -24,6 +26,7 @@ class Run:
         catalog: Catalog,
         context: Context,
         agent: Agent | None,
+        guardrails: tuple[Guardrail, ...],
         profile: str | None,
         only: tuple[str, ...] | None,
         without: tuple[str, ...],
@@ -31,9 +34,11 @@ class Run:
         self.catalog = catalog
         self.context = context
         self.agent = agent
+        self.guardrails = guardrails
         self.profile = profile  # where the context is stored, for explanations
         self.only, self.without = only, without
         self.agent_policy = agent.tool_policy if agent else None
+        self._rules: dict[int, list[tuple[Guardrail, list[Rule]]]] = {}
         self._first_matches: dict[tuple[int, bool], dict[int, str]] = {}
 
         self.named, self.on_allow_list = catalog.match(context.allow_only or (), removing=False)
@@ -73,8 +78,46 @@ class Run:
         return from_indexes([index[key] for key in map(str.lower, names) if key in index])
 
     @lazy
+    def enforced(self) -> list[Guardrail]:
+        return [guardrail for guardrail in self.guardrails if guardrail.enforce]
+
+    @lazy
+    def watching(self) -> list[Guardrail]:
+        return [guardrail for guardrail in self.guardrails if not guardrail.enforce]
+
+    def removed_by(self, lists: Iterable[Iterable[str]]) -> int:
+        """The tools that any of these lists matches, as a deny list would."""
+        return self.catalog.matching(chain.from_iterable(lists), removing=True)
+
+    @lazy
+    def guarded(self) -> int:
+        """The tools that have an enforced rule."""
+        return self.removed_by(rule.tools for guardrail in self.enforced for rule in guardrail.rules)
+
+    def rules(self, tool: CatalogTool) -> list[tuple[Guardrail, list[Rule]]]:
+        """Each guardrail that has rules on the tool, watching ones too, with those rules."""
+        if tool.index not in self._rules:
+            pairs = (
+                (guardrail, [rule for rule, tools in ruled if tools >> tool.index & 1])
+                for guardrail, ruled in self._ruled
+            )
+            self._rules[tool.index] = [pair for pair in pairs if pair[1]]
+        return self._rules[tool.index]
+
+    @lazy
+    def _ruled(self) -> list[tuple[Guardrail, list[tuple[Rule, int]]]]:
+        return [(g, [(rule, self.removed_by([rule.tools])) for rule in g.rules]) for g in self.guardrails]
+
+    @lazy
     def actions(self) -> dict[str, int]:
-        """The tools that have each action. Each layer of rules overrides those before it."""
+        """The tools that have each action. A guardrail can only make one stricter."""
+        own = self.own_actions
+        held = own["direct"] & self.removed_by(guardrail.preview for guardrail in self.enforced)
+        return own | {"direct": own["direct"] ^ held, "preview": own["preview"] | held}
+
+    @lazy
+    def own_actions(self) -> dict[str, int]:
+        """The same, by the projections and the agent alone. Each layer overrides those before it."""
         catalog, agent = self.catalog, self.agent
         layers = [
             (action, union(catalog.by_mode_action, [(mode, action) for mode in self.context.run_modes]))

@@ -1,6 +1,5 @@
 """The compiled catalog: every tool, and a bit set for each fact that a gate reads."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,10 +8,12 @@ from typing import Any, TypeVar
 
 from ...base.jsondata import JsonText
 from ...base.lazy import lazy
-from ...base.words import nearest
-from .bits import from_indexes
+from ...base.words import nearest, slug
+from .bits import from_indexes, select
 from .context import RuntimeTool
+from .patterns import NameIndex
 from .records import Ability, Projection
+from .schemas import Validate, validator
 
 T = TypeVar("T")
 
@@ -47,20 +48,6 @@ class CatalogTool:
         return self.description, self.input_schema, self.ability.name
 
 
-def matches(pattern: str, name: str) -> bool:
-    """Whether a pattern with at least one `*` covers a name. It never backtracks."""
-    first, *middle, last = pattern.split("*")
-    start, end = len(first), len(name) - len(last)
-    if start > end or not name.startswith(first) or not name.endswith(last):
-        return False
-    for piece in middle:
-        start = name.find(piece, start, end)
-        if start < 0:
-            return False
-        start += len(piece)
-    return True
-
-
 class _Names:
     """Lower-case names of tools and of abilities, each with the tools that it stands for."""
 
@@ -69,31 +56,30 @@ class _Names:
         self._patterns: dict[str, int] = {}
 
     def matching(self, entry: str) -> int:
-        if "*" not in entry:
+        if "*" not in entry or not self._names:
             return from_indexes(self._names.get(entry, ()))
         bits = self._patterns.get(entry)
         if bits is None:
             if len(self._patterns) >= MOST_PATTERNS_KEPT:
                 self._patterns = {}
-            names = (name for name in self._candidates(entry) if matches(entry, name))
-            bits = self._patterns[entry] = from_indexes([i for name in names for i in self._names[name]])
+            index, tools = self._of_abilities if "/" in entry else self._of_tools
+            bits = index.matching(entry)
+            bits = self._patterns[entry] = bits if tools is None else from_indexes(select(tools, bits))
         return bits
 
     @lazy
-    def _sorted(self) -> dict[bool, tuple[list[str], str]]:
-        """The names without a `/` and those with one, in order, and joined for a quick search."""
-        kinds = {slash: sorted(n for n in self._names if ("/" in n) == slash) for slash in (False, True)}
-        return {slash: (names, " ".join(names)) for slash, names in kinds.items()}
+    def _of_tools(self) -> tuple[NameIndex, list[int] | None]:
+        return self._index(name for name in self._names if "/" not in name)
 
-    def _candidates(self, pattern: str) -> list[str]:
-        """Rules out most names without visiting them: a list may hold thousands of patterns."""
-        (names, text), pieces = self._sorted["/" in pattern], pattern.split("*")
-        if prefix := pieces[0]:
-            names = names[bisect_left(names, prefix) : bisect_left(names, f"{prefix}\x7f")]
-        if len(names) <= 64:
-            return names
-        count, rarest = min(((text.count(piece), piece) for piece in pieces[1:] if piece), default=(1, ""))
-        return [name for name in names if rarest in name] if count else []
+    @lazy
+    def _of_abilities(self) -> tuple[NameIndex, list[int] | None]:
+        return self._index(name for name in self._names if "/" in name)
+
+    def _index(self, names: Iterable[str]) -> tuple[NameIndex, list[int] | None]:
+        """Also the tool that each bit of the index stands for, or None when bit `i` is simply tool `i`."""
+        pairs = sorted((tool, name) for name in names for tool in self._names[name])
+        tools = [tool for tool, _ in pairs]
+        return NameIndex([name for _, name in pairs]), None if tools == list(range(len(tools))) else tools
 
 
 class Catalog:
@@ -119,6 +105,7 @@ class Catalog:
         self.by_action: dict[str, int] = self._sets(lambda t: (t.projection.action_policy,))
         self.by_mode_action: dict[Any, int] = self._sets(lambda t: t.projection.action_policy_by_mode.items())
 
+        self._validators: dict[int, Validate] = {}
         self._current = _Names(self._group(lambda t: map(str.lower, (t.name, t.ability.name))))
         self._former = _Names(
             self._group(lambda t: map(str.lower, t.projection.former_names + t.ability.former_names))
@@ -135,6 +122,24 @@ class Catalog:
     def get(self, name: str) -> CatalogTool | None:
         index = self.index.get(name.lower())
         return None if index is None else self.tools[index]
+
+    def imported(self, source: str, name: str) -> list[CatalogTool]:
+        """The projections of the tool that has exactly this name at its source."""
+        return [self.tools[index] for index in self._by_origin.get((slug(source), name), ())]
+
+    @lazy
+    def _by_origin(self) -> dict[tuple[str, str], list[int]]:
+        return self._group(
+            lambda t: [(slug(origin.source), origin.name)] if (origin := t.ability.origin) else ()
+        )
+
+    def schema_mismatch(self, tool: CatalogTool, arguments: Mapping[str, Any]) -> str | None:
+        """Why the arguments do not fit the projection's own schema. A tool checks any other itself."""
+        if not (tool.is_stored and tool.projection.input_schema):
+            return None
+        if tool.index not in self._validators:
+            self._validators[tool.index] = validator(tool.projection.input_schema)
+        return self._validators[tool.index](arguments)
 
     @lazy
     def nearest(self) -> Callable[[str], str | None]:

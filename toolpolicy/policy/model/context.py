@@ -75,6 +75,7 @@ class Context(Model):
     interactive: bool = False
     access_level: AccessLevel | None = None
     agent: Name | None = None
+    guardrails: Annotated[ListOf[Name], Distinct] = ()
     allow_only: ListOf[Entry] | None = None
     allow_only_explicit: bool = False
     tool_policy: OptionalToolPolicy = None

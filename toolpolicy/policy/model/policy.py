@@ -8,7 +8,8 @@ from ...base.errors import UnknownRecordError, no_such
 from ...base.fields import key_of
 from ...base.lazy import lazy
 from .catalog import Catalog
-from .records import KINDS, Ability, Projection, Record
+from .context import Context
+from .records import KINDS, Ability, Agent, Guardrail, Projection, Record
 
 R = TypeVar("R", bound=Record)
 
@@ -51,6 +52,19 @@ class Policy(Records):
     def catalog(self) -> Catalog:
         abilities = self.of(Ability)
         return Catalog((p, abilities[p.ability.lower()]) for p in self.of(Projection).values())
+
+    def guardrails_of(self, context: Context, agent: Agent | None) -> tuple[Guardrail, ...]:
+        """A run's guardrails, in order of name: its context's, its agent's, and those for every run."""
+        names = context.guardrails + agent.guardrails if agent else context.guardrails
+        if not names:
+            return self._always
+        named = (self.find(Guardrail, name, "context.guardrails") for name in names)
+        by_name = {guardrail.name: guardrail for guardrail in (*self._always, *named)}
+        return tuple(by_name[name] for name in sorted(by_name))
+
+    @lazy
+    def _always(self) -> tuple[Guardrail, ...]:
+        return tuple(guardrail for guardrail in self.sorted(Guardrail) if guardrail.always)
 
     @lazy
     def unprojected(self) -> list[Ability]:

@@ -1,4 +1,4 @@
-"""The four kinds of stored record."""
+"""The five kinds of stored record."""
 
 from typing import Annotated, ClassVar
 
@@ -9,6 +9,7 @@ from ...base.fields import (
     AbilityName,
     AccessLevel,
     Action,
+    CallArguments,
     Distinct,
     Entry,
     InputSchema,
@@ -23,6 +24,8 @@ from ...base.fields import (
     ToolName,
     Word,
 )
+from ...base.jsondata import JsonText
+from ..rules.rule import Rule
 from .context import Context, OptionalToolPolicy
 
 
@@ -88,6 +91,21 @@ class Projection(Record):
     input_schema: InputSchema | None = None
 
 
+class Guardrail(Record):
+    """Restrictions that many runs share. It can only take away."""
+
+    kind = "guardrail"
+    section = "guardrails"
+
+    name: Name
+    description: Text = ""
+    always: bool = False  # it applies to every run
+    enforce: bool = True  # when false it only watches, and changes no answer
+    deny: ListOf[Entry] = ()
+    preview: ListOf[Entry] = ()
+    rules: ListOf[Rule] = ()
+
+
 class ActionPolicy(Model):
     tools: MapOf[ToolName, Action] = Field(default={})
     categories: MapOf[Word, Action] = Field(default={})
@@ -103,6 +121,8 @@ class Agent(Record):
     description: Text = ""
     tool_policy: OptionalToolPolicy = None
     action_policy: ActionPolicy = ActionPolicy()
+    guardrails: Annotated[ListOf[Name], Distinct] = ()
+    record_arguments: bool = False
 
     @property
     def restricts_nothing(self) -> bool:
@@ -112,7 +132,19 @@ class Agent(Record):
         else:
             hides = bool(policy and (policy.tools or policy.categories))
         actions = {*self.action_policy.tools.values(), *self.action_policy.categories.values()}
-        return not hides and actions <= {"direct"}
+        return not hides and not self.guardrails and actions <= {"direct"}
+
+
+class ExpectedCall(Model):
+    """A call, and the action that it must have."""
+
+    always_written = ("arguments",)
+
+    tool: ToolName
+    arguments: CallArguments = JsonText("{}")
+    base: Text | None = None
+    cwd: Text | None = None
+    action: Action
 
 
 class Contract(Model):
@@ -121,6 +153,8 @@ class Contract(Model):
     visible: ListOf[ToolName] = ()
     hidden: ListOf[Entry] = ()
     actions: MapOf[ToolName, Action] = Field(default={})
+    abilities: MapOf[ToolName, AbilityName] = Field(default={})
+    calls: ListOf[ExpectedCall] = ()
     exact: bool = False
 
 
@@ -134,12 +168,14 @@ class Profile(Record):
     description: Text = ""
     context: Context = Context()
     expect: Contract = Contract()
+    record_arguments: bool = False
 
     @property
     def has_contract(self) -> bool:
-        expect = self.expect
-        return bool(expect.visible or expect.hidden or expect.actions or expect.exact)
+        return any(value for _, value in self.expect)
 
 
 # A record refers only to kinds that come before its own.
-KINDS: dict[str, type[Record]] = {model.kind: model for model in (Ability, Projection, Agent, Profile)}
+KINDS: dict[str, type[Record]] = {
+    model.kind: model for model in (Ability, Projection, Guardrail, Agent, Profile)
+}

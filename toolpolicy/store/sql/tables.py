@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from ...base.fields import ACCESS_LEVELS, ACTIONS
 
-SCHEMA_VERSION = "0001"  # the newest migration
+SCHEMA_VERSION = "0002"  # the newest migration
 ROLES = ("viewer", "editor", "admin")
 
 metadata = MetaData(
@@ -114,7 +114,24 @@ projections = _named(
     _among("action_policy", ACTIONS),
 )
 
-agents = _named("agents", _text("description"), _json("tool_policy", nullable=True), _json("action_policy"))
+guardrails = _named(
+    "guardrails",
+    _text("description"),
+    _flag("always"),
+    _flag("enforce"),
+    _json("deny"),
+    _json("preview"),
+    _json("rules"),
+)
+
+agents = _named(
+    "agents",
+    _text("description"),
+    _json("tool_policy", nullable=True),
+    _json("action_policy"),
+    _json("guardrails"),
+    _flag("record_arguments"),
+)
 
 profiles = _named(
     "profiles",
@@ -122,9 +139,10 @@ profiles = _named(
     _refers("agent", "agents", nullable=True),  # the context's agent, lifted out for the foreign key
     _json("context"),
     _json("expect"),
+    _flag("record_arguments"),
 )
 
-# One row. Triggers on the four tables above give `value` a fresh random value on every change. The write path
+# One row. Triggers on the five tables above give `value` a fresh random value on every change. The write path
 # copies it to `recorded`, so the two differ exactly when someone has changed those tables by hand.
 stamp = Table(
     "stamp",

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...answers.snapshot import Snapshot
+from ...answers.telling import tool_set
 from ...base.errors import InvalidInputError, UnknownRecordError, invalid
 from ...base.text import dump_json, load
 from ...base.words import quoted
@@ -55,7 +56,7 @@ class _Subject:
         self.profile = what_if.applied(self.stored, self.what_if)
         self.stored_decision = self.snapshot.decision(self.stored)
         self.decision = Decision.of_profile(policy, self.profile) if self.what_if else self.stored_decision
-        self.answer = self.snapshot.tools(self.decision)
+        self.answer = tool_set(self.snapshot, self.decision)
         self.arguments: dict[str, Any] = {
             "profile": self.stored.name,
             "what_if": self.what_if or None,

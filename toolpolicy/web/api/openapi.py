@@ -2,111 +2,37 @@
 
 from functools import cache
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from ...base.fields import Action, Text
+from ...answers.shapes import CheckAnswer, ExplainAnswer, Json, ResolveAnswer, Shape
 from ...base.jsondata import JsonText
 from ...formats.outgoing import FORMATS, Format
-from ...policy.decide.request import Request
-
-Json = dict[str, Any]
+from ...policy.decide.request import CheckRequest, Request
 
 
 class ResolveRequest(Request):
     """Give `profile` or `context`. With `format`, `tools` holds what that target takes."""
 
     format: Format | None = None
+    details: bool = Field(default=False, description="With no `format`, add what every format is made from.")
 
 
-class CheckRequest(Request):
-    """Give the tool's exact name, and `profile` or `context`."""
-
-    tool: Text
-
-
-class _Reply(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Notice(_Reply):
-    code: str
-    message: str = Field(default="", description="Left out for a token that is bound to profiles.")
-
-
-class Reason(_Reply):
-    code: str
-    message: str
-    fix: str
-
-
-class Tool(_Reply):
-    name: str
-    description: str
-    input_schema: Json
-    ability: str | None
-    category: str | None
-    action: Action
-    execution_location: Literal["runner", "control_plane"]
-
-
-class ResolveAnswer(_Reply):
-    revision: int
-    tools: list[Tool] | list[str] | list[Json] | Json = Field(
-        description="Tools, or with a `format` what that target takes: names, an array or a snapshot."
-    )
-    missing_required: list[str]
-    warnings: list[Notice]
-
-
-class Mode(_Reply):
-    name: str
-    tool_count: int
-
-
-class VisibleTool(_Reply):
-    name: str
-    action: Action
-    because: list[str]
-
-
-class HiddenTool(_Reply):
-    name: str
-    reasons: list[Reason]
-
-
-class ExplainAnswer(_Reply):
-    revision: int
-    modes: list[Mode]
-    visible: list[VisibleTool]
-    hidden: list[HiddenTool]
-    missing_required: list[str]
-    warnings: list[Notice]
-
-
-class CheckAnswer(_Reply):
-    revision: int
-    tool: str
-    allowed: bool
-    action: Action
-    reasons: list[Reason]
-
-
-class FieldError(_Reply):
+class FieldError(Shape):
     field: str
     message: str
 
 
-class Problem(_Reply):
+class Problem(Shape):
     """RFC 9457 problem details."""
 
     type: str
     title: str
     status: int
     detail: str
-    errors: list[FieldError] = []
+    errors: list[FieldError] = Field(default=[])
 
 
 class _Schemas(GenerateJsonSchema):
