@@ -1,4 +1,4 @@
-# The policy that `toolpolicy serve --demo` loads: a coding agent's tools, and four kinds of run.
+# The policy that `toolpolicy serve --demo` loads: a coding agent's tools, and five kinds of run.
 version: 1
 
 abilities:
@@ -59,6 +59,14 @@ abilities:
     input_schema:
       type: object
       properties: {filter: {type: string}}
+  - name: code/shell
+    description: Run a bash command in the workspace.
+    category: shell
+    writes: true
+    input_schema:
+      type: object
+      properties: {command: {type: string}}
+      required: [command]
   - name: code/git-status
     description: Show which files have changed since the last commit.
     category: git
@@ -219,6 +227,10 @@ projections:
   - name: workspace_run_tests
     ability: code/run-tests
     modes: [chat, pipeline]
+  - name: shell
+    ability: code/shell
+    modes: [chat]
+    requires_opt_in: true
   - name: workspace_git_status
     ability: code/git-status
     modes: [chat, pipeline]
@@ -283,6 +295,26 @@ projections:
     ability: ops/traffic-report
     modes: [pipeline]
 
+guardrails:
+  - name: stay in the repo
+    description: Files stay inside /repo and away from its secrets. A person approves any unusual command.
+    rules:
+      - tools: [workspace_read, workspace_write, workspace_edit]
+        arguments: [path]
+        kind: path
+        base: /repo
+        only: [/repo]
+        never: [.env, .git]
+      - tools: [shell]
+        arguments: [command]
+        kind: command
+        only: [npm test, npm run lint, git status *, ls *]
+        action: preview
+      - tools: [shell]
+        arguments: [command]
+        kind: command
+        never: [git push, rm]
+
 agents:
   - name: coder
     description: Works on code. It never publishes, and never merges its own work.
@@ -341,3 +373,10 @@ profiles:
       modes: [pipeline]
       agent: release-bot
       required_tools: [workspace_run_tests, workspace_git_push]
+  - name: guarded sandbox
+    description: A coding agent with a shell. A guardrail judges each call by its arguments.
+    record_arguments: true
+    context:
+      modes: [sandbox, chat]
+      guardrails: [stay in the repo]
+      allow_only: [workspace_read, workspace_write, workspace_edit, shell]
