@@ -1,17 +1,22 @@
 """Calling the API, in this process and on a real server."""
 
 import json
+import re
+import socket
 import time
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import quote
 
 import pytest
+import werkzeug
 from werkzeug import Response
 
 from toolpolicy.store.accounts import tokens
 from toolpolicy.store.reader import Reader
 from toolpolicy.store.sql.database import Database
+
+from ..data import ROOT
 
 SANDBOX = "codebox sandbox"
 # For behaviour that the database has no part in.
@@ -50,6 +55,31 @@ class Remote(Client):
                 connection.request(method, path, body, self.headers(headers))
             reply = connection.getresponse()
             return Response(reply.read(), reply.status, reply.getheaders())
+
+
+class Balancer:
+    """Stands where a `Visitor` expects the app, and passes each request on to the server whose turn it is."""
+
+    def __init__(self, turn):
+        self.turn = turn
+
+    def test_client(self):
+        return werkzeug.Client(werkzeug.Request.application(self.forward))
+
+    def forward(self, request):
+        path = request.full_path
+        return type(self.turn)(self.turn.server).send(
+            request.method, path, request.get_data(), dict(request.headers)
+        )
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def new_token(url, name, *profiles):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -16,7 +15,7 @@ from toolpolicy.formats.outgoing import FORMATS
 from toolpolicy.web.api.openapi import document
 
 from ..data import DEMO, ROOT
-from .client import new_token
+from .client import examples, new_token
 
 # In the profile "admin chat": direct, approved, declined, hidden and unknown.
 CALLS = ["workspace_read", "publish_post", "github_merge_pull_request", "workspace_delete", 'no "such" tool']
@@ -24,10 +23,6 @@ RESULTS = ["ran workspace_read", "ran publish_post", *(f"{name} was refused." fo
 needs_curl = pytest.mark.skipif(
     not all(map(shutil.which, ("bash", "curl", "jq"))), reason="bash, curl or jq is not installed"
 )
-
-
-def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from toolpolicy.web import server as web_server
 from ..postgres import free_port
 from ..server import PASSWORD, Server
 from ..web.pages import Visitor
-from .client import SANDBOX, Remote, new_token, sqlite_only, wait_until
+from .client import SANDBOX, Remote, is_listening, new_token, sqlite_only, wait_until
 
 LOG_LINE = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ (\S+ \S+ \S+ \S+ \d{3}) \d+\.\dms")
 KILL_TIMEOUT = 20  # a shutdown that is not clean ends only after this many seconds
@@ -173,11 +173,6 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @needs_proc

@@ -3,14 +3,13 @@
 from types import SimpleNamespace
 
 import pytest
-from werkzeug import Client, Request
 
 from toolpolicy import Store
 
 from ..postgres import Postgres, find_bindir
 from ..server import Server
 from ..web.pages import Visitor
-from .client import SANDBOX, Remote, new_token, problem
+from .client import SANDBOX, Balancer, Remote, new_token, problem
 
 
 @pytest.fixture(scope="module")
@@ -22,20 +21,6 @@ def site():
         with Server(url, "--demo") as one, Server(url, "--demo") as two:
             token = new_token(url, "runtime")
             yield SimpleNamespace(postgres=postgres, url=url, one=Remote(one, token), two=Remote(two, token))
-
-
-class Balancer:
-    """Stands where a `Visitor` expects the app, and passes each request on to the server whose turn it is."""
-
-    def __init__(self, turn):
-        self.turn = turn
-
-    def test_client(self):
-        return Client(Request.application(self.forward))
-
-    def forward(self, request):
-        path = request.full_path
-        return Remote(self.turn.server).send(request.method, path, request.get_data(), dict(request.headers))
 
 
 def test_a_sign_in_or_out_on_one_holds_on_the_other(site):

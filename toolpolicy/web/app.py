@@ -1,15 +1,23 @@
 """The app factory."""
 
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
+
 from flask import Flask, Response, request
+from flask.typing import ErrorHandlerCallable, ResponseReturnValue
+from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from ..base.errors import DatabaseUnavailableError, ToolPolicyError
 from ..resources import folder
 from ..store.accounts import signins
 from ..store.reader import Reader
 from ..store.sql.database import Database
 from ..store.sql.engine import Target
 from . import access, admin, errors, health, signin
-from .api import routes
+from .api import problems, routes
 from .api.fast_path import FastPath
 from .request_log import RequestLog
 
@@ -22,14 +30,38 @@ _PAGE_HEADERS = {
 }
 
 
+class _App(Flask):
+    """The pages and the API. It starts without the database, so that a worker can start during an outage."""
+
+    def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if not self.secret_key and not access.is_api(environ["PATH_INFO"]):
+            try:
+                self.secret_key = signins.cookie_key(self.extensions["toolpolicy"].database)
+            except DatabaseUnavailableError as fault:
+                environ["toolpolicy.fault"] = fault
+        return super().wsgi_app(environ, start_response)
+
+    def preprocess_request(self) -> ResponseReturnValue | None:
+        # A fault from before the request had a context is raised here, where it can be answered.
+        if fault := request.environ.pop("toolpolicy.fault", None):
+            raise fault
+        return super().preprocess_request()
+
+
+def _answer_error(as_page: ErrorHandlerCallable, error: HTTPException | ToolPolicyError) -> Any:
+    return problems.respond(error) if access.is_api(request.path) else as_page(error)
+
+
 def create_app(target: Target, proxies: int = 0) -> Flask:
-    """`proxies` is how many TLS proxies stand in front, whose X-Forwarded headers are believed."""
-    app = Flask(__name__, template_folder=folder("templates"))
-    database = Database(target)
-    reader = app.extensions["toolpolicy"] = Reader(database)
+    """The admin and the HTTP API as a WSGI app, for a server of your own.
+
+    `target` is a database that is already set up. `proxies` is how many TLS proxies stand in front, whose
+    X-Forwarded headers are believed.
+    """
+    app = _App(__name__, template_folder=folder("templates"))
+    reader = app.extensions["toolpolicy"] = Reader(Database(target))
     tls_headers = {"Strict-Transport-Security": "max-age=31536000"} if proxies else {}
     app.config.update(
-        SECRET_KEY=signins.cookie_key(database),
         SESSION_COOKIE_NAME="toolpolicy",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=bool(proxies),
@@ -39,6 +71,8 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     access.install(app)
     errors.install(app)
+    for kind, as_page in list(app.error_handler_spec[None][None].items()):
+        app.register_error_handler(kind, partial(_answer_error, as_page))
     routes.install(app)
     admin.install(app)
     app.register_blueprint(signin.blueprint)
@@ -52,7 +86,7 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
         response.headers.update(tls_headers)
         return response
 
-    logged = RequestLog(FastPath(app, reader, tls_headers))
-    forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1)
+    logged = RequestLog(FastPath(app.wsgi_app, reader, tls_headers))
+    forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1, x_prefix=1)
     app.wsgi_app = forwarded if proxies else logged  # type: ignore[method-assign]
     return app

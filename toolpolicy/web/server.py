@@ -7,8 +7,8 @@ import sys
 import threading
 from functools import partial
 from multiprocessing.process import BaseProcess
+from wsgiref.types import WSGIApplication
 
-from flask import Flask
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
@@ -16,6 +16,9 @@ from granian.log import LogLevels
 from ..base.errors import invalid
 from ..base.words import quoted
 from .app import create_app
+from .turns import TakingTurns
+
+CONNECTIONS = 1024  # that one worker keeps open; more wait to be accepted
 
 
 def trusted_proxies() -> int:
@@ -35,21 +38,22 @@ def run(target: str, address: str, port: int, workers: int, proxies: int) -> Non
         http=HTTPModes.http1,
         websockets=False,
         workers=workers,
-        blocking_threads=4,  # Python runs one at a time; the others only cover waits for the database
+        backpressure=CONNECTIONS,
+        blocking_threads=CONNECTIONS,  # started as they are needed, so that no request waits behind another
         respawn_failed_workers=True,
         workers_kill_timeout=20,
         log_level=LogLevels.error,
     ).serve(target_loader=partial(_start_worker, target, proxies), wrap_loader=False)
 
 
-def _start_worker(target: str, proxies: int) -> Flask:
+def _start_worker(target: str, proxies: int) -> WSGIApplication:
     if sys.platform != "win32":
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork starts with the parent's handler
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         threading.Thread(target=_stop_when_told, daemon=True).start()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
-    return create_app(target, proxies)
+    return TakingTurns(create_app(target, proxies))
 
 
 def _stop_when_told() -> None:

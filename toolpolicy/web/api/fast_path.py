@@ -1,16 +1,15 @@
 """A way past Flask, which would double the cost, for the API's usual request: a short POST with a token."""
 
 from collections.abc import Iterable, Mapping
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, request
 from pydantic_core import to_json
 from werkzeug.exceptions import ClientDisconnected
 from werkzeug.wsgi import get_content_length
 
 from ...store.reader import Reader
-from ..access import token_of
 from . import questions
+from .admission import admit
 
 _LONGEST_BODY = 64 * 1024
 
@@ -18,9 +17,8 @@ _LONGEST_BODY = 64 * 1024
 class FastPath:
     """Gives only the 200s. Any other request, and any fault, goes on to the app."""
 
-    def __init__(self, app: Flask, reader: Reader, headers: Mapping[str, str]) -> None:
-        app.before_request_funcs[None].insert(0, _raise_fault)
-        self.app = app.wsgi_app
+    def __init__(self, app: WSGIApplication, reader: Reader, headers: Mapping[str, str]) -> None:
+        self.app = app
         self.reader = reader
         self.headers = [("Content-Type", "application/json"), *headers.items()]
 
@@ -39,14 +37,10 @@ class FastPath:
         if not question or environ["REQUEST_METHOD"] != "POST" or environ.get("QUERY_STRING"):
             return None
         length = get_content_length(environ)
-        if not length or length > _LONGEST_BODY or not (token := token_of(self.reader, environ)):
+        if not length or length > _LONGEST_BODY:
             return None
         body = environ["wsgi.input"].read(length)
         if len(body) < length:
             raise ClientDisconnected
+        token = admit(self.reader, environ)
         return to_json(question(self.reader, token, questions.read(body)))
-
-
-def _raise_fault() -> None:
-    if fault := request.environ.pop("toolpolicy.fault", None):
-        raise fault

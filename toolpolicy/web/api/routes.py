@@ -2,7 +2,7 @@
 
 import hashlib
 
-from flask import Flask, Response, abort, g, request
+from flask import Blueprint, Flask, Response, abort, g, request
 from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
@@ -10,6 +10,7 @@ from ...base.words import quoted
 from ..access import ANYONE, TOKEN, needs
 from ..state import reader
 from . import questions
+from .admission import admit
 from .openapi import document
 
 MAX_BODY = 1024 * 1024
@@ -25,15 +26,27 @@ class _AnyName(BaseConverter):
 def install(app: Flask) -> None:
     app.url_map.converters["name"] = _AnyName
     app.url_map.merge_slashes = False
+    api = Blueprint("api", __name__)
+    api.before_request(_admit)
     for path, question in questions.BY_PATH.items():
-        app.post(path, endpoint=question.__name__)(ask)
-    app.get("/api/v1/profiles/<name:profile>/tools")(profile_tools)
+        api.post(path, endpoint=question.__name__)(ask)
+    api.get("/api/v1/profiles/<name:profile>/tools")(profile_tools)
+    app.register_blueprint(api)
     app.get("/api/v1/openapi.json")(openapi)
+
+
+def is_for_runtimes(path: str) -> bool:
+    """Whether an agent, or the load balancer in front of it, is waiting for this route."""
+    return path in questions.BY_PATH or path.startswith(("/api/v1/profiles/", "/healthz", "/readyz"))
+
+
+def _admit() -> None:
+    g.token = admit(reader(), request.environ)
 
 
 @needs(ANYONE)
 def openapi() -> Response:
-    return _json(document())
+    return _json(document() | ({"servers": [{"url": request.script_root}]} if request.script_root else {}))
 
 
 @needs(TOKEN)
@@ -44,6 +57,7 @@ def ask() -> Response:
     body = request.get_data(cache=False)
     if len(body) > MAX_BODY:
         abort(413)
+    _admit()  # again, now that the body has arrived
     return _json(questions.BY_PATH[str(request.url_rule)](reader(), g.token, questions.read(body)))
 
 

@@ -1,0 +1,61 @@
+"""The API's errors, as RFC 9457 problem details."""
+
+import json
+from dataclasses import replace
+from http import HTTPStatus
+
+from flask import Response, current_app, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from ...base.errors import (
+    MOST_PROBLEMS_SHOWN,
+    DatabaseUnavailableError,
+    InvalidInputError,
+    ToolPolicyError,
+    UnknownRecordError,
+)
+from ...base.words import quoted
+
+
+def respond(error: HTTPException | ToolPolicyError) -> Response:
+    return _http_error(error) if isinstance(error, HTTPException) else _policy_error(error)
+
+
+def _http_error(error: HTTPException) -> Response:
+    detail = error.description or ""
+    if error.code == 413:
+        detail = (
+            f"The request's body is over the size limit of {(request.max_content_length or 0) >> 20} MiB."
+        )
+    elif error is request.routing_exception:
+        detail = f"There is no route {request.method} {quoted(request.path)}. See /api/v1/openapi.json."
+    response = _problem(error.code or 500, detail)
+    if isinstance(error, MethodNotAllowed):
+        response.allow.update(error.valid_methods or ())
+    if error.code == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _policy_error(error: ToolPolicyError) -> Response:
+    if isinstance(error, DatabaseUnavailableError):
+        current_app.logger.error("%s", error)  # it names the host, which callers need not learn
+        response = _problem(503, "The database is unavailable. The server's log has the cause.")
+        response.headers["Retry-After"] = "5"
+        return response
+    if not isinstance(error, InvalidInputError | UnknownRecordError):
+        return _problem(409, str(error))
+    problems = error.problems[:MOST_PROBLEMS_SHOWN]
+    token = request.environ.get("toolpolicy.token")
+    if token and token.profiles is not None:
+        problems = tuple(replace(problem, suggestion=None) for problem in problems)
+    return _problem(
+        404 if isinstance(error, UnknownRecordError) else 422,
+        "\n".join(map(str, problems)),
+        errors=[{"field": p.place, "message": str(replace(p, place=""))} for p in problems],
+    )
+
+
+def _problem(status: int, detail: str, **more: object) -> Response:
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    return Response(json.dumps(body | more), status, content_type="application/problem+json")
