@@ -1,5 +1,6 @@
 """The nginx blocks in the docs, run by a real nginx with TLS in front of a real server."""
 
+import json
 import re
 import shutil
 import ssl
@@ -15,6 +16,7 @@ from ..server import PASSWORD, Server
 from ..web.pages import Visitor
 from .client import SANDBOX, Balancer, Remote, examples, is_listening, wait_until
 
+ALLOWED = {"profile": SANDBOX, "tool": "workspace_write"}
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 pytestmark = pytest.mark.skipif(
     not (NGINX and shutil.which("openssl")), reason="nginx or openssl is not installed"
@@ -30,8 +32,8 @@ def behind(live):
 @contextmanager
 def nginx(block, server, folder):
     port, certificate = free_port(), folder / "policy.example.com.crt"
-    subject = "-subj /CN=localhost -addext subjectAltName=DNS:localhost"
-    make = f"openssl req -x509 -newkey ed25519 -nodes {subject} -keyout policy.example.com.key -out {certificate}"
+    subject = "-nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    make = f"openssl req -x509 -newkey ed25519 {subject} -keyout policy.example.com.key -out {certificate}"
     subprocess.run(make.split(), cwd=folder, check=True, capture_output=True)
     block = block.replace("listen 443", f"listen 127.0.0.1:{port}").replace("/etc/ssl", str(folder))
     block = block.replace("http://127.0.0.1:8000", server.address)
@@ -51,6 +53,13 @@ def nginx(block, server, folder):
 
 
 class OverTls(Remote):
+    def headers(self, more):
+        """What a browser at the proxy's address sends."""
+        return super().headers(more) | {
+            "Host": f"localhost:{self.server.port}",
+            "Referer": self.server.address,
+        }
+
     def connect(self):
         trust = ssl.create_default_context(cafile=self.server.certificate)
         return closing(HTTPSConnection("localhost", self.server.port, timeout=60, context=trust))
@@ -64,20 +73,11 @@ def test_an_operator_signs_in_and_a_runtime_asks_through_nginx(live, behind, tmp
 
     with nginx(block, behind, tmp_path) as proxy:
         browser = Visitor(Balancer(OverTls(proxy)))
-        browser.client.open = with_referrer(browser.client.open, f"{proxy.address}{prefix}/login")
-        form = browser.get(f"{proxy.address}{prefix}/admin/history/")
+        form = browser.get(f"{prefix}/admin/history/")
         page = form.press("Sign in", {"username": "admin", "password": PASSWORD})
         links = {tag.get("href") or tag["src"] for tag in page.soup.select("[href^='/'], [src^='/']")}
         api = OverTls(proxy, live.token)
 
         assert (page.status, page.path) == (200, f"{prefix}/admin/history/")
         assert links and all(link.startswith(f"{prefix}/") for link in links)
-        assert (
-            "workspace_write"
-            in api.send("GET", f"{prefix}/api/v1/profiles/{SANDBOX.replace(' ', '%20')}/tools").text
-        )
-
-
-def with_referrer(send, page):
-    """Over TLS a browser says which page a form came from, and the server checks that."""
-    return lambda *arguments, **more: send(*arguments, **{"headers": {"Referer": page}} | more)
+        assert api.send("POST", f"{prefix}/api/v1/check", json.dumps(ALLOWED)).json["allowed"]

@@ -15,7 +15,7 @@ from toolpolicy.web import server as web_server
 from ..postgres import free_port
 from ..server import PASSWORD, Server
 from ..web.pages import Visitor
-from .client import SANDBOX, Remote, is_listening, new_token, sqlite_only, wait_until
+from .client import SANDBOX, Balancer, Remote, is_listening, new_token, sqlite_only, wait_until
 
 LOG_LINE = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ (\S+ \S+ \S+ \S+ \d{3}) \d+\.\dms")
 KILL_TIMEOUT = 20  # a shutdown that is not clean ends only after this many seconds
@@ -231,3 +231,21 @@ def test_a_worker_that_dies_is_replaced_and_none_outlives_a_killed_server(sqlite
 
         wait_until(lambda: not is_running(second))
         assert not is_listening(server.port)
+
+
+@needs_proc
+def test_a_worker_starts_while_the_database_is_away_and_answers_once_it_is_back(tmp_path):
+    path = tmp_path / "policy.db"
+    with Server(str(path), "--demo") as server:
+        api, (first,) = Remote(server, new_token(path, "runtime")), workers_of(server.process)
+        away = path.rename(tmp_path / "away.db")
+        os.kill(first, signal.SIGKILL)
+        wait_until(lambda: not Path(f"/proc/{first}").exists() and is_listening(server.port))
+
+        assert api.send("GET", "/healthz").status_code == 200
+        for route in ("/readyz", "/login", "/admin/", "/api/v1/profiles/admin%20chat/tools"):
+            assert api.send("GET", route).status_code == 503, route
+
+        away.rename(path)
+        assert api.post("check", profile=SANDBOX, tool="workspace_write").json["allowed"]
+        assert Visitor(Balancer(api), "admin").resolve(SANDBOX).visible

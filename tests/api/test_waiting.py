@@ -30,11 +30,11 @@ def headers_sent(api, path, length, **headers):
 def test_a_request_is_judged_as_of_when_its_body_arrived(live, padding):
     api = Remote(live.server, new_token(live.server.url, "patient"))
     body = json.dumps({"profile": "moving", "tool": "web_search"}).encode() + b" " * padding
-    live.store.apply({"profiles": [{"name": "moving", "context": {"modes": ["chat"]}}]})
+    live.server.store.apply({"profiles": [{"name": "moving", "context": {"modes": ["chat"]}}]})
     assert api.send("POST", "/api/v1/check", body).json["allowed"]
 
     with headers_sent(api, "/api/v1/check", len(body)) as connection:
-        live.store.apply({"profiles": [{"name": "moving", "context": {"deny": ["web_search"]}}]})
+        live.server.store.apply({"profiles": [{"name": "moving", "context": {"deny": ["web_search"]}}]})
         connection.send(body)
         assert json.load(connection.getresponse())["allowed"] is False
 

@@ -1,9 +1,11 @@
 """The command line. Exit status: 0 fine, 1 the answer is no, 2 bad input or a fault."""
 
+import gc
 import io
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import click
@@ -21,6 +23,9 @@ class _Main(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # an export is UTF-8 whatever the locale
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        # A command builds whole policies, which the cycle collector would walk again and again.
+        ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(200_000)
         try:
             return super().invoke(ctx)
         except ToolPolicyError as error:

@@ -1,5 +1,6 @@
 """Running the app on granian."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -53,7 +54,11 @@ def _start_worker(target: str, proxies: int) -> WSGIApplication:
         threading.Thread(target=_stop_when_told, daemon=True).start()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
-    return TakingTurns(create_app(target, proxies))
+    app = TakingTurns(create_app(target, proxies))
+    # Loading a policy makes many objects that all stay, which the collector would walk again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    return app
 
 
 def _stop_when_told() -> None:

@@ -31,7 +31,7 @@ class TakingTurns:
 
 
 class _Upload:
-    """A request's body. Its turn goes to another request while it waits for the client, who may never send."""
+    """A request's body. The request gives up its turn while it waits for the client, who may never send."""
 
     def __init__(self, body: IO[bytes], turns: Semaphore) -> None:
         self.body = body

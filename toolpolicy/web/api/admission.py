@@ -11,7 +11,7 @@ from ...store.reader import Reader
 def admit(reader: Reader, environ: WSGIEnvironment) -> tokens.Token:
     """The request's token as it is at this moment, with the stamp of the policy at the same moment.
 
-    Call it after the body has been read. A client chooses when to send that, and must gain nothing by waiting.
+    Call it after the body has been read. A client must gain nothing by holding its body back.
     """
     scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer":
