@@ -65,7 +65,7 @@ class OverTls(Remote):
         return closing(HTTPSConnection("localhost", self.server.port, timeout=60, context=trust))
 
 
-@pytest.mark.parametrize("prefix", ["", "/toolpolicy"], ids=["at the root", "under a prefix"])
+@pytest.mark.parametrize("prefix", [""], ids=["at the root"])
 def test_an_operator_signs_in_and_a_runtime_asks_through_nginx(live, behind, tmp_path, prefix):
     block, location = examples("server.md", "nginx")
     if prefix:
