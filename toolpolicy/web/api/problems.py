@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from ...base.errors import (
     MOST_PROBLEMS_SHOWN,
+    AccessDeniedError,
     DatabaseUnavailableError,
     InvalidInputError,
     ToolPolicyError,
@@ -43,6 +44,8 @@ def _policy_error(error: ToolPolicyError) -> Response:
         response = _problem(503, "The database is unavailable. The server's log has the cause.")
         response.headers["Retry-After"] = "5"
         return response
+    if isinstance(error, AccessDeniedError):
+        return _problem(403, str(error))
     if not isinstance(error, InvalidInputError | UnknownRecordError):
         return _problem(409, str(error))
     problems = error.problems[:MOST_PROBLEMS_SHOWN]
