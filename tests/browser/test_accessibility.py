@@ -19,7 +19,7 @@ ARGUMENTS = {
         for view in ("details", "edit")
     },
 }
-NOT_PAGES = {"/admin/suggest/", "/admin/matrix/export.csv"}
+NOT_PAGES = {"/admin/suggest/", "/admin/suggest/rule", "/admin/matrix/export.csv"}
 MORE = [
     "/login",
     "/admin/history/2",

@@ -15,9 +15,9 @@ from .pages import Visitor
 MARKUP = """<blink>"'&amp;{{7*7}}</textarea> a/b//ü 名前?#%2F+"""
 
 
-def crawl(visitor, most_alike=3):
+def crawl(visitor, home="/admin/", most_alike=3):
     """Some pages of each path and set of arguments."""
-    queue, seen, alike = ["/admin/"], {"/admin/"}, {}
+    queue, seen, alike = [home], {home}, {}
     for url in queue:
         page = visitor.get(url)
         yield url, page

@@ -73,9 +73,9 @@ def test_an_admin_adds_promotes_and_removes_a_user(app, admin):
     page = admin.get("/admin/users/").press("Add user", {"name": "ops/ü", "password": PASSWORD})
     newcomer = Visitor(app, "ops/ü")
     assert newcomer.get("/admin/import/").status == 403
-    page = page.follow("ops/ü").press("Change role", {"role": "editor"})
+    page = page.follow("ops/ü").press("Save", {"role": "editor"})
     assert newcomer.get("/admin/import/").status == 200
-    page.follow("ops/ü").press("Set password", {"password": PASSWORD})
+    page.follow("ops/ü").press("Save", {"password": PASSWORD})
     assert newcomer.get("/admin/").path == "/login"
     newcomer = Visitor(app, "ops/ü")
     page.follow("ops/ü").press("Remove").press("Remove")
@@ -84,7 +84,7 @@ def test_an_admin_adds_promotes_and_removes_a_user(app, admin):
 
 def test_the_last_admin_cannot_be_removed_or_demoted(app, admin):
     assert "is the last admin" in admin.post("/admin/users/remove", {"name": "admin", "sure": "y"}).text
-    page = admin.get("/admin/users/edit", name="admin").press("Change role", {"role": "viewer"})
+    page = admin.get("/admin/users/edit", name="admin").press("Save", {"role": "viewer"})
     assert "is the last admin" in page.texts("#field-role .problem")[0]
     assert Visitor(app, "admin").get("/admin/users/").path == "/admin/users/"
 

@@ -1,13 +1,17 @@
 """The one gate in front of every route."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
+from urllib.parse import quote
 from wsgiref.types import WSGIEnvironment
 
-from flask import Flask, Request, abort, current_app, g, redirect, render_template, request, session, url_for
+from flask import Flask, Request, abort, current_app, g, redirect, request, session, url_for
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
+from itsdangerous import BadSignature
+from werkzeug.exceptions import Forbidden
 
 from ..base.jsondata import MAX_BYTES
 from ..store.accounts import signins, tokens
@@ -34,16 +38,46 @@ def is_api(path: str) -> bool:
     return path.startswith("/api/") or path in ("/healthz", "/readyz")
 
 
-class _PagesOnly(SecureCookieSessionInterface):
-    """The API never reads or sets a cookie."""
+class SignedOut(Forbidden):
+    """A form arrived from one of our pages, with no sign-in behind it."""
+
+
+class _Cookie(SecureCookieSessionInterface):
+    """The pages' cookie. The API never reads or sets it.
+
+    Browsers share cookies between all ports and paths of a host. So that two installations there do not
+    end each other's sign-ins, each writes a cookie with its own port in the name and its own path.
+    """
+
+    def get_cookie_name(self, app: Flask) -> str:
+        name, port = super().get_cookie_name(app), request.host.rpartition(":")[2]
+        return f"{name}-{port}" if port.isdecimal() else name
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return quote(request.script_root) or "/"
 
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        return None if is_api(request.path) else super().open_session(app, request)
+        serializer = self.get_signing_serializer(app)
+        if is_api(request.path) or serializer is None:
+            return None
+        # The plain name is read too: a sign-in from before an upgrade has it.
+        for name in (self.get_cookie_name(app), super().get_cookie_name(app)):
+            for value in request.cookies.getlist(name):
+                with suppress(BadSignature):
+                    return self.session_class(serializer.loads(value))
+        return self.session_class()
+
+
+def from_another_site() -> bool:
+    """Whether the browser says that a page of some other site sent this request."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    return request.origin is not None and request.origin.partition("://")[2] != request.host
 
 
 def install(app: Flask) -> None:
     app.config.update(WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None)
-    app.session_interface = _PagesOnly()
+    app.session_interface = _Cookie()
     app.before_request(_admit)
     _csrf.init_app(app)
 
@@ -59,9 +93,13 @@ def _admit() -> ResponseReturnValue | None:
         return None
     if who != ANYONE:
         if not _identify():
-            if request.method == "POST" and "csrf_token" in session and endpoint != "signin.logout":
-                return render_template("signed_out.html"), 403  # a redirect would lose what the form held
-            back = request.full_path.rstrip("?") if request.method == "GET" else None
+            if request.method == "POST" and not from_another_site():
+                raise SignedOut  # a redirect would lose what the form held
+            back = (
+                quote(request.script_root) + request.full_path.rstrip("?")
+                if request.method == "GET"
+                else None
+            )
             return redirect(url_for("signin.login", next=back))
         if not g.user.can(who):
             abort(403, f"This needs the {who} role, and yours is {g.user.role}.")

@@ -4,10 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from http import HTTPStatus
+from urllib.parse import urlsplit
 
-from flask import Flask, Response, current_app, g, render_template, request
+from flask import Flask, Response, current_app, g, render_template, request, session
 from flask_wtf.csrf import CSRFError
-from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
 from ..base.errors import (
     MOST_PROBLEMS_SHOWN,
@@ -19,19 +20,22 @@ from ..base.errors import (
     UnknownRecordError,
 )
 from ..base.words import quoted
-from .access import is_api
+from .access import SignedOut, from_another_site, is_api
+
+LARGEST_FORM_HELD = 2**20  # for someone who is not signed in
+_PASSWORDS = ("password", "current", "repeat")
 
 
 def install(app: Flask) -> None:
     app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(CSRFError, _unproven_form)
+    app.register_error_handler(SignedOut, _signed_out)
     app.register_error_handler(ToolPolicyError, _policy_error)
 
 
 def _http_error(error: HTTPException) -> Response:
     detail = error.description or ""
-    if isinstance(error, CSRFError):
-        detail = "The form has expired, or came from another site. Reload its page and send it again."
-    elif isinstance(error, MethodNotAllowed) and not is_api(request.path):
+    if isinstance(error, MethodNotAllowed) and not is_api(request.path):
         detail = "This address belongs to a button, and has no page of its own."
     elif error.code == 413:
         detail = f"The request's body is over the size limit of {_body_limit()}."
@@ -43,6 +47,70 @@ def _http_error(error: HTTPException) -> Response:
     if error.code == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
+
+
+def _unproven_form(error: CSRFError) -> Response:
+    """Say why a form could not be shown to come from one of our pages."""
+    if from_another_site() and not request.is_secure:
+        return _page(400, "The form came from another site.")
+    if request.is_secure and (cause := _wrong_referrer()):
+        return _page(400, cause)
+    cause = "The form has expired: the browser's cookie has changed since its page was opened."
+    if "csrf_token" not in session:
+        cause = "The browser sent no cookie, and signing in needs one. Allow cookies for this site."
+        if current_app.config["SESSION_COOKIE_SECURE"] and not request.is_secure:
+            cause = (
+                "The browser sent no cookie. This server is set up to stand behind a TLS proxy, so its"
+                " cookie only travels over https. Open it through the proxy."
+            )
+    if request.endpoint == "signin.login":
+        return Response(render_template("login.html", error=cause), 400)
+    return _page(400, cause, resend=True)
+
+
+def _wrong_referrer() -> str | None:
+    if not request.referrer:
+        return "The browser did not say which page the form was on. Allow the Referer header for this site."
+    try:
+        page_host = urlsplit(request.referrer).netloc
+    except ValueError:
+        page_host = request.referrer
+    if page_host == request.host:
+        return None
+    return (
+        f"The form was on a page of {quoted(page_host)}, but the request reached this server as"
+        f" {quoted(request.host)}. If the first is this server's public address, the proxy in front does"
+        " not pass on the host. Have it keep the Host header, or set X-Forwarded-Host. In nginx:\n"
+        "proxy_set_header Host $http_host;"
+    )
+
+
+def _signed_out(error: SignedOut) -> Response:
+    return _page(403, "", resend=True, signed_out=True)
+
+
+def _page(status: int, detail: str, *, resend: bool = False, signed_out: bool = False) -> Response:
+    """With `resend`, the page holds the form that was sent, and has a button to send it again."""
+    shown = {"title": HTTPStatus(status).phrase, "held": _held_form() if resend else None}
+    return Response(
+        render_template("error.html", status=status, detail=detail, signed_out=signed_out, **shown), status
+    )
+
+
+def _held_form() -> list[tuple[str, str]] | None:
+    # Holding another site's form would lend it our CSRF token for the price of one click.
+    if request.method != "POST" or from_another_site() or request.endpoint == "signin.login":
+        return None
+    if "user" not in g:
+        request.max_content_length = request.max_form_memory_size = LARGEST_FORM_HELD
+    try:
+        sent = list(request.form.items(multi=True))
+    except RequestEntityTooLarge:
+        return None
+    # A password is never written into a page, and without it the form would do only half of its work.
+    if any(value for name, value in sent if name in _PASSWORDS) or any(request.files.values()):
+        return None
+    return [(name, value) for name, value in sent if name != "csrf_token"]
 
 
 def _body_limit() -> str:
@@ -68,9 +136,9 @@ def _policy_error(error: ToolPolicyError) -> Response:
 
 
 def respond(status: int, detail: str, problems: Sequence[Problem] = ()) -> Response:
-    title = HTTPStatus(status).phrase
     if not is_api(request.path):
-        return Response(render_template("error.html", status=status, title=title, detail=detail), status)
+        return _page(status, detail, resend=status in (409, 503))
+    title = HTTPStatus(status).phrase
     body: dict[str, object] = {"type": "about:blank", "title": title, "status": status, "detail": detail}
     if problems:
         body["errors"] = [{"field": p.place, "message": str(replace(p, place=""))} for p in problems]

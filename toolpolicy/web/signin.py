@@ -2,9 +2,10 @@
 
 import re
 
-from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask import Blueprint, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from ..base.errors import DatabaseUnavailableError
 from ..store.accounts import signins
 from .access import ANYONE, needs
 from .state import reader
@@ -25,9 +26,9 @@ def login() -> ResponseReturnValue:
         return render_template("login.html")
     try:
         if start(request.form.get("username", ""), request.form.get("password", "")):
-            back = request.args.get("next", "")
+            back, home = request.args.get("next", ""), url_for("admin.index")
             # Only this site's own pages, so that a link to the form cannot send anyone elsewhere.
-            return redirect(back if re.fullmatch(r"/admin/[^\x00-\x1f\\]*", back) else url_for("admin.index"))
+            return redirect(back if re.fullmatch(re.escape(home) + r"[^\x00-\x1f\\]*", back) else home)
     except signins.ThrottledError as error:
         return render_template("login.html", error=error), 429, {"Retry-After": str(signins.WINDOW.seconds)}
     return render_template("login.html", error="The user name or the password is wrong.")
@@ -44,8 +45,16 @@ def start(name: str, password: str) -> bool:
 
 
 @blueprint.post("/logout")
-@needs("viewer")
+@needs(ANYONE)  # finding out who is asking would need the database
 def logout() -> ResponseReturnValue:
-    signins.sign_out(reader().database, session["sign_in"])
-    session.clear()
+    # The CSRF token stays, so that a form in another tab can be sent after the next sign-in.
+    if secret := session.pop("sign_in", None):
+        try:
+            signins.sign_out(reader().database, secret)
+        except DatabaseUnavailableError:
+            flash(
+                "This browser is signed out. The database is away, so a copy of its cookie would go on"
+                " working until the sign-in expires or your password changes.",
+                "warn",
+            )
     return redirect(url_for("signin.login"))

@@ -1,5 +1,7 @@
 """The admin's pages, on Flask-Admin. Views parse, call the store and render."""
 
+from itertools import chain
+
 from flask import Flask, g
 from flask_admin import Admin
 
@@ -8,7 +10,7 @@ from ...base.text import dump_json
 from ...base.words import counted
 from ...policy.edit.grants import can_grant
 from ..state import can, snapshot
-from . import links
+from . import effects, links
 from .accounts import PasswordView, TokensView, UsersView
 from .buttons import ButtonsView
 from .history import HistoryView
@@ -18,32 +20,32 @@ from .kinds import AbilityView, AgentView, ProfileView, ProjectionView
 from .matrix import MatrixView
 from .pickers import PickersView
 from .resolve import ResolveView
+from .view import View
 
 
 def install(app: Flask) -> None:
     admin = Admin(app, name="toolpolicy", index_view=HomeView("Home", endpoint="admin", url="/admin"))
+    menu: dict[str, list[View]] = {
+        "Ask": [ResolveView("Resolve", endpoint="resolve"), MatrixView("Matrix", endpoint="matrix")],
+        "Policy": [ProfileView(), AgentView(), ProjectionView(), AbilityView()],
+        "Watch": [HistoryView("History", endpoint="history"), LintView("Lint", endpoint="lint")],
+        "Sources": [ImportView("Import", endpoint="import")],
+        "Access": [UsersView("Users", endpoint="users"), TokensView("Tokens", endpoint="tokens")],
+    }
     admin.add_views(
-        ResolveView("Resolve", endpoint="resolve"),
-        MatrixView("Matrix", endpoint="matrix"),
-        ProfileView(),
-        AgentView(),
-        ProjectionView(),
-        AbilityView(),
-        HistoryView("History", endpoint="history"),
-        LintView("Lint", endpoint="lint"),
-        ImportView("Import", endpoint="import"),
-        UsersView("Users", endpoint="users"),
-        TokensView("Tokens", endpoint="tokens"),
+        *chain(*menu.values()),
         PasswordView("Password", endpoint="password"),
         ButtonsView("Shortcuts", endpoint="shortcuts"),
         PickersView("Suggest", endpoint="suggest"),
     )
     app.jinja_env.globals.update(
         g=g,
-        menu=admin.menu,
+        menu=lambda: {group: [v for v in views if v.is_visible()] for group, views in menu.items()},
         can=can,
         can_grant=can_grant,
         snapshot=snapshot,
+        grouped=effects.grouped,
+        loosens=effects.loosens,
         here=links.here,
         record_url=links.record_url,
         fix_url=links.fix_url,

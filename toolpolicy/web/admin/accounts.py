@@ -30,7 +30,9 @@ class UserForm(RecordForm):
 
 class AccountForm(RecordForm):
     role = Select("Role", choices=ROLE_LABELS)
-    password = Secret("New password", f"{_LENGTH} It signs them out.")
+    password = Secret(
+        "New password", f"Leave it blank to keep the one that they have. {_LENGTH} It signs them out."
+    )
 
 
 class TokenForm(RecordForm):
@@ -47,6 +49,20 @@ class PasswordForm(RecordForm):
     current = Secret("Current password")
     password = Secret("New password", _LENGTH)
     repeat = Secret("New password, again")
+
+
+def _change_account(account: users.User, role: str, password: str | None) -> str:
+    """Make both changes or neither, and say which were made."""
+    database, done = reader().database, []
+    if password and len(password) < users.SHORTEST_PASSWORD:
+        raise invalid("password", f"must have at least {users.SHORTEST_PASSWORD} characters")
+    if role != account.role:
+        users.set_role(database, account.name, role)
+        done.append(f"the role {role}")
+    if password:
+        users.set_password(database, account.name, password)
+        done.append("a new password")
+    return f"Saved {account.name}, with {' and '.join(done)}." if done else "Nothing changed."
 
 
 class UsersView(View):
@@ -75,11 +91,7 @@ class UsersView(View):
         form = AccountForm(data={"role": everyone[name].role, **request.form.to_dict()})
         if request.method == "POST":
             try:
-                if "password" in request.form:
-                    users.set_password(database, name, form.password.data or "")
-                else:
-                    users.set_role(database, name, form.role.data)
-                flash(f"Saved {name}.")
+                flash(_change_account(everyone[name], form.role.data, form.password.data))
                 return redirect(url_for("admin.index" if name == user().name else ".index"))
             except InvalidInputError as error:
                 form.mark(error.problems)

@@ -2,22 +2,41 @@
 
 from typing import Any, ClassVar
 
-from flask import request, url_for
+from flask import redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_admin import expose
 
 from ...base.fields import ACCESS_LEVELS, ACTIONS
 from ...base.words import some
 from ...policy.model.bits import select
 from ...policy.model.records import Ability, Agent, Profile, Projection, Record
+from ..access import needs
 from ..forms.records import AbilityForm, AgentForm, ProfileForm, ProjectionForm
 from ..state import snapshot
 from .links import Page
-from .records import Cell, Filter, RecordView
+from .records import Caveat, Cell, Filter, RecordView
 
 _SWITCH = {"Enable": {"enabled": True}, "Disable": {"enabled": False}}
 
 
 def _ability(projection: Projection) -> Ability:
     return snapshot().policy.find(Ability, projection.ability)
+
+
+def _is_on(projection: Projection) -> bool:
+    ability = _ability(projection)
+    return projection.enabled and ability.enabled and ability.available
+
+
+def _held_back(projection: Projection) -> str | None:
+    """Why a projection is off although its own switch is on."""
+    if not projection.enabled or _is_on(projection):
+        return None
+    return f"No: its ability is {'unavailable' if _ability(projection).enabled else 'disabled'}"
+
+
+def _broken(profile: Profile) -> str | None:
+    return "Broken" if any(breach.profile == profile.name for breach in snapshot().breaches) else None
 
 
 def _categories() -> list[str]:
@@ -36,7 +55,8 @@ def _reached_through(entry: str) -> dict[str, Any]:
         decision = now.decision(profile)
         if names := select(now.policy.catalog.names, decision.stored.visible & bits):
             rows.append((profile, [decision.verdict(name) for name in names[:20]]))
-    return {"reached": Page(rows, 50), "profile_count": len(now.policy.of(Profile))}
+    usable = sum(any(verdict.action != "forbidden" for verdict in verdicts) for _, verdicts in rows)
+    return {"reached": Page(rows, 50), "usable_count": usable, "profile_count": len(now.policy.of(Profile))}
 
 
 class AbilityView(RecordView):
@@ -84,8 +104,9 @@ class ProjectionView(RecordView):
         "Writes": lambda p: _ability(p).writes,
         "Opt-in": lambda p: p.requires_opt_in,
         "Action": lambda p: p.action_policy,
-        "Enabled": lambda p: p.enabled,
+        "Enabled": _is_on,
     }
+    caveats: ClassVar[dict[str, Caveat]] = {"Enabled": _held_back}
     column_filters = (
         Filter("Category", lambda p: _ability(p).category, _categories),
         Filter("Mode", columns["Modes"], _modes),
@@ -100,7 +121,19 @@ class ProjectionView(RecordView):
     }
 
     def search_text(self, record: Projection) -> str:
-        return f"{record.name} {record.ability} {record.description or _ability(record).description}"
+        names = " ".join((record.name, record.ability, *record.former_names))
+        return f"{names} {record.description or _ability(record).description}"
+
+    @expose("/find")
+    @needs("viewer")
+    def find(self) -> ResponseReturnValue:
+        """The layout's search box. It goes straight to the tool when only one can be meant."""
+        typed = request.args.get("tool_name", "").strip()
+        exact = snapshot().policy.get(Projection, typed)
+        found = [exact] if exact else self.get_list(0, None, False, typed, None, 2)[1]
+        if len(found) == 1:
+            return redirect(url_for(".details_view", id=found[0].name, _anchor="switch"))
+        return redirect(url_for(".index_view", search=typed or None))
 
     def blank(self) -> Record:
         ability = snapshot().policy.get(Ability, request.args.get("ability", ""))
@@ -108,7 +141,10 @@ class ProjectionView(RecordView):
         return super().blank().but(**given)
 
     def reach(self, record: Projection) -> dict[str, Any]:
-        return {"ability": _ability(record), **_reached_through(record.name)}
+        catalog = snapshot().policy.catalog
+        tools = select(catalog.tools, catalog.matching([record.ability]))
+        siblings = [tool.name for tool in tools if tool.name != record.name and _is_on(tool.projection)]
+        return {"ability": _ability(record), "siblings": siblings, **_reached_through(record.name)}
 
 
 def _users(agent: Agent) -> list[Profile]:
@@ -166,10 +202,15 @@ class ProfileView(RecordView):
         "Tools": lambda p: len(snapshot().decision(p).names),
         "Contract": lambda p: p.has_contract,
     }
+    caveats: ClassVar[dict[str, Caveat]] = {"Contract": _broken}
     column_filters = (
         Filter("Mode", columns["Modes"], _profile_modes),
         Filter("Agent", columns["Agent"], lambda: [a.name for a in snapshot().policy.sorted(Agent)][:500]),
-        Filter("Contract", columns["Contract"]),
+        Filter(
+            "Contract",
+            lambda p: ("yes", "broken") if _broken(p) else p.has_contract,
+            lambda: ("yes", "no", "broken"),
+        ),
     )
 
     def blank(self) -> Record:

@@ -7,7 +7,7 @@ session that could flush around them, and a page costs the same few statements a
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
-from flask import abort, redirect, request, url_for
+from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 from flask_admin.model import BaseModelView
@@ -24,10 +24,12 @@ from ...store import history
 from ..access import needs
 from ..forms.records import RecordForm
 from ..state import reader, snapshot
-from .links import record_url
+from .links import here, record_url
 from .review import confirm, save
+from .view import View
 
 Cell = Callable[[Any], Any]
+Caveat = Callable[[Any], str | None]
 
 
 class Filter(BaseFilter):
@@ -63,12 +65,15 @@ class _Stale(Exception):
         self.now = now
 
 
-class RecordView(BaseModelView):
+class RecordView(View, BaseModelView):
     record_type: ClassVar[type[Record]]
     form_type: ClassVar[type[RecordForm]]
     about: ClassVar[str]
     columns: ClassVar[dict[str, Cell]]
+    # By column: what to say in place of the cell, when the bare value would mislead.
+    caveats: ClassVar[dict[str, Caveat]] = {}
     bulk_edits: ClassVar[dict[str, dict[str, bool]]] = {}
+    switches: ClassVar[tuple[str, ...]] = ("Enable", "Disable")  # the bulk edits on a record's own page
 
     page_size = 50
     named_filter_urls = True
@@ -133,6 +138,9 @@ class RecordView(BaseModelView):
             revisions = history.find(connection, search, limit=5, rows=range(4))
         findings = [found for found in snapshot().findings if found.place[:2] == (self.kind, record.name)]
         settings = flatten({field: plain(value) for field, value in record if field != "name"})
+        for column, caveat in self.caveats.items():
+            if column.lower() in settings:
+                settings[column.lower()] = caveat(record) or settings[column.lower()]
         shown = {
             "record": record,
             "settings": settings,
@@ -217,8 +225,11 @@ class RecordView(BaseModelView):
         """However many records, it is one review and one revision."""
         if verb != "Delete" and verb not in self.bulk_edits:
             abort(400, "There is no such action.")
+        # The list's search, filters and page come along in the query.
+        back = url_for(".index_view") + (here() if request.args else "")
         if not names:
-            abort(400, "Nothing was selected. Go back, and tick at least one row.")
+            flash("Nothing was selected. Tick the rows first, then choose what to do with them.", "warn")
+            return redirect(back)
 
         def edit(draft: Draft) -> None:
             for name in dict.fromkeys(names):
@@ -227,5 +238,9 @@ class RecordView(BaseModelView):
                 else:
                     draft.put(draft.find(self.record_type, name).but(**self.bulk_edits[verb]))
 
+        then = back
+        if "from_its_page" in request.form:
+            back = record_url(self.kind, names[0])
+            then = then if verb == "Delete" else back
         what = f"{self.kind} {names[0]}" if len(names) == 1 else f"{len(names)} {self.record_type.section}"
-        return confirm(edit, f"{verb}: {what}", url_for(".index_view"))
+        return confirm(edit, f"{verb}: {what}", then, back=back)

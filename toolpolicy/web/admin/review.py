@@ -1,39 +1,17 @@
 """The review step: a change that can alter a run's tools is shown before it is stored."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
-
 from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
+from ...base.lazy import lazy
 from ...policy.edit.change import Plan
 from ...policy.edit.draft import Edit
-from ...policy.edit.impact import Impact
-from ...policy.model.catalog import Catalog
 from ...store.write import Terms, write
 from ..state import can, reader, user
+from .effects import Effect as Effect
+from .effects import effects_of
 
 _OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
-
-
-class Effect(NamedTuple):
-    """One profile's impact, with write tools and renamed ones set apart."""
-
-    impact: Impact
-    gained_writes: list[str]
-    gained: list[str]
-    lost: list[str]
-    renamed: list[str]
-
-    @classmethod
-    def of(cls, impact: Impact, catalog: Catalog, renames: Mapping[str, str]) -> "Effect":
-        gained = set(impact.gained)
-        moved = {old: new for old in impact.lost if (new := renames.get(old)) in gained}
-        gained.difference_update(moved.values())
-        writes = {name for name in gained if (tool := catalog.get(name)) and tool.ability.writes}
-        lost = [name for name in impact.lost if name not in moved]
-        renamed = [f"{old} → {new}" for old, new in moved.items()]
-        return cls(impact, sorted(writes), sorted(gained - writes), lost, renamed)
 
 
 class Review(Exception):
@@ -42,10 +20,9 @@ class Review(Exception):
     def __init__(self, plan: Plan, note: str = "") -> None:
         self.plan, self.note = plan, note
 
-    @property
-    def effects(self) -> Iterator[Effect]:
-        plan = self.plan
-        return (Effect.of(impact, plan.after.catalog, plan.renamed_tools) for impact in plan.impact)
+    @lazy
+    def effects(self) -> list[Effect]:
+        return effects_of(self.plan)
 
 
 def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
@@ -73,9 +50,11 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
     return None
 
 
-def confirm(edit: Edit, title: str, then: str, **extras: object) -> ResponseReturnValue:
+def confirm(
+    edit: Edit, title: str, then: str, always_review: bool = True, **extras: object
+) -> ResponseReturnValue:
     """For a button: show the review on a page of its own, which posts the same fields again."""
-    review = save(edit, always_review=True, message=title)
+    review = save(edit, always_review=always_review, message=title)
     if review is None:
         return redirect(then)
     posted = [(key, value) for key, value in request.form.items(multi=True) if key not in _OWN_FIELDS]

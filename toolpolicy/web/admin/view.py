@@ -1,5 +1,6 @@
 """What every page has in common."""
 
+from flask import url_for
 from flask_admin import BaseView
 
 from ..state import can
@@ -10,3 +11,7 @@ class View(BaseView):
 
     def is_visible(self) -> bool:
         return self.in_menu_for is not None and can(self.in_menu_for)
+
+    def home_url(self) -> str:
+        """Flask-Admin's own menu keeps the first URL that it builds, with that request's prefix."""
+        return url_for(f"{self.endpoint}.{self._default_view}")

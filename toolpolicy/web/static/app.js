@@ -1,37 +1,60 @@
 // Conveniences only: every page also works without this script.
+// All state is in the page and all listeners are on the document, so copied or restored markup just works.
 "use strict";
 
-const all = (selector) => document.querySelectorAll(selector);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-// Suggests names from the server as the person types.
-function suggest(input, source) {
-  const list = element("datalist", { id: `${input.id || input.name}-suggestions` });
-  const note = element("span", { className: "help", role: "status" });
-  input.setAttribute("list", list.id);
-  input.after(list, note);
-  async function refresh() {
-    const typed = input.value;
-    const query = new URLSearchParams({ source, q: typed });
-    const found = await fetch(`${document.body.dataset.suggest}?${query}`)
-      .then((response) => response.json())
-      .catch(() => ({ names: [], note: "Suggestions are unavailable." }));
-    if (typed !== input.value) return;
-    list.replaceChildren(...found.names.map((value) => element("option", { value })));
-    note.textContent = found.note;
-  }
-  input.addEventListener("input", refresh);
-  input.addEventListener("focus", refresh);
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target) handle(target, event);
+  });
 }
 
-// Turns a text area of entries into chips and a search box. The text area still holds what the form sends.
+const ask = (path, query) => fetch(`${document.body.dataset.suggest}${path}?${query}`).then((reply) => reply.json());
+const wasPicked = (event) => !event.inputType || event.inputType === "insertReplacementText";
+
+// Suggestions from the server, as the person types.
+
+function addSuggestions(input) {
+  const list = element("datalist", { id: `${input.id || input.name}-suggestions` });
+  input.setAttribute("list", list.id);
+  input.after(list);
+  if (input.closest(".field")) list.after(element("span", { className: "help", role: "status" }));
+}
+
+async function suggest(input) {
+  const typed = input.value;
+  const query = new URLSearchParams({ source: input.dataset.source, q: typed });
+  // A rule's arguments come from the schemas of the tools that it names.
+  const tools = input.dataset.source === "arguments" && input.closest(".row").querySelector(".is-tools textarea");
+  if (tools) query.set("tools", tools.value);
+  const found = await ask("", query).catch(() => ({ names: [], note: "Suggestions are unavailable." }));
+  if (typed !== input.value || !input.list) return;
+  input.list.replaceChildren(...found.names.map((value) => element("option", { value })));
+  const note = input.list.nextElementSibling;
+  if (note?.role === "status") note.textContent = found.note;
+}
+
+on("input", "input[data-source]", suggest);
+on("focusin", "input[data-source]", suggest);
+on("input", "[data-go]", (input, event) => {
+  if (wasPicked(event) && all("option", input.list).some((o) => o.value === input.value)) input.form.requestSubmit();
+});
+
+// Pickers: a text area of entries becomes chips and a search box. The text area still holds what the form sends.
+
+function chip(entry) {
+  return element("button", { type: "button", value: entry, textContent: `${entry} ×`, ariaLabel: `Remove ${entry}` });
+}
+
 function makePicker(area) {
-  const source = area.dataset.source;
-  const entries = area.value.split("\n").filter((line) => line.trim());
   const chips = element("span", { className: "entries" });
-  const input = element("input", { id: area.id, autocomplete: "off", autocapitalize: "none", spellcheck: false });
-  input.placeholder = source ? "Search or type, then Enter" : "Type, then Enter";
-  for (const name of ["aria-describedby", "aria-invalid"]) {
+  chips.append(...area.value.split("\n").filter((line) => line.trim()).map(chip));
+  const input = element("input", { autocomplete: "off", autocapitalize: "none", spellcheck: false });
+  input.placeholder = area.dataset.source ? "Search or type, then Enter" : "Type, then Enter";
+  for (const name of ["id", "aria-describedby", "aria-invalid", "data-source"]) {
     if (area.hasAttribute(name)) input.setAttribute(name, area.getAttribute(name));
   }
   const box = element("div", { className: "box" });
@@ -39,80 +62,95 @@ function makePicker(area) {
   area.removeAttribute("id");
   area.hidden = true;
   area.after(box);
-  if (source) suggest(input, source);
+}
 
-  // A profile's name may have commas and spaces in it. No other entry can.
-  const split = (text) => (source === "profiles" ? [text.trim()] : text.split(/[\s,"'[\]]+/));
-  const typed = () => [...new Set(split(input.value))].filter((entry) => entry && !entries.includes(entry));
-  // What is typed counts even before Enter, so that saving never drops it.
-  const store = () => (area.value = [...entries, ...typed()].join("\n"));
-
-  function chip(entry) {
-    const button = element("button", { type: "button", textContent: `${entry} ×`, ariaLabel: `Remove ${entry}` });
-    button.addEventListener("click", () => {
-      entries.splice(entries.indexOf(entry), 1);
-      (button.nextElementSibling ?? input).focus();
-      button.remove();
-      store();
-    });
-    return button;
-  }
-  function add() {
-    const added = typed();
-    entries.push(...added);
-    chips.append(...added.map(chip));
+// What is typed counts even before Enter, so that saving never drops it.
+function storeEntries(box, { entered = false } = {}) {
+  const [area, chips, input] = [box.previousElementSibling, ...box.children];
+  const entries = all("button", chips).map((button) => button.value);
+  const words = area.dataset.picker === "phrases" ? [input.value.trim()] : input.value.split(/[\s,"'[\]]+/);
+  const typed = [...new Set(words)].filter((entry) => entry && !entries.includes(entry));
+  if (entered) {
+    chips.append(...typed.map(chip));
     input.value = "";
-    store();
   }
-  input.addEventListener("keydown", (event) => {
-    if (event.key === "Enter") {
-      event.preventDefault();
-      add();
-    }
-  });
-  input.addEventListener("input", (event) => {
-    const picked = !event.inputType || event.inputType === "insertReplacementText";
-    if (picked) add();
-    else store();
-  });
-  chips.append(...entries.map(chip));
+  area.value = [...entries, ...typed].join("\n");
+  area.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-all("textarea[data-picker]").forEach(makePicker);
-all("input[data-source]").forEach((input) => suggest(input, input.dataset.source));
+on("input", ".box input", (input, event) => storeEntries(input.parentElement, { entered: wasPicked(event) }));
+on("keydown", ".box input", (input, event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  storeEntries(input.parentElement, { entered: true });
+});
+on("click", ".entries button", (button) => {
+  const box = button.closest(".box");
+  (button.nextElementSibling ?? box.querySelector("input")).focus();
+  button.remove();
+  storeEntries(box);
+});
 
-function enable(selector, event, handle) {
-  for (const control of all(selector)) {
-    control.hidden = false;
-    control.addEventListener(event, () => handle(control));
-  }
-}
+// Rows, such as a guardrail's rules.
 
-// A second click would send the form again, and be told that someone else had changed the record.
-for (const form of all("form[method=post]")) {
-  let sentAt = -Infinity;
-  form.addEventListener("submit", (event) => {
-    if (event.timeStamp - sentAt < 3000) event.preventDefault();
-    else sentAt = event.timeStamp;
-  });
-}
+on("click", "[data-add-row]", (button) => {
+  const rows = button.closest(".field");
+  const number = Number(rows.dataset.next ?? all(".row", rows).length);
+  rows.dataset.next = number + 1;
+  const blank = rows.querySelector("template").innerHTML.replaceAll("-ROW-", `-${number}-`);
+  button.insertAdjacentHTML("beforebegin", blank);
+  enhance(button.previousElementSibling);
+  button.previousElementSibling.querySelector("input").focus();
+});
+on("click", "[data-remove-row]", (button) => {
+  const rows = button.closest(".field.rows");
+  rows.dataset.next ??= all(".row", rows).length;
+  button.form.toggleAttribute("data-typed", true);
+  button.closest(".row").remove();
+  rows.querySelector("[data-add-row]").focus();
+});
+
+on("input", ".row:has(.sentence) [name]", async (control) => {
+  const row = control.closest(".row");
+  const query = () => String(new URLSearchParams(all("[name]", row)
+    .filter((one) => !["checkbox", "radio"].includes(one.type) || one.checked)
+    .map((one) => [one.name.replace(/.*-/, ""), one.value])));
+  const asked = query();
+  const said = await ask("rule", asked).catch(() => ({ sentence: "" }));
+  if (asked === query()) row.querySelector(".sentence").textContent = said.sentence;
+});
+
+// Forms.
+
+// A second click would send the form again.
+const sentAt = new WeakMap();
+on("submit", "form[method=post]", (form, event) => {
+  if (event.timeStamp - (sentAt.get(form) ?? -Infinity) < 3000) event.preventDefault();
+  else sentAt.set(form, event.timeStamp);
+});
+addEventListener("pageshow", () => all("form").forEach((form) => sentAt.delete(form)));
 
 // Under a review, a form's first button confirms. Enter in one of its fields should only review again.
-const again = document.getElementById("again");
-again?.closest(".card").addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.defaultPrevented && event.target.matches("input:not([type=file])")) {
-    event.preventDefault();
-    again.click();
-  }
+on("keydown", ".card:has(#again) input:not([type=file])", (input, event) => {
+  if (event.key !== "Enter" || event.defaultPrevented) return;
+  event.preventDefault();
+  document.getElementById("again").click();
 });
 
-enable("[data-back]", "click", () => history.back());
+// In an emergency each page puts the focus on the next step. A key that is held down must not take them all.
+on("keydown", "button, input", (_, event) => event.key === "Enter" && event.repeat && event.preventDefault());
 
-enable("[data-tick-all]", "change", (master) => {
-  for (const box of all("[name=rowid]")) box.checked = master.checked;
-});
+// A link to a control that is folded away opens its folds.
+function reveal() {
+  const target = document.getElementById(location.hash.slice(1));
+  for (let fold = target?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  target?.scrollIntoView();
+}
+addEventListener("hashchange", reveal);
 
-enable("[data-copy]", "click", async (button) => {
+on("click", "[data-back]", () => history.back());
+on("change", "[data-tick-all]", (master) => all("[name=rowid]").forEach((box) => (box.checked = master.checked)));
+on("click", "[data-copy]", async (button) => {
   const source = document.getElementById(button.dataset.copy);
   try {
     await navigator.clipboard.writeText(source.textContent);
@@ -123,3 +161,14 @@ enable("[data-copy]", "click", async (button) => {
     button.textContent = "Selected: press Ctrl+C";
   }
 });
+
+function enhance(root) {
+  all("textarea[data-picker]:not([hidden])", root).forEach(makePicker);
+  all("input[data-source]:not([list])", root).forEach(addSuggestions);
+  const needScript = "[data-back], [data-tick-all], [data-copy], [data-add-row], [data-remove-row]";
+  for (const control of all(needScript, root)) control.hidden = false;
+  for (const spare of all("[data-spare]", root)) spare.remove(); // "Add" takes the place of the blank row
+}
+
+enhance(document);
+reveal();
