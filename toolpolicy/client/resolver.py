@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from ..answers.door import Door
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import invalid
 from ..base.words import quoted
 from ..policy.decide.request import CheckRequest, Request, profile_check, profile_request
-from ..store.reader import Connected, Reader
-from ..store.sql.database import Database
-from ..store.sql.engine import Target
+from .remote import RemoteDoor
+from .transport import Transport, is_server
+
+if TYPE_CHECKING:
+    from ..store.sql.engine import Target
+    from .local import LocalDoor
+
+TIMEOUT = 10  # seconds
 
 RunContext = Mapping[str, Any]
 
@@ -36,18 +40,44 @@ class CallArguments(Arguments, total=False):
     approval: str | None
 
 
-class ToolPolicyResolver(Connected):
-    """Answers from the database as it is at the moment of each call. Safe across threads and forks.
+class ToolPolicyResolver:
+    """Answers from the policy as it is at the moment of each call. Safe across threads and forks.
 
-    It only reads, and connects on first use. With `max_staleness` it checks for changes at most once in that
-    many seconds. Each call takes a `profile` or a `context`, never both.
+    `database` is a database's URL, path or `Engine`, or a server's URL with a `token`. It connects on first
+    use. A call that gets no answer within `timeout` seconds is an error. With `max_staleness`, an answer
+    may be that many seconds old. Each call takes a `profile` or a `context`, never both.
     """
 
-    def __init__(self, database: Target, *, max_staleness: float = 0) -> None:
+    def __init__(
+        self,
+        database: "Target",
+        *,
+        token: str | None = None,
+        timeout: float | None = None,
+        max_staleness: float = 0,
+    ) -> None:
         if not isinstance(max_staleness, int | float) or not max_staleness >= 0:
             raise invalid("max_staleness", f"must be 0 or more seconds, not {quoted(max_staleness)}")
-        self._reader = Reader(Database(database), max_staleness)
-        self._door = Door(self._reader.at)
+        self._timeout = TIMEOUT if timeout is None else timeout
+        if type(self._timeout) not in (int, float) or not 0 < self._timeout <= 86_400:
+            raise invalid("timeout", f"must be more than 0 seconds, and a day at most, not {quoted(timeout)}")
+        self._door: LocalDoor | RemoteDoor
+        if is_server(database):
+            self._door = RemoteDoor(Transport(str(database), token, self._timeout), max_staleness)
+        else:
+            from . import local  # SQLAlchemy is slow to import, and a server's client does without it
+
+            self._door = local.LocalDoor(database, self._timeout, max_staleness)
+
+    def close(self) -> None:
+        """Close its connections. An `Engine` that was passed in is left open."""
+        self._door.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     def resolve(
         self, context: RunContext | None = None, *, profile: str | None = None, **more: Unpack[Arguments]

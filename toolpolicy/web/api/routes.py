@@ -7,13 +7,12 @@ from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
 from ...base.words import quoted
+from ...client.transport import MAX_BODY
 from ..access import ANYONE, TOKEN, needs
 from ..state import reader
 from . import questions
 from .admission import admit
 from .openapi import document
-
-MAX_BODY = 1024 * 1024
 
 
 class _AnyName(BaseConverter):

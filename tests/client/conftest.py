@@ -1,0 +1,1 @@
+from ..api.conftest import live  # noqa: F401
