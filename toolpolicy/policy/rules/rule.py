@@ -18,9 +18,13 @@ from pydantic import (
 from ...base.fields import ACTIONS, Distinct, Entry, ListOf, Model, Name, Text, one_of
 from ...base.jsondata import text_fault
 from ...base.words import quoted
+from .command import CommandKind
+from .email import EmailKind
 from .kind import Folders, Kind, RefusedError, listed
 from .number import Bounds, is_number
+from .path import PathKind, is_absolute
 from .text import TextKind
+from .url import UrlKind
 from .values import values_at
 from .wildcard import fold
 
@@ -28,6 +32,10 @@ KINDS = ("text", "path", "command", "url", "email", "number")
 LONGEST_PATTERN = 1_000
 _WITH_PATTERNS: dict[str, type[Kind[Any]]] = {
     "text": TextKind,
+    "path": PathKind,
+    "command": CommandKind,
+    "url": UrlKind,
+    "email": EmailKind,
 }
 
 
@@ -132,6 +140,8 @@ class Rule(Model):
             raise ValueError(f"is less than min, {info.data['min']}, so no call could pass")
         if field == "base" and kind != "path":
             raise ValueError(f"is only for the kind path, and this rule's kind is {kind}")
+        if field == "base" and (not is_absolute(value) or "*" in value):
+            raise ValueError(f"{quoted(value)} is not a folder's absolute path, such as /repo")
         return value
 
     @model_validator(mode="after")
@@ -169,7 +179,8 @@ class Rule(Model):
         subject = f"{'Each of the arguments' if several else 'The argument'} {listed(self.arguments)}"
         start = f" Relative paths start at {quoted(self.base)}." if self.base else ""
         outcome = "is refused" if self.action == "forbidden" else "needs approval"
-        return f"{subject}{', if given,' if self.optional else ''} {self._demand()}.{start} Any other call {outcome}."
+        subject += ", if given," if self.optional else ""
+        return f"{subject} {self._demand()}.{start} Any other call {outcome}."
 
     def at_least_as_strict_as(self, other: "Rule") -> bool:
         """True only when every call that `other` stops is stopped as strictly by this, whatever the tools."""
@@ -186,7 +197,7 @@ class Rule(Model):
         if self.kind == "number":
             bounds = (("at least", self.min), ("at most", self.max))
             return "must be " + " and ".join(f"{words} {n}" for words, n in bounds if n is not None)
-        kind, demands = _WITH_PATTERNS.get(self.kind, TextKind), []
+        kind, demands = _WITH_PATTERNS[self.kind], []
         if self.only:
             demands.append(f"must {kind.only_verb} {'one of ' * (len(self.only) > 1)}{listed(self.only)}")
         if self.never:

@@ -1,0 +1,182 @@
+"""The kind `command`: a bash command line, judged by each simple command in it."""
+
+import re
+import shlex
+from typing import NamedTuple
+
+from ...base.words import quoted
+from .kind import Folders, Kind, RefusedError, UnreadableError, listed, shown
+from .shell import read_script
+from .shell_grammar import KEYWORDS
+from .shell_words import ASSIGNMENT, Script, Word
+from .wildcard import UNKNOWN, Wildcard, fold
+from .wrappers import SHELLS, WRAPPERS, commands_run, program_name
+
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+_DECLARERS = ("declare", "export", "local", "readonly", "typeset")
+# Programs that run whatever their arguments say, beside shells and wrappers.
+_RUNNERS = (
+    *("eval", "source", ".", "trap", "alias", "find", "awk", "gawk", "sed", "ssh", "make", "uvx", "bunx"),
+    *("python", "node", "deno", "bun", "perl", "ruby", "php", "lua", "pwsh", "powershell", "osascript"),
+    *("git", "npm", "pnpm", "yarn", "uv", "poetry", "pipx", "bundle", "docker", "podman", "kubectl"),
+)
+# Words after which one of those programs still runs whatever comes next.
+_RUNS_THE_REST = {
+    *("python -c", "python -m", "node -e", "node -p", "perl -e", "ruby -e", "php -r", "git -c", "git -C"),
+    *("npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "uv run", "poetry run", "pipx run"),
+    *("bundle exec", "docker run", "docker exec", "podman run", "podman exec", "kubectl exec", "deno run"),
+}
+
+
+class CommandPattern(NamedTuple):
+    words: list[Wildcard]
+    open_ended: bool  # its last word was `*`, which is not among `words`
+    broad: bool
+
+    def admits(self, command: list[Word]) -> bool:
+        """Whether the command matches word for word, as `only` demands."""
+        fits = len(command) >= len(self.words) if self.open_ended else len(command) == len(self.words)
+        pairs = zip(self.words, command, strict=False)
+        return fits and all(not word.computed and wanted.matches(word.text) for wanted, word in pairs)
+
+    def occurs_in(self, program: str, arguments: list[str]) -> bool:
+        """Whether the command runs this program with these words in order, as `never` forbids."""
+        if self.words and not self.words[0].matches(program):
+            return False
+        position = 0
+        for wanted in self.words[1:]:
+            found = _find(wanted, arguments, position)
+            if found is None:
+                return False
+            position = found
+        return True
+
+
+def _find(wanted: Wildcard, arguments: list[str], start: int) -> int | None:
+    """Where the search goes on after `wanted`, or None if it is not among the arguments.
+
+    A computed word counts where the next operand belongs, as in `git $ACTION`. Further on, as in
+    `git commit -m "$TEXT"`, it does not: nearly every command with a variable would be refused.
+    """
+    guess, operand_seen = None, False
+    for index in range(start, len(arguments)):
+        word = arguments[index]
+        if wanted.matches(word):
+            return index + 1 if guess is None else guess
+        if operand_seen:
+            continue
+        after_option = index > start and len(arguments[index - 1]) == 2 and arguments[index - 1][0] == "-"
+        if UNKNOWN in word and word.startswith("-") == wanted.first.startswith("-"):
+            if Wildcard(word.replace(UNKNOWN, "*")).covers(wanted):
+                if not after_option:
+                    return index  # it may hold the next word as well
+                guess = index if guess is None else guess
+        elif not word.startswith("-") and not after_option:
+            guess, operand_seen = None, True
+    return guess
+
+
+class CommandKind(Kind[CommandPattern]):
+    noun = "a command"
+    longest = 100_000
+    only_verb = "run only commands that match"
+    never_verb = "run"
+
+    @staticmethod
+    def compile(text: str, *, broad: bool) -> CommandPattern:
+        if odd := re.search(r"[;&|<>()`$\n]", _QUOTED.sub("", text.strip())):
+            raise ValueError(
+                f"a pattern is the words of one simple command, so it has no unquoted {odd[0]!r}"
+            )
+        words = shlex.split(text)
+        if not words or not words[0] or words[0] in KEYWORDS or ASSIGNMENT.match(words[0]):
+            raise ValueError("a pattern starts with the name of a program")
+        open_ended = words[-1] == "*"
+        words = words[:-1] if open_ended else words
+        if broad and words:
+            words[0] = program_name(words[0])
+        return CommandPattern([Wildcard(word, fold if broad else str) for word in words], open_ended, broad)
+
+    @staticmethod
+    def covers(wide: CommandPattern, narrow: CommandPattern) -> bool:
+        pairs = list(zip(wide.words, narrow.words, strict=False))
+        if len(wide.words) > len(narrow.words):
+            return False
+        if wide.broad:
+            # A computed word is guessed at by its place, so the arguments must be the same ones.
+            same = all(mine.sample == theirs.sample for mine, theirs in pairs[1:])
+            return same and all(mine.covers(theirs) for mine, theirs in pairs[:1])
+        fits = wide.open_ended or (not narrow.open_ended and len(wide.words) == len(narrow.words))
+        return fits and all(mine.covers(theirs) for mine, theirs in pairs)
+
+    def check(self, value: object, folders: Folders) -> None:
+        text = self.text_of(value)
+        if not text.strip():
+            raise UnreadableError("must be a command, and is empty")
+        script = read_script(text)
+        if self.only:
+            self._check_only(script)
+        if self.never:
+            for command in commands_run(script):
+                program, arguments = program_name(command[0].text), [fold(word.text) for word in command[1:]]
+                for written, pattern in self.never.items():
+                    if pattern.occurs_in(program, arguments):
+                        verb = "could" if any(word.computed for word in command) else "does"
+                        raise RefusedError(
+                            "never", f"must not run {quoted(written)}, and {_said(command)} {verb}"
+                        )
+
+    def _check_only(self, script: Script) -> None:
+        extras = script.extras or ["an assignment" for command in script.commands if _assigns(command)]
+        if extras or not script.commands:
+            raise RefusedError(
+                "only",
+                f"{f'uses {extras[0]}, which is not allowed' if extras else 'runs nothing'}: use plain"
+                f" commands that match {listed(self.only)}, joined by &&, ; or | if need be",
+            )
+        for command in script.commands:
+            if not any(pattern.admits(command) for pattern in self.only.values()):
+                why = f"must {self.only_verb} {listed(self.only)}, and {_said(command)} does not"
+                if any(word.computed for word in command):
+                    why += " (a word that the shell computes matches only a last *)"
+                raise RefusedError("only", why)
+
+
+def _said(command: list[Word]) -> str:
+    return shown(" ".join(word.written for word in command))
+
+
+def _assigns(command: list[Word]) -> bool:
+    """Whether a command built into bash would set a variable, or evaluate the name of one."""
+    program, arguments = command[0].text, command[1:]
+    if program in _DECLARERS:
+        return any("=" in word.text or word.computed for word in arguments)
+    if program == "printf":
+        return any(word.text.startswith(("-v", UNKNOWN)) for word in arguments[:1])
+    return program in ("test", "[") and any(word.text == "-v" for word in arguments)
+
+
+def runs_others(pattern: str) -> str | None:
+    """The program, if an `only` pattern lets its caller choose what that program goes on to run."""
+    try:
+        words = shlex.split(pattern)
+    except ValueError:
+        return None
+    if not words:
+        return None
+    program = re.sub(r"(?<=[a-z])[0-9.]+$", "", program_name(words[0]))  # python3.12 is python
+    known = [name for name in (*sorted(SHELLS), *WRAPPERS, *_RUNNERS) if Wildcard(program).matches(name)]
+    if not known:
+        return None
+    fixed, free = words[1:-1], "*" in words[-1]
+    if known[0] in SHELLS:
+        # Without a script, a shell runs what is piped into it.
+        runs = all(word.startswith("-") or word == "*" for word in words[1:]) and "--version" not in words
+    elif known[0] in WRAPPERS:
+        inner = (runs_others(shlex.join(words[start:])) for start in range(1, min(len(words) - 1, 4)))
+        runs = free and "-v" not in fixed and (not any(word.isalpha() for word in fixed) or any(inner))
+    elif known[0] in ("find", "eval", "ssh", "sed"):
+        runs = words[-1] == "*"
+    else:
+        runs = words[-1] == "*" and (not fixed or " ".join((program, *fixed)) in _RUNS_THE_REST)
+    return words[0] if runs else None

@@ -1,0 +1,157 @@
+"""Reading a command line as bash does, into the simple commands that it would run."""
+
+import re
+from itertools import dropwhile
+
+from .kind import UnreadableError, shown
+from .shell_grammar import KEYWORDS, Outline
+from .shell_words import ASSIGNMENT, Script, Word, WordReader, syntax_error
+
+MOST_PARTS = 1_000  # the grammar can take quadratic time over a syntax error
+
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_BLANK = re.compile(r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?")
+_OPERATOR = re.compile(r"&&|\|\||\|&|;;&|;;|;&|&(?!>)|[;|()\n]")
+_REDIRECT = re.compile(r"<<<|<<-|<<|&>>|&>|>>|>&|<&|>\||<>|[<>](?!\()")
+_SPLIT_OPERATOR = re.compile(r"(?:\\\n)++[;&|<>(-]")
+_DESCRIPTOR = re.compile(r"[0-9]{1,9}|\{\w+\}")
+_DELIMITER = re.compile(r"""[\w.!@%+:,-]+|\\[\w.-]+|'[^'\n]+'|"[^"\\$`\n]+\"""")
+_LINE = re.compile(r"[^\n]*+\n?")
+_CONTINUED_LINE = re.compile(r"(?:[^\n\\]++|\\.?)*+\n?", re.DOTALL)
+
+
+def read_script(text: str, script: Script | None = None) -> Script:
+    """What `text` holds, added to `script` if one is given. Raises UnreadableError."""
+    if _CONTROL.search(text):
+        raise syntax_error("it has a control character in it")
+    script = script or Script()
+    _Reader(text, script).read_commands()
+    return script
+
+
+def simple_commands(text: str) -> list[tuple[str | None, ...]]:
+    """The words of each simple command, with None for one that the shell computes. Raises UnreadableError."""
+    commands = read_script(text).commands
+    return [tuple(None if word.computed else word.text for word in command) for command in commands]
+
+
+class _Reader(WordReader):
+    """Splits text into words, operators, redirects and here-documents."""
+
+    waiting = 0  # here-documents whose body has not begun, at every depth
+
+    def read_commands(self, *, nested: bool = False) -> None:
+        outline = Outline()
+        documents: list[tuple[Word, bool]] = []
+        while self._more():
+            if self.sees("((") and outline.takes_arithmetic():
+                self.arithmetic()
+                outline.add_arithmetic()
+            elif operator := self._operator(_OPERATOR):
+                if operator == ")" and nested and not outline.awaits_bracket():
+                    break
+                self._count()
+                outline.add(operator)
+                if operator == "\n":
+                    self._read_documents(documents, nested=nested)
+            elif redirect := self._operator(_REDIRECT):
+                self._redirect(redirect, documents)
+                outline.add_word(None)
+            else:
+                self._word(outline)
+        else:
+            if nested:
+                raise syntax_error("a ) is missing")
+        if documents:
+            raise syntax_error("a here-document has no body")
+        for words in outline.commands(self.script.extras):
+            command = list(dropwhile(lambda word: ASSIGNMENT.match(word.written), words))
+            if len(command) < len(words):
+                self.script.extras.append("an assignment")
+            if command:
+                self.script.commands.append(command)
+        self._count()
+
+    def _more(self) -> bool:
+        self.take(_BLANK)
+        return self.at < len(self.text)
+
+    def _count(self) -> None:
+        self.script.size += 1
+        if self.script.size > MOST_PARTS:
+            raise UnreadableError(f"has more than the limit of {MOST_PARTS:,} commands and operators")
+
+    def _operator(self, operators: re.Pattern[str]) -> str | None:
+        found = self.take(operators)
+        if found and found[0] != "\n" and _SPLIT_OPERATOR.match(self.text, self.at):
+            raise syntax_error("a line is continued in the middle of an operator")
+        return found[0] if found else None
+
+    def _needed_word(self) -> Word:
+        word = self.word() if self._more() else None
+        if word is None:
+            raise syntax_error("a word is missing")
+        return word
+
+    def _word(self, outline: Outline) -> None:
+        word = self._needed_word()
+        if self.sees("<", ">") and _DESCRIPTOR.fullmatch(word.written):
+            if word.written not in ("0", "1", "2"):
+                self.script.extras.append(f"a redirect of {shown(word.written)}")
+        elif self.sees("(") and ASSIGNMENT.fullmatch(word.written):
+            self.script.extras.append("an assignment")
+            self.at += 1
+            self._skip_words(until=")")
+            outline.add_word(word)
+        elif word.written not in KEYWORDS or not outline.takes_keyword(word.written):
+            outline.add_word(word)
+        elif word.written == "[[":
+            self._skip_words(until="]]")
+            outline.add("[[ x ]]")
+        else:
+            self._count()
+            outline.add(word.written)
+
+    def _skip_words(self, until: str) -> None:
+        """Pass over an array or a test, minding only the commands that are substituted in it."""
+        while self._more():
+            found = self._operator(_OPERATOR) or self._operator(_REDIRECT) or self._needed_word().written
+            if found == until:
+                return
+        raise syntax_error(f"a {until} is missing")
+
+    def _redirect(self, operator: str, documents: list[tuple[Word, bool]]) -> None:
+        target = self._needed_word()
+        if operator in ("<<", "<<-"):
+            if not _DELIMITER.fullmatch(target.written):
+                raise syntax_error("a here-document must end with a plain word, such as EOF")
+            documents.append((target, operator == "<<-"))
+            self.waiting += 1
+        elif operator == "<<<":
+            self.script.extras.append("a here-string")
+        elif target.text != "/dev/null" and not (operator == ">&" and target.text in ("1", "2")):
+            self.script.extras.append(f"the redirect {shown(f'{operator} {target.written}')}")
+
+    def _read_documents(self, documents: list[tuple[Word, bool]], *, nested: bool) -> None:
+        if self.waiting > len(documents):  # versions of bash differ on where such a body begins
+            raise syntax_error("a substitution spans lines before a here-document's body")
+        for delimiter, strips_tabs in documents:
+            expands = delimiter.text == delimiter.written
+            body = self._body(delimiter.text, expands=expands, strips_tabs=strips_tabs, nested=nested)
+            if expands:
+                _Reader(body, self.script).expanded_text(None)
+        self.waiting = 0
+        documents.clear()
+
+    def _body(self, delimiter: str, *, expands: bool, strips_tabs: bool, nested: bool) -> str:
+        lines = []
+        while (found := self.take(_CONTINUED_LINE if expands else _LINE)) and found[0]:
+            written = found[0].removesuffix("\n")
+            written = written.replace("\\\n", "") if expands else written
+            line = written.lstrip("\t") if strips_tabs else written
+            if delimiter in (line, written):
+                return "\n".join(lines)
+            if nested and line.startswith(delimiter) and ")" in line:
+                break  # bash ends the document here too, and runs the rest of the line
+            lines.append(line)
+        raise syntax_error(f"a here-document does not end with {shown(delimiter)} on a line of its own")

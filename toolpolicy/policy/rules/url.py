@@ -1,0 +1,151 @@
+"""The kind `url`: an http or https address, read as a browser reads it."""
+
+import ipaddress
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from .kind import Folders, Kind, UnreadableError, shown
+from .wildcard import fold
+
+Segments = tuple[str, ...]
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_PARTS = re.compile(r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://|//)?(?P<authority>[^/?#]*)(?P<path>[^?#]*)")
+_ODD_CHARACTER = re.compile("[\\s\\\\\0-\x1f\x7f-\x9f\ud800-\udfff]")
+_HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
+_PORT = re.compile(r":([0-9]+)$")
+_ESCAPE = re.compile("%[0-9a-f]{2}", re.IGNORECASE)
+_ANY_LABEL = "any"  # stands in for a pattern's `*` while the rest is parsed
+
+
+class Address(NamedTuple):
+    scheme: str | None  # None where the text gives none, as for the port
+    host: str
+    port: int | None
+    paths: tuple[Segments, ...]  # the path in each of the ways that servers read one
+
+
+class UrlPattern(NamedTuple):
+    scheme: str | None
+    host: str  # for a pattern with `*`, what follows the `*`
+    subdomains: bool
+    port: int | None
+    paths: tuple[Segments, ...]
+    broad: bool
+
+    def has_host(self, host: str) -> bool:
+        return host.endswith(self.host) if self.subdomains else host == self.host
+
+    def has_paths(self, paths: tuple[Segments, ...]) -> list[bool]:
+        return [path[: len(mine)] == mine for mine, path in zip(self.paths, paths, strict=True)]
+
+    def matches(self, address: Address) -> bool:
+        scheme = address.scheme or "https"
+        port = _DEFAULT_PORTS[scheme] if address.port is None else address.port
+        implied = port if self.broad else _DEFAULT_PORTS[scheme]
+        return (
+            self.scheme in (None, scheme)
+            and self.has_host(address.host)
+            and port == (implied if self.port is None else self.port)
+            and (any if self.broad else all)(self.has_paths(address.paths))
+        )
+
+
+class UrlKind(Kind[UrlPattern]):
+    noun = "a URL"
+    longest = 16_384
+    only_verb = never_verb = "lead to"
+
+    @staticmethod
+    def compile(text: str, *, broad: bool) -> UrlPattern:
+        plain, subdomains = re.subn(r"^((?:[A-Za-z]+://)?)\*(?=[.:/]|$)", rf"\1{_ANY_LABEL}", text)
+        if "*" in plain:
+            raise ValueError("* can only start the host, as in *.example.com; a path covers all below it")
+        if "?" in plain or "#" in plain:
+            raise ValueError("a pattern has no query or fragment")
+        address = _broadly(_read(plain)) if broad else _read(plain)
+        host = address.host.removeprefix(_ANY_LABEL) if subdomains else address.host
+        return UrlPattern(address.scheme, host, bool(subdomains), address.port, address.paths, broad)
+
+    @staticmethod
+    def covers(wide: UrlPattern, narrow: UrlPattern) -> bool:
+        return (
+            wide.scheme in (None, narrow.scheme)
+            and wide.subdomains >= narrow.subdomains
+            and wide.has_host(narrow.host)
+            and (wide.port == narrow.port or (wide.broad and wide.port is None))
+            and all(wide.has_paths(narrow.paths))
+        )
+
+    def check(self, value: object, folders: Folders) -> None:
+        address = _value(self.text_of(value))
+        if self.never:
+            broadly = _broadly(address)
+            for written, pattern in self.never.items():
+                if pattern.matches(broadly):
+                    raise self.ruled_out(value, written)
+        if self.only and not any(pattern.matches(address) for pattern in self.only.values()):
+            raise self.not_admitted(value)
+
+
+def host_of(text: str) -> str:
+    """The host that a URL leads to, as a pattern names it. Raises UnreadableError."""
+    return _value(text).host
+
+
+def _value(text: str) -> Address:
+    try:
+        return _read(text)
+    except ValueError as error:
+        raise UnreadableError(
+            f"must be a plain http or https URL, and {shown(text)} is not: {error}"
+        ) from None
+
+
+def _read(text: str) -> Address:
+    from ada_url import URL
+
+    parts = _PARTS.match(text)
+    if parts is None or _ODD_CHARACTER.search(text):
+        raise ValueError("it has a space, a backslash or a control character in it")
+    scheme, authority = parts["scheme"] and parts["scheme"].lower(), parts["authority"]
+    if scheme not in (None, *_DEFAULT_PORTS) or authority.endswith(":"):
+        raise ValueError("it does not start with http://, https:// or a host")
+    if "@" in authority:
+        raise ValueError("it has a user name in it")
+    try:
+        url = URL(f"{scheme or 'https'}://{authority}{parts['path']}") if authority else None
+    except ValueError:
+        url = None
+    if url is None or not _HOST.fullmatch(host := url.hostname.removesuffix(".")):
+        raise ValueError("it has no valid host and port")
+    port = _PORT.search(authority)
+    return Address(scheme, host, int(port[1]) if port else None, _paths(url.pathname, parts["path"]))
+
+
+def _paths(sent: str, written: str) -> tuple[Segments, ...]:
+    """The path as a browser sends it, as a server decodes that, and as the most lenient servers read it.
+
+    Those decode twice and drop `;parameters`, and may get the path as it was written.
+    """
+    encoded = _ESCAPE.sub(lambda escape: escape[0].upper(), sent).rstrip("/").split("/")[1:]
+    lenient = re.sub(r";[^/\\]*", "", unquote(unquote(written)))
+    return tuple(encoded), _normalised(unquote(sent)), _normalised(lenient)
+
+
+def _normalised(path: str) -> Segments:
+    segments: list[str] = []
+    for segment in re.split(r"[/\\]", path):
+        if segment == "..":
+            del segments[-1:]
+        elif segment not in ("", "."):
+            segments.append(segment)
+    return tuple(segments)
+
+
+def _broadly(address: Address) -> Address:
+    """The address as `never` sees it: its path without case, and an IPv4 host however it is wrapped."""
+    mapped = ipaddress.IPv6Address(address.host[1:-1]).ipv4_mapped if address.host[0] == "[" else None
+    paths = tuple(tuple(map(fold, path)) for path in address.paths)
+    return address._replace(host=str(mapped or address.host), paths=paths)
