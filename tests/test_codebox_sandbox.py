@@ -42,7 +42,7 @@ def test_chat_carries_the_tools_and_sandbox_carries_none(resolver):
 
 
 def test_the_resolver_knows_nothing_of_sandboxes():
-    code = "".join(path.read_text().lower() for path in (ROOT / "toolpolicy/policy").glob("*.py"))
+    code = "".join(path.read_text().lower() for path in (ROOT / "toolpolicy/policy").rglob("*.py"))
 
     assert "def not_opted_in" in code
     assert "sandbox" not in code and "codebox" not in code

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         ToolPolicyError,
         UnknownRecordError,
     )
+    from .client.async_resolver import AsyncToolPolicyResolver
     from .client.resolver import ToolPolicyResolver
     from .formats.tool import Tool
     from .policy.edit.change import BrokenContractError, Change
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AccessDeniedError",
+    "AsyncToolPolicyResolver",
     "BrokenContractError",
     "Change",
     "Check",
@@ -35,27 +37,28 @@ __all__ = [
     "create_app",
 ]
 
-# Each name is imported on first use, so that a program pays only for what it needs. Lightest first.
-_MODULES = (
-    ".base.errors",
-    ".formats.tool",
-    ".answers.values",
-    ".policy.edit.change",
-    ".client.resolver",
-    ".store.store",
-    ".web.app",
-)
+# Each name is imported on first use, so that a program pays only for what it needs.
+_MODULES = {
+    "AsyncToolPolicyResolver": ".client.async_resolver",
+    "BrokenContractError": ".policy.edit.change",
+    "Change": ".policy.edit.change",
+    "Check": ".answers.values",
+    "Explanation": ".answers.values",
+    "Store": ".store.store",
+    "Tool": ".formats.tool",
+    "ToolPolicyResolver": ".client.resolver",
+    "ToolSet": ".answers.values",
+    "create_app": ".web.app",
+}
 
 
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    if name in __all__:
-        for module in _MODULES:
-            if found := getattr(import_module(module, __name__), name, None):
-                globals()[name] = found
-                return found
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    found = globals()[name] = getattr(import_module(_MODULES.get(name, ".base.errors"), __name__), name)
+    return found
 
 
 def __dir__() -> list[str]:
