@@ -29,9 +29,22 @@ EVERYTHING = {
             "action_policy_by_mode": {"zeta": "forbidden", "chat": "preview"},
         }
     ],
+    "guardrails": [
+        {
+            "name": "odd, guard",
+            "enforce": False,
+            "deny": ["web_*"],
+            "rules": [
+                {"tools": ["odd_one"], "arguments": ["z"], "only": [" padded ", "two\nlines", ""]},
+                {"tools": ["odd_one"], "arguments": ["a, b"], "kind": "number", "min": 0, "max": 1.5},
+            ],
+        }
+    ],
     "agents": [
         {
             "name": "busy",
+            "guardrails": ["odd, guard"],
+            "record_arguments": True,
             "tool_policy": {"mode": "deny", "tools": [f"tool_{n}{'*' * (n % 2)}" for n in range(300)]},
             "action_policy": {"tools": {"odd_one": "direct"}, "categories": {"git": "preview"}},
         }
@@ -54,7 +67,13 @@ EVERYTHING = {
                     {"name": "pick", "input_schema": {"type": "object", "title": "t"}},
                 ],
             },
-            "expect": {"actions": {"odd_one": "direct"}},
+            "expect": {
+                "actions": {"odd_one": "direct"},
+                "abilities": {"odd_one": "odd/one"},
+                "calls": [
+                    {"tool": "odd_one", "arguments": {"z": 1, "a": False}, "base": "/a", "action": "direct"}
+                ],
+            },
         }
     ],
 }
@@ -69,6 +88,7 @@ def stored(store, section, name):
     [
         ("ability", "abilities", "odd/one"),
         ("projection", "projections", "odd_one"),
+        ("guardrail", "guardrails", "odd, guard"),
         ("agent", "agents", "busy"),
         ("profile", "profiles", "odd"),
     ],

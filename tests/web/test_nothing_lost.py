@@ -141,3 +141,21 @@ def test_a_tls_proxy_that_does_not_pass_on_the_host_is_named_as_the_cause(app, u
     assert "expired" not in page.text
     behind["headers"]["X-Forwarded-Host"] = "policy.example"
     assert visitor.client.post("/login", data=fields, **behind).location == "/admin/"
+
+
+def test_a_worker_that_has_never_reached_the_database_holds_a_form_and_signs_out(
+    url, editor, demo, take_database_away
+):
+    form, home = editor.edit("ability", "web/search"), editor.get("/admin/")
+    editor.client.application = create_app(url)
+    bring_back = take_database_away()
+    held = form.press("Save", {"label": "Kept"})
+    bring_back()
+    held.press("Send again")
+    assert label(demo) == "Kept"
+
+    editor.client.application = create_app(url)
+    bring_back = take_database_away()
+    assert "This browser is signed out" in home.press("Sign out").text
+    bring_back()
+    assert editor.get("/admin/").path == "/login"

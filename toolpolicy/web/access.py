@@ -4,9 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import quote
-from wsgiref.types import WSGIEnvironment
 
-from flask import Flask, Request, abort, current_app, g, redirect, request, session, url_for
+from flask import Flask, Request, Response, abort, current_app, g, redirect, request, session, url_for
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
@@ -14,8 +13,7 @@ from itsdangerous import BadSignature
 from werkzeug.exceptions import Forbidden
 
 from ..base.jsondata import MAX_BYTES
-from ..store.accounts import signins, tokens
-from ..store.reader import Reader
+from ..store.accounts import signins
 from .state import reader
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -68,6 +66,13 @@ class _Cookie(SecureCookieSessionInterface):
         return self.session_class()
 
 
+def drop_cookie(response: Response) -> None:
+    """Sign this browser out without reading its cookie, which needs a key from the database."""
+    cookie = current_app.session_interface
+    for name in {cookie.get_cookie_name(current_app), current_app.config["SESSION_COOKIE_NAME"]}:
+        response.delete_cookie(name, cookie.get_cookie_path(current_app))
+
+
 def from_another_site() -> bool:
     """Whether the browser says that a page of some other site sent this request."""
     if site := request.headers.get("Sec-Fetch-Site"):
@@ -89,18 +94,13 @@ def _admit() -> ResponseReturnValue | None:
         return None
     who = ANYONE if endpoint == "static" else getattr(current_app.view_functions[endpoint], "needs", "admin")
     if who == TOKEN:
-        _admit_token()
-        return None
+        return None  # the API admits its own callers
     if who != ANYONE:
         if not _identify():
             if request.method == "POST" and not from_another_site():
                 raise SignedOut  # a redirect would lose what the form held
-            back = (
-                quote(request.script_root) + request.full_path.rstrip("?")
-                if request.method == "GET"
-                else None
-            )
-            return redirect(url_for("signin.login", next=back))
+            back = quote(request.script_root) + request.full_path.rstrip("?")
+            return redirect(url_for("signin.login", next=back if request.method == "GET" else None))
         if not g.user.can(who):
             abort(403, f"This needs the {who} role, and yours is {g.user.role}.")
         # Only those who are signed in may send anything large.
@@ -115,20 +115,3 @@ def _identify() -> bool:
         g.user = found
         request.environ["toolpolicy.who"] = f"user:{found.name}"
     return bool(found)
-
-
-def token_of(reader: Reader, environ: WSGIEnvironment) -> tokens.Token | None:
-    """The request's token, if it is valid. It is looked up once for each request."""
-    if "toolpolicy.token" not in environ:
-        scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() == "bearer" and (token := tokens.authenticate(reader.database, secret.strip())):
-            environ.update({"toolpolicy.token": token, "toolpolicy.who": f"token:{token.name}"})
-    return environ.get("toolpolicy.token")
-
-
-def _admit_token() -> None:
-    g.token = token_of(reader(), request.environ)
-    if g.token is None:
-        if request.headers.get("Authorization", "").partition(" ")[0].lower() != "bearer":
-            abort(401, "Send a token, as `Authorization: Bearer TOKEN`.")
-        abort(401, "The token is unknown, expired or revoked.")

@@ -1,8 +1,5 @@
-"""Errors as pages for people, and as RFC 9457 problem details for programs."""
+"""Errors as pages. Where trying again can help, the page holds the form that was sent."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import replace
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
@@ -11,16 +8,14 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
 from ..base.errors import (
-    MOST_PROBLEMS_SHOWN,
-    AccessDeniedError,
     DatabaseUnavailableError,
     InvalidInputError,
-    Problem,
     ToolPolicyError,
     UnknownRecordError,
 )
 from ..base.words import quoted
-from .access import SignedOut, from_another_site, is_api
+from .access import SignedOut, drop_cookie, from_another_site
+from .signin import SIGNED_OUT_HERE
 
 LARGEST_FORM_HELD = 2**20  # for someone who is not signed in
 _PASSWORDS = ("password", "current", "repeat")
@@ -34,18 +29,35 @@ def install(app: Flask) -> None:
 
 
 def _http_error(error: HTTPException) -> Response:
-    detail = error.description or ""
-    if isinstance(error, MethodNotAllowed) and not is_api(request.path):
-        detail = "This address belongs to a button, and has no page of its own."
-    elif error.code == 413:
-        detail = f"The request's body is over the size limit of {_body_limit()}."
-    elif error is request.routing_exception and is_api(request.path):
-        detail = f"There is no route {request.method} {quoted(request.path)}. See /api/v1/openapi.json."
-    response = respond(error.code or 500, detail)
     if isinstance(error, MethodNotAllowed):
+        response = _page(405, "This address belongs to a button, and has no page of its own.")
         response.allow.update(error.valid_methods or ())
-    if error.code == 401:
-        response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+    if error.code == 413:
+        return _page(
+            413, f"The request's body is over the size limit of {'64 MiB' if 'user' in g else '64 KiB'}."
+        )
+    return _page(error.code or 500, error.description or "")
+
+
+def _policy_error(error: ToolPolicyError) -> Response:
+    if isinstance(error, DatabaseUnavailableError):
+        return _database_away(error)
+    if isinstance(error, InvalidInputError | UnknownRecordError):
+        # At Confirm, the cause may be someone else's change, and there is a reason to keep.
+        status = 404 if isinstance(error, UnknownRecordError) else 422
+        return _page(status, str(error), resend="user" in g and "reviewed" in request.form)
+    return _page(409, str(error), resend=True)
+
+
+def _database_away(error: DatabaseUnavailableError) -> Response:
+    current_app.logger.error("%s", error)  # it names the host, which visitors need not learn
+    if request.endpoint == "signin.logout" and not from_another_site():
+        response = _page(503, SIGNED_OUT_HERE)
+        drop_cookie(response)
+        return response
+    response = _page(503, "The database is unavailable. The server's log has the cause.", resend=True)
+    response.headers["Retry-After"] = "5"
     return response
 
 
@@ -110,36 +122,5 @@ def _held_form() -> list[tuple[str, str]] | None:
     # A password is never written into a page, and without it the form would do only half of its work.
     if any(value for name, value in sent if name in _PASSWORDS) or any(request.files.values()):
         return None
+    g.sent_token = request.form.get("csrf_token", "")
     return [(name, value) for name, value in sent if name != "csrf_token"]
-
-
-def _body_limit() -> str:
-    return "1 MiB" if is_api(request.path) else "64 MiB" if "user" in g else "64 KiB"
-
-
-def _policy_error(error: ToolPolicyError) -> Response:
-    if isinstance(error, DatabaseUnavailableError):
-        current_app.logger.error("%s", error)  # it names the host, which callers need not learn
-        response = respond(503, "The database is unavailable. The server's log has the cause.")
-        response.headers["Retry-After"] = "5"
-        return response
-    if isinstance(error, AccessDeniedError):
-        return respond(403, str(error))
-    if not isinstance(error, InvalidInputError | UnknownRecordError):
-        return respond(409, str(error))
-    problems = error.problems[:MOST_PROBLEMS_SHOWN]
-    token = request.environ.get("toolpolicy.token")
-    if token and token.profiles is not None:
-        problems = tuple(replace(problem, suggestion=None) for problem in problems)
-    status = 404 if isinstance(error, UnknownRecordError) else 422
-    return respond(status, "\n".join(map(str, problems)), problems)
-
-
-def respond(status: int, detail: str, problems: Sequence[Problem] = ()) -> Response:
-    if not is_api(request.path):
-        return _page(status, detail, resend=status in (409, 503))
-    title = HTTPStatus(status).phrase
-    body: dict[str, object] = {"type": "about:blank", "title": title, "status": status, "detail": detail}
-    if problems:
-        body["errors"] = [{"field": p.place, "message": str(replace(p, place=""))} for p in problems]
-    return Response(json.dumps(body), status, content_type="application/problem+json")

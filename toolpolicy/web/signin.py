@@ -12,6 +12,11 @@ from .state import reader
 
 blueprint = Blueprint("signin", __name__)
 
+SIGNED_OUT_HERE = (
+    "This browser is signed out. The database is away, so a copy of its cookie would go on working until"
+    " the sign-in expires or your password changes."
+)
+
 
 @blueprint.get("/")
 @needs("viewer")
@@ -52,9 +57,5 @@ def logout() -> ResponseReturnValue:
         try:
             signins.sign_out(reader().database, secret)
         except DatabaseUnavailableError:
-            flash(
-                "This browser is signed out. The database is away, so a copy of its cookie would go on"
-                " working until the sign-in expires or your password changes.",
-                "warn",
-            )
+            flash(SIGNED_OUT_HERE, "warn")
     return redirect(url_for("signin.login"))

@@ -13,6 +13,7 @@ from ..state import can, snapshot
 from . import effects, links
 from .accounts import PasswordView, TokensView, UsersView
 from .buttons import ButtonsView
+from .guardrails import GuardrailView
 from .history import HistoryView
 from .home import HomeView, LintView
 from .importing import ImportView
@@ -27,7 +28,7 @@ def install(app: Flask) -> None:
     admin = Admin(app, name="toolpolicy", index_view=HomeView("Home", endpoint="admin", url="/admin"))
     menu: dict[str, list[View]] = {
         "Ask": [ResolveView("Resolve", endpoint="resolve"), MatrixView("Matrix", endpoint="matrix")],
-        "Policy": [ProfileView(), AgentView(), ProjectionView(), AbilityView()],
+        "Policy": [ProfileView(), AgentView(), GuardrailView(), ProjectionView(), AbilityView()],
         "Watch": [HistoryView("History", endpoint="history"), LintView("Lint", endpoint="lint")],
         "Sources": [ImportView("Import", endpoint="import")],
         "Access": [UsersView("Users", endpoint="users"), TokensView("Tokens", endpoint="tokens")],
@@ -50,4 +51,6 @@ def install(app: Flask) -> None:
         record_url=links.record_url,
         fix_url=links.fix_url,
     )
-    app.jinja_env.filters.update(pretty_json=dump_json, compact_json=JsonText.of, counted=counted)
+    app.jinja_env.filters.update(
+        pretty_json=dump_json, compact_json=JsonText.of, as_rule=effects.as_rule, counted=counted
+    )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...base.errors import InvalidInputError
 from ...base.fields import ACTIONS
 from ...policy.decide.decision import Decision
 from ...policy.edit.change import Plan
@@ -12,6 +13,7 @@ from ...policy.edit.diff import RecordChange
 from ...policy.edit.impact import Impact
 from ...policy.model.catalog import Catalog
 from ...policy.model.records import KINDS, Profile
+from ...policy.rules.rule import Rule
 
 MOST_LISTED_APART = 8  # with more profiles than this, those that change alike share their lines
 
@@ -82,3 +84,11 @@ def grouped(changes: Iterable[RecordChange]) -> list[tuple[str, str, list[Record
         (verb, KINDS[kind].section + (f" ({fields})" if fields else ""), members)
         for (verb, kind, fields), members in sorted(groups.items(), key=lambda group: len(group[1]))
     ]
+
+
+def as_rule(document: object) -> Rule | None:
+    """None for a rule from the history that today's checks would refuse."""
+    try:
+        return Rule.parse(document)
+    except InvalidInputError:
+        return None

@@ -1,4 +1,4 @@
-"""What differs between the four kinds of record: columns, filters, bulk actions and who reaches them."""
+"""What differs between the kinds of record: columns, filters, bulk actions and who reaches them."""
 
 from typing import Any, ClassVar
 
@@ -9,7 +9,8 @@ from flask_admin import expose
 from ...base.fields import ACCESS_LEVELS, ACTIONS
 from ...base.words import some
 from ...policy.model.bits import select
-from ...policy.model.records import Ability, Agent, Profile, Projection, Record
+from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
+from ...policy.rules.rule import Rule
 from ..access import needs
 from ..forms.records import AbilityForm, AgentForm, ProfileForm, ProjectionForm
 from ..state import snapshot
@@ -33,6 +34,21 @@ def _held_back(projection: Projection) -> str | None:
     if not projection.enabled or _is_on(projection):
         return None
     return f"No: its ability is {'unavailable' if _ability(projection).enabled else 'disabled'}"
+
+
+def _guarding(projection: Projection) -> list[tuple[Guardrail, bool, bool, list[Rule]]]:
+    """Each guardrail that bears on the tool: whether it hides it, whether it asks first, and its rules."""
+    policy = snapshot().policy
+    bit = policy.catalog.matching([projection.name])
+
+    def covered_by(entries: tuple[str, ...]) -> bool:
+        return bool(bit & policy.catalog.matching(entries, removing=True))
+
+    found = (
+        (g, covered_by(g.deny), covered_by(g.preview), [rule for rule in g.rules if covered_by(rule.tools)])
+        for g in policy.sorted(Guardrail)
+    )
+    return [row for row in found if any(row[1:])]
 
 
 def _broken(profile: Profile) -> str | None:
@@ -144,7 +160,12 @@ class ProjectionView(RecordView):
         catalog = snapshot().policy.catalog
         tools = select(catalog.tools, catalog.matching([record.ability]))
         siblings = [tool.name for tool in tools if tool.name != record.name and _is_on(tool.projection)]
-        return {"ability": _ability(record), "siblings": siblings, **_reached_through(record.name)}
+        return {
+            "ability": _ability(record),
+            "siblings": siblings,
+            "guardrails": _guarding(record),
+            **_reached_through(record.name),
+        }
 
 
 def _users(agent: Agent) -> list[Profile]:
@@ -154,7 +175,7 @@ def _users(agent: Agent) -> list[Profile]:
 def _policy_summary(agent: Agent) -> str:
     policy = agent.tool_policy
     if agent.restricts_nothing or policy is None:
-        return "Restricts nothing" if agent.restricts_nothing else "Sets actions only"
+        return "Restricts nothing" if agent.restricts_nothing else "None"
     listed = some([*policy.tools, *(f"category {name}" for name in policy.categories)], 4)
     return (
         f"Allows only {listed or 'mandatory tools'}"
@@ -171,6 +192,7 @@ class AgentView(RecordView):
         "Name": lambda a: a.name,
         "Description": lambda a: a.description,
         "Tool policy": _policy_summary,
+        "Guardrails": lambda a: a.guardrails or "",
         "Profiles": lambda a: len(_users(a)),
     }
     column_filters = (

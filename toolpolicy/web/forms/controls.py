@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
 from typing import Any, ClassVar
 
 import wtforms
@@ -10,6 +12,8 @@ from wtforms.utils import unset_value
 from ...base.errors import InvalidInputError
 from ...base.fields import BUILT_IN_MODES
 from ...base.text import dump_json, load_json
+from ...base.words import quoted
+from ...policy.rules.number import is_number
 from ..state import snapshot
 
 MOST_CHIPS = 24
@@ -21,6 +25,11 @@ class Control(wtforms.Field):
     def __init__(self, label: str, help: str = "", *, source: str = "", **options: Any) -> None:
         super().__init__(label, description=help, **options)
         self.source = source  # where its suggestions come from
+
+    @property
+    def is_set(self) -> bool:
+        """Whether it holds anything but what a blank form has."""
+        return (self.data or None) != (self.default or None)
 
 
 class Line(Control):
@@ -41,6 +50,19 @@ class Secret(Line):
 
 class Upload(Line):
     control = "upload"
+
+
+class Number(Line):
+    """Text that is not a number is passed on as it is, for the record to refuse."""
+
+    def process_data(self, value: Any) -> None:
+        self.data = value
+
+    def process_formdata(self, valuelist: list[Any]) -> None:
+        self.data = "".join(valuelist[:1]).strip() or None
+        with suppress(InvalidInputError):
+            if self.data and is_number(number := load_json(self.data)):
+                self.data = number
 
 
 class Paragraph(Line):
@@ -85,17 +107,55 @@ class Picker(Control):
 
     control = "picker"
 
+    @property
+    def takes_phrases(self) -> bool:
+        """Whether one entry may have spaces and commas in it."""
+        return self.source in ("profiles", "guardrails", "arguments")
+
     def process_data(self, value: Any) -> None:
-        self.data = list(value or ())
+        self.process_formdata(list(value or ()))  # as it will come back from the browser
 
     def process_formdata(self, valuelist: list[Any]) -> None:
         self.data = [line.strip() for text in valuelist for line in text.splitlines() if line.strip()]
+
+
+class Lines(Picker):
+    """A list that stays a plain text area."""
+
+    control = "list"
+
+    @property
+    def lines(self) -> list[str]:
+        return list(self.data)
+
+
+class Pairs(Control):
+    """A mapping from names to names, with `key = value` on each line."""
+
+    control = "list"
+
+    def process_data(self, value: Any) -> None:
+        self.data = dict(value or {})
+        self.lines = [f"{key} = {item}" for key, item in self.data.items()]
+
+    def process_formdata(self, valuelist: list[Any]) -> None:
+        self.data = {}
+        self.lines = [line for text in valuelist for line in text.splitlines() if line.strip()]
+        for line in self.lines:
+            key, _, item = map(str.strip, line.partition("="))
+            if not key or not item:
+                raise ValueError(f"{quoted(line)} needs a name on each side of an =")
+            if self.data.setdefault(key, item) != item:
+                raise ValueError(f"{quoted(key)} is given twice; keep one")
 
 
 class Modes(Picker):
     """A chip for each known mode, and a box for others."""
 
     control = "modes"
+
+    def process_data(self, value: Any) -> None:
+        self.data = list(value or ())
 
     def process_formdata(self, valuelist: list[Any]) -> None:
         *ticked, typed = valuelist or [""]
@@ -127,6 +187,9 @@ class Schema(Control):
 class Part(wtforms.Form):
     """Some controls that together edit one value of a document."""
 
+    # Rarely used controls, by the title that they are folded away under.
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {}
+
     @classmethod
     def spread(cls, value: Any) -> dict[str, Any]:
         """From the value to each control's data."""
@@ -135,6 +198,12 @@ class Part(wtforms.Form):
     def gather(self) -> Any:
         """From the controls back to the value."""
         return self.data
+
+    def sections(self) -> Iterator[tuple[str, list[Any]]]:
+        """The controls in order, in runs that share a fold. The title is empty for those in none."""
+        titles = {name: title for title, names in self.folds.items() for name in names}
+        for title, fields in groupby(self, lambda field: titles.get(field.short_name, "")):
+            yield title, list(fields)
 
     def controls(self) -> Iterator[wtforms.Field]:
         for field in self:
@@ -161,11 +230,20 @@ class Group(wtforms.FormField):  # type: ignore[type-arg]
     def data(self) -> Any:
         return self.part.gather()
 
+    @property
+    def is_set(self) -> bool:
+        return any(field.is_set for _, fields in self.part.sections() for field in fields)
+
 
 class Rows(wtforms.FieldList):  # type: ignore[type-arg]
     """Any number of groups. A blank one is not part of the value."""
 
     control = "rows"
+
+    def __init__(self, part: type[Part], label: str, help: str, *, noun: str, **options: Any) -> None:
+        options.pop("description", None)
+        super().__init__(Group(part), label, description=help, **options)
+        self.noun = noun
 
     @property
     def filled(self) -> list[Group]:
@@ -175,7 +253,11 @@ class Rows(wtforms.FieldList):  # type: ignore[type-arg]
     def data(self) -> list[Any]:
         return [entry.data for entry in self.filled]
 
-    def with_a_blank(self) -> list[Group]:
-        if len(self.filled) == len(self.entries):
-            self.append_entry()
-        return list(self.entries)
+    @property
+    def is_set(self) -> bool:
+        return bool(self.filled)
+
+    def blank(self) -> Group:
+        """One more row, with a number that no other has."""
+        row: Group = self.append_entry()
+        return row

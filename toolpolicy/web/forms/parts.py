@@ -1,15 +1,30 @@
 """The groups of controls that records share: tool policies, actions, and the run context."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from ...base.fields import ACCESS_LEVELS
 from ...policy.model.records import Agent
 from ..state import snapshot
-from .controls import Carried, Flag, Group, Line, Modes, Paragraph, Part, Picker, Radio, Rows, Schema, Select
+from .controls import (
+    Carried,
+    Flag,
+    Group,
+    Line,
+    Modes,
+    Pairs,
+    Paragraph,
+    Part,
+    Picker,
+    Radio,
+    Rows,
+    Schema,
+    Select,
+)
 
 ACTION_LABELS = {"direct": "Run directly", "preview": "A person approves each call", "forbidden": "Forbidden"}
 LEVELS = {level: level for level in ACCESS_LEVELS}
 ENTRIES = "Tool names, ability names such as code/git-push, or patterns such as workspace_*."
+GUARDRAILS = "Shared restrictions. Each can only take away, and those marked Always apply anyway."
 
 
 class _Sorting(Part):
@@ -97,16 +112,14 @@ def _agents() -> dict[str, str]:
 
 
 class ContextPart(Part):
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {
+        "Who is behind the run": ("access_level", "interactive", "autonomous", "allow_write_tools"),
+        "Categories and required tools": ("categories", "required_tools"),
+    }
+
     modes = Modes("Modes", "A run gets the tools that share a mode with it. None means pipeline.")
     agent = Select("Agent", "Its standing rules apply too.", choices=_agents)
-    access_level = Select(
-        "Caller's access level",
-        "Only interactive runs check it.",
-        choices={"": "Not given (public)", **LEVELS},
-    )
-    interactive = Flag("Interactive", "A run with the chat mode always is.")
-    autonomous = Flag("Autonomous", "No person is behind the run, so a tool that writes must be named.")
-    allow_write_tools = Flag("Allow write tools", "Lifts that rule. Opt-in tools must still be named.")
+    guardrails = Picker("Guardrails", GUARDRAILS, source="guardrails")
     allow_list = Radio("Allow list", choices={"": "No allow list", "only": "Only these tools"})
     allow_only = Picker(
         "Allowed tools",
@@ -116,14 +129,22 @@ class ContextPart(Part):
     )
     allow_only_explicit = Carried("")
     deny = Picker("Never these tools", f"{ENTRIES} A deny always wins.", source="entries")
+    access_level = Select(
+        "Caller's access level",
+        "Only interactive runs check it.",
+        choices={"": "Not given (public)", **LEVELS},
+    )
+    interactive = Flag("Interactive", "A run with the chat mode always is.")
+    autonomous = Flag(
+        "Autonomous", "No person is behind the run, so a tool that writes must be named.", default=True
+    )
+    allow_write_tools = Flag("Allow write tools", "Lifts that rule. Opt-in tools must still be named.")
     tool_policy = Group(ToolPolicyPart, "The run's tool policy")
     categories = Picker("Only these categories", "Leave it empty for every category.", source="categories")
     required_tools = Picker("Required tools", "Reported as missing when they are hidden.", source="tools")
     host_tool_policy = Group(HostPolicyPart, "Host policy")
     runtime_tools = Rows(
-        Group(RuntimeToolPart),
-        "Runtime tools",
-        description="Tools that the client runs itself. They are opt-in. Clear a row to remove it.",
+        RuntimeToolPart, "Runtime tools", "Tools that the client runs itself. They are opt-in.", noun="tool"
     )
 
     @classmethod
@@ -141,13 +162,33 @@ class ContextPart(Part):
         return context | {"allow_only_explicit": context["allow_only_explicit"] or not context["allow_only"]}
 
 
+class CallPart(Part):
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Folders": ("base", "cwd")}
+
+    tool = Line("Tool", source="tools")
+    arguments = Schema("Arguments", 'A JSON object, such as {"path": ".env"}.')
+    action = Select("Must be", choices=dict(reversed(ACTION_LABELS.items())))
+    base = Line("Base", "The folder that the runtime gives, for relative paths and patterns.")
+    cwd = Line("Working folder", "Where relative paths start, if not at the base.")
+
+    def gather(self) -> Any:
+        typed = self.tool.data or self.arguments.text.strip() or self.base.data or self.cwd.data
+        return self.data if typed else None
+
+
 class ContractPart(Part):
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Pinned abilities": ("abilities",)}
+
     visible = Picker("Must see", source="tools")
     hidden = Picker("Must never see", ENTRIES, source="entries")
     exact = Flag(
         "Allow no other tool", "Any tool that is not under Must see, or pinned, breaks the contract."
     )
     actions = Group(actions_by("tools"), "Pinned actions")
+    abilities = Pairs(
+        "The ability behind each tool", "One on each line, such as workspace_edit = code/workspace-edit."
+    )
+    calls = Rows(CallPart, "Pinned calls", "Calls that must keep their answer.", noun="call")
 
 
 class ActionPolicyPart(Part):

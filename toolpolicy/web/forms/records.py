@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from wtforms import Field
 
@@ -15,6 +15,8 @@ from ...policy.model.records import Record
 from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, Schema, Select
 from .parts import (
     ACTION_LABELS,
+    ENTRIES,
+    GUARDRAILS,
     LEVELS,
     ActionPolicyPart,
     ContextPart,
@@ -22,10 +24,14 @@ from .parts import (
     ToolPolicyPart,
     actions_by,
 )
+from .rules import RulePart
 
 R = TypeVar("R", bound=Record)
 
 _FORMER = "Kept by a rename, so that a deny of an old name still holds."
+_RECORDING = (
+    "Activity keeps the values of each call, with secrets masked. Replays and suggested rules need them."
+)
 
 
 def _spelt_out(value: object) -> Any:
@@ -33,6 +39,23 @@ def _spelt_out(value: object) -> Any:
     if isinstance(value, Model | Mapping):
         return {name: _spelt_out(item) for name, item in dict(value).items()}
     return [_spelt_out(item) for item in value] if isinstance(value, tuple) else plain(value)
+
+
+def _as_typed(stored: Any, shown: Any, sent: Any) -> Any:
+    """The value that was sent, with each part that came back as it was shown taken from the stored value.
+
+    A control cannot show everything, such as a line break in a name, and what it drops was not an edit.
+    """
+    if ascii(sent) == ascii(shown):  # 1 is not True
+        return stored
+    if all(isinstance(value, dict) for value in (stored, shown, sent)):
+        return {k: _as_typed(stored.get(k), shown[k], v) if k in shown else v for k, v in sent.items()}
+    if all(isinstance(value, list) for value in (stored, shown, sent)) and len(stored) == len(shown):
+        if len(sent) == len(shown) and sum(a != b for a, b in zip(sent, shown, strict=True)) == 1:
+            return [_as_typed(*row) for row in zip(stored, shown, sent, strict=True)]
+        untouched = dict(zip(map(ascii, shown), stored, strict=True))
+        return [untouched.get(ascii(item), item) for item in sent]
+    return sent
 
 
 def _merged(path: str, before: Any, mine: Any, theirs: Any) -> Any:
@@ -67,7 +90,11 @@ class RecordForm(Part):
         """The fields that differ from an untouched form. No other field can be lost by passing through it."""
         theirs = flatten(self.showing(onto).data)
         edited = differences(self.showing(opened).data, self.data)
-        return [(path, _merged(path, before, mine, theirs.get(path))) for path, before, mine in edited]
+        stored = flatten(_spelt_out(opened))
+        return [
+            (path, _merged(path, before, _as_typed(stored[path], before, mine), theirs.get(path)))
+            for path, before, mine in edited
+        ]
 
     def record(self, opened: Record | None, model: type[R], onto: Record | None = None) -> R | None:
         """A new record, or the edits made to `opened` or to a later version. None if there are mistakes."""
@@ -129,18 +156,35 @@ class ProjectionForm(RecordForm):
     former_names = Picker("Former names", _FORMER)
 
 
+class GuardrailForm(RecordForm):
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Whole tools": ("deny", "preview")}
+
+    name = Line("Name", "Agents and runs refer to the guardrail by this name.")
+    description = Paragraph("Description")
+    enforce = Flag(
+        "Enforce", "Off, it only watches: no answer changes, and Activity shows what it would refuse."
+    )
+    always = Flag("Always", "It applies to every run, whatever its context.")
+    deny = Picker("Hide these tools", ENTRIES, source="entries")
+    preview = Picker("A person approves each call of these", ENTRIES, source="entries")
+    rules = Rows(RulePart, "Rules", "Each tests some arguments. A call must pass them all.", noun="rule")
+
+
 class AgentForm(RecordForm):
     name = Line("Name", "Runs refer to the agent by this name.")
     description = Paragraph("Description")
     tool_policy = Group(ToolPolicyPart, "Tool policy", "With no policy, the agent hides no tool.")
+    guardrails = Picker("Guardrails", GUARDRAILS, source="guardrails")
     action_policy = Group(ActionPolicyPart)
+    record_arguments = Flag("Record arguments", _RECORDING)
 
 
 class ProfileForm(RecordForm):
     name = Line("Name", "Runtimes ask for the profile by this name.")
     description = Paragraph("Description")
-    context = Group(ContextPart, "Run context")
+    context = Group(ContextPart)
     expect = Group(ContractPart, "Contract", "A change that would break it is refused, wherever it is made.")
+    record_arguments = Flag("Record arguments", _RECORDING)
 
 
 class WhatIfForm(RecordForm):

@@ -94,20 +94,16 @@ on("click", ".entries button", (button) => {
 // Rows, such as a guardrail's rules.
 
 on("click", "[data-add-row]", (button) => {
-  const rows = button.closest(".field");
-  const number = Number(rows.dataset.next ?? all(".row", rows).length);
-  rows.dataset.next = number + 1;
-  const blank = rows.querySelector("template").innerHTML.replaceAll("-ROW-", `-${number}-`);
+  const blank = button.nextElementSibling.innerHTML.replaceAll("-ROW", `-${button.dataset.addRow++}`);
   button.insertAdjacentHTML("beforebegin", blank);
   enhance(button.previousElementSibling);
   button.previousElementSibling.querySelector("input").focus();
 });
 on("click", "[data-remove-row]", (button) => {
   const rows = button.closest(".field.rows");
-  rows.dataset.next ??= all(".row", rows).length;
-  button.form.toggleAttribute("data-typed", true);
   button.closest(".row").remove();
   rows.querySelector("[data-add-row]").focus();
+  rows.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 on("input", ".row:has(.sentence) [name]", async (control) => {

@@ -1,0 +1,58 @@
+"""The guardrails' list, page and form."""
+
+from typing import Any, ClassVar
+
+from ...base.words import counted, some
+from ...policy.model.records import Agent, Guardrail, Profile
+from ..forms.records import GuardrailForm
+from ..state import snapshot
+from .links import Page
+from .records import Caveat, Cell, Filter, RecordView
+
+
+def _profiles_under(guardrail: Guardrail) -> list[Profile]:
+    now = snapshot()
+    return [
+        profile
+        for profile in now.policy.sorted(Profile)
+        if any(one.name == guardrail.name for one in now.decision(profile).stored.guardrails)
+    ]
+
+
+def _summary(guardrail: Guardrail) -> str:
+    parts = (
+        guardrail.rules and counted(len(guardrail.rules), "rule"),
+        guardrail.deny and f"hides {some(guardrail.deny, 3)}",
+        guardrail.preview and f"asks before {some(guardrail.preview, 3)}",
+    )
+    return "; ".join(filter(None, parts)) or "Nothing"
+
+
+class GuardrailView(RecordView):
+    record_type = Guardrail
+    form_type = GuardrailForm
+    about = "A guardrail holds restrictions that many runs share, on whole tools and on a call's arguments."
+    columns: ClassVar[dict[str, Cell]] = {
+        "Name": lambda g: g.name,
+        "Holds": _summary,
+        "Enforced": lambda g: g.enforce,
+        "Always": lambda g: g.always,
+        "Profiles": lambda g: len(_profiles_under(g)),
+    }
+    caveats: ClassVar[dict[str, Caveat]] = {
+        "Enforced": lambda g: None if g.enforce else "No: it only watches"
+    }
+    column_filters = (Filter("Enforced", columns["Enforced"]), Filter("Always", columns["Always"]))
+    bulk_edits: ClassVar[dict[str, dict[str, bool]]] = {
+        "Enforce": {"enforce": True},
+        "Only watch": {"enforce": False},
+    }
+    switches = tuple(bulk_edits)
+
+    def search_text(self, record: Guardrail) -> str:
+        ruled = (name for rule in record.rules for name in (*rule.tools, *rule.arguments))
+        return " ".join((record.name, record.description, *record.deny, *record.preview, *ruled))
+
+    def reach(self, record: Guardrail) -> dict[str, Any]:
+        agents = [agent for agent in snapshot().policy.sorted(Agent) if record.name in agent.guardrails]
+        return {"users": Page(_profiles_under(record), 50), "agents": agents}

@@ -1,0 +1,56 @@
+"""The controls for one rule of a guardrail."""
+
+from typing import Any, ClassVar
+
+from ...base.errors import InvalidInputError
+from ...policy.rules.rule import Rule
+from .controls import Flag, Line, Lines, Number, Part, Picker, Select
+from .parts import ENTRIES
+
+KIND_LABELS = {
+    "text": "Text, matched whole, such as main or release-*",
+    "path": "A path, such as /repo or **/*.pem",
+    "command": "A shell command, such as git status or pytest *",
+    "url": "A URL, such as *.example.com/docs",
+    "email": "An email address, such as *@example.com",
+    "number": "A number",
+}
+
+
+class RulePart(Part):
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {"More": ("optional", "message")}
+
+    tools = Picker("Tools", ENTRIES, source="entries")
+    arguments = Picker("Arguments", "Use dots to go into an object, as in files.path.", source="arguments")
+    kind = Select("Kind of value", choices=KIND_LABELS)
+    only = Lines("Only", "Each value must match one of these patterns. One on each line.")
+    never = Lines("Never", "No value may match any of these. One on each line.")
+    base = Line("Base folder", "Where relative paths start. Blank means the folder that the runtime gives.")
+    min = Number("At least")
+    max = Number("At most")
+    action = Select("A call that fails", choices={"forbidden": "Is refused", "preview": "Needs approval"})
+    optional = Flag("Optional", "A call that has none of the arguments passes.")
+    message = Line("Message", "Said to the model in place of the generated sentence.")
+
+    def gather(self) -> Any:
+        rule = self.data
+        if (
+            not any(rule[name] for name in rule.keys() - {"kind", "action"})
+            and rule["min"] is rule["max"] is None
+        ):
+            return None
+        # The controls for other kinds are out of sight, so what they hold is of no account.
+        unused = {"only", "never"} if rule["kind"] == "number" else {"min", "max"}
+        if rule["kind"] != "path":
+            unused.add("base")
+        return rule | {"only": rule["only"] or None} | dict.fromkeys(unused)
+
+    @property
+    def sentence(self) -> str:
+        """The rule said back in words, or what it still lacks."""
+        if (rule := self.gather()) is None:
+            return ""
+        try:
+            return Rule.parse(rule).sentence
+        except InvalidInputError as error:
+            return f"Not a rule yet: {error.problems[0]}."
