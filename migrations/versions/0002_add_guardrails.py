@@ -1,4 +1,4 @@
-"""Add guardrails, and the switch that keeps a run's arguments in the activity."""
+"""Add guardrails, token roles and waiting definitions, and make the triggers fire in every session."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -6,6 +6,7 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+EARLIER_POLICY_TABLES = ("abilities", "projections", "agents", "profiles")
 NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
@@ -14,6 +15,29 @@ def is_sqlite() -> bool:
 
 
 def upgrade() -> None:
+    create_guardrails()
+    create_waiting_definitions()
+    add_columns()
+    if not is_sqlite():
+        # Ordinary triggers are skipped under `session_replication_role = replica`, which bulk loaders set.
+        for table in (*EARLIER_POLICY_TABLES, "guardrails"):
+            op.execute(f"ALTER TABLE {table} ENABLE ALWAYS TRIGGER stamp_{table}")
+        grant_as_on_profiles("guardrails")
+        grant_as_on_profiles("waiting_definitions")
+
+
+def grant_as_on_profiles(table: str) -> None:
+    """A role that could read the policy, such as a runtime's read-only one, can still read all of it."""
+    grants = op.get_bind().exec_driver_sql(
+        "SELECT privilege_type, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END"
+        " FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))"
+        " WHERE pg_class.oid = 'profiles'::regclass"
+    )
+    for privilege, role in grants.all():
+        op.execute(f"GRANT {privilege} ON {table} TO {role}")
+
+
+def create_guardrails() -> None:
     flags = {
         name: sa.Boolean(create_constraint=True, name=f"ck_guardrails_{name}")
         for name in ("always", "enforce")
@@ -38,6 +62,22 @@ def upgrade() -> None:
             " FOR EACH STATEMENT EXECUTE FUNCTION renew_stamp()"
         )
 
+
+def create_waiting_definitions() -> None:
+    flag = sa.Boolean(create_constraint=True, name="ck_waiting_definitions_rejected")
+    op.create_table(
+        "waiting_definitions",
+        *(
+            sa.Column(name, sa.Text, nullable=False)
+            for name in ("key", "source", "fingerprint", "definition")
+        ),
+        sa.Column("found_at", sa.DateTime, nullable=False),
+        sa.Column("rejected", flag, nullable=False, server_default=sa.false()),
+        sa.PrimaryKeyConstraint("key", name="pk_waiting_definitions"),
+    )
+
+
+def add_columns() -> None:
     # In plain SQL: on SQLite, Alembic would rebuild the table to add a check, and that drops its triggers.
     op.execute("ALTER TABLE agents ADD COLUMN guardrails TEXT NOT NULL DEFAULT '[]'")
     for table in ("agents", "profiles"):
@@ -46,10 +86,21 @@ def upgrade() -> None:
             f"ALTER TABLE {table} ADD COLUMN record_arguments BOOLEAN NOT NULL DEFAULT false"
             + (check if is_sqlite() else "")
         )
+    op.execute("ALTER TABLE revision_impacts ADD COLUMN rules TEXT NOT NULL DEFAULT '{}'")
+    op.execute(
+        "ALTER TABLE tokens ADD COLUMN role TEXT NOT NULL DEFAULT 'runtime'"
+        " CONSTRAINT ck_tokens_role CHECK (role IN ('runtime', 'viewer', 'editor'))"
+    )
 
 
 def downgrade() -> None:
+    if not is_sqlite():
+        for table in EARLIER_POLICY_TABLES:
+            op.execute(f"ALTER TABLE {table} ENABLE TRIGGER stamp_{table}")
+    op.execute("ALTER TABLE tokens DROP COLUMN role")
+    op.execute("ALTER TABLE revision_impacts DROP COLUMN rules")
     for table in ("agents", "profiles"):
         op.execute(f"ALTER TABLE {table} DROP COLUMN record_arguments")
     op.execute("ALTER TABLE agents DROP COLUMN guardrails")
+    op.drop_table("waiting_definitions")
     op.drop_table("guardrails")

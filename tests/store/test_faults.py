@@ -73,7 +73,6 @@ def test_a_stopped_postgres_is_an_error_until_it_is_started_again():
 
 
 def test_a_writer_gives_up_on_a_held_lock_while_readers_carry_on(url, database, running, monkeypatch):
-    monkeypatch.setattr("toolpolicy.store.sql.engine.LOCK_TIMEOUT", 0.2)
     monkeypatch.setattr("toolpolicy.store.sql.database.LOCK_TIMEOUT", 0.2)
     with Store(url) as impatient:
         with database.writing():

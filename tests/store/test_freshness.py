@@ -93,8 +93,10 @@ INVALID_ROWS = {
     "UPDATE projections SET name = 'a '": "projection 'a '.*spaces",
     """UPDATE abilities SET input_schema = '{"type": 5}'""": "ability 'test/a'.*JSON Schema",
     """UPDATE agents SET tool_policy = '{"mode": "alow"}'""": "agent 'é'.*alow",
-    "INSERT INTO agents VALUES ('É', '', NULL, '{}')": "is the same name",
+    "INSERT INTO agents (name, description, action_policy) VALUES ('É', '', '{}')": "is the same name",
     """UPDATE profiles SET context = '{"denny": ["a"]}'""": "profile 'chat'.*denny",
+    """UPDATE profiles SET context = '{"deny": ["a"], "deny": []}'""": "profile 'chat'.*deny.*given twice",
+    """UPDATE abilities SET input_schema = '{"a": {"b": 1, "b": 2}}'""": "ability 'test/a'.*given twice",
     "UPDATE profiles SET agent = 'é', context = 'null'": "profile 'chat'.*context",
     """UPDATE profiles SET context = '{"agent": "nobody"}'""": "no agent 'nobody'",
 }

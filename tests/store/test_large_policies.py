@@ -1,14 +1,11 @@
 """What keeps a large policy cheap, and leaves no trace."""
 
 import gc
-import threading
+import sys
 
-import pytest
+from toolpolicy import Store
 
-from toolpolicy import InvalidInputError, Store
-from toolpolicy.store.collector import collector_paused
-
-from .outside import connect, in_child, sql
+from .outside import connect, sql
 from .policies import seen, tools
 
 
@@ -31,33 +28,14 @@ def test_each_transaction_by_hand_on_one_connection_takes_effect(url, store, res
         assert seen(resolver) == ("c",)
 
 
-@pytest.mark.parametrize("enabled", [True, False])
-def test_the_collector_is_left_as_the_program_had_it(store, resolver, enabled):
-    gc.enable() if enabled else gc.disable()
+def test_the_hosts_cycle_collector_is_never_paused(url, store, resolver):
+    states = set()
+    sys.setprofile(lambda *_: states.add(gc.isenabled()))
     try:
         store.apply(tools("a"))
         store.export()
         seen(resolver)
-        with pytest.raises(InvalidInputError):
-            store.apply({"projections": [{"name": "b", "ability": "no/such"}]})
-        assert gc.isenabled() == enabled
     finally:
-        gc.enable()
+        sys.setprofile(None)
 
-
-def test_a_child_that_is_forked_during_a_pause_collects_its_garbage():
-    paused, forked = threading.Event(), threading.Event()
-
-    def pause():
-        with collector_paused():
-            paused.set()
-            forked.wait()
-
-    thread = threading.Thread(target=pause)
-    thread.start()
-    paused.wait()
-    try:
-        assert in_child(gc.isenabled)
-    finally:
-        forked.set()
-        thread.join()
+    assert states == {True}

@@ -13,7 +13,8 @@ from toolpolicy import DatabaseUnavailableError, Store
 from toolpolicy.store.accounts import signins, tokens, users
 from toolpolicy.store.sql import schema
 from toolpolicy.store.sql.database import Database
-from toolpolicy.store.sql.tables import SCHEMA_VERSION, metadata
+from toolpolicy.store.sql.tables import metadata
+from toolpolicy.store.sql.versions import SCHEMA_VERSION
 
 from ..data import ROOT
 from .outside import connect, path_of, sql
@@ -31,7 +32,7 @@ def bare(url):
 
 
 def table_names(database):
-    with database.reading(any_schema=True) as connection:
+    with database.reading(since=None) as connection:
         return set(inspect(connection).get_table_names())
 
 
@@ -51,7 +52,7 @@ def test_the_migrations_make_the_constraints_of_the_models(url, database, tmp_pa
         indexes = "sqlite_master WHERE type = 'index'"
         if not database.is_sqlite:
             indexes = "(SELECT indexname AS name FROM pg_indexes WHERE schemaname = 'public') AS i WHERE true"
-        with database.reading(any_schema=True) as connection:
+        with database.reading(since=None) as connection:
             found = inspect(connection)
             return (
                 {table: found.get_check_constraints(table) for table in metadata.tables},
@@ -61,7 +62,7 @@ def test_the_migrations_make_the_constraints_of_the_models(url, database, tmp_pa
     modelled = Database(
         ":memory:" if database.is_sqlite else request.getfixturevalue("postgres").new_database()
     )
-    with modelled.writing(migration=True) as connection:
+    with modelled.writing(since=None) as connection:
         metadata.create_all(connection)
 
     assert constraints(database) == constraints(modelled)
@@ -70,7 +71,7 @@ def test_the_migrations_make_the_constraints_of_the_models(url, database, tmp_pa
 
 def test_the_migrations_go_down_and_up_and_leave_the_triggers(url, store, database):
     store.apply(tools("a"))
-    with database.writing(migration=True) as connection:
+    with database.writing(since=None) as connection:
         schema.migrate(connection, "base", down=True)
     assert table_names(database) == {"alembic_version"}
 

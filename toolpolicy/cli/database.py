@@ -3,7 +3,7 @@
 import click
 
 from ..store.sql import schema
-from ..store.sql.tables import SCHEMA_VERSION
+from ..store.sql.versions import SCHEMA_VERSION
 from .options import database_option, open_database
 from .output import say, show
 
@@ -17,19 +17,22 @@ def db() -> None:
 @db.command()
 @database_option
 def upgrade() -> None:
-    """Set up the schema, or migrate it to this release's."""
+    """Set up the schema, or migrate it to this release's. It also puts back missing triggers."""
     database = open_database()
-    schema.upgrade(database)
+    if mended := schema.upgrade(database):
+        say(f"Put back the triggers on {', '.join(mended)}.")
     say(f"The schema of {database.name} is at {SCHEMA_VERSION}.")
 
 
 @db.command()
 @database_option
 def current() -> None:
-    """Print the schema's version. Exits with 2 unless it is this release's."""
+    """Print the schema's version. Exits with 2 unless it is this release's, with its triggers in place."""
     database = open_database()
     version = schema.current_version(database)
     if version:
         show(version)
     if version != SCHEMA_VERSION:
         raise database.wrong_schema(version)
+    with database.reading() as connection:
+        schema.require_triggers(database, connection)

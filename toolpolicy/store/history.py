@@ -20,6 +20,7 @@ from .rows import KEPT_AS_TEXT
 from .sql.tables import revision_changes as changes
 from .sql.tables import revision_impacts as impacts
 from .sql.tables import revisions
+from .sql.versions import columns_of
 
 _LARGEST = 2**31 - 1  # that Postgres takes as an integer
 
@@ -83,6 +84,7 @@ def record(connection: Connection, number: int, plan: Plan, author: str, message
             "lost": _text(effect.lost),
             "redefined": _text(effect.redefined),
             "actions": _text({name: sides for name, *sides in effect.actions}),
+            "rules": "{}",
         }
         for effect in plan.impact
     ]
@@ -92,8 +94,8 @@ def record(connection: Connection, number: int, plan: Plan, author: str, message
             connection.execute(table.insert(), numbered)
 
 
-def no_such_revision(number: int, latest: int) -> UnknownRecordError:
-    return UnknownRecordError(Problem("", f"there is no revision {number}; the latest is {latest}"))
+def no_such_revision(number: int, latest: int, place: str = "") -> UnknownRecordError:
+    return UnknownRecordError(Problem(place, f"there is no revision {number}; the latest is {latest}"))
 
 
 def policy_at(connection: Connection, number: int) -> Policy:
@@ -216,7 +218,7 @@ def _among(column: Column[str], names: dict[str, int]) -> ColumnElement[bool]:
 def _rows(
     connection: Connection, table: Table, condition: ColumnElement[bool], rows: range | None
 ) -> dict[int, list[Row[Any]]]:
-    query = select(table).order_by(table.c.position)
+    query = select(*columns_of(connection, table)).order_by(table.c.position)
     if rows is None:
         query = query.where(condition)
     else:

@@ -1,23 +1,32 @@
 """Keeping a snapshot fresh: read the stamp before each answer, and reload when it differs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Self
 
 from sqlalchemy import Connection, select
 
 from ..answers.snapshot import Snapshot
+from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.request import Request
 from . import history, rows
+from .sql import schema
 from .sql.database import Database
+from .sql.forks import Lock
 from .sql.tables import stamp
 
 
 class Reader:
+    """Holds the latest snapshot of one database. However many threads ask, each change is loaded once."""
+
     def __init__(self, database: Database, max_staleness: float = 0) -> None:
         self.database = database
         self.snapshot: Snapshot | None = None
         self._max_staleness = max_staleness
         self._fresh_until = float("-inf")
+        self._damage = ("", "")  # a stamp at which the policy did not load, and why
+        self._loading, self._loading_earlier = Lock(), Lock()
 
     def current(self) -> Snapshot:
         # The deadline is read first: it is set after the snapshot that it vouches for.
@@ -26,20 +35,46 @@ class Reader:
             return snapshot
         value = self.database.stamp()
         if snapshot is None or snapshot.stamp != value:
-            with self.database.reload_lock, self.database.reading() as connection:
-                snapshot = self.load(connection)
+            with self._turn(self._loading):
+                snapshot = self._known(value)
+                if snapshot is None:
+                    with self.database.reading() as connection:
+                        snapshot = self.load(connection)
         if self._max_staleness:
             self._fresh_until = now + self._max_staleness
         return snapshot
 
+    @contextmanager
+    def _turn(self, lock: Lock) -> Iterator[None]:
+        """Wait for another thread's load, for as long as the database still answers."""
+        while True:
+            with lock.held(self.database.timeout) as taken:
+                if taken:
+                    yield
+                    return
+            self.database.stamp()
+
+    def _known(self, value: str) -> Snapshot | None:
+        snapshot, (damaged_at, message) = self.snapshot, self._damage
+        if value == damaged_at:
+            raise DatabaseUnavailableError(message)
+        return snapshot if snapshot and snapshot.stamp == value else None
+
     def load(self, connection: Connection, *, lock: bool = False) -> Snapshot:
         """The snapshot that this transaction sees. `lock` holds off changes by hand until it ends."""
         row = connection.execute(select(stamp).with_for_update() if lock else select(stamp)).one()
-        snapshot = self.snapshot
-        if snapshot is None or snapshot.stamp != row.value:
-            unrecorded = row.value != row.recorded
+        value = self.database.stamp_in(connection)
+        if snapshot := self._known(value):
+            return snapshot
+        unrecorded = row.value != row.recorded
+        try:
+            schema.require_triggers(self.database, connection)
             policy = rows.load_policy(connection, by_hand=unrecorded)
-            snapshot = self.snapshot = Snapshot(policy, row.revision, row.value, unrecorded)
+        except DatabaseUnavailableError as error:
+            self._damage = (value, str(error))
+            raise
+        _ = policy.catalog  # compiled now, or every waiting thread would compile its own
+        snapshot = self.snapshot = Snapshot(policy, row.revision, value, unrecorded)
         return snapshot
 
     def at(self, revision: int | None, stamp_just_read: str | None = None) -> Snapshot:
@@ -51,13 +86,20 @@ class Reader:
             return now
         earlier = now.earlier
         if earlier is None or earlier.revision != revision:
-            number = Request.parse({"at": revision}).at or 0
-            with self.database.reading() as connection:
-                latest = connection.execute(select(stamp.c.revision)).scalar_one()
-                if number > latest:
-                    raise history.no_such_revision(number, latest)
-                earlier = now.earlier = Snapshot(history.policy_at(connection, number), number)
+            with self._turn(self._loading_earlier):
+                earlier = now.earlier
+                if earlier is None or earlier.revision != revision:
+                    earlier = now.earlier = self._load_earlier(Request.parse({"at": revision}).at or 0)
         return earlier
+
+    def _load_earlier(self, number: int) -> Snapshot:
+        with self.database.reading() as connection:
+            latest = connection.execute(select(stamp.c.revision)).scalar_one()
+            if number > latest:
+                raise history.no_such_revision(number, latest, "at")
+            policy = history.policy_at(connection, number)
+        _ = policy.catalog
+        return Snapshot(policy, number)
 
 
 class Connected:

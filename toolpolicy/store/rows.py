@@ -9,10 +9,11 @@ from sqlalchemy import Connection, Table, select
 from ..base.errors import DatabaseUnavailableError, InvalidInputError
 from ..base.fields import key_of, plain
 from ..base.jsondata import JsonText
+from ..base.text import load_json
 from ..policy.model.policy import Policy
 from ..policy.model.records import KINDS, Ability, Agent, Profile, Projection, Record
-from .collector import collector_paused
 from .sql.tables import metadata
+from .sql.versions import columns_of, exists
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
 _NAMES_IN_ONE_STATEMENT = 500
@@ -27,7 +28,6 @@ def _damaged(kind: str, name: str, cause: object) -> DatabaseUnavailableError:
     return DatabaseUnavailableError(f"The {kind} {name!r} in the database is not valid ({cause}). {advice}")
 
 
-@collector_paused()
 def load_policy(connection: Connection, *, by_hand: bool) -> Policy:
     """Rows are checked as input is. Schemas, which are slow to check, only after a change `by_hand`."""
     policy = Policy()
@@ -47,15 +47,23 @@ def load_policy(connection: Connection, *, by_hand: bool) -> Policy:
 
 def _load(connection: Connection, model: type[Record], by_hand: bool) -> Iterator[Record]:
     table = metadata.tables[model.section]
-    columns, json_columns = table.columns.keys(), _json_columns(table)
-    for row in connection.execute(select(table)).all():
+    if not exists(connection, table):
+        return
+    result = connection.execute(select(*columns_of(connection, table)))
+    columns = list(result.keys())
+    json_columns = [column for column in _json_columns(table) if column in columns]
+    for row in result.all():
         data = dict(zip(columns, row, strict=True))
         try:
             for column in json_columns:
                 if (text := data[column]) is not None:
                     value = from_json(text, allow_inf_nan=False)
+                    if by_hand:
+                        load_json(text)  # which refuses a key that is given twice, as in a file
                     as_text = column in KEPT_AS_TEXT and not by_hand and isinstance(value, dict)
                     data[column] = JsonText(text) if as_text else value
+        except InvalidInputError as error:
+            raise _damaged(model.kind, data["name"], f"{column}: {error}") from None
         except (TypeError, ValueError):
             raise _damaged(model.kind, data["name"], f"{column}: is not JSON") from None
         if (agent := data.pop("agent", None)) is not None:

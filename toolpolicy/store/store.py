@@ -8,7 +8,6 @@ from ..base.errors import invalid
 from ..base.words import quoted
 from ..policy.edit.change import Change
 from ..policy.edit.document import Document
-from .collector import collector_paused
 from .reader import Connected, Reader
 from .sql import schema
 from .sql.database import Database
@@ -17,10 +16,14 @@ from .write import Terms, write
 
 
 class Store(Connected):
-    """Applies and exports policy documents. It sets up an empty database, unless `create` is false."""
+    """Applies and exports policy documents. It sets up an empty database, unless `create` is false.
 
-    def __init__(self, database: Target, *, create: bool = True) -> None:
-        self._reader = Reader(Database(database))
+    `timeout` is how many seconds the database may leave a read unanswered. Of an `Engine` for an SQLite file
+    only the URL is used, and not its pool, listeners or `connect_args`.
+    """
+
+    def __init__(self, database: Target, *, create: bool = True, timeout: float | None = None) -> None:
+        self._reader = Reader(Database(database, timeout=timeout))
         try:
             if create:
                 schema.set_up(self._reader.database)
@@ -50,12 +53,8 @@ class Store(Connected):
             raise invalid("prune", f"must be true or false, not {quoted(prune)}")
         who = {"author": author or None, "message": message}
         terms = Terms.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
-        with collector_paused():
-            edit = partial(Document(document).apply_to, prune=prune)
-        return write(self._reader, edit, terms)
+        return write(self._reader, partial(Document(document).apply_to, prune=prune), terms)
 
     def export(self, *, at: int | None = None) -> dict[str, Any]:
         """The policy as a document, now or as of a revision."""
-        policy = self._reader.at(at).policy
-        with collector_paused():
-            return policy.to_document()
+        return self._reader.at(at).policy.to_document()

@@ -15,7 +15,6 @@ from ..policy.edit.revert import undo
 from ..policy.model.records import Profile
 from . import history, rows
 from .accounts import tokens
-from .collector import collector_paused
 from .reader import Reader
 from .sql.tables import stamp
 
@@ -43,10 +42,10 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
             raise conflict
         return Plan(snapshot.policy, edit).result(snapshot.revision)
 
-    with reader.database.writing() as connection, collector_paused():
+    with reader.database.writing() as connection:
         snapshot = reader.load(connection, lock=True)
         if snapshot.unrecorded:
-            snapshot = _record_hand_edits(connection, snapshot)
+            snapshot = _record_hand_edits(reader, connection, snapshot)
         # Raised after the commit, so that a hand edit has the revision that the message names.
         if not (conflict := _moved_on(snapshot, terms)):
             plan = Plan(snapshot.policy, edit)
@@ -55,7 +54,7 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
                     approve(plan)
                 check_contracts(plan.result(snapshot.revision), terms)
                 rows.save(connection, plan.pairs)
-                snapshot = _record(connection, snapshot, plan, terms.author, terms.message.strip())
+                snapshot = _record(reader, connection, snapshot, plan, terms.author, terms.message.strip())
     reader.snapshot = snapshot
     if conflict:
         raise conflict
@@ -81,7 +80,9 @@ def check_contracts(change: Change, terms: Terms) -> None:
         raise invalid("message", "forcing a change past a contract needs a reason, for the history")
 
 
-def _record(connection: Connection, snapshot: Snapshot, plan: Plan, author: str, message: str) -> Snapshot:
+def _record(
+    reader: Reader, connection: Connection, snapshot: Snapshot, plan: Plan, author: str, message: str
+) -> Snapshot:
     revision, value = snapshot.revision + bool(plan.changes), secrets.token_hex(16)
     if plan.changes:
         history.record(connection, revision, plan, author, message)
@@ -90,14 +91,14 @@ def _record(connection: Connection, snapshot: Snapshot, plan: Plan, author: str,
             connection, {old.name: new.name for old, new in profiles if old.name != new.name}
         )
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
-    return Snapshot(plan.after, revision, value)
+    return Snapshot(plan.after, revision, reader.database.stamp_in(connection))
 
 
-def _record_hand_edits(connection: Connection, snapshot: Snapshot) -> Snapshot:
+def _record_hand_edits(reader: Reader, connection: Connection, snapshot: Snapshot) -> Snapshot:
     def catch_up(draft: Draft) -> None:
         draft.by_kind = {kind: dict(records) for kind, records in snapshot.policy.by_kind.items()}
 
     plan = Plan(history.policy_at(connection, snapshot.revision), catch_up)
     # Any row may have been typed in a spelling of its own, which would later pass for a change.
     rows.save(connection, [(r, r) for records in plan.after.by_kind.values() for r in records.values()])
-    return _record(connection, snapshot, plan, BY_HAND, "Changed directly in the database.")
+    return _record(reader, connection, snapshot, plan, BY_HAND, "Changed directly in the database.")

@@ -1,6 +1,7 @@
 """Sign-ins and their throttle. They live in the database, so that every server agrees."""
 
 import secrets
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
@@ -14,8 +15,9 @@ from ..sql import tables
 from ..sql.database import Database
 from ..sql.tables import sign_in_failures as failures
 from ..sql.tables import sign_ins, users
+from ..sql.versions import FIRST_VERSION
 from .tokens import hash_of
-from .users import LONGEST_PASSWORD, User, by_key
+from .users import LONGEST_PASSWORD, PASSWORD_WAS_SET, User, by_key
 
 LIFETIME = timedelta(hours=12)
 WINDOW = timedelta(minutes=15)
@@ -38,7 +40,9 @@ def sign_in(database: Database, name: str, password: str, address: str) -> str |
     """The secret of a new sign-in, or None when the name or the password is wrong."""
     name_hash, now = hash_of(key_of(name)), datetime.now(UTC)
     address = ascii(address[:100])[1:-1]  # it may come from a header
-    with database.writing() as connection:
+    with database.reading() as connection:  # so that a flood of guesses never queues for the write lock
+        _refuse_if_throttled(connection, name_hash, address, now)
+    with database.writing(since=FIRST_VERSION) as connection:
         # Counted as a failure until it succeeds, so that parallel guesses cannot outrun the throttle.
         _count_attempt(connection, name_hash, address, now)
         user = by_key(connection).get(key_of(name))
@@ -47,7 +51,7 @@ def sign_in(database: Database, name: str, password: str, address: str) -> str |
     if not check_password_hash(stored or _decoy_hash(), guess) or user is None:
         return None
     secret = secrets.token_urlsafe(32)
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         if _password_hash(connection, user) != stored:
             return None
         connection.execute(
@@ -63,16 +67,26 @@ def _password_hash(connection: Connection, user: User | None) -> str | None:
     return user and connection.scalar(select(users.c.password_hash).where(users.c.name == user.name))
 
 
-def _count_attempt(connection: Connection, name_hash: str, address: str, now: datetime) -> None:
-    connection.execute(failures.delete().where(failures.c.created_at < now - WINDOW))
-    same_name, same_address = failures.c.username_hash == name_hash, failures.c.address == address
-    recent = connection.execute(select(same_name, same_address).where(same_name | same_address)).all()
+def _refuse_if_throttled(connection: Connection, name_hash: str, address: str, now: datetime) -> None:
+    query = select(failures.c.username_hash, failures.c.address).where(
+        failures.c.created_at >= now - WINDOW,
+        (failures.c.username_hash == name_hash) | (failures.c.address == address),
+    )
+    recent = Counter((row.username_hash, row.address) for row in connection.execute(query))
+    password_was_set = recent.pop((name_hash, PASSWORD_WAS_SET), 0)
+    by_name = sum(count for (name, _), count in recent.items() if name == name_hash)
+    by_address = sum(count for (_, origin), count in recent.items() if origin == address)
     if (
-        sum(all(row) for row in recent) >= PER_NAME_AND_ADDRESS
-        or sum(row[1] for row in recent) >= PER_ADDRESS
-        or sum(row[0] for row in recent) >= PER_NAME
+        recent[name_hash, address] >= PER_NAME_AND_ADDRESS
+        or by_name >= PER_NAME
+        or (by_address >= PER_ADDRESS and not password_was_set)
     ):
         raise ThrottledError(f"Too many failed sign-ins. Try again in {WINDOW.seconds // 60} minutes.")
+
+
+def _count_attempt(connection: Connection, name_hash: str, address: str, now: datetime) -> None:
+    connection.execute(failures.delete().where(failures.c.created_at < now - WINDOW))
+    _refuse_if_throttled(connection, name_hash, address, now)
     connection.execute(failures.insert().values(username_hash=name_hash, address=address, created_at=now))
 
 
@@ -84,7 +98,7 @@ def signed_in_user(database: Database, secret: str) -> User | None:
 
 
 def sign_out(database: Database, secret: str) -> None:
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         connection.execute(sign_ins.delete().where(sign_ins.c.secret_hash == hash_of(secret)))
 
 
@@ -94,7 +108,7 @@ def cookie_key(database: Database) -> str:
     with database.reading() as connection:
         if key := connection.scalar(query):
             return str(key)
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         if not connection.scalar(query):
             connection.execute(tables.secrets.insert().values(name="cookie_key", value=secrets.token_hex(32)))
         return str(connection.scalar(query))

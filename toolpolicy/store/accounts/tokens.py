@@ -6,21 +6,25 @@ import re
 import secrets
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from sqlalchemy import Connection, select
 
 from ...base.errors import UnknownRecordError, invalid, no_such
-from ...base.fields import Model, Name, key_of
+from ...base.fields import Model, Name, key_of, one_of
 from ...base.words import quoted
 from ...policy.model.records import Profile
 from ..reader import Reader
 from ..sql.database import Database
-from ..sql.tables import SCHEMA_VERSION, tokens
+from ..sql.tables import TOKEN_ROLES, tokens
+from ..sql.versions import FIRST_VERSION, columns_of
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_STAMP = f"SELECT value FROM stamp, alembic_version WHERE version_num = '{SCHEMA_VERSION}' LIMIT 1"
-_LOOK_UP = f"SELECT name, profiles, expires_at, ({_STAMP}) FROM tokens WHERE secret_hash = ?"
+# The first schema has no roles. There the inner `role` finds no such column in `tokens`, and so is the outer.
+_LOOK_UP = (
+    "SELECT name, profiles, expires_at, (SELECT role FROM tokens WHERE name = token.name) FROM"
+    " (SELECT name, profiles, expires_at, 'runtime' AS role FROM tokens WHERE secret_hash = ?) AS token"
+)
 
 
 class Token(NamedTuple):
@@ -29,14 +33,16 @@ class Token(NamedTuple):
     expires_at: datetime | None
     created_at: datetime | None = None
     stamp: str | None = None  # the policy's, read with the token to save a request its second query
+    role: str = "runtime"
 
     @property
     def expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
 
-class _Named(Model):
+class _Wanted(Model):
     name: Name
+    role: Annotated[str, one_of(*TOKEN_ROLES)]
 
 
 def hash_of(secret: str) -> str:
@@ -61,22 +67,34 @@ def parse_expiry(text: str) -> datetime:
 
 
 def create(
-    reader: Reader, name: str, profiles: Sequence[str] = (), expires_at: datetime | None = None
+    reader: Reader,
+    name: str,
+    profiles: Sequence[str] = (),
+    expires_at: datetime | None = None,
+    role: str = "runtime",
 ) -> str:
     """Make a token, and return its secret, which is never available again."""
-    name, secret = _Named.parse({"name": name}).name, f"tp_{secrets.token_urlsafe(32)}"
+    wanted, secret = _Wanted.parse({"name": name, "role": role}), f"tp_{secrets.token_urlsafe(32)}"
+    name = wanted.name
+    if profiles and wanted.role != "runtime":
+        cause = f"the role {wanted.role} reads the whole policy, so its token cannot be bound to profiles"
+        raise invalid("profiles", cause)
     with reader.database.writing() as connection:
         policy = reader.load(connection).policy
         bound = sorted({policy.find(Profile, profile, "profiles").name for profile in profiles})
         if any(key_of(other) == key_of(name) for other in connection.scalars(select(tokens.c.name))):
             raise invalid("name", f"there is already a token named {name!r}")
-        row = {"name": name, "secret_hash": hash_of(secret), "profiles": json.dumps(bound) if bound else None}
+        row = {
+            **dict(wanted),
+            "secret_hash": hash_of(secret),
+            "profiles": json.dumps(bound) if bound else None,
+        }
         connection.execute(tokens.insert().values(**row, created_at=datetime.now(UTC), expires_at=expires_at))
     return secret
 
 
 def revoke(database: Database, name: str) -> None:
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         names = {key_of(known): known for known in connection.scalars(select(tokens.c.name))}
         if key_of(name) not in names:
             raise UnknownRecordError(no_such("token", name, names.values()))
@@ -85,17 +103,25 @@ def revoke(database: Database, name: str) -> None:
 
 def list_all(database: Database) -> list[Token]:
     with database.reading() as connection:
-        found = connection.execute(select(tokens).order_by(tokens.c.name)).all()
-    return [Token(t.name, t.profiles and json.loads(t.profiles), t.expires_at, t.created_at) for t in found]
+        found = connection.execute(select(*columns_of(connection, tokens)).order_by(tokens.c.name)).all()
+    return [
+        Token(
+            row.name,
+            row.profiles and json.loads(row.profiles),
+            row.expires_at,
+            row.created_at,
+            role=getattr(row, "role", "runtime"),
+        )
+        for row in found
+    ]
 
 
 def authenticate(database: Database, secret: str) -> Token | None:
-    row = database.first_row(_LOOK_UP, hash_of(secret))
-    if row is None:
+    stamp, (name, profiles, expires_at, role) = database.stamp_and_row(_LOOK_UP, hash_of(secret))
+    if name is None:
         return None
-    name, profiles, expires_at, stamp = row
     moment = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
-    token = Token(name, None if profiles is None else json.loads(profiles), moment, stamp=stamp)
+    token = Token(name, None if profiles is None else json.loads(profiles), moment, stamp=stamp, role=role)
     return None if token.expired else token
 
 

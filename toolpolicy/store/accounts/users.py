@@ -1,6 +1,7 @@
 """The people who may sign in to the admin."""
 
 import secrets
+from datetime import UTC, datetime
 from typing import Annotated, Literal, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -11,10 +12,14 @@ from ...base.fields import Model, Name, key_of, one_of
 from ...base.jsondata import text_fault
 from ..sql.database import Database
 from ..sql.tables import ROLES, sign_in_failures, sign_ins, users
+from ..sql.versions import FIRST_VERSION
 from .tokens import hash_of
 
 SHORTEST_PASSWORD = 8
 LONGEST_PASSWORD = 1024
+# In place of an address among the failed sign-ins, which no real one can be. While that row lasts, others'
+# failures from the user's address do not keep the user out.
+PASSWORD_WAS_SET = "\tpassword set"
 
 
 class User(NamedTuple):
@@ -31,11 +36,15 @@ class _Account(Model):
     role: Annotated[Literal["viewer", "editor", "admin"], one_of(*ROLES)]
 
 
-def _hashed(password: str, place: str = "password") -> str:
+def check_password(password: str, place: str = "password") -> None:
     if fault := text_fault(password):
         raise invalid(place, fault)
     if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
         raise invalid(place, f"must have {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters")
+
+
+def _hashed(password: str, place: str = "password") -> str:
+    check_password(password, place)
     return generate_password_hash(password)
 
 
@@ -58,7 +67,7 @@ def list_all(database: Database) -> list[User]:
 
 def add(database: Database, name: str, password: str, role: str) -> User:
     account, password_hash = _Account.parse({"name": name, "role": role}), _hashed(password)
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         if key_of(account.name) in by_key(connection):
             raise invalid("name", f"there is already a user named {account.name!r}")
         connection.execute(users.insert().values(**dict(account), password_hash=password_hash))
@@ -67,7 +76,9 @@ def add(database: Database, name: str, password: str, role: str) -> User:
 
 def add_first_admin(database: Database, password: str | None) -> str | None:
     """With no users yet, create `admin` and return its password, generated if none is given."""
-    with database.writing() as connection:
+    if list_all(database):  # so that a server starts while a writer holds the lock
+        return None
+    with database.writing(since=FIRST_VERSION) as connection:
         if by_key(connection):
             return None
         password = password or secrets.token_urlsafe(12)
@@ -77,22 +88,23 @@ def add_first_admin(database: Database, password: str | None) -> str | None:
 
 
 def set_password(database: Database, name: str, password: str) -> None:
-    """It also ends the user's sign-ins, and lifts any throttle on the name."""
+    """It also ends the user's sign-ins, and lets the user past any throttle that is on now."""
     password_hash = _hashed(password)
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         user = _find(connection, name)
         connection.execute(
             users.update().where(users.c.name == user.name).values(password_hash=password_hash)
         )
         connection.execute(sign_ins.delete().where(sign_ins.c.username == user.name))
-        connection.execute(
-            sign_in_failures.delete().where(sign_in_failures.c.username_hash == hash_of(key_of(name)))
-        )
+        name_hash = hash_of(key_of(name))
+        connection.execute(sign_in_failures.delete().where(sign_in_failures.c.username_hash == name_hash))
+        row = {"username_hash": name_hash, "address": PASSWORD_WAS_SET, "created_at": datetime.now(UTC)}
+        connection.execute(sign_in_failures.insert().values(row))
 
 
 def set_role(database: Database, name: str, role: str) -> None:
     role = _Account.parse({"name": name, "role": role}).role
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         user = _find(connection, name)
         if role != "admin":
             _keep_an_admin(connection, user)
@@ -100,7 +112,7 @@ def set_role(database: Database, name: str, role: str) -> None:
 
 
 def remove(database: Database, name: str) -> None:
-    with database.writing() as connection:
+    with database.writing(since=FIRST_VERSION) as connection:
         user = _find(connection, name)
         _keep_an_admin(connection, user)
         connection.execute(sign_ins.delete().where(sign_ins.c.username == user.name))

@@ -2,9 +2,9 @@
 
 import os
 import re
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from time import monotonic
 from typing import Any
 from weakref import WeakSet
 
@@ -12,9 +12,11 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...base.errors import DatabaseUnavailableError
-from .engine import LOCK_TIMEOUT, Target, describe, file_of, make_engine, url_of
+from . import postgres, triggers
+from .engine import LOCK_TIMEOUT, Target, checked_timeout, describe, file_of, make_engine, url_of
+from .forks import Lock
 from .sqlite_file import SQLiteFile, empty_log
-from .tables import SCHEMA_VERSION
+from .versions import FIRST_VERSION, SCHEMA_VERSION, VERSIONS
 
 STAMP_QUERY = "SELECT value, version_num FROM stamp, alembic_version"
 _WRITE_LOCK = int.from_bytes(b"toolpol")
@@ -24,24 +26,33 @@ _NO_TABLES = re.compile(
 
 
 class Database:
-    # Threads share the one connection of a database in memory, so they take turns.
-    _memory_lock = threading.RLock()
+    """The connections to one database. `timeout` is how many seconds it may leave a read unanswered.
 
-    def __init__(self, target: Target) -> None:
+    A caller's `Engine` lends its pool, unless it is for an SQLite file. Then only its URL is used, because a
+    pool that is not ours could not be emptied when the file is replaced or the process forks.
+    """
+
+    _memory_lock = Lock()  # threads share the one connection of a database in memory, so they take turns
+
+    def __init__(self, target: Target, *, timeout: float | None = None) -> None:
         url = url_of(target)
         self.name = describe(url)
         self.path = file_of(url)
         self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.reload_lock = threading.Lock()
-        # A caller's pool for a file is not used: it could not be emptied when the file is replaced.
+        self.timeout = checked_timeout(timeout)
         if isinstance(target, Engine) and not self.path:
             # Without its listeners, for SQLite: a common one begins transactions of its own.
             self.engine = Engine(target.pool, target.dialect, url) if self.is_sqlite else target
             self._borrowed = True
         else:
-            self.engine, self._borrowed = make_engine(url), False
+            self.engine, self._borrowed = make_engine(url, self.timeout), False
         self._file = SQLiteFile(self.path, self.engine) if self.path else None
         self._faults = (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error, OSError, UnicodeError)
+        self._lock_timeout = float(str(url.query.get("timeout", LOCK_TIMEOUT))) if self.path else LOCK_TIMEOUT
+        self._writers_turn = Lock()  # so that writers who wait cannot take all of the pool from the readers
+        mark = "NULL" if self._file else triggers.MARKS[self.engine.name]  # a file's comes with its rows
+        self._stamp_columns = f"value, version_num, {mark}"
+        self._stamp_query = f"SELECT {self._stamp_columns} FROM stamp, alembic_version"
         _databases.add(self)
 
     def close(self) -> None:
@@ -51,41 +62,57 @@ class Database:
             self.engine.dispose()
 
     def stamp(self) -> str:
-        """The value that changes whenever the policy does."""
-        return self._stamp_in(self.first_row(STAMP_QUERY))
+        """The value that changes whenever the policy does, or the triggers that watch it."""
+        return self._stamped(self._stamp_query, ())[0]
 
-    def _stamp_in(self, row: Any) -> str:
-        if row is None:
-            raise self.unavailable("its stamp or its schema version is missing; restore it from a backup")
-        if row[1] != SCHEMA_VERSION:
-            raise self.wrong_schema(str(row[1]))
-        return row[0]  # type: ignore[no-any-return]
+    def stamp_and_row(self, query: str, *parameters: str) -> tuple[str, Sequence[Any]]:
+        """The stamp and a query's one row, in a single read. Where it finds no row, each value is None."""
+        tables = f"stamp CROSS JOIN alembic_version LEFT JOIN ({query}) AS found ON true"
+        stamp, row = self._stamped(f"SELECT {self._stamp_columns}, found.* FROM {tables}", parameters)
+        return stamp, row[3:]
 
-    def first_row(self, query: str, *parameters: str) -> Any:
+    def stamp_in(self, connection: Connection) -> str:
+        """The stamp as this transaction sees it."""
+        query = f"SELECT value, {triggers.MARKS[self.engine.name]} FROM stamp"
+        value, mark = connection.exec_driver_sql(query).one()
+        return f"{value} {mark}"
+
+    def _stamped(self, query: str, parameters: tuple[str, ...]) -> tuple[str, Any]:
         """One read in no transaction, on the driver's own cursor, which is several times as fast as Core."""
+        rows: Sequence[Any]
+        mark = None
         try:
             if self._file:
-                rows: Sequence[Any] = self._file.rows(query, parameters)
+                rows, mark = self._file.rows(query, parameters)
             elif self.is_sqlite:
                 rows = self._rows_by_core(query, parameters)
             else:
                 rows = self._postgres_rows(query.replace("?", "%s"), parameters)
         except self._faults as error:
             raise self._fault(error) from error
-        return rows[0] if rows else None
+        row = self._checked(rows[0] if rows else None, FIRST_VERSION)
+        return f"{row[0]} {row[2] if mark is None else mark}", row
+
+    def _checked(self, stamp_row: Any, since: str) -> Any:
+        if stamp_row is None:
+            raise self.unavailable("its stamp or its schema version is missing; restore it from a backup")
+        if stamp_row[1] not in VERSIONS or stamp_row[1] < since:
+            raise self.wrong_schema(str(stamp_row[1]))
+        return stamp_row
 
     def _postgres_rows(self, query: str, parameters: tuple[str, ...]) -> Sequence[Any]:
         connection = self.engine.raw_connection()
         try:
-            cursor = connection.cursor()
-            cursor.execute(query, parameters)
-            rows = cursor.fetchall()
-            if self._borrowed:  # it may not be in autocommit
-                connection.rollback()
+            with self._limited(connection.driver_connection, writes=False):
+                cursor = connection.cursor()
+                cursor.execute(query, parameters)
+                rows = cursor.fetchall()
+                if self._borrowed:  # it may not be in autocommit
+                    connection.rollback()
             return rows
         except BaseException as error:
             connection.invalidate()
-            if not isinstance(error, self._faults):
+            if isinstance(error, TimeoutError) or not isinstance(error, self._faults):
                 raise
         finally:
             connection.close()
@@ -93,22 +120,31 @@ class Database:
         return self._rows_by_core(query, parameters)
 
     def _rows_by_core(self, query: str, parameters: tuple[str, ...]) -> Sequence[Any]:
-        with self.reading(any_schema=True) as connection:
+        with self.reading(since=None) as connection:
             return connection.exec_driver_sql(query, parameters).all()
 
+    def _limited(self, driver_connection: Any, *, writes: bool) -> AbstractContextManager[None]:
+        """Our own Postgres connections have the limit for reading already. A writer also waits for locks."""
+        if self.is_sqlite or not (self._borrowed or writes):
+            return nullcontext()
+        return postgres.limited(driver_connection, self.timeout + (self._lock_timeout if writes else 0))
+
     @contextmanager
-    def connection(self, *first: str) -> Iterator[Connection]:
+    def connection(self, *first: str, writes: bool = False) -> Iterator[Connection]:
         """A connection in autocommit, which has run `first`."""
-        turn = self._file.in_use() if self._file else self._memory_lock if self.is_sqlite else nullcontext()
         try:
-            with turn:
+            with ExitStack() as stack:
+                if self.is_sqlite:
+                    stack.enter_context(
+                        self._file.in_use(writes=writes) if self._file else self._memory_lock.held()
+                    )
                 try:
-                    connection = self._connect(first)
+                    connection = stack.enter_context(self._connect(first))
                 except SQLAlchemyError as error:
                     if not getattr(error, "connection_invalidated", False):
                         raise
-                    connection = self._connect(first)
-                with connection:
+                    connection = stack.enter_context(self._connect(first))
+                with self._limited(connection.connection.driver_connection, writes=writes):
                     yield connection
         except self._faults as error:
             raise self._fault(error) from error
@@ -116,10 +152,11 @@ class Database:
     def _connect(self, statements: tuple[str, ...]) -> Connection:
         connection = self.engine.connect()
         try:
-            if self._borrowed and not self.is_sqlite:
-                connection.execution_options(isolation_level="AUTOCOMMIT")
-            for statement in statements:
-                connection.exec_driver_sql(statement)
+            with self._limited(connection.connection.driver_connection, writes=False):
+                if self._borrowed and not self.is_sqlite:
+                    connection.execution_options(isolation_level="AUTOCOMMIT")
+                for statement in statements:
+                    connection.exec_driver_sql(statement)
         except BaseException:
             self._abandon(connection)
             connection.close()
@@ -137,39 +174,58 @@ class Database:
             connection.invalidate()
 
     @contextmanager
-    def _transaction(self, *begin: str, any_schema: bool, writes: bool = False) -> Iterator[Connection]:
+    def _transaction(self, connection: Connection, since: str | None, *first: str) -> Iterator[None]:
+        try:
+            for statement in first:
+                connection.exec_driver_sql(statement)
+            if since:
+                row = self._checked(connection.exec_driver_sql(STAMP_QUERY).first(), since)
+                connection.execution_options(schema_version=row[1])
+            yield
+            connection.exec_driver_sql("COMMIT")
+        except BaseException:
+            self._abandon(connection)
+            raise
+
+    @contextmanager
+    def reading(self, *, since: str | None = FIRST_VERSION) -> Iterator[Connection]:
+        """One consistent view. `since` is the oldest schema that will do; None takes any database at all."""
         # Begun by hand, because sqlite3's own transactions start late and lose concurrent updates.
-        with self.connection(*begin) as connection:
-            try:
-                if not any_schema:
-                    self._stamp_in(connection.exec_driver_sql(STAMP_QUERY).first())
+        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self.connection(begin) as connection, self._transaction(connection, since):
+            yield connection
+
+    @contextmanager
+    def writing(self, *, since: str | None = SCHEMA_VERSION) -> Iterator[Connection]:
+        """One transaction, under the lock that every writer takes. Only a migration has no `since`."""
+        deadline = monotonic() + self._lock_timeout
+        with ExitStack() as stack:
+            if not stack.enter_context(self._writers_turn.held(self._lock_timeout)):
+                raise self.unavailable("the database is locked by another writer")
+            if self._file:
+                # Alembic alters a table by copying and dropping it, which foreign keys would not survive.
+                keys = f"PRAGMA foreign_keys = {'ON' if since else 'OFF'}"
+                connection = self._lock_file(stack, keys, deadline)
+                lock = [f"PRAGMA busy_timeout = {int(self._lock_timeout * 1000)}"]
+            else:
+                begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
+                connection = stack.enter_context(self.connection(begin, writes=True))
+                wait = f"SET LOCAL lock_timeout = {max(int((deadline - monotonic()) * 1000), 100)}"
+                lock = [] if self.is_sqlite else [wait, f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"]
+            with self._transaction(connection, since, *lock):
                 yield connection
-                connection.exec_driver_sql("COMMIT")
-            except BaseException:
-                self._abandon(connection)
-                raise
-            if writes and self._file:
+            if self._file:
                 empty_log(connection)
 
-    def reading(self, *, any_schema: bool = False) -> AbstractContextManager[Connection]:
-        """One consistent view."""
-        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        return self._transaction(begin, any_schema=any_schema)
-
-    def writing(self, *, migration: bool = False) -> AbstractContextManager[Connection]:
-        """One transaction, under the lock that every writer takes."""
-        if self._file:
-            # Alembic alters an SQLite table by copying and dropping it, which foreign keys would not survive.
-            begin = [f"PRAGMA foreign_keys = {'OFF' if migration else 'ON'}", "BEGIN IMMEDIATE"]
-        elif self.is_sqlite:
-            begin = ["BEGIN IMMEDIATE"]
-        else:
-            begin = [
-                "BEGIN ISOLATION LEVEL READ COMMITTED",
-                f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}s'",
-                f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})",
-            ]
-        return self._transaction(*begin, any_schema=migration, writes=True)
+    def _lock_file(self, stack: ExitStack, first: str, deadline: float) -> Connection:
+        """Wait in short tries, since a fork has to wait for any thread that is inside SQLite."""
+        while True:
+            try:
+                attempt = self.connection(first, "PRAGMA busy_timeout = 50", "BEGIN IMMEDIATE", writes=True)
+                return stack.enter_context(attempt)
+            except DatabaseUnavailableError as error:
+                if "database is locked" not in str(error) or monotonic() > deadline:
+                    raise
 
     def unavailable(self, cause: str) -> DatabaseUnavailableError:
         return DatabaseUnavailableError(f"The database {self.name} cannot be used: {cause}.")
@@ -178,7 +234,9 @@ class Database:
         if version is None:
             return self.unavailable("it has no toolpolicy tables; `toolpolicy db upgrade` sets them up")
         if is_older(version):
-            return self.unavailable(f"its schema ({version}) is too old; run `toolpolicy db upgrade`")
+            return self.unavailable(
+                f"its schema ({version}) is too old for this; run `toolpolicy db upgrade`"
+            )
         return self.unavailable(
             f"its schema ({version}) is newer than this release's ({SCHEMA_VERSION}), or another program's;"
             " upgrade toolpolicy"
@@ -210,10 +268,8 @@ _databases: WeakSet[Database] = WeakSet()
 
 
 def _in_child() -> None:
-    """Another thread may have held a lock, and Postgres connections stay the parent's."""
-    Database._memory_lock = threading.RLock()
+    """Postgres connections stay the parent's."""
     for database in list(_databases):
-        database.reload_lock = threading.Lock()
         if not database.is_sqlite:
             database.engine.dispose(close=False)
 

@@ -1,5 +1,6 @@
 """From a URL or a path to an SQLAlchemy engine."""
 
+import math
 import os
 import re
 from pathlib import Path
@@ -10,12 +11,11 @@ from sqlalchemy.exc import ArgumentError
 
 from ...base.errors import DatabaseUnavailableError, invalid
 from ...base.words import quoted
+from . import postgres
 
 LOCK_TIMEOUT = 15  # seconds that a writer waits for another
-# Without it, a lock left on a table would hold every reader, and with them a server's threads, for good.
-_READ_LOCK_TIMEOUT = (
-    "SELECT set_config('lock_timeout', '2s', false) WHERE current_setting('lock_timeout') = '0'"
-)
+DEFAULT_TIMEOUT = 10  # seconds that the database may leave a read unanswered
+_LONGEST = 86_400
 
 Target = str | os.PathLike[str] | URL | Engine
 
@@ -24,6 +24,8 @@ _NOT_A_PATH = re.compile(
     r"\s*(postgres(ql)?|sqlite)(\+\w+)?:|(.*\s)?(host|dbname|password) *=", re.IGNORECASE
 )
 _SECOND_AT_SIGN = re.compile(r"[^:]*://[^:/]*:[^@]*@.*@")
+_SEVERAL_HOSTS = re.compile(r"(postgres[^:]*://(?:[^@]*@)?)([^@/?]*,[^@/?]*)((?:[/?][^@]*)?)")
+_HOST_AND_PORT = re.compile(r"(?:\[(.+)\]|([^:]+))(?::(\d+))?")
 
 
 def url_of(target: object) -> URL:
@@ -55,9 +57,30 @@ def _parsed(text: str) -> URL:
     if _SECOND_AT_SIGN.match(text):
         raise invalid("database", "has more than one @; write an @ in a password as %40")
     try:
+        if found := _SEVERAL_HOSTS.fullmatch(text):
+            return make_url(found[1] + found[3]).update_query_dict(_hosts_and_ports(found[2]))
         return make_url(text)
     except (ArgumentError, ValueError):
         raise invalid("database", "is not a URL such as postgresql://user@host/name") from None
+
+
+def _hosts_and_ports(text: str) -> dict[str, str]:
+    """libpq's `a:5432,b:5433`, which SQLAlchemy takes only as two lists in the query."""
+    hosts, ports = [], []
+    for address in text.split(","):
+        if not (found := _HOST_AND_PORT.fullmatch(address)):
+            raise ValueError(address)
+        hosts.append(unquote(found[1] or found[2]))
+        ports.append(found[3] or "5432")
+    return {"host": ",".join(hosts), "port": ",".join(ports)}
+
+
+def checked_timeout(seconds: object) -> float:
+    if seconds is None:
+        return DEFAULT_TIMEOUT
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 < seconds <= _LONGEST:
+        raise invalid("timeout", f"must be seconds, above 0 and at most {_LONGEST}, not {quoted(seconds)}")
+    return seconds
 
 
 def file_of(url: URL) -> str | None:
@@ -71,18 +94,20 @@ def file_of(url: URL) -> str | None:
 
 def describe(url: URL) -> str:
     """For messages: without a password, which may also be in the query."""
-    return file_of(url) or url.set(drivername=url.get_backend_name(), query={}).render_as_string()
+    place = {key: value for key, value in url.query.items() if key in ("host", "port")}
+    return file_of(url) or unquote(url.set(drivername=url.get_backend_name(), query=place).render_as_string())
 
 
-def make_engine(url: URL) -> Engine:
+def make_engine(url: URL, timeout: float) -> Engine:
     options: dict[str, object]
     if url.get_backend_name() == "postgresql":
-        defaults = {"connect_timeout": "5", "tcp_user_timeout": "15000", "client_encoding": "utf8"}
+        to_connect = str(min(math.ceil(timeout), 5))  # for each host; the driver makes it 2 at least
+        defaults = {"connect_timeout": to_connect, "tcp_user_timeout": "15000", "client_encoding": "utf8"}
         url = url.update_query_dict({**defaults, **url.query})
-        options = {"pool_size": 10, "max_overflow": 5}
+        options = {"pool_size": 10, "max_overflow": 5, "pool_timeout": timeout}
     elif path := file_of(url):
         # `mode=rw` keeps SQLite from creating a file that is missing.
-        defaults = {"mode": "rw", "timeout": str(LOCK_TIMEOUT)}
+        defaults = {"mode": "rw", "timeout": str(timeout)}
         query = {**defaults, **url.query, "uri": "true"}
         url = url.set(database=f"file:{quote(path, errors='surrogateescape')}").update_query_dict(query)
         options = {"poolclass": NullPool, "connect_args": {"check_same_thread": False}}
@@ -99,6 +124,6 @@ def make_engine(url: URL) -> Engine:
     except (ArgumentError, TypeError, ValueError) as error:
         cause = str(error).partition("\n")[0].partition(" URL: ")[0]  # the rest may quote the URL
         raise invalid("database", f"the URL cannot be used: {cause}") from None
-    if engine.name == "postgresql":
-        event.listen(engine, "connect", lambda connection, _: connection.cursor().execute(_READ_LOCK_TIMEOUT))
+    if engine.driver == "psycopg":  # ahead of SQLAlchemy's own first queries
+        event.listen(engine, "connect", lambda opened, _: postgres.adopt(opened, timeout), insert=True)
     return engine

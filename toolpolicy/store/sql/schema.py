@@ -9,9 +9,10 @@ from sqlalchemy import Connection, inspect
 
 from ...base.errors import DatabaseUnavailableError
 from ...resources import folder
-from .database import Database, is_older
+from . import triggers
+from .database import Database
 from .engine import LOCK_TIMEOUT
-from .tables import SCHEMA_VERSION
+from .versions import SCHEMA_VERSION, VERSIONS, version_of
 
 _alembic_lock = threading.Lock()  # Alembic keeps the migration in progress in module globals
 
@@ -37,16 +38,24 @@ def _refuse_foreign(database: Database, connection: Connection) -> None:
 
 
 def current_version(database: Database) -> str | None:
-    with database.reading(any_schema=True) as connection:
+    with database.reading(since=None) as connection:
         _refuse_foreign(database, connection)
         return _version(connection)
+
+
+def require_triggers(database: Database, connection: Connection) -> None:
+    if tables := triggers.unwatched_tables(connection, version_of(connection)):
+        raise database.unavailable(
+            f"the triggers on {', '.join(tables)} are missing or switched off, so changes could be missed;"
+            " run `toolpolicy db upgrade` to put them back"
+        )
 
 
 def is_empty(database: Database) -> bool:
     """Whether it has no tables at all, or is an SQLite file that does not exist yet."""
     if database.path and not os.path.lexists(database.path):
         return True
-    with database.reading(any_schema=True) as connection:
+    with database.reading(since=None) as connection:
         return not _tables(connection)
 
 
@@ -59,25 +68,24 @@ def set_up(database: Database) -> None:
     database.stamp()
 
 
-def upgrade(database: Database, *, only_if_empty: bool = False) -> None:
+def upgrade(database: Database, *, only_if_empty: bool = False) -> list[str]:
+    """Set up or migrate the schema, in one transaction. Returns the tables whose triggers it put back."""
     if database.path:
         _create_file(database, database.path)
-    with database.writing(migration=True) as connection:
+    with database.writing(since=None) as connection:
         # Looked at again under the lock, since several processes may be starting at once.
         _refuse_foreign(database, connection)
         version = _version(connection)
-        if version == SCHEMA_VERSION or (version and only_if_empty):
-            return
-        if version and not is_older(version):
+        if version and only_if_empty:
+            return []
+        if version and version not in VERSIONS:
             raise database.wrong_schema(version)
-        from alembic.util import CommandError
-
-        try:
+        mended = triggers.mend(connection, version) if version else []
+        if version != SCHEMA_VERSION:
             migrate(connection, "head")
-        except CommandError as error:
-            raise database.unavailable(f"its schema ({version}) cannot be migrated: {error}") from None
-        if database.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-            raise database.unavailable("a row refers to a record that does not exist, so it was not migrated")
+            if database.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+                raise database.unavailable("a row refers to a missing record, so it was not migrated")
+        return mended
 
 
 def migrate(connection: Connection, target: str, *, down: bool = False) -> None:

@@ -1,19 +1,56 @@
 """An SQLite file, which may be replaced under its readers, in a process that may fork."""
 
 import os
-import threading
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from sqlalchemy import Connection, Engine, PoolProxiedConnection
+from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from .engine import LOCK_TIMEOUT
+from .forks import Gate
 
-_Idle = list[tuple[PoolProxiedConnection, Any]]  # each with its cursor
+
+class _Kept:
+    """A connection that stays open between single reads, and knows the number of the schema's last change."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._connection = engine.raw_connection()
+        self._cursor: Any = self._connection.cursor()
+        self.schema_number = 0
+        # Reading that number each time would add half to the cost of a read. But after any change to the
+        # schema SQLite compiles a statement again, and it calls the authorizer only while it compiles.
+        self._compiled = compiled = [False]
+
+        def notice(*_: object) -> int:
+            compiled[0] = True
+            return sqlite3.SQLITE_OK
+
+        self._cursor.connection.set_authorizer(notice)
+
+    def rows(self, query: str, parameters: tuple[str, ...]) -> list[Any]:
+        rows: list[Any] = self._cursor.execute(query, parameters).fetchall()
+        if self._compiled[0]:
+            [(self.schema_number,)] = self._cursor.execute("PRAGMA schema_version").fetchall()
+            self._compiled[0] = False
+        return rows
+
+    def close(self) -> None:
+        self._cursor.close()
+        self._connection.close()
+
+
+class _Opened(NamedTuple):
+    """The connections that were opened on one state of the file, and of the index of its write-ahead log."""
+
+    file: object
+    log: int | None
+    idle: list[_Kept]
 
 
 class SQLiteFile:
@@ -21,71 +58,105 @@ class SQLiteFile:
 
     def __init__(self, path: str, engine: Engine) -> None:
         self._path = path
+        self._log_path = f"{os.path.realpath(path)}-shm"
         self._engine = engine
-        self._kept: tuple[object, _Idle] = (None, [])  # the file's state, and what was opened in that state
+        self._opened = _Opened(None, None, [])
         _files.add(self)
 
-    def rows(self, query: str, parameters: tuple[str, ...]) -> list[Any]:
-        thread = _enter()
+    def rows(self, query: str, parameters: tuple[str, ...]) -> tuple[list[Any], int]:
+        """The rows of one read, and the number of the schema's last change."""
+        _everyone.enter()
         try:
-            idle = self._idle()
+            opened = self._current()
+            idle = opened.idle
             try:
-                connection, cursor = idle.pop()
+                kept = idle.pop()
             except IndexError:
-                connection = self._engine.raw_connection()
-                cursor = connection.cursor()
+                kept = _Kept(self._engine)
             try:
-                rows: list[Any] = cursor.execute(query, parameters).fetchall()
+                found = kept.rows(query, parameters), kept.schema_number
             except BaseException:
-                _close([(connection, cursor)])
+                kept.close()
                 raise
-            idle.append((connection, cursor))
-            if idle is not self._kept[1]:
+            if opened.log is None and opened is self._opened:  # the first connection makes the log
+                self._opened = opened._replace(log=self._log())
+            idle.append(kept)
+            if idle is not self._opened.idle:
                 _close(idle)
-            return rows
+            return found
         finally:
-            _busy_threads.remove(thread)
+            _everyone.leave()
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
-        thread = _enter()
-        try:
-            self._idle()
+    def in_use(self, *, writes: bool) -> Iterator[None]:
+        with _writers if writes else nullcontext(), _everyone:
+            self._current()
             yield
-        finally:
-            _busy_threads.remove(thread)
 
     def close(self) -> None:
-        thread = _enter()
-        try:
+        with _everyone:
             self._start_over()
-        finally:
-            _busy_threads.remove(thread)
 
-    def _idle(self) -> _Idle:
+    def _current(self) -> _Opened:
         """An open connection would go on reading a file that has been deleted, replaced or copied over."""
         try:
             stat = os.stat(self._path)  # noqa: PTH116 (on every call's path)
         except OSError:
             self._start_over()
             raise
-        state = (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size)
-        known, idle = self._kept
-        return idle if state == known else self._start_over(state)
+        file, log = (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size), self._log()
+        opened = self._opened
+        if opened.file != file or opened.log != log:
+            opened = self._start_over(file, log)
+        if not opened.idle:
+            self._let_go_of_deleted_log(log)
+        return opened
 
-    def _start_over(self, state: object = None) -> _Idle:
-        idle: _Idle = []
-        old, self._kept = self._kept[1], (state, idle)
-        _close(old)
-        return idle
+    def _log(self) -> int | None:
+        try:
+            return os.stat(self._log_path).st_ino  # noqa: PTH116
+        except FileNotFoundError:
+            return None
+
+    def _let_go_of_deleted_log(self, log: int | None) -> None:
+        """Make sure that a new connection will read the log that other processes write to.
+
+        When any code in a process opens and closes the file, as a copy does, the process loses its locks on
+        it. Another may then delete the log and make a new one. SQLite shares the log's index between all the
+        connections of a process, so even a new one reads the deleted index until every old one is closed.
+        """
+        for other in list(_files):
+            if other._log_path == self._log_path and other._opened.log not in (None, log):
+                other._start_over()
+        deadline = time.monotonic() + 1  # for the reads that other threads have begun
+        while _holds_deleted(self._log_path):
+            if time.monotonic() > deadline:
+                raise OSError(
+                    "its -wal and -shm files were replaced while another connection of this process had them"
+                    " open; close that connection, or restart the process"
+                )
+            time.sleep(0.005)
+
+    def _start_over(self, file: object = None, log: int | None = None) -> _Opened:
+        old, opened = self._opened, _Opened(file, log, [])
+        self._opened = opened
+        _close(old.idle)
+        return opened
 
 
-def _close(idle: _Idle) -> None:
+def _close(idle: list[_Kept]) -> None:
     with suppress(IndexError):  # other threads take from the list too
         while True:
-            connection, cursor = idle.pop()
-            cursor.close()
-            connection.close()
+            idle.pop().close()
+
+
+def _holds_deleted(log_path: str) -> bool:
+    """Whether this process has open a deleted log of a file that still exists. Only Linux tells."""
+    held = set()
+    for descriptor in Path("/proc/self/fd").glob("*"):
+        with suppress(OSError):
+            held.add(os.readlink(descriptor))  # noqa: PTH115 (as text)
+    return f"{log_path} (deleted)" in held and f"{log_path.removesuffix('-shm')} (deleted)" not in held
 
 
 def empty_log(connection: Connection) -> None:
@@ -100,34 +171,24 @@ def empty_log(connection: Connection) -> None:
 
 # A child inherits SQLite's mutexes and its record of file locks, but not the locks or the threads that would
 # release them. So a fork waits until no other thread is inside SQLite, and closes every connection first.
+# It waits for the writers while readers carry on, and only then holds the readers back.
 _files: WeakSet[SQLiteFile] = WeakSet()
-_busy_threads: list[int] = []
-_forking = threading.Lock()
-
-
-def _enter() -> int:
-    thread = threading.get_ident()
-    _busy_threads.append(thread)
-    if _forking.locked() and _busy_threads.count(thread) == 1:
-        _busy_threads.remove(thread)
-        with _forking:
-            _busy_threads.append(thread)
-    return thread
+_writers, _everyone = Gate(), Gate()
 
 
 def _before_fork() -> None:
-    _forking.acquire()
-    deadline = time.monotonic() + LOCK_TIMEOUT
-    while set(_busy_threads) - {threading.get_ident()} and time.monotonic() < deadline:
-        time.sleep(0.001)
+    _writers.close(LOCK_TIMEOUT)
+    _everyone.close(LOCK_TIMEOUT)
     for file in list(_files):
         file._start_over()
 
 
-def _in_child() -> None:
-    _busy_threads[:] = [thread for thread in _busy_threads if thread == threading.get_ident()]
-    _forking.release()
+def _after_fork(*, in_child: bool = False) -> None:
+    _everyone.open(in_child=in_child)
+    _writers.open(in_child=in_child)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_forking.release, after_in_child=_in_child)
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=lambda: _after_fork(in_child=True)
+    )

@@ -5,6 +5,7 @@ foreign keys, so that a change is its old rows deleted and its new rows inserted
 """
 
 from datetime import UTC, datetime
+from typing import Any, TypeVar
 
 from sqlalchemy import (
     Boolean,
@@ -24,8 +25,10 @@ from sqlalchemy import (
 
 from ...base.fields import ACCESS_LEVELS, ACTIONS
 
-SCHEMA_VERSION = "0002"  # the newest migration
 ROLES = ("viewer", "editor", "admin")
+TOKEN_ROLES = ("runtime", "viewer", "editor")
+
+Item = TypeVar("Item", Table, Column[Any])
 
 metadata = MetaData(
     naming_convention={
@@ -64,6 +67,12 @@ def _json(name: str, *, nullable: bool = False) -> Column[str]:
 
 def _flag(name: str) -> Column[bool]:
     return Column(name, Boolean(create_constraint=True, name=name), nullable=False)
+
+
+def since(version: str, item: Item) -> Item:
+    """Mark a table or column as added by a later migration, so that readers do without it before that."""
+    item.info["since"] = version
+    return item
 
 
 def _among(column: str, values: tuple[str, ...]) -> CheckConstraint:
@@ -123,14 +132,15 @@ guardrails = _named(
     _json("preview"),
     _json("rules"),
 )
+since("0002", guardrails)
 
 agents = _named(
     "agents",
     _text("description"),
     _json("tool_policy", nullable=True),
     _json("action_policy"),
-    _json("guardrails"),
-    _flag("record_arguments"),
+    since("0002", _json("guardrails")),
+    since("0002", _flag("record_arguments")),
 )
 
 profiles = _named(
@@ -139,10 +149,12 @@ profiles = _named(
     _refers("agent", "agents", nullable=True),  # the context's agent, lifted out for the foreign key
     _json("context"),
     _json("expect"),
-    _flag("record_arguments"),
+    since("0002", _flag("record_arguments")),
 )
 
-# One row. Triggers on the five tables above give `value` a fresh random value on every change. The write path
+POLICY_TABLES = (abilities, projections, guardrails, agents, profiles)
+
+# One row. Triggers on the policy's tables give `value` a fresh random value on every change. The write path
 # copies it to `recorded`, so the two differ exactly when someone has changed those tables by hand.
 stamp = Table(
     "stamp",
@@ -190,7 +202,21 @@ revision_impacts = Table(
     _json("lost"),
     _json("redefined"),
     _json("actions"),  # {tool: [before, after]}
+    since("0002", _json("rules")),  # {tool: change}
 )
+
+# Definitions that an import found changed, until an operator accepts them. They are no part of the policy.
+waiting_definitions = Table(
+    "waiting_definitions",
+    metadata,
+    Column("key", Text, primary_key=True),  # a hash of the source and of its name for the tool
+    _text("source"),
+    _text("fingerprint"),
+    _json("definition"),
+    Column("found_at", Instant, nullable=False),
+    Column("rejected", Boolean(create_constraint=True, name="rejected"), nullable=False, default=False),
+)
+since("0002", waiting_definitions)
 
 users = _named("users", _text("role"), _text("password_hash"), _among("role", ROLES))
 
@@ -217,6 +243,8 @@ tokens = _named(
     _json("profiles", nullable=True),  # null when the token is not bound
     Column("created_at", Instant, nullable=False),
     Column("expires_at", Instant),
+    since("0002", _text("role")),
+    _among("role", TOKEN_ROLES),
 )
 
 secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), _text("value"))

@@ -1,0 +1,27 @@
+"""The schema's versions, and what a database at an earlier one holds.
+
+Runtimes are upgraded before their database, so everything that only reads works at every version. A table or
+column that a later migration added says so with `info={"since": VERSION}`.
+"""
+
+from typing import Any
+
+from sqlalchemy import Column, Connection, Table
+
+from ...resources import folder
+
+VERSIONS = sorted(file.name[:4] for file in folder("migrations").glob("versions/[0-9][0-9][0-9][0-9]_*.py"))
+FIRST_VERSION, SCHEMA_VERSION = VERSIONS[0], VERSIONS[-1]
+
+
+def version_of(connection: Connection) -> str:
+    """The version of the schema that a transaction from `Database` found when it began."""
+    return str(connection.get_execution_options()["schema_version"])
+
+
+def exists(connection: Connection, item: Table | Column[Any]) -> bool:
+    return bool(item.info.get("since", FIRST_VERSION) <= version_of(connection))
+
+
+def columns_of(connection: Connection, table: Table) -> list[Column[Any]]:
+    return [column for column in table.columns if exists(connection, column)]
