@@ -1,6 +1,5 @@
 """The nginx blocks in the docs, run by a real nginx with TLS in front of a real server."""
 
-import json
 import re
 import shutil
 import ssl
@@ -11,12 +10,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from toolpolicy import DatabaseUnavailableError, ToolPolicyResolver
+
 from ..postgres import free_port
 from ..server import PASSWORD, Server
 from ..web.pages import Visitor
 from .client import SANDBOX, Balancer, Remote, examples, is_listening, wait_until
 
-ALLOWED = {"profile": SANDBOX, "tool": "workspace_write"}
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 pytestmark = pytest.mark.skipif(
     not (NGINX and shutil.which("openssl")), reason="nginx or openssl is not installed"
@@ -65,8 +65,8 @@ class OverTls(Remote):
         return closing(HTTPSConnection("localhost", self.server.port, timeout=60, context=trust))
 
 
-@pytest.mark.parametrize("prefix", [""], ids=["at the root"])
-def test_an_operator_signs_in_and_a_runtime_asks_through_nginx(live, behind, tmp_path, prefix):
+@pytest.mark.parametrize("prefix", ["", "/toolpolicy"], ids=["at the root", "under a prefix"])
+def test_an_operator_signs_in_and_a_runtime_asks_through_nginx(live, behind, tmp_path, monkeypatch, prefix):
     block, location = examples("server.md", "nginx")
     if prefix:
         block = re.sub(r"location / \{.*?\}", lambda _: location, block, flags=re.DOTALL)
@@ -76,8 +76,12 @@ def test_an_operator_signs_in_and_a_runtime_asks_through_nginx(live, behind, tmp
         form = browser.get(f"{prefix}/admin/history/")
         page = form.press("Sign in", {"username": "admin", "password": PASSWORD})
         links = {tag.get("href") or tag["src"] for tag in page.soup.select("[href^='/'], [src^='/']")}
-        api = OverTls(proxy, live.token)
 
         assert (page.status, page.path) == (200, f"{prefix}/admin/history/")
         assert links and all(link.startswith(f"{prefix}/") for link in links)
-        assert api.send("POST", f"{prefix}/api/v1/check", json.dumps(ALLOWED)).json["allowed"]
+
+        with ToolPolicyResolver(proxy.address + prefix, token=live.token) as resolver:
+            with pytest.raises(DatabaseUnavailableError, match="certificate verify failed"):
+                resolver.resolve(profile=SANDBOX)
+            monkeypatch.setenv("SSL_CERT_FILE", str(proxy.certificate))
+            assert resolver.check("workspace_write", profile=SANDBOX)

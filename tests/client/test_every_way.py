@@ -11,8 +11,14 @@ from types import MappingProxyType, SimpleNamespace
 
 import pytest
 
-from toolpolicy import InvalidInputError, Store, ToolPolicyError, ToolPolicyResolver, UnknownRecordError
-from toolpolicy.client.async_resolver import AsyncToolPolicyResolver
+from toolpolicy import (
+    AsyncToolPolicyResolver,
+    InvalidInputError,
+    Store,
+    ToolPolicyError,
+    ToolPolicyResolver,
+    UnknownRecordError,
+)
 from toolpolicy.formats.outgoing import FORMATS
 
 from ..api.client import SANDBOX, new_token

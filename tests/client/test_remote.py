@@ -14,12 +14,12 @@ import pytest
 
 from toolpolicy import (
     AccessDeniedError,
+    AsyncToolPolicyResolver,
     DatabaseUnavailableError,
     InvalidInputError,
     Store,
     ToolPolicyResolver,
 )
-from toolpolicy.client.async_resolver import AsyncToolPolicyResolver
 
 from ..api.client import SANDBOX, new_token
 from ..postgres import free_port
@@ -42,6 +42,7 @@ def scripted(*replies, pause=0):
 
     def serve():
         with suppress(OSError), listener.accept()[0] as connection:
+            listener.close()
             for data in replies:
                 while (received := connection.recv(65536)) and not received.endswith(b"}"):
                     pass
@@ -85,10 +86,11 @@ BAD_REPLIES = {
     "a yes with an error's status": (reply(ALLOWED, 500), "is not toolpolicy's"),
     "an empty problem": (reply([], 404, "application/problem+json"), "is not toolpolicy's"),
     "an echo": (reply({"detail": TOKEN}, 500, "application/problem+json"), "it answered 500"),
-    "a cut body": (reply(ALLOWED)[:-1], "is not toolpolicy's"),
+    "a cut body": (reply(ALLOWED)[:-1], "cut short"),
+    "an endless length": (b"HTTP/1.1 200 OK\r\nContent-Length: 99999999999999\r\n\r\n{", "cut short"),
     "deep JSON": (reply("[" * 100_000), "is not toolpolicy's"),
     "no HTTP": (f"{TOKEN}\r\n\r\n".encode(), "not valid HTTP"),
-    "a hang-up": (b"", "closed connection"),
+    "a hang-up": (b"", "Connection re"),
     "another shape": (reply({"allowed": True}), "not understood"),
     "null": (reply("null"), "not understood"),
     "text for a flag": (reply(ALLOWED | {"allowed": "false"}), "not understood"),

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import InvalidInputError, invalid
 from ..policy.decide.request import CheckRequest, Request
-from .transport import MAX_BODY, Transport
+from .server import MAX_BODY, Server
+from .transport import Transport
 
 A = TypeVar("A", ToolSet, Explanation, Check)
 
@@ -19,8 +20,8 @@ _LONGEST_QUESTION_KEPT = 16 * 1024
 class RemoteDoor:
     """Asks a server. With `max_staleness`, it reuses the answer to the same question for that long."""
 
-    def __init__(self, transport: Transport, max_staleness: float = 0, record: bool = True) -> None:
-        self._transport = transport
+    def __init__(self, server: Server, timeout: float, max_staleness: float = 0, record: bool = True) -> None:
+        self._transport = Transport(server, timeout)
         self._max_staleness = max_staleness
         self._always = {} if record else {"record": False}
         self._kept: dict[tuple[str, bytes], tuple[float, Any]] = {}
@@ -38,7 +39,7 @@ class RemoteDoor:
     def check(self, request: CheckRequest) -> Check:
         check = self._ask("check", Check, request)
         if request.source is None and check.tool != request.tool:
-            raise self._transport.unusable("its answer is about another tool")
+            raise self._transport.server.unusable("its answer is about another tool")
         return check
 
     def _ask(self, route: str, kind: type[A], request: Request, **more: object) -> A:
@@ -49,7 +50,7 @@ class RemoteDoor:
             try:
                 answer = kind.from_dict(data)
             except InvalidInputError as error:
-                raise self._transport.unusable(f"its answer is not understood ({error})") from None
+                raise self._transport.server.unusable(f"its answer is not understood ({error})") from None
             # A person's approval is always sent, because it is there to be recorded.
             if self._max_staleness and not getattr(request, "approval", None):
                 self._keep((route, body), asked_at + self._max_staleness, answer, request.at is None)

@@ -8,12 +8,12 @@ from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import invalid
 from ..base.words import quoted
 from ..policy.decide.request import CheckRequest, Request, profile_check, profile_request
-from .remote import RemoteDoor
-from .transport import Transport, is_server
+from .server import Server, is_server
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
     from .local import LocalDoor
+    from .remote import RemoteDoor
 
 TIMEOUT = 10  # seconds
 
@@ -62,10 +62,13 @@ class ToolPolicyResolver:
         if type(self._timeout) not in (int, float) or not 0 < self._timeout <= 86_400:
             raise invalid("timeout", f"must be more than 0 seconds, and a day at most, not {quoted(timeout)}")
         self._door: LocalDoor | RemoteDoor
+        # Each is imported here, because SQLAlchemy and urllib3 are slow to import and only one is needed.
         if is_server(database):
-            self._door = RemoteDoor(Transport(str(database), token, self._timeout), max_staleness)
+            from . import remote
+
+            self._door = remote.RemoteDoor(Server(str(database), token), self._timeout, max_staleness)
         else:
-            from . import local  # SQLAlchemy is slow to import, and a server's client does without it
+            from . import local
 
             self._door = local.LocalDoor(database, self._timeout, max_staleness)
 

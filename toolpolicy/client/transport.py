@@ -1,185 +1,78 @@
-"""Talking to a toolpolicy server. Any reply but a well-formed answer becomes an error.
-
-It is built on the standard library's client, which adds the least to each call and to a program's start.
-"""
+"""Sending requests to a toolpolicy server."""
 
 import io
-import json
 import os
-import re
 import socket
-import warnings
-from ast import literal_eval
-from collections.abc import Mapping
-from contextlib import suppress
-from functools import partial
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
-from ipaddress import ip_address
-from ssl import SSLEOFError, create_default_context
+from http.client import HTTPResponse
 from time import monotonic
 from typing import Any
-from urllib.parse import quote, urlsplit
 
-from ..base.errors import (
-    AccessDeniedError,
-    ConflictError,
-    DatabaseUnavailableError,
-    InvalidInputError,
-    Problem,
-    ToolPolicyError,
-    UnknownRecordError,
-    invalid,
-)
+from urllib3 import BaseHTTPResponse, HTTPConnectionPool, HTTPSConnectionPool, Retry, Timeout, exceptions
+from urllib3.connection import HTTPConnection, HTTPSConnection
 
-MAX_BODY = 1024 * 1024  # of a runtime's question
-_LONGEST_REPLY = 512 * 1024 * 1024
+from .server import Server
+
 _MOST_IDLE = 32
-
-
-def is_server(target: object) -> bool:
-    return isinstance(target, str) and target.lstrip().lower().startswith(("http://", "https://"))
-
-
-class RefusedChangeError(ToolPolicyError):
-    """A change would break a contract. `change` is the JSON of what it would have done."""
-
-    def __init__(self, message: str, change: dict[str, Any]) -> None:
-        super().__init__(message)
-        self.change = change
+_NO_RETRY = Retry(False)
 
 
 class Transport:
-    """Kept-alive connections to one server, with one token. Safe across threads and forks."""
+    """Kept-alive connections to one server. Safe across threads and forks."""
 
-    def __init__(self, url: str, token: str | None, timeout: float) -> None:
-        secure, host, port, prefix = _address(url)
-        self.url = url.strip().rstrip("/")
-        self._api = f"{prefix}/api/v1/"
-        self._token = _checked(token)
-        self._headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
+    def __init__(self, server: Server, timeout: float) -> None:
+        self.server = server
         self._timeout = timeout
-        self._idle: list[HTTPConnection] = []
-        self._pid = os.getpid()
-        self._connect: partial[HTTPConnection] = partial(HTTPConnection, host, port)
-        if secure:
-            self._connect = partial(HTTPSConnection, host, port, context=create_default_context())
-        elif not _is_loopback(host):
-            warnings.warn(
-                f"{self.url} is plain http, so anyone on the network can read the token and change the"
-                " answers. Use https.",
-                stacklevel=4,
-            )
+        self._pools: dict[int, HTTPConnectionPool] = {}  # by process, as a fork must not use its parent's
 
     def close(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
+        if pool := self._pools.pop(os.getpid(), None):
+            pool.close()
 
     def send(self, route: str, body: bytes | None = None, *, repeatable: bool = True) -> Any:
         """The JSON that answers a POST of `body`, or a GET. A write is not `repeatable`."""
-        try:
-            reply, content = self._exchange(route, body, repeatable)
-        except TimeoutError:
-            raise self.unusable(f"it gave no answer within {self._timeout:g} seconds") from None
-        except OSError as error:
-            raise self.unusable(error.strerror or str(error)) from None
-        except (HTTPException, ValueError):
-            raise self.unusable("its reply is not valid HTTP, or was cut short") from None
-        media_type = reply.getheader("Content-Type", "").partition(";")[0].strip().lower()
-        with suppress(ValueError, LookupError, TypeError, SyntaxError, RecursionError):
-            if reply.status == 200 and media_type == "application/json":
-                return json.loads(content)
-            if reply.status >= 400 and media_type == "application/problem+json":
-                raise self._error(reply.status, json.loads(content.decode().replace(self._token, "...")))
-        if 300 <= reply.status < 400:
-            raise self.unusable(f"it redirects ({reply.status}), and a token never follows a redirect")
-        raise self.unusable(f"its reply ({reply.status}) is not toolpolicy's; check the URL and any proxy")
-
-    def unusable(self, cause: str) -> DatabaseUnavailableError:
-        return DatabaseUnavailableError(f"The server {self.url} cannot be used: {cause.rstrip('.')}.")
-
-    def _exchange(self, route: str, body: bytes | None, repeatable: bool) -> tuple[HTTPResponse, bytes]:
         deadline = monotonic() + self._timeout
-        if self._pid != os.getpid():  # the connections are the parent's
-            self.close()
-            self._pid = os.getpid()
-        if repeatable:
-            # There may be no idle connection, or the server may have closed it meanwhile.
-            with suppress(IndexError, ConnectionError, SSLEOFError):
-                return self._exchange_on(self._idle.pop(), route, body, deadline)
-        return self._exchange_on(self._connect(), route, body, deadline)
-
-    def _exchange_on(
-        self, connection: HTTPConnection, route: str, body: bytes | None, deadline: float
-    ) -> tuple[HTTPResponse, bytes]:
         try:
-            if connection.sock is None:
-                connection.timeout = _time_left(deadline)
-                connection.connect()
-            connection.sock.settimeout(_time_left(deadline))
-            connection.response_class = partial(_timed_reply, deadline)  # type: ignore[assignment]
-            connection.request("GET" if body is None else "POST", self._api + route, body, self._headers)
-            with connection.getresponse() as reply:
-                content = reply.read(_LONGEST_REPLY)
-                reusable = reply.isclosed() and reply.status == 200
-        except BaseException:
-            connection.close()
-            raise
-        if reusable and len(self._idle) < _MOST_IDLE:
-            self._idle.append(connection)
-        else:
-            connection.close()
-        return reply, content
+            try:
+                reply = self._exchange(route, body, deadline)
+            except exceptions.ProtocolError as error:
+                # A server or a proxy may close an idle connection just as it is used again.
+                if not repeatable or not isinstance(error.args[-1], ConnectionError):
+                    raise
+                reply = self._exchange(route, body, deadline)
+        except (exceptions.HTTPError, OSError, OverflowError, MemoryError) as error:
+            sent = not repeatable and not isinstance(error, exceptions.ConnectTimeoutError)
+            doubt = "; the history shows whether the change was stored" if sent else ""
+            raise self.server.unusable(self._cause(error) + doubt) from None
+        return self.server.answer(reply.status, reply.headers.get("Content-Type", ""), reply.data)
 
-    def _error(self, status: int, details: Mapping[str, Any]) -> ToolPolicyError:
-        """The error that a resolver on the database would have raised."""
-        detail, problems = str(details["detail"]), [_problem(**error) for error in details.get("errors", ())]
-        if status in (401, 403):
-            return AccessDeniedError(detail)
-        if status == 404 and problems:
-            return UnknownRecordError(*problems)
-        if status in (400, 413, 422):
-            return InvalidInputError(*(problems or [Problem("", detail)]))
-        if status == 409:
-            return (
-                RefusedChangeError(detail, details["change"])
-                if "change" in details
-                else ConflictError(detail)
-            )
-        return self.unusable(f"it answered {status}: {detail}")
+    def _exchange(self, route: str, body: bytes | None, deadline: float) -> BaseHTTPResponse:
+        pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), self._new_pool())
+        return pool.urlopen(
+            "GET" if body is None else "POST",
+            self.server.api + route,
+            body,
+            retries=_NO_RETRY,
+            redirect=False,
+            assert_same_host=False,
+            timeout=Timeout(total=_time_left(deadline)),
+            decode_content=False,
+        )
 
+    def _new_pool(self) -> HTTPConnectionPool:
+        server = self.server
+        kind = HTTPSConnectionPool if server.secure else HTTPConnectionPool
+        pool = kind(server.host, server.port, maxsize=_MOST_IDLE, headers=server.headers)
+        pool.ConnectionCls = _TimedTlsConnection if server.secure else _TimedConnection
+        return pool
 
-def _problem(field: str, message: str, **_: object) -> Problem:
-    hinted = re.fullmatch(r"""(?s)(.*); did you mean ('.*'|".*")\?""", message)
-    return Problem(field, hinted[1], literal_eval(hinted[2])) if hinted else Problem(field, message)
-
-
-def _address(url: str) -> tuple[bool, str, int, str]:
-    """Whether it is https, and its host, port and path. No message quotes it, as it may hold a secret."""
-    if re.search("[@?#]", url):
-        raise invalid("server", "its URL must have no user, password or query; give the token separately")
-    with suppress(ValueError):
-        parts = urlsplit(url.strip())
-        secure, host = parts.scheme == "https", (parts.hostname or "").encode("idna").decode()
-        if re.fullmatch(r"[!-~]+", host):
-            return secure, host, parts.port or (443 if secure else 80), quote(parts.path.rstrip("/"), "/%")
-    raise invalid("server", "is not a URL such as https://policy.example.com")
-
-
-def _checked(token: object) -> str:
-    given = os.environ.get("TOOLPOLICY_TOKEN", "") if token is None else token
-    if given == "":
-        raise invalid("token", "a server needs one; set TOOLPOLICY_TOKEN, or give the resolver `token=`")
-    if not isinstance(given, str) or not re.fullmatch(r"[!-~]+", given.strip()):
-        raise invalid("token", "is not one that `toolpolicy token create` printed")
-    return given.strip()
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    def _cause(self, error: BaseException) -> str:
+        """In our own words or the system's. urllib3's may quote the reply, which may echo the token."""
+        for cause in (error, error.__cause__, *error.args):
+            if isinstance(cause, TimeoutError):
+                return f"it gave no answer within {self._timeout:g} seconds"
+            if isinstance(cause, OSError):
+                return cause.strerror or str(cause)
+        return "its reply is not valid HTTP, or was cut short"
 
 
 def _time_left(deadline: float) -> float:
@@ -188,15 +81,12 @@ def _time_left(deadline: float) -> float:
     return left
 
 
-def _timed_reply(deadline: float, sock: socket.socket, **options: Any) -> HTTPResponse:
-    return HTTPResponse(_TimedSocket(sock, deadline), **options)  # type: ignore[arg-type]
-
-
 class _TimedSocket(io.RawIOBase):
-    """Reads until a deadline. A socket's own timeout starts again with each byte, so a drip never ends."""
+    """Reads until the socket's timeout has passed in all. By itself it starts again with each byte."""
 
-    def __init__(self, sock: socket.socket, deadline: float) -> None:
-        self._socket, self._file, self._deadline = sock, sock.makefile("rb", buffering=0), deadline
+    def __init__(self, sock: socket.socket) -> None:
+        self._socket, self._file = sock, sock.makefile("rb", buffering=0)
+        self._deadline = monotonic() + (sock.gettimeout() or 0)
 
     def makefile(self, mode: str) -> io.BufferedReader:
         return io.BufferedReader(self)
@@ -211,3 +101,16 @@ class _TimedSocket(io.RawIOBase):
     def close(self) -> None:
         self._file.close()
         super().close()
+
+
+class _TimedReply(HTTPResponse):
+    def __init__(self, sock: socket.socket, **options: Any) -> None:
+        super().__init__(_TimedSocket(sock), **options)  # type: ignore[arg-type]
+
+
+class _TimedConnection(HTTPConnection):
+    response_class = _TimedReply
+
+
+class _TimedTlsConnection(HTTPSConnection):
+    response_class = _TimedReply

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
 from ...base.words import quoted
-from ...client.transport import MAX_BODY
+from ...client.server import MAX_BODY
 from ..access import ANYONE, TOKEN, needs
 from ..state import reader
 from . import questions
