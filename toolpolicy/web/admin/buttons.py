@@ -14,7 +14,10 @@ from ...policy.edit.draft import Draft
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
 from ..access import needs
-from . import what_if
+from .resolve_page import resolve_page
+from .resolve_subject import Subject
+from .try_call import keeping, posted_call
+from ...base.errors import InvalidInputError
 from .review import confirm
 from .search import FILTERS
 from .view import View
@@ -22,7 +25,7 @@ from .view import View
 Revise = Callable[[Policy, Profile], Profile]
 
 
-def _revise(revise: Revise, title: str, **extras: object) -> ResponseReturnValue:
+def _revise(revise: Revise, title: str, **extras: Any) -> ResponseReturnValue:
     name = request.form.get("profile", "")
 
     def edit(draft: Draft) -> None:
@@ -65,19 +68,34 @@ class ButtonsView(View):
     @needs("editor")
     def keep(self) -> ResponseReturnValue:
         """Save a what-if to its profile, or as a new one."""
-        profile, changed = request.form.get("profile", ""), request.form.get("what_if", "")
-        back = url_for("resolve.index", profile=profile, what_if=changed)
+        subject = Subject()
+        context = subject.profile.context
         if "new_name" not in request.form:
-            return _revise(
-                lambda _, stored: what_if.applied(stored, changed),
-                f"Save the what-if to {profile}",
-                back=back,
-            )
-        new = Profile.parse({"name": request.form["new_name"]})
+            title = f"Save the what-if to {subject.profile.name}"
+            return _revise(lambda _, stored: stored.but(context=context), title, **_way_back(subject))
+        try:
+            new = Profile.parse({"name": request.form["new_name"]}).but(context=context)
+            title, then = f"Save the what-if as {new.name}", url_for("resolve.index", profile=new.name)
+            return confirm(lambda draft: draft.add(new), title, then, **_way_back(subject))
+        except InvalidInputError as error:
+            return resolve_page(subject, status=422, name_problems=error.problems[:5])
 
-        def edit(draft: Draft) -> None:
-            draft.add(new.but(context=what_if.applied(draft.find(Profile, profile), changed).context))
+    @expose("/call", methods=("POST",))
+    @needs("editor")
+    def call(self) -> ResponseReturnValue:
+        """Keep a call that was tried as a contract term. A what-if is saved with it, since it needs that."""
+        subject, call = Subject(), posted_call()
+        what_if = subject.what_if
 
-        return confirm(
-            edit, f"Save the what-if as {new.name}", url_for("resolve.index", profile=new.name), back=back
-        )
+        def revise(_: Policy, stored: Profile) -> Profile:
+            return keeping(stored.but(context=what_if.context) if what_if else stored, call)
+
+        title = f"Keep a call of {call.tool} in the contract of {subject.profile.name}"
+        if what_if:
+            return _revise(revise, f"{title}, and save the what-if", **_way_back(subject))
+        return _revise(revise, title, always_review=False)
+
+
+def _way_back(subject: Subject) -> dict[str, object]:
+    """Where the review's Cancel goes."""
+    return {"back": subject.url(), "back_posts": subject.what_if and not subject.what_if.fits_a_url}

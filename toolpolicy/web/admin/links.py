@@ -1,5 +1,6 @@
 """Links between pages, and paging."""
 
+import re
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 from urllib.parse import urlencode
@@ -28,9 +29,13 @@ def fix_url(place: Place) -> str:
         return record_url(place.kind, place.name)
     if place.field == "projections":
         return url_for("projection.create_view", ability=place.name)
+    return url_for(f"{place.kind}.edit_view", id=place.name, _anchor=control_id(place.field))
+
+
+def control_id(field: str) -> str:
+    """The id of the form control that edits a field such as `context.deny` or `rules[0].only`."""
     # The list of allowed tools is out of sight until the choice above it is made.
-    control = place.field.replace(".", "-").replace("allow_only", "allow_list")
-    return url_for(f"{place.kind}.edit_view", id=place.name, _anchor=f"field-{control}")
+    return "-".join(["field", *re.findall(r"[^.\[\]]+", field.replace("allow_only", "allow_list"))])
 
 
 def page_number(key: str = "page") -> int:

@@ -1,88 +1,87 @@
-"""The matrix: tools by profiles."""
+"""The matrix: tools by profiles. With a search, it also says who can use each tool that was found."""
 
-from functools import reduce
-from itertools import chain
-from operator import and_, or_
+from itertools import chain, groupby
+from typing import Any
 
 from flask import Response, request
+from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
-from ...base.fields import ACTIONS
 from ...policy.decide.decision import Decision
-from ...policy.decide.gates import GATES
 from ...policy.edit.diff import RecordChange
-from ...policy.model.bits import select
 from ...policy.model.catalog import CatalogTool
 from ...policy.model.records import Profile
 from ..access import needs
 from ..state import snapshot
 from . import spreadsheet
 from .links import Page
-from .search import tool_filter
+from .look_up import Column, tools_among, who_sees
+from .search import FILTERS, GATE_WORDS, former_names, tool_filter
 from .view import View
+from .what_if import WhatIf, filters_moved_to_url, revisitable
+
+TOOLS_ON_A_PAGE = 100
+TOOLS_LOOKED_UP = 20
+PROFILES_ON_A_PAGE = 12
 
 
-def _chosen_profiles() -> list[Profile]:
-    policy = snapshot().policy
-    picked = (policy.find(Profile, name) for name in request.args.getlist("profile") if name)
-    return list({profile.name: profile for profile in picked}.values()) or policy.sorted(Profile)
+def _columns(what_if: WhatIf | None) -> list[Column]:
+    now = snapshot()
+    picked = (now.policy.find(Profile, name) for name in request.args.getlist("profile") if name)
+    profiles = list({profile.name: profile for profile in picked}.values()) or now.policy.sorted(Profile)
+    stored = [Column(profile.name, now.decision(profile)) for profile in profiles]
+    return [Column("The what-if", Decision(now.policy, what_if.context)), *stored] if what_if else stored
 
 
-def _chosen_tools(decisions: list[Decision]) -> list[CatalogTool]:
-    catalog = snapshot().policy.catalog
-    bits = catalog.all
-    if request.args.get("differ"):
-        bits = 0
-        for action in ACTIONS:
-            sets = [decision.stored.visible & decision.stored.actions[action] for decision in decisions]
-            bits |= reduce(or_, sets, 0) & ~reduce(and_, sets, -1)
-    if entry := request.args.get("entry"):
-        bits &= catalog.matching([entry[:200]])
-    tools = filter(tool_filter(), select(catalog.tools, bits))
-    return sorted(tools, key=lambda tool: tool.ability.category)
-
-
-def _column(decision: Decision) -> list[str]:
-    """For each stored tool, its action or else the first reason that hides it."""
-    run = decision.stored
-    cells = [""] * len(run.catalog.tools)
-    left = run.catalog.all
-    reasons = zip((gate.code for gate in GATES), run.blocked, strict=True)
-    for text, bits in (*reasons, *run.actions.items()):
-        for index in select(range(len(cells)), bits & left):
-            cells[index] = text
-        left &= ~bits
-    return cells
+def _tools(columns: list[Column]) -> list[CatalogTool]:
+    differing, entry = bool(request.args.get("differ")), request.args.get("entry", "")[:200]
+    return list(filter(tool_filter(), tools_among(snapshot().policy.catalog, columns, differing, entry)))
 
 
 class MatrixView(View):
-    @expose("/")
-    @needs("viewer")
-    def index(self) -> str:
-        now, profiles = snapshot(), _chosen_profiles()
-        decisions = [now.decision(profile) for profile in profiles]
-        tools = Page(_chosen_tools(decisions), 100)
-        seen_by = {t.name: sum(d.stored.visible >> t.index & 1 for d in decisions) for t in tools.items}
-        contexts = None
-        if len(profiles) == 2:
-            contexts = RecordChange.between(*(Profile(name="any", context=p.context) for p in profiles))
-        columns = Page(profiles, 12, "profiles_page")
-        return self.render(
-            "matrix.html",
-            tools=tools,
-            seen_by=seen_by,
-            columns=columns,
-            contexts=contexts,
-            everyone=now.policy.sorted(Profile),
-        )
+    @expose("/", methods=("GET", "POST"))
+    @needs("viewer")  # a POST only carries a large what-if
+    def index(self) -> ResponseReturnValue:
+        if moved := filters_moved_to_url(("profile", "base", "differ", *FILTERS)):
+            return moved
+        what_if = WhatIf.requested()
+        columns = _columns(what_if)
+        found = _tools(columns)
+        sought = (request.args.get("q") or request.args.get("entry", "")).strip()
+        if sought:
+            found.sort(key=lambda tool: not _is_called(tool, sought))
+        tools = Page(found, TOOLS_LOOKED_UP if sought else TOOLS_ON_A_PAGE)
+        shown: dict[str, Any] = {
+            "what_if": what_if,
+            "sought": sought,
+            "tools": tools,
+            "by_category": [(name, list(group)) for name, group in groupby(tools.items, _category)],
+            "everyone": snapshot().policy.sorted(Profile),
+            "seen": {tool.name: who_sees(tool, columns) for tool in tools.items},
+            "columns": Page(columns, PROFILES_ON_A_PAGE, "profiles_page"),
+            "gate_words": GATE_WORDS,
+        }
+        if len(columns) == 2:
+            pair = (Profile(name="any", context=column.decision.context) for column in columns)
+            shown["contexts"] = RecordChange.between(*pair)
+        return revisitable(self.render("matrix.html", **shown))
 
-    @expose("/export.csv")
+    @expose("/export.csv", methods=("GET", "POST"))
     @needs("viewer")
     def export(self) -> Response:
-        profiles = _chosen_profiles()
-        decisions = [snapshot().decision(profile) for profile in profiles]
-        tools, columns = _chosen_tools(decisions), [_column(decision) for decision in decisions]
-
-        head = ["category", "tool", *(profile.name for profile in profiles)]
-        rows = ([t.ability.category, t.name, *(column[t.index] for column in columns)] for t in tools)
+        columns = _columns(WhatIf.requested())
+        codes = [column.codes() for column in columns]
+        head = ["category", "tool", *(column.name for column in columns)]
+        rows = (
+            [tool.ability.category, tool.name, *(cells.get(tool.name, "unknown_tool") for cells in codes)]
+            for tool in _tools(columns)
+        )
         return spreadsheet.download("matrix.csv", chain([head], rows))
+
+
+def _is_called(tool: CatalogTool, name: str) -> bool:
+    return name.lower() in map(str.lower, (tool.name, tool.ability.name, *former_names(tool)))
+
+
+def _category(tool: CatalogTool) -> str:
+    return tool.ability.category

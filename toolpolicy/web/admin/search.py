@@ -1,23 +1,59 @@
-"""The tool filters that the resolve view and the matrix share."""
+"""Finding tools on the resolve view and the matrix, and the words for why one is hidden."""
 
 from collections.abc import Callable
 
 from flask import request
 
-from ...policy.model.catalog import CatalogTool
+from ...policy.model.catalog import CatalogTool, matches
 
 FILTERS = ("q", "category", "writes", "reason")
 
+# Each gate in a few words, for a heading or a cell. A reason's own message has the details.
+GATE_WORDS = {
+    "denied": "On the deny list",
+    "guardrail": "Denied by a guardrail",
+    "disabled": "Switched off",
+    "unavailable": "Not available",
+    "mode_mismatch": "For other modes",
+    "host_policy": "Off on this host",
+    "access_level": "Needs more access",
+    "not_opted_in": "Not opted in",
+    "agent_policy": "Agent's policy leaves it out",
+    "run_policy": "Run's policy leaves it out",
+    "category": "In another category",
+    "allow_only": "Not on the allow list",
+    "autonomous_write": "Writes unattended",
+    "pipeline_opt_in": "Not opted in for pipelines",
+    "narrowed": "Left out by the request",
+}
+
+
+def former_names(tool: CatalogTool) -> tuple[str, ...]:
+    return tool.projection.former_names + tool.ability.former_names
+
 
 def tool_filter() -> Callable[[CatalogTool], bool]:
+    """Each word of `q` must be in a tool's names, past or present, or in its description.
+
+    A word with a `*` is a pattern, and is matched as an entry of a deny list is.
+    """
     category, writes = request.args.get("category"), request.args.get("writes")
+    typed = request.args.get("q", "")[:1000].casefold().split()[:10]
+    patterns = [word for word in typed if "*" in word]
     # People ask about "files", and descriptions say "a file".
-    words = [word.removesuffix("s") for word in request.args.get("q", "").casefold().split()[:10]]
+    words = [word.removesuffix("s") for word in typed if "*" not in word]
 
     def passes(tool: CatalogTool) -> bool:
         if (category and tool.ability.category != category) or (writes and not tool.ability.writes):
             return False
-        text = f"{tool.name} {tool.ability.name} {tool.description}".casefold() if words else ""
-        return all(word in text for word in words)
+        if not typed:
+            return True
+        names = [name.lower() for name in (tool.name, tool.ability.name, *former_names(tool))]
+        text = " ".join([*names, tool.description.casefold()])
+        return all(word in text for word in words) and all(_covers(pattern, names) for pattern in patterns)
 
     return passes
+
+
+def _covers(pattern: str, names: list[str]) -> bool:
+    return any(("/" in pattern) == ("/" in name) and matches(pattern, name) for name in names)

@@ -1,23 +1,79 @@
-"""A what-if: the fields of a profile's context that differ, as JSON, small enough for a URL or a form."""
+"""A what-if: a whole run context that is not stored, and that each page hands on to the next.
+
+It travels as the argument `context`. That goes in the URL when it fits, so that the page can be shared, and
+in the body of a POST when it does not. The server keeps nothing.
+"""
+
+import base64
+import zlib
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from flask import Response, redirect, request
+from flask.typing import ResponseReturnValue
 
 from ...base.errors import invalid
-from ...base.jsondata import JsonText
+from ...base.jsondata import MAX_BYTES, JsonText
 from ...base.text import load_json
-from ...policy.edit.diff import differences
 from ...policy.model.context import Context
 from ...policy.model.records import Profile
 
-
-def between(stored: Context, tried: Context) -> str:
-    """Empty when they are the same."""
-    changed = {field: after for field, _, after in differences(stored.to_document(), tried.to_document())}
-    return JsonText.of(changed) if changed else ""
+LONGEST_READABLE = 600  # in a URL; a longer context is compressed
+LONGEST_IN_A_URL = 6000  # proxies commonly refuse a URL of more than 8 KB
 
 
-def applied(profile: Profile, what_if: str) -> Profile:
-    if not what_if:
-        return profile
-    changed = load_json(what_if)
-    if not isinstance(changed, dict):
-        raise invalid("what_if", "must be a JSON object")
-    return profile.but(context=Context.parse(profile.context.to_document() | changed, "context"))
+class WhatIf:
+    """A context, and `text`, the form in which it travels."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.text = str(JsonText.of(context.to_document()))
+        if len(quote(self.text)) > LONGEST_READABLE:
+            self.text = base64.urlsafe_b64encode(zlib.compress(self.text.encode())).decode()
+        self.fits_a_url = len(self.text) <= LONGEST_IN_A_URL
+
+    @classmethod
+    def requested(cls, base: Profile | None = None) -> "WhatIf | None":
+        """The one that came with this request, if any did."""
+        if text := request.values.get("context", "").strip():
+            return cls(Context.parse(_object(text if text[0] == "{" else _unpacked(text), "context"), "context"))
+        # Links that earlier versions made hold only the fields that differ from a stored profile.
+        if base and (text := request.values.get("what_if", "")):
+            return cls(Context.parse(base.context.to_document() | _object(text, "what_if"), "context"))
+        return None
+
+
+def _object(text: str, place: str) -> dict[str, Any]:
+    value = load_json(text)
+    if not isinstance(value, dict):
+        raise invalid(place, "must be a JSON object")
+    return value
+
+
+def _unpacked(text: str) -> str:
+    stream = zlib.decompressobj()
+    try:
+        unpacked = stream.decompress(base64.urlsafe_b64decode(text), MAX_BYTES).decode()
+    except (ValueError, zlib.error):
+        unpacked = ""
+    if not (unpacked and stream.eof):
+        raise invalid("context", "is not a what-if that can be read; the link may have been cut short")
+    return unpacked
+
+
+def filters_moved_to_url(names: Iterable[str]) -> ResponseReturnValue | None:
+    """Pages read their filters from the URL, but a filter form that carries a large what-if must be posted.
+
+    Status 307 has the browser send the same body again, to a URL that has the filters.
+    """
+    posted = [(name, value) for name in names for value in request.form.getlist(name)]
+    if "filtering" in request.form and posted and not request.query_string:
+        return redirect(f"{request.script_root}{request.path}?{urlencode(posted)}", 307)
+    return None
+
+
+def revisitable(page: str, status: int = 200) -> Response:
+    """Let Back return to a page that a POST made, where the browser would otherwise ask to resubmit."""
+    headers = {"Cache-Control": "private, no-cache"} if request.method == "POST" else {}
+    return Response(page, status, headers)

@@ -1,0 +1,77 @@
+"""What the resolve view shows about one run."""
+
+from typing import Any
+
+from flask import Response, render_template, request
+
+from ...base.errors import UnknownRecordError
+from ...base.jsondata import JsonText
+from ...policy.decide.contracts import breaches
+from ...policy.decide.decision import ToolVerdict
+from ...policy.decide.gates import GATES
+from ...policy.decide.notices import Spelling
+from ...policy.edit.diff import RecordChange
+from ...policy.edit.impact import impact
+from ...policy.model.records import Profile
+from ..forms.records import WhatIfForm
+from .links import Page, control_id
+from .resolve_subject import Subject
+from .review import Effect
+from .search import GATE_WORDS, tool_filter
+from .try_call import Trial
+from .what_if import revisitable
+
+VISIBLE_ON_A_PAGE = 200
+HIDDEN_ON_A_PAGE = 100  # for each reason
+USUAL_FORMAT = "openai"
+CHARACTERS_IN_A_TOKEN = 4
+
+
+def token_estimate(payload: object) -> int:
+    return -(-len(JsonText.of(payload)) // CHARACTERS_IN_A_TOKEN)
+
+
+def resolve_page(
+    subject: Subject, form: WhatIfForm | None = None, status: int = 200, **shown: Any
+) -> Response:
+    """`form` is the what-if's form as it was sent, when it has mistakes to show."""
+    form = WhatIfForm.showing(subject.profile) if form is None else form
+    shown |= {"subject": subject, "form": form, "gate_words": GATE_WORDS, "control_id": control_id}
+    try:
+        decision = subject.decision
+    except UnknownRecordError as error:
+        # The what-if names an agent or a guardrail that has gone. Its form lets the person mend that.
+        if not form.problems:
+            form.mark(error.problems)
+        return revisitable(render_template("resolve/unanswered.html", **shown), 404)
+
+    everything, passes = decision.verdicts(), tool_filter()
+    found = [verdict for verdict in everything if passes(verdict.tool)]
+    reason = request.args.get("reason")
+    if reason:
+        found = [verdict for verdict in found if any(gate.code == reason for gate in verdict.gates)]
+    spelling = Spelling.of(decision)
+    shown |= {
+        "visible": Page([v for v in found if v.visible], VISIBLE_ON_A_PAGE, "visible_page"),
+        "hidden": _by_reason([v for v in found if not v.visible], reason),
+        "hidden_count": len(everything) - len(decision.names),
+        "tokens": token_estimate(subject.answer.to(USUAL_FORMAT)),
+        "reasons": [gate.code for gate in GATES if any(gate in v.gates for v in everything)],
+        "missing": [(name, spelling.why_missing(decision, name)) for name in decision.missing_required[:50]],
+        "breaches": breaches(subject.profile, decision),
+        "profiles": subject.snapshot.policy.sorted(Profile),
+        "trial": Trial.requested(decision),
+    }
+    if subject.what_if and (stored := subject.stored):
+        difference = impact(stored.name, subject.snapshot.decision(stored), decision, set())
+        shown["difference"] = Effect.of(difference, decision.policy.catalog, {})
+        shown["edited"] = RecordChange.between(stored, subject.profile)
+    return revisitable(render_template("resolve/index.html", **shown), status)
+
+
+def _by_reason(hidden: list[ToolVerdict], chosen: str | None) -> dict[str, Page[ToolVerdict]]:
+    """Each tool once: under the reason that the filter chose, or else under its first."""
+    groups: dict[str, list[ToolVerdict]] = {gate.code: [] for gate in GATES}
+    for verdict in hidden:
+        groups[chosen or verdict.gates[0].code].append(verdict)
+    return {code: Page(group, HIDDEN_ON_A_PAGE, f"{code}_page") for code, group in groups.items() if group}
