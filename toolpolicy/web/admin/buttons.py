@@ -7,6 +7,7 @@ from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
+from ...base.errors import InvalidInputError
 from ...policy.decide.contracts import locked
 from ...policy.decide.decision import Decision
 from ...policy.edit import grants
@@ -16,10 +17,9 @@ from ...policy.model.records import Profile
 from ..access import needs
 from .resolve_page import resolve_page
 from .resolve_subject import Subject
-from .try_call import keeping, posted_call
-from ...base.errors import InvalidInputError
 from .review import confirm
 from .search import FILTERS
+from .try_call import keeping, posted_call
 from .view import View
 
 Revise = Callable[[Policy, Profile], Profile]

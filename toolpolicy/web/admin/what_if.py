@@ -37,7 +37,9 @@ class WhatIf:
     def requested(cls, base: Profile | None = None) -> "WhatIf | None":
         """The one that came with this request, if any did."""
         if text := request.values.get("context", "").strip():
-            return cls(Context.parse(_object(text if text[0] == "{" else _unpacked(text), "context"), "context"))
+            return cls(
+                Context.parse(_object(text if text[0] == "{" else _unpacked(text), "context"), "context")
+            )
         # Links that earlier versions made hold only the fields that differ from a stored profile.
         if base and (text := request.values.get("what_if", "")):
             return cls(Context.parse(base.context.to_document() | _object(text, "what_if"), "context"))
