@@ -159,8 +159,8 @@ def test_the_matrix_compares_two_profiles(viewer):
     )
     assert page.texts(".matrix tbody tr") == [
         "workspace",
-        "workspace_edit ✎ writes seen by 1 of 2 ✓ direct not_opted_in +1",
-        "workspace_write ✎ writes seen by 1 of 2 ✓ direct not_opted_in +1",
+        "workspace_edit ✎ writes usable by 1 of 2 ✓ direct Not opted in +1",
+        "workspace_write ✎ writes usable by 1 of 2 ✓ direct Not opted in +1",
     ]
     assert "context.allow_only" in page.texts(".diff")[0]
 

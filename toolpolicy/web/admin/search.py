@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from flask import request
 
-from ...policy.model.catalog import CatalogTool, matches
+from ...policy.model.catalog import CatalogTool
+from ...policy.rules.wildcard import Wildcard
 
 FILTERS = ("q", "category", "writes", "reason")
 
@@ -39,7 +40,7 @@ def tool_filter() -> Callable[[CatalogTool], bool]:
     """
     category, writes = request.args.get("category"), request.args.get("writes")
     typed = request.args.get("q", "")[:1000].casefold().split()[:10]
-    patterns = [word for word in typed if "*" in word]
+    patterns = [Wildcard(word) for word in typed if "*" in word]
     # People ask about "files", and descriptions say "a file".
     words = [word.removesuffix("s") for word in typed if "*" not in word]
 
@@ -55,5 +56,5 @@ def tool_filter() -> Callable[[CatalogTool], bool]:
     return passes
 
 
-def _covers(pattern: str, names: list[str]) -> bool:
-    return any(("/" in pattern) == ("/" in name) and matches(pattern, name) for name in names)
+def _covers(pattern: Wildcard, names: list[str]) -> bool:
+    return any(("/" in pattern.sample) == ("/" in name) and pattern.matches(name) for name in names)
