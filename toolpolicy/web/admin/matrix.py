@@ -18,7 +18,7 @@ from .links import Page
 from .look_up import Column, tools_among, who_sees
 from .search import FILTERS, GATE_WORDS, former_names, tool_filter
 from .view import View
-from .what_if import WhatIf, filters_moved_to_url, revisitable
+from .what_if import WhatIf, accept_posted_filters, revisitable
 
 TOOLS_ON_A_PAGE = 100
 TOOLS_LOOKED_UP = 20
@@ -42,8 +42,7 @@ class MatrixView(View):
     @expose("/", methods=("GET", "POST"))
     @needs("viewer")  # a POST only carries a large what-if
     def index(self) -> ResponseReturnValue:
-        if moved := filters_moved_to_url(("profile", "base", "differ", *FILTERS)):
-            return moved
+        accept_posted_filters(("profile", "base", "differ", *FILTERS))
         what_if = WhatIf.requested()
         columns = _columns(what_if)
         found = _tools(columns)

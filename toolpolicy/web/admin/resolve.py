@@ -21,7 +21,7 @@ from .resolve_page import USUAL_FORMAT, resolve_page, token_estimate
 from .resolve_subject import Subject, past_snapshot
 from .search import FILTERS
 from .view import View
-from .what_if import filters_moved_to_url, revisitable
+from .what_if import accept_posted_filters, revisitable
 
 LONGEST_PAYLOAD_SHOWN = 300_000
 
@@ -30,8 +30,7 @@ class ResolveView(View):
     @expose("/", methods=("GET", "POST"))
     @needs("viewer")  # a POST only tries something out
     def index(self) -> ResponseReturnValue:
-        if moved := filters_moved_to_url(("profile", "at", *FILTERS)):
-            return moved
+        accept_posted_filters(("profile", "at", *FILTERS))
         if not request.values.get("profile") and not request.values.get("context"):
             past = past_snapshot()
             profiles = (past or snapshot()).policy.sorted(Profile)

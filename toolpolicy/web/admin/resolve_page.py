@@ -16,7 +16,7 @@ from ...policy.model.records import Profile
 from ..forms.records import WhatIfForm
 from .links import Page, control_id
 from .resolve_subject import Subject
-from .review import Effect
+from .effects import Effect
 from .search import GATE_WORDS, tool_filter
 from .try_call import Trial
 from .what_if import revisitable
@@ -64,7 +64,8 @@ def resolve_page(
     }
     if subject.what_if and (stored := subject.stored):
         difference = impact(stored.name, subject.snapshot.decision(stored), decision, set())
-        shown["difference"] = Effect.of(difference, decision.policy.catalog, {})
+        forbidden = decision.with_action("forbidden")
+        shown["difference"] = Effect.of(difference, decision.policy.catalog, {}, forbidden=forbidden)
         shown["edited"] = RecordChange.between(stored, subject.profile)
     return revisitable(render_template("resolve/index.html", **shown), status)
 

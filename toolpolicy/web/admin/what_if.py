@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from flask import Response, redirect, request
-from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import ImmutableMultiDict
 
 from ...base.errors import invalid
 from ...base.jsondata import MAX_BYTES, JsonText
@@ -37,9 +37,8 @@ class WhatIf:
     def requested(cls, base: Profile | None = None) -> "WhatIf | None":
         """The one that came with this request, if any did."""
         if text := request.values.get("context", "").strip():
-            return cls(
-                Context.parse(_object(text if text[0] == "{" else _unpacked(text), "context"), "context")
-            )
+            document = _object(text if text.startswith("{") else _unpacked(text), "context")
+            return cls(Context.parse(document, "context"))
         # Links that earlier versions made hold only the fields that differ from a stored profile.
         if base and (text := request.values.get("what_if", "")):
             return cls(Context.parse(base.context.to_document() | _object(text, "what_if"), "context"))
@@ -64,15 +63,10 @@ def _unpacked(text: str) -> str:
     return unpacked
 
 
-def filters_moved_to_url(names: Iterable[str]) -> ResponseReturnValue | None:
-    """Pages read their filters from the URL, but a filter form that carries a large what-if must be posted.
-
-    Status 307 has the browser send the same body again, to a URL that has the filters.
-    """
-    posted = [(name, value) for name in names for value in request.form.getlist(name)]
-    if "filtering" in request.form and posted and not request.query_string:
-        return redirect(f"{request.script_root}{request.path}?{urlencode(posted)}", 307)
-    return None
+def accept_posted_filters(names: Iterable[str]) -> None:
+    """Pages read their filters from the query, but a filter form that carries a large what-if is posted."""
+    if "filtering" in request.form:
+        request.args = ImmutableMultiDict([(name, v) for name in names for v in request.form.getlist(name)])
 
 
 def revisitable(page: str, status: int = 200) -> Response:
