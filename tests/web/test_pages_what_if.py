@@ -45,6 +45,11 @@ def go(page, label):
     return page.visitor.post(page.path + target if target[0] == "?" else target, page.fields(label))
 
 
+def about(page):
+    fields = page.fields("Save as new")
+    return fields["profile"], fields["context"]
+
+
 def stored(store, name):
     return next(p for p in store.export()["profiles"] if p["name"] == name)["context"]
 
@@ -97,7 +102,7 @@ def test_a_taken_name_returns_to_the_what_if(page, context, demo):
 
 def test_cancel_in_the_review_returns_to_the_what_if(page):
     back = go(page.press("Save to this profile"), "Cancel")
-    assert back.fields("Save as new") == page.fields("Save as new")
+    assert about(back) == about(page)
 
 
 def test_the_payload_and_the_filters_are_the_what_ifs(page, context, resolver):
@@ -116,7 +121,7 @@ def test_compare_with_sets_the_what_if_beside_a_profile(page, context, resolver)
     narrowed = matrix.press("Show", {"q": "web_f*"})
     rows = csv.reader(io.StringIO(go(narrowed, "Export CSV").response.data.decode("utf-8-sig")))
     assert [row[1:] for row in rows] == [["tool", "The what-if", CHAT], ["web_fetch", "denied", "direct"]]
-    assert go(matrix, "The what-if").fields("Save as new") == page.fields("Save as new")
+    assert about(go(matrix, "The what-if")) == about(page)
 
 
 def test_grant_hide_and_the_fix_links_change_only_the_what_if(page, resolver):

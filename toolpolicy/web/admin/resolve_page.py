@@ -14,9 +14,9 @@ from ...policy.edit.diff import RecordChange
 from ...policy.edit.impact import impact
 from ...policy.model.records import Profile
 from ..forms.records import WhatIfForm
+from .effects import Effect
 from .links import Page, control_id
 from .resolve_subject import Subject
-from .effects import Effect
 from .search import GATE_WORDS, tool_filter
 from .try_call import Trial
 from .what_if import revisitable

@@ -8,9 +8,9 @@ import base64
 import zlib
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
-from flask import Response, redirect, request
+from flask import Response, request
 from werkzeug.datastructures import ImmutableMultiDict
 
 from ...base.errors import invalid
