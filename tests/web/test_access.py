@@ -9,7 +9,10 @@ from .pages import Visitor
 
 OPEN = {"/login", "/healthz", "/readyz", "/api/v1/openapi.json", "/static/<path:filename>"}
 # What a viewer may post to: none of it changes the policy.
-VIEWERS_MAY_POST = {"/logout", "/admin/password/", "/admin/resolve/"}
+VIEWERS_MAY_POST = {
+    *("/logout", "/admin/password/"),
+    *("/admin/resolve/", "/admin/resolve/payload", "/admin/matrix/", "/admin/matrix/export.csv"),
+}
 
 
 def routes(app):
