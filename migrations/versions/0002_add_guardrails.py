@@ -86,6 +86,7 @@ def add_columns() -> None:
             f"ALTER TABLE {table} ADD COLUMN record_arguments BOOLEAN NOT NULL DEFAULT false"
             + (check if is_sqlite() else "")
         )
+    op.execute("ALTER TABLE revisions ADD COLUMN reverts INTEGER")
     op.execute("ALTER TABLE revision_impacts ADD COLUMN rules TEXT NOT NULL DEFAULT '{}'")
     op.execute(
         "ALTER TABLE tokens ADD COLUMN role TEXT NOT NULL DEFAULT 'runtime'"
@@ -98,6 +99,7 @@ def downgrade() -> None:
         for table in EARLIER_POLICY_TABLES:
             op.execute(f"ALTER TABLE {table} ENABLE TRIGGER stamp_{table}")
     op.execute("ALTER TABLE tokens DROP COLUMN role")
+    op.execute("ALTER TABLE revisions DROP COLUMN reverts")
     op.execute("ALTER TABLE revision_impacts DROP COLUMN rules")
     for table in ("agents", "profiles"):
         op.execute(f"ALTER TABLE {table} DROP COLUMN record_arguments")

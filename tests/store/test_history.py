@@ -22,6 +22,11 @@ def rename(database, model, old, new):
     write(Reader(database), lambda draft: draft.rename(model, {old: new}), Terms())
 
 
+def pass_on_a_name(draft):
+    draft.rename(Projection, {"b": "c"})
+    draft.rename(Projection, {"a": "b"})
+
+
 def projection(name, **fields):
     return {"projections": [{"name": name, "ability": f"test/{name}", **fields}]}
 
@@ -132,14 +137,10 @@ def test_history_grows_with_the_change_and_not_with_the_catalog(url, store):
 
 
 def test_at_gives_back_every_earlier_policy(store, database, resolver):
-    def swap(draft):
-        draft.rename(Projection, {"b": "c"})
-        draft.rename(Projection, {"a": "b"})
-
     exports = [store.export()]
     for step in (
         lambda: store.apply(tools("a", "b")),
-        lambda: write(Reader(database), swap, Terms()),
+        lambda: write(Reader(database), pass_on_a_name, Terms()),
         lambda: store.apply(tools("d"), prune=True),
         lambda: write(Reader(database), reverting(Reader(database), 3), Terms()),
     ):
@@ -164,3 +165,58 @@ def test_an_unknown_or_damaged_revision_is_a_clear_error(url, store, database):
     sql(url, "UPDATE revision_changes SET after = '{' WHERE revision = 1")
     with pytest.raises(DatabaseUnavailableError, match="Revision 1 is damaged"):
         store.export(at=1)
+
+
+@pytest.mark.parametrize("kind", ["profile", None])
+def test_a_renamed_profile_keeps_what_it_lost_under_its_old_name(store, database, kind):
+    store.apply(tools("a", "b"))
+    store.apply(projection("b", enabled=False))
+    rename(database, Profile, "chat", "talk")
+
+    assert numbers(database, kind=kind, name="talk") == [3, 2, 1]
+    lost, gained = revisions(database, kind=kind, name="talk", tool="b")
+    assert (lost.impact[0].lost, gained.impact[0].gained) == (("b",), ("b",))
+
+
+def test_two_records_that_pass_on_a_name_in_one_revision_keep_their_own_histories(store, database):
+    store.apply(tools("a"))
+    store.apply(tools("b"))
+    write(Reader(database), pass_on_a_name, Terms())
+
+    assert numbers(database, kind="projection", name="c") == [3, 2]
+
+
+def test_a_page_of_a_filtered_revision_says_how_many_match(store, database):
+    chats = [{"name": f"chat {number}", "context": CHAT} for number in range(6)]
+    store.apply(tools("a", "b") | {"profiles": [*chats, {"name": "c", "context": CHAT | {"deny": "a"}}]})
+
+    (found,) = revisions(database, tool="a", rows=range(4))
+
+    assert (len(found.impact), found.matching_impact, found.impact_count) == (4, 6, 7)
+    (found,) = revisions(database, kind="ability", rows=range(1))
+    assert (len(found.changes), found.matching_changes, found.change_count) == (1, 2, 11)
+
+
+def test_a_name_that_no_record_ever_had_gets_suggestions(store, database):
+    store.apply(tools("web_search", "web_fetch", "publish"))
+    store.apply(tools("web_search"), prune=True)
+
+    def suggested(**search):
+        with database.reading() as connection:
+            return history.suggestions(connection, history.Search.parse(search))
+
+    assert suggested(tool="WEB") == {"tool": ["web_fetch", "web_search"]}
+    assert suggested(kind="profile", name="caht", tool="pubilsh") == {"name": ["chat"], "tool": ["publish"]}
+    assert suggested(name="publ") == {"name": ["publish", "test/publish"]}
+    assert suggested(name="Chat", tool="publish") == suggested(tool="zzz") == {}
+
+
+def test_a_revert_says_that_it_is_one_whatever_its_message(store, database):
+    store.apply(tools("a"))
+    store.apply(tools("b"))
+
+    write(Reader(database), reverting(Reader(database), 2), Terms(message="It was a mistake."))
+
+    undoing, undone, _ = revisions(database)
+    assert (undoing.reverts, undoing.to_dict()["reverts"], undoing.message) == (2, 2, "It was a mistake.")
+    assert undone.reverts is None and "reverts" not in undone.to_dict()

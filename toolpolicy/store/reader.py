@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from ..answers.snapshot import Snapshot
 from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.request import Request
-from . import history, rows
+from . import revisions, rows
 from .sql import schema
 from .sql.database import Database
 from .sql.forks import Lock
@@ -96,8 +96,8 @@ class Reader:
         with self.database.reading() as connection:
             latest = connection.execute(select(stamp.c.revision)).scalar_one()
             if number > latest:
-                raise history.no_such_revision(number, latest, "at")
-            policy = history.policy_at(connection, number)
+                raise revisions.no_such_revision(number, latest, "at")
+            policy = revisions.policy_at(connection, number)
         _ = policy.catalog
         return Snapshot(policy, number)
 

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
@@ -10,15 +10,13 @@ from ..answers.snapshot import Snapshot
 from ..base.errors import ConflictError, invalid
 from ..base.fields import Model, Name, RevisionNumber, Text
 from ..policy.edit.change import BrokenContractError, Change, Plan
+from ..policy.edit.diff import RecordChange
 from ..policy.edit.draft import Draft, Edit
 from ..policy.edit.revert import undo
-from ..policy.model.records import Profile
-from . import history, rows
-from .accounts import tokens
+from . import history, revisions, rows
+from .accounts import bindings
 from .reader import Reader
 from .sql.tables import stamp
-
-BY_HAND = "(direct SQL)"
 
 
 class Terms(Model):
@@ -31,39 +29,59 @@ class Terms(Model):
     if_revision: RevisionNumber | None = None
 
 
+@dataclass(frozen=True)
+class Revert:
+    """The edit that undoes a revision. The history notes that it is one, whatever its message."""
+
+    number: int
+    changes: list[RecordChange]
+
+    def __call__(self, draft: Draft) -> None:
+        undo(draft, self.number, self.changes)
+
+
+def reverting(reader: Reader, number: int) -> Revert:
+    with reader.database.reading() as connection:
+        return Revert(number, history.get(connection, number).changes)
+
+
 def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], None] | None = None) -> Change:
     """Validate, work out the impact, check the contracts, and store the rows with their revision.
 
-    All under one lock, in one transaction. `approve` sees the plan first, and may raise to stop it.
+    All in one transaction, under one lock. `approve` sees the plan first, and may raise to stop it.
+    The edit runs a second time if another change is stored while this one is being worked out.
     """
+    planned_at = reader.current()
+    conflict = _moved_on(planned_at, terms)
     if terms.dry_run:
-        snapshot = reader.current()
-        if conflict := _moved_on(snapshot, terms):
+        if conflict:
             raise conflict
-        return Plan(snapshot.policy, edit).result(snapshot.revision)
+        plan = Plan(planned_at.policy, edit)
+        with reader.database.reading() as connection:
+            plan.cautions += bindings.cautions(connection, plan.pairs)
+        return plan.result(planned_at.revision)
 
+    # Planning is the slow part, so it is done before the lock. Revoking a token needs that lock too.
+    ahead = None if conflict or planned_at.unrecorded else Plan(planned_at.policy, edit)
     with reader.database.writing() as connection:
         snapshot = reader.load(connection, lock=True)
         if snapshot.unrecorded:
             snapshot = _record_hand_edits(reader, connection, snapshot)
         # Raised after the commit, so that a hand edit has the revision that the message names.
         if not (conflict := _moved_on(snapshot, terms)):
-            plan = Plan(snapshot.policy, edit)
+            plan = ahead if ahead and snapshot.stamp == planned_at.stamp else Plan(snapshot.policy, edit)
             if plan.changes:
+                plan.cautions += bindings.cautions(connection, plan.pairs)
                 if approve:
                     approve(plan)
                 check_contracts(plan.result(snapshot.revision), terms)
                 rows.save(connection, plan.pairs)
-                snapshot = _record(reader, connection, snapshot, plan, terms.author, terms.message.strip())
+                reverts = edit.number if isinstance(edit, Revert) else None
+                snapshot = _record(reader, connection, snapshot, plan, terms, reverts)
     reader.snapshot = snapshot
     if conflict:
         raise conflict
     return plan.result(snapshot.revision)
-
-
-def reverting(reader: Reader, number: int) -> Edit:
-    with reader.database.reading() as connection:
-        return partial(undo, number=number, changes=history.get(connection, number).changes)
 
 
 def _moved_on(snapshot: Snapshot, terms: Terms) -> ConflictError | None:
@@ -81,15 +99,12 @@ def check_contracts(change: Change, terms: Terms) -> None:
 
 
 def _record(
-    reader: Reader, connection: Connection, snapshot: Snapshot, plan: Plan, author: str, message: str
+    reader: Reader, connection: Connection, snapshot: Snapshot, plan: Plan, terms: Terms, reverts: int | None
 ) -> Snapshot:
     revision, value = snapshot.revision + bool(plan.changes), secrets.token_hex(16)
     if plan.changes:
-        history.record(connection, revision, plan, author, message)
-        profiles = ((old, new) for old, new in plan.pairs if isinstance(old, Profile) and new)
-        tokens.follow_renames(
-            connection, {old.name: new.name for old, new in profiles if old.name != new.name}
-        )
+        revisions.record(connection, revision, plan, terms.author, terms.message.strip(), reverts)
+        bindings.follow_renames(connection, plan.pairs)
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
     return Snapshot(plan.after, revision, reader.database.stamp_in(connection))
 
@@ -98,7 +113,8 @@ def _record_hand_edits(reader: Reader, connection: Connection, snapshot: Snapsho
     def catch_up(draft: Draft) -> None:
         draft.by_kind = {kind: dict(records) for kind, records in snapshot.policy.by_kind.items()}
 
-    plan = Plan(history.policy_at(connection, snapshot.revision), catch_up)
+    plan = Plan(revisions.policy_at(connection, snapshot.revision), catch_up)
     # Any row may have been typed in a spelling of its own, which would later pass for a change.
     rows.save(connection, [(r, r) for records in plan.after.by_kind.values() for r in records.values()])
-    return _record(reader, connection, snapshot, plan, BY_HAND, "Changed directly in the database.")
+    terms = Terms(author="(direct SQL)", message="Changed directly in the database.")
+    return _record(reader, connection, snapshot, plan, terms, None)

@@ -4,11 +4,11 @@ import hashlib
 import json
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from ...base.errors import UnknownRecordError, invalid, no_such
 from ...base.fields import Model, Name, key_of, one_of
@@ -123,16 +123,3 @@ def authenticate(database: Database, secret: str) -> Token | None:
     moment = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
     token = Token(name, None if profiles is None else json.loads(profiles), moment, stamp=stamp, role=role)
     return None if token.expired else token
-
-
-def follow_renames(connection: Connection, renames: Mapping[str, str]) -> None:
-    """Keep tokens bound to profiles that are renamed. Deleting a profile never unbinds a token."""
-    if not renames:
-        return
-    by_key = {key_of(old): new for old, new in renames.items()}
-    for name, profiles in connection.execute(select(tokens.c.name, tokens.c.profiles)).all():
-        if profiles:
-            bound = sorted({by_key.get(key_of(profile), profile) for profile in json.loads(profiles)})
-            connection.execute(
-                tokens.update().where(tokens.c.name == name).values(profiles=json.dumps(bound))
-            )

@@ -28,6 +28,8 @@ from ...base.fields import ACCESS_LEVELS, ACTIONS
 ROLES = ("viewer", "editor", "admin")
 TOKEN_ROLES = ("runtime", "viewer", "editor")
 
+LARGEST_INTEGER = 2**31 - 1  # that Postgres takes
+
 Item = TypeVar("Item", Table, Column[Any])
 
 metadata = MetaData(
@@ -176,6 +178,7 @@ revisions = Table(
     Column("change_count", Integer, nullable=False),
     Column("impact_count", Integer, nullable=False),
     _json("broken_contracts"),
+    since("0002", Column("reverts", Integer)),  # the revision that this one undid
 )
 
 revision_changes = Table(
