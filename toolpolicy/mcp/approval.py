@@ -11,6 +11,7 @@ from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
+from ..policy.decide.reasons import Reason
 from ..policy.model.records import Origin
 
 LIFETIME = 15 * 60  # seconds for which a question can be answered
@@ -20,23 +21,31 @@ _NO_FIELDS = {"type": "object", "properties": {}}
 
 
 class Call(NamedTuple):
-    """All that an approval covers."""
+    """All that an approval covers, and the `reasons` of the check that asks for it."""
 
     name: str
-    origin: Origin
+    origin: Origin | None  # None for a tool that does not come from another server
     arguments: dict[str, Any] | None
+    reasons: tuple[Reason, ...] = ()
 
     @property
     def digest(self) -> str:
-        facts = [self.name, self.origin.source, self.origin.name, self.origin.fingerprint, self.arguments]
+        facts = [self.name, self.origin and dict(self.origin), self.arguments]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     @property
     def question(self) -> str:
-        text = json.dumps(self.arguments or {}, indent=2, ensure_ascii=False)
-        # The person must see what will be sent, so nothing is cut, and nothing invisible stays so.
-        shown = "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
-        return f"Allow this call to {self.name}, on the server {self.origin.source}?\n\n{shown}"
+        where = f", on the server {self.origin.source}" if self.origin else ""
+        # A rule may have a message of its own, so it is the fix that is sure to name the rule.
+        rules = [f"{reason.message} {reason.fix}" for reason in self.reasons if reason.code == "rule_failed"]
+        lines = json.dumps(self.arguments or {}, indent=2, ensure_ascii=False).split("\n")
+        parts = [f"Allow this call to {self.name}{where}?", *map(_visible, rules)]
+        return "\n\n".join([*parts, "\n".join(map(_visible, lines))])
+
+
+def _visible(line: str) -> str:
+    """The person must see what will be sent, so nothing is cut, and nothing invisible stays so."""
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)
 
 
 def can_ask(context: ServerRequestContext[Any]) -> bool:
