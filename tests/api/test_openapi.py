@@ -6,8 +6,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
+from toolpolicy.client.operations import OPERATIONS
 from toolpolicy.store.accounts import tokens
 from toolpolicy.web.api.openapi import document
+from toolpolicy.web.api.routes import is_for_runtimes
 
 from .client import SANDBOX, sqlite_only
 
@@ -53,7 +55,7 @@ def aim(case, profile):
 
 
 @sqlite_only
-@pytest.mark.parametrize("path", document()["paths"])
+@pytest.mark.parametrize("path", [path for path in document()["paths"] if is_for_runtimes(path)])
 def test_generated_requests_get_no_500_and_no_reply_outside_the_document(app, reader, path):
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", app)
     operation = schema[path]["GET" if "{" in path else "POST"]
@@ -78,3 +80,33 @@ def test_generated_requests_get_no_500_and_no_reply_outside_the_document(app, re
         run()
 
     assert seen[200] >= 10 and {401, 403, 422} <= seen.keys(), seen
+
+
+# What makes each operation succeed, for those that random input would not.
+AIMED = {
+    "apply": {"document": {"profiles": [{"name": "admin chat", "context": {"deny": ["web_*"]}}]}},
+    "revert": {"revision": 1, "dry_run": True},
+}
+
+
+@sqlite_only
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_generated_operations_get_no_500_and_no_reply_outside_the_document(app, reader, name):
+    method = OPERATIONS[name].method
+    operation = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", app)[f"/api/v1/{name}"][method]
+    secrets = {role: tokens.create(reader, role, role=role) for role in ("runtime", "viewer", "editor")}
+    seen = set()
+
+    def send(case):
+        for secret in (*secrets.values(), "unknown"):
+            response = case.call(headers={"Authorization": f"Bearer {secret}"})
+            case.validate_response(response, checks=WITHIN_THE_DOCUMENT)
+            seen.add(response.status_code)
+
+    send(operation.Case(**{"body" if method == "POST" else "query": AIMED.get(name, {})}))
+    for mode in GenerationMode if OPERATIONS[name].request.model_fields else ():
+        settings(max_examples=10, phases=[Phase.generate])(
+            given(operation.as_strategy(generation_mode=mode))(send)
+        )()
+
+    assert {200, 401, 403} <= seen

@@ -47,7 +47,7 @@ def test_a_token_is_printed_alone_and_once_and_works_until_it_is_revoked(cli, de
 
     assert tokens.authenticate(database, secret).profiles == ["admin chat", "codebox sandbox"]
     listed = cli("token", "list").stdout
-    assert listed.startswith("ci  expires 2") and "admin chat; codebox sandbox" in listed
+    assert listed.startswith("ci  runtime  expires 2") and "admin chat; codebox sandbox" in listed
     assert secret not in listed + made.stderr
     assert cli("token", "revoke", "ci").exit_code == 0
     assert tokens.authenticate(database, secret) is None
@@ -61,11 +61,13 @@ def test_mistakes_about_tokens_exit_with_2_and_print_no_token(cli):
         (["create", "other", "--profile", "absent"], "no profile named 'absent'"),
         (["create", "other", "--expires", "soon"], "'soon' is not a span"),
         (["create", "other", "--expires", "2001-01-01"], "not in the future"),
+        (["create", "other", "--role", "viewer", "--profile", "p"], "cannot be bound"),
+        (["create", "other", "--role", "admin"], "'admin' is not one of"),
         (["revoke", "absent"], "no token named 'absent'"),
     ]:
         result = cli("token", *arguments)
         assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
-    assert cli("token", "list").stdout == "ci  never expires  any profile or context\n"
+    assert cli("token", "list").stdout == "ci  runtime  never expires  any profile or context\n"
 
 
 def test_a_refused_user_or_token_leaves_no_new_database_behind(cli, tmp_path):

@@ -126,3 +126,48 @@ def test_a_description_cannot_steer_the_terminal(cli, demo):
     demo.apply({"abilities": [{"name": "web/search", "description": "a\x1b[2J\rb\u202ec"}]})
 
     assert r"a\x1b[2J\rb\u202ec" in cli("resolve", "admin chat").stdout
+
+
+GUARDS = """
+guardrails:
+  - {name: src, always: true, rules: [{tools: [workspace_write], arguments: [path], kind: path, only: [src]}]}
+  - {name: trial, always: true, enforce: false, deny: [workspace_read]}
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "text"),
+    [
+        (["--arguments", '{"path": "src/a"}'], 0, "is allowed"),
+        (["--arguments", "@call.json", "--base", "/repo"], 0, "is allowed"),
+        (["--arguments", "-", "--base", "/repo", "--cwd", "/repo/src"], 0, "is allowed"),
+        (["--arguments", "-", "--base", "/repo"], 1, "rule_failed:"),
+        (["--at", 1], 0, "is allowed"),
+        ([], 1, "arguments_required:"),
+        (["--arguments", "{path: a}"], 2, "--arguments: "),
+        (["--arguments", '{"path": "src/a", "path": "b"}'], 2, "given twice"),
+        (["--arguments", "null"], 2, "must be a JSON object"),
+        (["--arguments", '["src/a"]'], 2, "must be a mapping"),
+        (["--arguments", "@absent.json"], 2, "absent.json: cannot be read"),
+    ],
+)
+def test_check_judges_a_call_s_arguments(cli, demo, file, flags, status, text):
+    demo.apply(GUARDS)
+    file("call.json", '{"path": "/repo/src/a"}')
+    result = cli("check", "workspace_write", SANDBOX, *flags, input='{"path": "a"}')
+
+    assert result.exit_code == status and text in result.output
+
+
+def test_check_says_what_a_watching_guardrail_would_do(cli, demo):
+    demo.apply(GUARDS)
+    result = cli("check", "workspace_read", SANDBOX)
+
+    assert result.exit_code == 0 and "only watch" in result.stdout and "'trial'" in result.stdout
+
+
+def test_check_finds_a_tool_by_its_source_s_own_name(cli):
+    cli("import", "-", "--source", "k8s", "--prefix", input='[{"name": "list"}]')
+    result = cli("check", "list", "--source", "k8s", "--context", "-", input="allow_only: k8s_list")
+
+    assert (result.exit_code, result.stdout) == (0, "list (stored as k8s_list) is allowed.\n")

@@ -101,6 +101,24 @@ def test_revert_undoes_a_revision_as_a_new_one(cli, demo):
     assert missing.exit_code == 2 and "there is no revision 9" in missing.stderr
 
 
+@pytest.mark.parametrize("flags", [["-m", "Wrong tool"], ["--force"]])
+def test_a_revert_always_says_that_it_is_one(cli, demo, flags):
+    demo.apply(HARMLESS)
+    cli("revert", 2, "--author", "the night shift", *flags)
+
+    heading, second, *_ = cli("history").stdout.splitlines()
+    assert "the night shift" in heading and second == "  Reverts revision 2."
+
+
+def test_a_revert_that_is_forced_past_a_contract_needs_a_reason_of_its_own(cli, demo):
+    demo.apply({"profiles": [{"name": "p", "context": {"deny": ["web_search"]}}]})
+    demo.apply({"profiles": [{"name": "p"}]})
+    demo.apply({"profiles": [{"name": "p", "expect": {"visible": ["web_search"]}}]})
+
+    assert [cli("revert", 3, *flags).exit_code for flags in ([], ["--force"])] == [1, 2]
+    assert cli("revert", 3, "--force", "-m", "Incident 7").exit_code == 0
+
+
 def test_history_is_filtered_by_record_and_by_tool(cli, demo):
     demo.apply(HARMLESS)
     demo.apply("agents: [name: extra]\nabilities: [name: extra/one]")
@@ -111,7 +129,8 @@ def test_history_is_filtered_by_record_and_by_tool(cli, demo):
     assert revisions(cli, "--projection", "workspace_grep") == [2, 1]
     assert revisions(cli, "--profile", "codebox sandbox", "--tool", "workspace_grep") == [2, 1]
     assert revisions(cli, "--profile", "codebox sandbox", "--tool", "workspace_write") == [1]
-    nothing = cli("history", "--tool", "nothing")
+    assert "Did you mean 'extra'?" in cli("history", "--agent", "extar").stderr
+    nothing = cli("history", "--tool", "zzz")
     assert (nothing.exit_code, nothing.stdout, nothing.stderr) == (0, "", "No revision matches.\n")
     assert cli("history", "--agent", "a", "--profile", "p").exit_code == 2
 

@@ -10,7 +10,7 @@ BROKEN = "profiles: [{name: p, context: {required_tools: [absent]}, expect: {vis
 def test_the_demo_passes_in_the_database(cli, demo):
     result = cli("test")
 
-    assert (result.exit_code, result.stderr) == (0, "2 contracts, 0 broken.\n")
+    assert (result.exit_code, result.stderr) == (0, "3 contracts, 0 broken.\n")
     assert result.stdout == "ok    codebox sandbox\nok    codebox sandbox, no opt-in\n"
     assert cli("lint").exit_code == 0
 

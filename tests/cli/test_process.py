@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from toolpolicy.cli import main
-from toolpolicy.store.sql.tables import SCHEMA_VERSION
+from toolpolicy.store.sql.versions import SCHEMA_VERSION
 
 from ..data import DEMO, ROOT
 

@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 from ..base.errors import ToolPolicyError
-from ..policy.edit.change import BrokenContractError
-from . import accounts, asking, changing, checking, database, gateway, history, importing, serve
+from ..client.server import RefusedChangeError
+from . import accounts, asking, changing, checking, database, gateway, importing, reading, serve
 from .options import database_option
 from .output import say
 
@@ -30,7 +30,7 @@ class _Main(click.Group):
             return super().invoke(ctx)
         except ToolPolicyError as error:
             say(f"Error: {error}")
-            ctx.exit(1 if isinstance(error, BrokenContractError) else 2)
+            ctx.exit(1 if isinstance(error, RefusedChangeError) else 2)
         except (click.Abort, KeyboardInterrupt):
             say("Stopped.")
             ctx.exit(2)  # not click's 1, which here means "no"
@@ -58,12 +58,12 @@ for command in (
     asking.explain,
     asking.check,
     changing.apply,
-    changing.export,
+    reading.export,
     changing.revert,
     importing.import_,
     checking.test,
     checking.lint,
-    history.history,
+    reading.history,
     accounts.user,
     accounts.token,
     gateway.gateway,

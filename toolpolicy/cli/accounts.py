@@ -12,7 +12,7 @@ from ..store.accounts import tokens, users
 from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.database import Database
-from ..store.sql.tables import ROLES
+from ..store.sql.tables import ROLES, TOKEN_ROLES
 from .options import database_option, open_database
 from .output import say, show, show_table
 
@@ -85,18 +85,25 @@ def list_users() -> None:
 @click.group()
 @database_option
 def token() -> None:
-    """Manage the tokens that runtimes use for the HTTP API."""
+    """Manage the tokens that runtimes and scripts use for the HTTP API."""
 
 
 @token.command()
 @click.argument("name")
 @click.option("--profile", "profiles", multiple=True, help="Bind it to this profile. May be repeated.")
 @click.option("--expires", metavar="WHEN", help="A span such as 90d or 12h, or an ISO date or time (UTC).")
+@click.option(
+    "--role",
+    type=click.Choice(TOKEN_ROLES, case_sensitive=False),
+    default="runtime",
+    show_default=True,
+    help="A runtime asks. A viewer also reads the policy and makes dry runs. An editor also writes.",
+)
 @database_option
-def create(name: str, profiles: tuple[str, ...], expires: str | None) -> None:
+def create(name: str, profiles: tuple[str, ...], expires: str | None, role: str) -> None:
     """Make a token and print it, once."""
     expires_at = None if expires is None else tokens.parse_expiry(expires)
-    show(_creating(lambda database: tokens.create(Reader(database), name, profiles, expires_at)))
+    show(_creating(lambda database: tokens.create(Reader(database), name, profiles, expires_at, role)))
     say("Keep it now. Only its hash is stored.")
 
 
@@ -117,5 +124,5 @@ def list_tokens() -> None:
     for found in tokens.list_all(open_database()):
         verb = "expired" if found.expired else "expires"
         expiry = f"{verb} {found.expires_at:%Y-%m-%d %H:%M} UTC" if found.expires_at else "never expires"
-        rows.append((found.name, expiry, "; ".join(found.profiles or ["any profile or context"])))
+        rows.append((found.name, found.role, expiry, "; ".join(found.profiles or ["any profile or context"])))
     show_table(rows)

@@ -1,122 +1,119 @@
-"""`apply`, `revert` and `export`, and how every change is sent to the write path and reported."""
+"""`apply` and `revert`, and how every change is sent and reported."""
 
-import getpass
 import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
-from ..base.errors import ConflictError
-from ..base.text import dump_yaml
 from ..base.words import counted
-from ..policy.edit.change import BrokenContractError, Change, Plan
-from ..policy.edit.document import Document
-from ..policy.edit.draft import Draft, Edit
-from ..policy.model.policy import Policy
+from ..client.operations import writing
+from ..client.operations.operation import Json
+from ..client.server import RefusedChangeError
+from ..policy.edit.draft import Edit
+from ..policy.model.records import KINDS
 from ..store.reader import Reader
-from ..store.sql import schema
-from ..store.write import Terms, check_contracts, reverting, write
-from .options import about_file, at_option, database_option, json_option, open_reader, options, read_file
-from .output import say, show, show_changes, show_document, show_impact, show_json
+from .backends import operate, owner
+from .options import database_option, json_option, options
+from .output import say, show, show_changes, show_impact, show_json
+from .policy_files import read_policy_files
 
 change_options = options(
     click.option("--dry-run", is_flag=True, help="Print the impact, and write nothing."),
     click.option("--force", is_flag=True, help="Store it even if it breaks a contract. Needs -m."),
     click.option("-m", "--message", metavar="TEXT", help="Why, for the history."),
+    click.option("--author", metavar="NAME", help="Who, for the history. Default: your login name."),
     json_option,
     database_option,
 )
 
 
-def _author() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return None
+def change(operation: str, as_json: bool, **request: Any) -> None:
+    """Make a change, on a database or a server, and print what it did."""
+    _report(
+        partial(operate, operation, details=True, **request), as_json, request["dry_run"], request["force"]
+    )
 
 
-def commit(reader: Reader, edit: Edit, as_json: bool, **given: Any) -> Change:
-    """Write the edit and print what it did. Exits with 1 if a contract stands in its way."""
-    terms = Terms.parse({"author": _author(), **given})
+def commit(reader: Reader, edit: Edit, as_json: bool, **request: Any) -> None:
+    """The same for an edit that only this process can make, and so only on a database."""
+    terms = writing.terms_of(writing.ChangeRequest.parse(request), owner())
+    _report(partial(writing.commit, reader, edit, terms, details=True), as_json, terms.dry_run, terms.force)
+
+
+def _report(make: Callable[[], Json], as_json: bool, dry_run: bool, force: bool) -> None:
+    """Exits with 1 if a contract stands in the change's way."""
     try:
-        change = _write(reader, edit, terms)
-    except BrokenContractError as error:
-        _report(error.change, as_json)
+        done = make()
+    except RefusedChangeError as error:
+        _show(error.change, as_json)
         raise
-    _report(change, as_json)
-    for caution in change.cautions:
+    details = done.pop("details")
+    _show(done, as_json)
+    for caution in details["cautions"]:
         say(caution, fg="yellow")
-    for found in change.broken_contracts:
-        say(f"{'Would break' if terms.dry_run else 'Forced past'} a contract: {found}", fg="red")
-    if not change.changes:
-        say(f"Nothing to change. The store is at revision {change.revision}.")
-    elif terms.dry_run:
-        say(f"Dry run: {counted(len(change.changes), 'change')}, none stored.")
+    for term in details["broken"]:
+        say(f"{'Would break' if dry_run else 'Forced past'} a contract: {term}", fg="red")
+    if not done["changes"]:
+        say(f"Nothing to change. The store is at revision {done['revision']}.")
+    elif dry_run:
+        say(f"Dry run: {counted(len(done['changes']), 'change')}, none stored.")
     else:
-        say(f"Stored {counted(len(change.changes), 'change')} as revision {change.revision}.")
-    if terms.dry_run and change.broken_contracts and not terms.force:
+        say(f"Stored {counted(len(done['changes']), 'change')} as revision {done['revision']}.")
+    if dry_run and details["broken"] and not force:
         sys.exit(1)
-    return change
 
 
-def _write(reader: Reader, edit: Edit, terms: Terms) -> Change:
-    if schema.is_empty(reader.database):
-        # Tried in memory first, so that neither a dry run nor a mistake leaves a new database behind.
-        change = Plan(Policy(), edit).result(0)
-        if terms.if_revision:
-            raise ConflictError(
-                f"The change was meant for revision {terms.if_revision}, but the store is empty."
-            )
-        if terms.dry_run:
-            return change
-        check_contracts(change, terms)
-        schema.set_up(reader.database)
-    return write(reader, edit, terms)
-
-
-def _report(change: Change, as_json: bool) -> None:
+def _show(done: Json, as_json: bool) -> None:
     if as_json:
-        show_json(change.to_dict())
-    elif change.changes:
-        show_changes(change.changes)
-        show("\nImpact:" if change.impact else "\nImpact: no profile's answer changes.", bold=True)
-        show_impact(change.impact, "  ")
+        show_json(done)
+    elif done["changes"]:
+        show_changes(done["changes"])
+        show("\nImpact:" if done["impact"] else "\nImpact: no profile's answer changes.", bold=True)
+        show_impact(done["impact"], "  ")
 
 
-@click.command()
-@click.argument("file")
-@click.option("--prune", is_flag=True, help="Also delete the records that are not in the file.")
+class _Apply(click.Command):
+    """Tells `--prune FILE` from `--prune KINDS`. Left to itself, click would take the file for the kinds."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        kinds = {word for model in KINDS.values() for word in (model.kind, model.section)}
+        for position, (word, following) in enumerate(zip(args, [*args[1:], ""], strict=False)):
+            if word != "--prune":
+                continue
+            if not kinds.issuperset(_words(following)):
+                args[position] = "--prune=all"
+            elif Path(following).exists() and Path(following) not in map(Path, args[:position]):
+                advice = f"Write --prune={following} for the kind, or ./{following} for the path."
+                raise click.UsageError(f"{following!r} is both a kind of record and a path. {advice}", ctx)
+        return super().parse_args(ctx, args)
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip().lower() for word in text.split(",")]
+
+
+@click.command(cls=_Apply)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "--prune",
+    multiple=True,
+    metavar="[KINDS]",
+    help="Also delete the records that are in no file: all, or some kinds, as in --prune=profiles,agents.",
+)
 @click.option("--if-revision", type=click.IntRange(0), metavar="N", help="Refuse if the store has moved on.")
 @change_options
-def apply(file: str, prune: bool, **terms: Any) -> None:
-    """Add or replace the records in a policy file."""
-    with about_file(file):
-        document = Document(read_file(file))
-
-    def edit(draft: Draft) -> None:
-        with about_file(file):
-            document.apply_to(draft, prune=prune)
-
-    commit(open_reader(), edit, **terms)
+def apply(files: tuple[str, ...], prune: tuple[str, ...], **request: Any) -> None:
+    """Add or replace the records in policy files, or in folders of them, as one revision."""
+    kinds = [kind for given in prune for kind in _words(given)]
+    change("apply", files=read_policy_files(files), prune=set(kinds) == {"all"} or kinds or False, **request)
 
 
 @click.command()
 @click.argument("revision", type=int)
 @change_options
-def revert(revision: int, message: str | None, force: bool, **terms: Any) -> None:
+def revert(**request: Any) -> None:
     """Undo one revision, as a new one."""
-    reader = open_reader()
-    # The default is no reason for overriding a contract, so a forced revert does not get it.
-    message = message or ("" if force else f"Revert revision {revision}")
-    commit(reader, reverting(reader, revision), message=message, force=force, **terms)
-
-
-@click.command()
-@options(json_option, at_option, database_option)
-def export(as_json: bool, at: int | None) -> None:
-    """Print the policy as a document."""
-    document = open_reader().at(at).policy.to_document()
-    if as_json:
-        show_json(document)
-    else:
-        show_document(dump_yaml(document))
+    change("revert", **request)

@@ -1,4 +1,4 @@
-"""`test` and `lint`, on the database or on a file alone."""
+"""`test` and `lint`, on the store or on files alone."""
 
 import sys
 
@@ -6,55 +6,57 @@ import click
 
 from ..answers.snapshot import Snapshot
 from ..base.words import counted
+from ..client.operations.reading import contracts_of, findings_of
 from ..policy.edit.document import Document
-from ..policy.model.records import Profile
-from .options import about_file, database_option, json_option, open_reader, read_file
+from .backends import operate
+from .options import database_option, json_option
 from .output import say, show, show_json, show_reasons
+from .policy_files import read_policy_files
+
+files_argument = click.argument("files", metavar="[FILE]...", nargs=-1)
 
 
-def _snapshot(file: str | None) -> Snapshot:
-    if file is None:
-        return open_reader().current()
-    with about_file(file):
-        return Snapshot(Document(read_file(file)).to_policy(), revision=0)
+def _snapshot(files: tuple[str, ...]) -> Snapshot:
+    return Snapshot(Document.of_files(read_policy_files(files)).to_policy(), revision=0)
 
 
 @click.command()
-@click.argument("file", required=False)
+@files_argument
 @database_option
-def test(file: str | None) -> None:
-    """Check every contract, in the database or in a policy FILE with no database."""
-    snapshot = _snapshot(file)
-    profiles = [profile.name for profile in snapshot.policy.sorted(Profile) if profile.has_contract]
-    broken = {found.profile for found in snapshot.breaches}
-    for name in profiles:
-        show(f"{'FAIL' if name in broken else 'ok':<4}  {name}", fg="red" if name in broken else "green")
-        for found in snapshot.breaches:
-            if found.profile == name:
-                show(f"      It {found.term}.")
-                show_reasons(found.reasons, "        ")
+def test(files: tuple[str, ...]) -> None:
+    """Check every contract: in the store, or with no database in policy files or folders of them."""
+    contracts = contracts_of(_snapshot(files)) if files else operate("contracts")
+    for contract in contracts:
+        verdict, colour = ("FAIL", "red") if contract["broken"] else ("ok", "green")
+        calls = f" ({counted(contract['calls'], 'call')} tried)" if contract["calls"] else ""
+        show(f"{verdict:<4}  {contract['profile']}{calls}", fg=colour)
+        for found in contract["broken"]:
+            show(f"      It {found['term']}.")
+            show_reasons(found["reasons"], "        ")
+    broken = sum(bool(contract["broken"]) for contract in contracts)
     say(
-        f"{counted(len(profiles), 'contract')}, {len(broken)} broken."
-        if profiles
+        f"{counted(len(contracts), 'contract')}, {broken} broken."
+        if contracts
         else "No profile has a contract."
     )
     sys.exit(1 if broken else 0)
 
 
 @click.command()
-@click.argument("file", required=False)
+@files_argument
+@click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @json_option
 @database_option
-def lint(file: str | None, as_json: bool) -> None:
-    """Find likely mistakes, in the database or in a policy FILE with no database."""
-    findings = _snapshot(file).findings
-    errors = sum(finding.severity == "error" for finding in findings)
+def lint(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
+    """Find likely mistakes: in the store, or with no database in policy files or folders of them."""
+    findings = findings_of(_snapshot(files)) if files else operate("lint")
+    errors = sum(finding["severity"] == "error" for finding in findings)
     if as_json:
-        show_json([finding.to_dict() for finding in findings])
+        show_json(findings)
     else:
         for finding in findings:
-            colour = "red" if finding.severity == "error" else "yellow"
-            show(f"{finding.severity} {finding.code} in {finding.place}", fg=colour)
-            show(f"  {finding.message}\n  Remedy: {finding.remedy}")
+            colour = "red" if finding["severity"] == "error" else "yellow"
+            show("{severity} {code} in {place}".format_map(finding), fg=colour)
+            show("  {message}\n  Remedy: {remedy}".format_map(finding))
         say(f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}.")
-    sys.exit(1 if errors else 0)
+    sys.exit(1 if errors or (strict and findings) else 0)

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
-from ..base.errors import InvalidInputError, Problem, invalid
+from ..base.errors import InvalidInputError, Problem, ToolPolicyError, invalid
 from ..base.jsondata import MAX_BYTES
+from ..client.server import is_server
 from ..store.reader import Reader
 from ..store.sql.database import Database
 
@@ -27,7 +28,7 @@ database_option = click.option(
     metavar="URL",
     expose_value=False,
     callback=_remember,
-    help="A database URL or an SQLite path. Default: $TOOLPOLICY_DB, else toolpolicy.db.",
+    help="A database's URL, an SQLite path, or a server's URL. Default: $TOOLPOLICY_DB, else toolpolicy.db.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 at_option = click.option("--at", type=click.IntRange(0), metavar="REVISION", help="As of this revision.")
@@ -48,8 +49,14 @@ def database_target() -> str:
 
 
 def open_database() -> Database:
+    context = click.get_current_context()
+    if is_server(database_target()):
+        raise ToolPolicyError(
+            f"`toolpolicy {context.command_path.partition(' ')[2]}` needs the database itself, not a server."
+            " Give the database's URL or path in --db or TOOLPOLICY_DB."
+        )
     database = Database(database_target())
-    click.get_current_context().call_on_close(database.close)
+    context.call_on_close(database.close)
     return database
 
 
@@ -68,13 +75,18 @@ def read_file(path: str) -> bytes:
         raise invalid("", f"cannot be read: {error.strerror}") from None
 
 
+def name_of(path: str) -> str:
+    """What messages call a file. A byte of its name that is not UTF-8 is spelt as an escape."""
+    return "standard input" if path == "-" else path.encode(errors="backslashreplace").decode()
+
+
 @contextmanager
 def about_file(path: str) -> Iterator[None]:
     """Put the file's name before the place of each mistake."""
     try:
         yield
     except InvalidInputError as error:
-        name = "standard input" if path == "-" else path
+        name = name_of(path)
         placed = (
             Problem(": ".join(filter(None, (name, p.place))), p.cause, p.suggestion) for p in error.problems
         )

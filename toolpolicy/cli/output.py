@@ -1,17 +1,17 @@
 """Printing. Results go to standard output, and messages to standard error."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
+from ..answers.shapes import Json
 from ..base.jsondata import JsonText
 from ..base.text import dump_json
 from ..base.words import some
-from ..policy.decide.reasons import Reason
 from ..policy.edit.diff import FieldChange, RecordChange
-from ..policy.edit.impact import Impact
 
 MOST_CHANGES_SHOWN = 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -45,9 +45,9 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
         show("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-def show_reasons(reasons: Iterable[Reason], indent: str) -> None:
+def show_reasons(reasons: Iterable[Json], indent: str) -> None:
     for reason in reasons:
-        show(f"{indent}{reason.code}: {reason.message}\n{indent}  Fix: {reason.fix}")
+        show(f"{indent}{reason['code']}: {reason['message']}\n{indent}  Fix: {reason['fix']}")
 
 
 def _brief(value: object) -> str:
@@ -61,8 +61,10 @@ def _field(change: FieldChange) -> str:
     return f"{_brief(change.before)} -> {_brief(change.after)}"
 
 
-def show_changes(changes: Sequence[RecordChange], indent: str = "") -> None:
-    for change in changes[:MOST_CHANGES_SHOWN]:
+def show_changes(changes: Sequence[Json], indent: str = "") -> None:
+    for data in changes[:MOST_CHANGES_SHOWN]:
+        before, after = (data[side] and JsonText.of(data[side]) for side in ("before", "after"))
+        change = RecordChange(data["kind"], data["name"], before, after)
         show(f"{indent}{change.verb} {change.kind} {change.name}")
         for field in change.fields if change.verb == "update" else ():
             show(f"{indent}  {field.field}: {_field(field)}")
@@ -70,14 +72,21 @@ def show_changes(changes: Sequence[RecordChange], indent: str = "") -> None:
         show(f"{indent}... and {len(changes) - MOST_CHANGES_SHOWN:,} more (--json lists them all)")
 
 
-def show_impact(impact: Iterable[Impact], indent: str = "") -> None:
+def show_impact(impact: Iterable[Json], indent: str = "") -> None:
     for effect in impact:
+        rules = defaultdict(list)
+        for rule in effect.get("rules", ()):
+            rules[rule["change"]].append(rule["name"])
         for verb, names, colour in (
-            ("gains", effect.gained, "green"),
-            ("loses", effect.lost, "red"),
-            ("has a new definition of", effect.redefined, "yellow"),
+            ("gains", effect["gained"], "green"),
+            ("loses", effect["lost"], "red"),
+            ("has a new definition of", effect["redefined"], "yellow"),
+            ("has WIDER rules on", rules["wider"], "red"),
+            ("has changed rules, which may be wider, on", rules["changed"], "red"),
+            ("has narrower rules on", rules["narrower"], "yellow"),
         ):
             if names:
-                show(f"{indent}{effect.profile} {verb} {some(names, 200)}", fg=colour)
-        for name, before, after in effect.actions:
-            show(f"{indent}{effect.profile}: {name} goes from {before} to {after}", fg="yellow")
+                show(f"{indent}{effect['profile']} {verb} {some(names, 200)}", fg=colour)
+        for action in effect["actions"]:
+            moved = "{name} goes from {before} to {after}".format_map(action)
+            show(f"{indent}{effect['profile']}: {moved}", fg="yellow")

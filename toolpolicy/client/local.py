@@ -10,7 +10,7 @@ class LocalDoor(Door):
     """A door that owns its connections."""
 
     def __init__(self, target: Target, timeout: float, max_staleness: float) -> None:
-        self._reader = Reader(Database(target), max_staleness)
+        self._reader = Reader(Database(target, timeout=timeout), max_staleness)
         super().__init__(self._reader.at)
 
     def close(self) -> None:

@@ -1,14 +1,12 @@
 """The door of a server, reached over HTTP."""
 
-import json
-from collections.abc import Mapping
 from time import monotonic
 from typing import Any, TypeVar
 
 from ..answers.values import Check, Explanation, ToolSet
-from ..base.errors import InvalidInputError, invalid
+from ..base.errors import InvalidInputError
 from ..policy.decide.request import CheckRequest, Request
-from .server import MAX_BODY, Server
+from .server import Server, encoded
 from .transport import Transport
 
 A = TypeVar("A", ToolSet, Explanation, Check)
@@ -43,7 +41,7 @@ class RemoteDoor:
         return check
 
     def _ask(self, route: str, kind: type[A], request: Request, **more: object) -> A:
-        body, asked_at = _body(request, {**more, **self._always}), monotonic()
+        body, asked_at = encoded(request.to_document() | more | self._always), monotonic()
         fresh_until, answer = self._kept.get((route, body), (asked_at, None))
         if asked_at >= fresh_until:
             data = self._transport.send(route, body)
@@ -63,23 +61,3 @@ class RemoteDoor:
             self._kept = {}
         if len(question[1]) <= _LONGEST_QUESTION_KEPT:
             self._kept[question] = until, answer
-
-
-def _as_json(value: object) -> object:
-    if not isinstance(value, Mapping):
-        raise TypeError(f"a value is a {type(value).__name__}")
-    return dict(value)
-
-
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_json).encode
-
-
-def _body(request: Request, more: dict[str, object]) -> bytes:
-    try:
-        # A lone surrogate has no UTF-8, and its escape in Python is also its escape in JSON.
-        body = _encode(request.to_document() | more).encode(errors="backslashreplace")
-    except (TypeError, ValueError, RecursionError) as error:
-        raise invalid("arguments", f"cannot be sent as JSON: {error}") from None
-    if len(body) > MAX_BODY:
-        raise invalid("", "The request's body is over the size limit of 1 MiB.")
-    return body

@@ -86,6 +86,37 @@ class Server:
         return self.unusable(f"it answered {status}: {detail}")
 
 
+def _as_json(value: object) -> object:
+    if not isinstance(value, Mapping):
+        raise TypeError(f"a value is a {type(value).__name__}")
+    return dict(value)
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_json).encode
+
+
+def encoded(question: Mapping[str, Any]) -> bytes:
+    """The body of a request that asks it."""
+    try:
+        # A lone surrogate has no UTF-8, and its escape in Python is also its escape in JSON.
+        body = _encode(question).encode(errors="backslashreplace")
+    except (TypeError, ValueError, RecursionError) as error:
+        raise invalid("arguments", f"cannot be sent as JSON: {error}") from None
+    if len(body) > MAX_BODY:
+        raise invalid("", "The request's body is over the size limit of 1 MiB.")
+    return body
+
+
+def cause_of(error: BaseException, timeout: float) -> str:
+    """Why a request failed, in our words or the system's. A library's may quote a reply with the token."""
+    for cause in (error, error.__cause__, *error.args):
+        if isinstance(cause, TimeoutError):
+            return f"it gave no answer within {timeout:g} seconds"
+        if isinstance(cause, OSError):
+            return cause.strerror or str(cause)
+    return "its reply is not valid HTTP, or was cut short"
+
+
 def _problem(field: str, message: str, **_: object) -> Problem:
     hinted = re.fullmatch(r"""(?s)(.*); did you mean ('.*'|".*")\?""", message)
     return Problem(field, hinted[1], literal_eval(hinted[2])) if hinted else Problem(field, message)

@@ -10,7 +10,7 @@ from typing import Any
 from urllib3 import BaseHTTPResponse, HTTPConnectionPool, HTTPSConnectionPool, Retry, Timeout, exceptions
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from .server import Server
+from .server import Server, cause_of
 
 _MOST_IDLE = 32
 _NO_RETRY = Retry(False)
@@ -42,7 +42,7 @@ class Transport:
         except (exceptions.HTTPError, OSError, OverflowError, MemoryError) as error:
             sent = not repeatable and not isinstance(error, exceptions.ConnectTimeoutError)
             doubt = "; the history shows whether the change was stored" if sent else ""
-            raise self.server.unusable(self._cause(error) + doubt) from None
+            raise self.server.unusable(cause_of(error, self._timeout) + doubt) from None
         return self.server.answer(reply.status, reply.headers.get("Content-Type", ""), reply.data)
 
     def _exchange(self, route: str, body: bytes | None, deadline: float) -> BaseHTTPResponse:
@@ -64,15 +64,6 @@ class Transport:
         pool = kind(server.host, server.port, maxsize=_MOST_IDLE, headers=server.headers)
         pool.ConnectionCls = _TimedTlsConnection if server.secure else _TimedConnection
         return pool
-
-    def _cause(self, error: BaseException) -> str:
-        """In our own words or the system's. urllib3's may quote the reply, which may echo the token."""
-        for cause in (error, error.__cause__, *error.args):
-            if isinstance(cause, TimeoutError):
-                return f"it gave no answer within {self._timeout:g} seconds"
-            if isinstance(cause, OSError):
-                return cause.strerror or str(cause)
-        return "its reply is not valid HTTP, or was cut short"
 
 
 def _time_left(deadline: float) -> float:

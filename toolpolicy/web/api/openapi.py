@@ -9,6 +9,8 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from ...answers.shapes import CheckAnswer, ExplainAnswer, Json, ResolveAnswer, Shape
 from ...base.jsondata import JsonText
+from ...client.operations import OPERATIONS
+from ...client.operations.shapes import Change
 from ...formats.outgoing import FORMATS, Format
 from ...policy.decide.request import CheckRequest, Request
 
@@ -33,6 +35,7 @@ class Problem(Shape):
     status: int
     detail: str
     errors: list[FieldError] = Field(default=[])
+    change: Change | None = Field(default=None, description="What a change that broke a contract would do.")
 
 
 class _Schemas(GenerateJsonSchema):
@@ -43,9 +46,9 @@ class _Schemas(GenerateJsonSchema):
 _ERRORS = {
     "400": "The body is not a JSON object, or the query has an unknown or repeated parameter.",
     "401": "The token is missing, unknown, expired or revoked.",
-    "403": "The token is bound to profiles, and this is beyond them.",
+    "403": "This is beyond the token's role, or beyond the profiles that it is bound to.",
     "404": "There is no such profile, agent or revision.",
-    "413": "The body is over 1 MiB.",
+    "413": "The body is over 1 MiB, or for a change over 64 MiB.",
     "422": "A field is not valid. `errors` names each one.",
     "503": "The database is unavailable.",
 }
@@ -80,11 +83,36 @@ def _profile_tools() -> Json:
     return operation
 
 
+def _operator_route(name: str) -> Json:
+    method, model, function, answer = OPERATIONS[name]
+    route = _operation(name, (function.__doc__ or name).partition("\n")[0].rstrip("."), answer)
+    if method == "GET":
+        route["description"] = "Needs a viewer's or an editor's token."
+        route["parameters"] = [
+            {"name": key, "in": "query", "required": model.model_fields[key].is_required(), "schema": schema}
+            for key, schema in query_of(model).items()
+        ]
+        return {"get": route}
+    route["description"] = "Needs an editor's token, or for a dry run a viewer's."
+    conflict = "The store has moved on, a record is in use, or the change would break a contract."
+    route["responses"]["409"] = route["responses"]["422"] | {"description": conflict}
+    return {"post": route | {"requestBody": {"required": True, **_content(model)}}}
+
+
+@cache
+def query_of(model: type[BaseModel]) -> dict[str, Json]:
+    """The schema of each parameter. A query has no null, so an optional one's is that of its value."""
+    fields = model.model_json_schema()["properties"]
+    return {key: field.get("anyOf", [field])[0] for key, field in fields.items()}
+
+
 @cache
 def document() -> Json:
     models: list[type[BaseModel]] = [
         Problem,
         *(model for _, body, answer in _POSTS.values() for model in (body, answer)),
+        *(operation.request for operation in OPERATIONS.values() if operation.method == "POST"),
+        *(operation.answer for operation in OPERATIONS.values()),
     ]
     _, schemas = models_json_schema(
         [(model, "validation") for model in models],
@@ -97,11 +125,13 @@ def document() -> Json:
         }
         for name, (summary, body, answer) in _POSTS.items()
     }
+    paths["/api/v1/profiles/{name}/tools"] = {"get": _profile_tools()}
+    paths |= {f"/api/v1/{name}": _operator_route(name) for name in OPERATIONS}
     return {
         "openapi": "3.1.0",
         "info": {"title": "toolpolicy", "version": version("toolpolicy")},
         "security": [{"token": []}],
-        "paths": {**paths, "/api/v1/profiles/{name}/tools": {"get": _profile_tools()}},
+        "paths": paths,
         "components": {
             "schemas": schemas["$defs"],
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},

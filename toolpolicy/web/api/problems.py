@@ -16,6 +16,7 @@ from ...base.errors import (
     UnknownRecordError,
 )
 from ...base.words import quoted
+from ...client.server import RefusedChangeError
 
 
 def respond(error: HTTPException | ToolPolicyError) -> Response:
@@ -46,6 +47,8 @@ def _policy_error(error: ToolPolicyError) -> Response:
         return response
     if isinstance(error, AccessDeniedError):
         return _problem(403, str(error))
+    if isinstance(error, RefusedChangeError):
+        return _problem(409, str(error), change=error.change)
     if not isinstance(error, InvalidInputError | UnknownRecordError):
         return _problem(409, str(error))
     problems = error.problems[:MOST_PROBLEMS_SHOWN]

@@ -1,18 +1,23 @@
-"""The routes of the HTTP API for runtimes."""
+"""The routes of the HTTP API: questions for any token, and operations for viewers and editors."""
 
 import hashlib
+import re
 
 from flask import Blueprint, Flask, Response, abort, g, request
 from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
+from ...answers.shapes import Json
+from ...base.jsondata import MAX_BYTES
 from ...base.words import quoted
+from ...client.operations import OPERATIONS
+from ...client.operations.operation import Caller
 from ...client.server import MAX_BODY
 from ..access import ANYONE, TOKEN, needs
 from ..state import reader
 from . import questions
 from .admission import admit
-from .openapi import document
+from .openapi import document, query_of
 
 
 class _AnyName(BaseConverter):
@@ -30,6 +35,8 @@ def install(app: Flask) -> None:
     for path, question in questions.BY_PATH.items():
         api.post(path, endpoint=question.__name__)(ask)
     api.get("/api/v1/profiles/<name:profile>/tools")(profile_tools)
+    for name, operation in OPERATIONS.items():
+        api.add_url_rule(f"/api/v1/{name}", name, operate, methods=[operation.method])
     app.register_blueprint(api)
     app.get("/api/v1/openapi.json")(openapi)
 
@@ -41,6 +48,8 @@ def is_for_runtimes(path: str) -> bool:
 
 def _admit() -> None:
     g.token = admit(reader(), request.environ)
+    if g.token.role == "runtime" and not is_for_runtimes(request.path):
+        abort(403, "This token can only ask about tools. Make one with `--role viewer` or `--role editor`.")
 
 
 @needs(ANYONE)
@@ -50,30 +59,51 @@ def openapi() -> Response:
 
 @needs(TOKEN)
 def ask() -> Response:
-    if request.args:
-        abort(400, f"This route takes no query. Put {quoted(min(request.args))} in the body.")
-    request.max_content_length = MAX_BODY + 1  # a chunked body is cut at the limit, so one more shows it
-    body = request.get_data(cache=False)
-    if len(body) > MAX_BODY:
-        abort(413)
-    _admit()  # again, now that the body has arrived
-    return _json(questions.BY_PATH[str(request.url_rule)](reader(), g.token, questions.read(body)))
+    data = _body(MAX_BODY)
+    return _json(questions.BY_PATH[request.path](reader(), g.token, data))
+
+
+@needs(TOKEN)
+def operate() -> Response:
+    operation = OPERATIONS[request.path.removeprefix("/api/v1/")]
+    data = _body(MAX_BYTES) if operation.method == "POST" else _query(query_of(operation.request))
+    response = _json(operation.run(reader(), data, Caller(g.token.name, g.token.role)))
+    response.headers["Cache-Control"] = "no-store"
+    return response
 
 
 @needs(TOKEN)
 def profile_tools(profile: str) -> Response:
-    query = request.args.to_dict()
-    if unknown := query.keys() - {"format"}:
+    if unknown := request.args.keys() - {"format"}:
         abort(400, f"The only query parameter is `format`, not {quoted(min(unknown))}.")
-    if len(request.args.getlist("format")) > 1:
-        abort(400, "format: is given twice")
-    response = _json(questions.resolve(reader(), g.token, {**query, "profile": profile}))
+    response = _json(questions.resolve(reader(), g.token, {**_query({}), "profile": profile}))
     etag = hashlib.sha256(response.get_data()).hexdigest()
     if request.if_none_match.contains_weak(etag):
         response = Response(status=304)
     response.set_etag(etag)
     response.headers["Cache-Control"] = "private, no-cache"
     return response
+
+
+def _body(limit: int) -> Json:
+    if request.args:
+        abort(400, f"This route takes no query. Put {quoted(min(request.args))} in the body.")
+    request.max_content_length = limit + 1  # a chunked body is cut at the limit, so one more shows it
+    body = request.get_data(cache=False)
+    if len(body) > limit:
+        abort(413)
+    _admit()  # again, now that the body has arrived
+    return questions.read(body)
+
+
+def _query(schemas: dict[str, Json]) -> Json:
+    query: Json = {}
+    for key, (value, *others) in request.args.lists():
+        if others:
+            abort(400, f"{key if key.isidentifier() else quoted(key)}: is given twice")
+        is_number = schemas.get(key, {}).get("type") == "integer" and re.fullmatch("-?[0-9]{1,20}", value)
+        query[key] = int(value) if is_number else value
+    return query
 
 
 def _json(data: object) -> Response:

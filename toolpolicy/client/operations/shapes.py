@@ -1,0 +1,98 @@
+"""The JSON that the operations give, for the OpenAPI document. A later release may add keys."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, RootModel
+
+from ...answers.shapes import Json, Reason
+from ...base.fields import Action
+
+
+class RecordChange(BaseModel):
+    kind: str
+    name: str
+    before: Json | None
+    after: Json | None
+
+
+class ActionChange(BaseModel):
+    name: str
+    before: Action
+    after: Action
+
+
+class RuleChange(BaseModel):
+    name: str
+    change: Literal["narrower", "wider", "changed"]
+
+
+class Impact(BaseModel):
+    profile: str
+    gained: list[str]
+    lost: list[str]
+    redefined: list[str]
+    actions: list[ActionChange]
+    rules: list[RuleChange] = Field(default=[])
+
+
+class BrokenTerm(BaseModel):
+    profile: str
+    tool: str
+    expected: str
+    reasons: list[Reason]
+
+
+class Change(BaseModel):
+    revision: int
+    changes: list[RecordChange]
+    impact: list[Impact]
+    broken_contracts: list[BrokenTerm]
+
+
+class Revision(Change):
+    created_at: str
+    author: str
+    message: str
+    reverts: int | None = Field(default=None, description="The revision that this one undoes.")
+
+
+class Names(BaseModel):
+    name: list[str] = Field(default=[])
+    tool: list[str] = Field(default=[])
+
+
+class ContractResult(BaseModel):
+    profile: str
+    calls: int = Field(description="How many example calls the contract has.")
+    broken: list[BrokenTerm]
+
+
+class Finding(BaseModel):
+    code: str
+    severity: Literal["error", "warning"]
+    place: str
+    message: str
+    remedy: str
+
+
+class PolicyDocument(BaseModel):
+    """What `toolpolicy export --json` prints. An empty section is left out."""
+
+    version: int
+    abilities: list[Json] = Field(default=[])
+    projections: list[Json] = Field(default=[])
+    guardrails: list[Json] = Field(default=[])
+    agents: list[Json] = Field(default=[])
+    profiles: list[Json] = Field(default=[])
+
+
+class History(RootModel[list[Revision]]):
+    pass
+
+
+class Contracts(RootModel[list[ContractResult]]):
+    pass
+
+
+class Findings(RootModel[list[Finding]]):
+    pass

@@ -1,0 +1,109 @@
+"""Changing the policy. Each operation makes an edit, and `commit` hands it to the one write path."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field, StrictStr, WithJsonSchema
+
+from ...base.errors import AccessDeniedError, ConflictError, invalid
+from ...base.fields import Model, Name, RevisionNumber, Text
+from ...policy.edit.change import BrokenContractError, Change, Plan
+from ...policy.edit.document import Document
+from ...policy.edit.draft import Edit
+from ...policy.model.policy import Policy
+from ...store.reader import Reader
+from ...store.sql import schema
+from ...store.write import Terms, check_contracts, reverting, write
+from ..server import RefusedChangeError
+from .operation import Caller, Json
+
+
+class ChangeRequest(Model):
+    message: Text = Field(default="", description="Why, for the history.")
+    author: Name | None = Field(
+        default=None, description="Noted in the message. A token's change is recorded under its own name."
+    )
+    dry_run: bool = Field(default=False, description="Work out the change, and store nothing.")
+    force: bool = Field(default=False, description="Refused: no token overrides a contract.")
+    if_revision: RevisionNumber | None = Field(default=None, description="Refuse if the store has moved on.")
+    details: bool = Field(default=False, description="Add the sentences that the command line prints.")
+
+
+class ApplyRequest(ChangeRequest):
+    """Give `document`, as a mapping or as YAML or JSON text, or else `files`, from each name to its text."""
+
+    document: Annotated[Any, WithJsonSchema({"type": ["object", "string"]})] = None
+    files: dict[str, StrictStr] | None = None
+    prune: Annotated[Any, WithJsonSchema({"type": ["boolean", "array"], "items": {"type": "string"}})] = (
+        Field(
+            default=False,
+            description="Also delete the other records: all of them, or those of the listed kinds.",
+        )
+    )
+
+
+class RevertRequest(ChangeRequest):
+    revision: RevisionNumber
+
+
+def apply(reader: Reader, request: ApplyRequest, caller: Caller) -> Json:
+    """Add or replace the records of a policy document."""
+    terms = terms_of(request, caller)
+    if (request.document is None) == (not request.files):
+        raise invalid("document", "give a document or files" + (", not both" if request.files else ""))
+    document = Document.of_files(request.files) if request.files else Document(request.document)
+    return commit(reader, partial(document.apply_to, prune=request.prune), terms, request.details)
+
+
+def revert(reader: Reader, request: RevertRequest, caller: Caller) -> Json:
+    """Undo one revision, as a new one."""
+    terms = terms_of(request, caller)
+    # The default is no reason for overriding a contract, so a forced revert does not get it.
+    if not terms.message and not terms.force:
+        terms = terms.but(message=f"Revert revision {request.revision}")
+    return commit(reader, reverting(reader, request.revision), terms, request.details)
+
+
+def terms_of(request: ChangeRequest, caller: Caller) -> Terms:
+    """The terms of the write, if the caller may make it."""
+    author, message = request.author or caller.name, request.message.strip()
+    if caller.role != "owner":
+        if request.force:
+            raise AccessDeniedError(
+                "No token can force a change past a contract. Update the contract instead."
+            )
+        if caller.role != "editor" and not request.dry_run:
+            raise AccessDeniedError(
+                f"A {caller.role} token can only make dry runs. Writing needs an editor's."
+            )
+        if author != caller.name:
+            author, message = caller.name, f"{message} (on behalf of {author})".lstrip()
+    conditions = request.model_dump(include={"dry_run", "force", "if_revision"})
+    return Terms.parse({"author": author, "message": message, **conditions})
+
+
+def commit(reader: Reader, edit: Edit, terms: Terms, details: bool) -> Json:
+    try:
+        return _told(_write(reader, edit, terms), details)
+    except BrokenContractError as error:
+        raise RefusedChangeError(str(error), error.change.to_dict()) from None
+
+
+def _told(change: Change, details: bool) -> Json:
+    sentences = {"cautions": list(change.cautions), "broken": list(map(str, change.broken_contracts))}
+    return change.to_dict() | ({"details": sentences} if details else {})
+
+
+def _write(reader: Reader, edit: Edit, terms: Terms) -> Change:
+    if schema.is_empty(reader.database):
+        # Tried in memory first, so that neither a dry run nor a mistake leaves a new database behind.
+        change = Plan(Policy(), edit).result(0)
+        if terms.if_revision:
+            raise ConflictError(
+                f"The change was meant for revision {terms.if_revision}, but the store is empty."
+            )
+        if terms.dry_run:
+            return change
+        check_contracts(change, terms)
+        schema.set_up(reader.database)
+    return write(reader, edit, terms)
