@@ -89,3 +89,17 @@ def test_a_report_of_very_many_mistakes_is_cut_short():
 
     lines = str(caught.value).splitlines()
     assert len(lines) == 101 and lines[-1].endswith("more")
+
+
+@pytest.mark.parametrize("start", ["profiles: [{name: a, context: {deny: [", "profiles: [", "["])
+def test_a_long_yaml_list_is_refused_before_the_rest_is_read(start):
+    with pytest.raises(InvalidInputError, match=ENTRIES):
+        load(start + "a," * 20_000 + "\n\t: this is never reached, and is not YAML")
+
+
+def test_a_schema_and_a_section_may_be_longer_than_other_lists():
+    names = [f"x/a{number}" for number in range(10_001)]
+    document = {"abilities": [{"name": name} for name in names]}
+    document["abilities"][0]["input_schema"] = {"properties": {"one": {"enum": names}}}
+
+    assert load(dump_yaml(document)) == document

@@ -158,7 +158,10 @@ profiles:
     ("source", "message"),
     [
         ("# only a comment\n", "the file is empty"),
-        ("- name: a", "a policy is a mapping of abilities, projections, guardrails, agents, profiles, not a list"),
+        (
+            "- name: a",
+            "a policy is a mapping of abilities, projections, guardrails, agents, profiles, not a list",
+        ),
         (YAML.encode("cp1252"), "line 5: is not UTF-8 or UTF-16 text; save the file as UTF-8"),
         ("agents:\n\t- name: a", "indent with spaces, not tabs"),
         (YAML.replace("version: 1", "version:\xa01"), "replace the no-break spaces"),

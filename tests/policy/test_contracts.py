@@ -108,7 +108,7 @@ def test_a_broken_term_does_not_block_renaming_its_tool():
 
 def test_taking_chat_from_workspace_write_breaks_the_demo_sandbox():
     projection = {"name": "workspace_write", "ability": "code/workspace-write", "modes": ["pipeline"]}
-    (found,) = applied(policy_of(DEMO), {"projections": [projection]}).breaches
+    found = applied(policy_of(DEMO), {"projections": [projection]}).breaches[0]
 
     assert str(found).startswith("The profile 'codebox sandbox' must see workspace_write. [mode_mismatch]")
 

@@ -2,8 +2,9 @@
 
 import re
 
+from toolpolicy.policy.decide.finding import ERRORS
 from toolpolicy.policy.decide.gates import GATES
-from toolpolicy.policy.decide.lint import ERRORS, lint
+from toolpolicy.policy.decide.lint import lint
 from toolpolicy.policy.model.context import Context
 from toolpolicy.policy.model.records import KINDS
 

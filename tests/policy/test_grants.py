@@ -73,7 +73,15 @@ def test_an_edit_is_found_and_changes_exactly_that_tool(document):
             {"tool_policy": {"mode": "deny", "categories": ["general"]}},
             {"tool_policy": {"mode": "deny", "tools": ["fs_list", "off", "push"]}},
         ),
-        (grant, "fs_read", {"categories": ["web"]}, {"categories": ["web", "general"], "deny": ["fs_list"]}),
+        (
+            grant,
+            "fs_read",
+            {"categories": ["web"]},
+            {
+                "categories": ["web", "general"],
+                "tool_policy": {"mode": "allow", "tools": ["fs_read"], "categories": ["web"]},
+            },
+        ),
         (grant, "fs_read", {}, {}),
         (hide, "push", {}, {}),
     ],
@@ -121,7 +129,16 @@ def test_an_amended_contract_holds_after_the_edit(document):
     [
         ("fs_read", {"hidden": ["fs_*"]}, {"visible": ["fs_read"], "hidden": ["fs_list"]}),
         ("push", {"visible": ["push", "off"], "actions": {"push": "direct"}}, {"visible": ["off"]}),
-        ("fs_read", {"exact": True}, {"visible": ["fs_read"], "exact": True}),
+        (
+            "fs_read",
+            {"exact": True},
+            {
+                "visible": ["fs_read"],
+                "actions": {"fs_read": "direct"},
+                "abilities": {"fs_read": "x/fs_read"},
+                "exact": True,
+            },
+        ),
         ("fs_read", {"actions": {"fs_read": "forbidden"}}, {"actions": {"fs_read": "direct"}}),
         ("push", {"actions": {"push": "forbidden"}}, {"actions": {"push": "forbidden"}}),
         ("fs_read", {"visible": ["fs_read", "off"]}, {"visible": ["fs_read", "off"]}),

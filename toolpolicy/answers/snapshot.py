@@ -5,7 +5,8 @@ from typing import Any
 from ..base.lazy import lazy
 from ..policy.decide.contracts import Breach, all_breaches
 from ..policy.decide.decision import Decision
-from ..policy.decide.lint import Finding, lint
+from ..policy.decide.finding import Finding
+from ..policy.decide.lint import lint
 from ..policy.model.policy import Policy
 from ..policy.model.records import Profile
 

@@ -26,9 +26,6 @@ from .words import nearest, quoted
 MAX_ENTRIES = 10_000
 _LONGEST_NAME = 200
 _MOST_KEYS = 40  # far more than any model has; each unknown key would be a problem of its own
-ACTIONS = ("direct", "preview", "forbidden")  # from the most lenient to the strictest
-ACCESS_LEVELS = ("public", "authenticated", "author", "editor", "admin")
-LOCATIONS = ("runner", "control_plane", "disabled")
 BUILT_IN_MODES = ("chat", "pipeline", "system")
 
 K = TypeVar("K")
@@ -58,6 +55,20 @@ def one_of(*known: str) -> BeforeValidator:
         return word
 
     return BeforeValidator(choose)
+
+
+def keywords(annotation: Any) -> tuple[str, ...]:
+    """The words of an `Annotated[Literal[...], Keyword]`."""
+    return get_args(get_args(annotation)[0])
+
+
+# Reads a `Literal` of words as people type them, and suggests the nearest one for a mistake.
+Keyword = GetPydanticSchema(
+    lambda source, build: core_schema.no_info_before_validator_function(
+        one_of(*get_args(source)).func,  # type: ignore[arg-type]
+        build(source),
+    )
+)
 
 
 def _as_list(value: object) -> object:
@@ -124,11 +135,12 @@ Entry = Annotated[
         "could never match a tool: give one tool name, ability name or * pattern in each entry",
     ),
 ]
-Action = Annotated[Literal["direct", "preview", "forbidden"], one_of(*ACTIONS)]
-AccessLevel = Annotated[
-    Literal["public", "authenticated", "author", "editor", "admin"], one_of(*ACCESS_LEVELS)
-]
-Location = Annotated[Literal["runner", "control_plane", "disabled"], one_of(*LOCATIONS)]
+Action = Annotated[Literal["direct", "preview", "forbidden"], Keyword]
+AccessLevel = Annotated[Literal["public", "authenticated", "author", "editor", "admin"], Keyword]
+Location = Annotated[Literal["runner", "control_plane", "disabled"], Keyword]
+ACTIONS = keywords(Action)  # from the most lenient to the strictest
+ACCESS_LEVELS = keywords(AccessLevel)  # from the lowest to the highest
+LOCATIONS = keywords(Location)
 RevisionNumber = Annotated[int, Field(strict=True, ge=0, lt=2**31)]
 
 _OBJECT = WithJsonSchema({"type": "object"})
@@ -242,11 +254,11 @@ def _problem(model: type[Model], place: tuple[str | int, ...], error: ErrorDetai
 def _keys_at(model: type[Model], path: tuple[str | int, ...]) -> list[str]:
     for step in path:
         field = model.model_fields.get(str(step))
-        model = (field and _model_in(field.annotation)) or model
+        model = (field and model_in(field.annotation)) or model
     return list(model.model_fields)
 
 
-def _model_in(annotation: object) -> type[Model] | None:
+def model_in(annotation: object) -> type[Model] | None:
     if isinstance(annotation, type) and issubclass(annotation, Model):
         return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+    return next(filter(None, map(model_in, get_args(annotation))), None)

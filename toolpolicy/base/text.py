@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from .errors import InvalidInputError, Problem, invalid
+from .fields import MAX_ENTRIES
 from .jsondata import (
     MAX_BYTES,
     MAX_DEPTH,
@@ -30,6 +31,8 @@ _TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool",
 _INTEGER = re.compile(r"[-+]?[0-9]+\Z")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?\Z")
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|nan)\Z", re.IGNORECASE)
+# Under such a key stands free-form JSON, whose lists have no limit of their own.
+_FREE_FORM = re.compile(r"schema|annotations|parameters|^x-", re.IGNORECASE)
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?://|/\*|[\[{][\s\[{]*(?:"|//|/\*))')
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _JSON_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -43,7 +46,7 @@ def load(source: bytes | str, problems: list[Problem] | None = None) -> Any:
     """
     if len(source) > MAX_BYTES:
         raise invalid("", f"the file {TOO_LARGE}")
-    text = (_decode(source) if isinstance(source, bytes) else source).removeprefix("\ufeff")
+    text = (decode(source) if isinstance(source, bytes) else source).removeprefix("\ufeff")
     duplicates: list[Problem] = []
     data = _json(text, duplicates) if _LOOKS_LIKE_JSON.match(text) else _YamlReader(duplicates).read(text)
     if data is None:
@@ -55,7 +58,7 @@ def load(source: bytes | str, problems: list[Problem] | None = None) -> Any:
     return data
 
 
-def _decode(source: bytes) -> str:
+def decode(source: bytes) -> str:
     encoding = json.detect_encoding(source)
     try:
         return source.decode(encoding)
@@ -136,6 +139,7 @@ class _YamlReader:
         self.anchors: dict[str, tuple[_Node, int]] = {}  # with what each repeat adds to the size
         self.expanded = 0  # what aliases have added so far
         self.values = 0
+        self.keys: list[str] = []  # on the way to the value that is being read
 
     def read(self, text: str) -> Any:
         self.budget = MAX_BYTES - len(text)
@@ -196,10 +200,18 @@ class _YamlReader:
         return node
 
     def _list(self, depth: int) -> tuple[_Node, Any]:
-        items, height = [], 0
+        items, height, entries = [], 0, 0
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             child = self._node(event, depth)
             items.append(child.value)
+            entries += not (
+                child.value and isinstance(child.value, dict)
+            )  # a section has any number of records
+            if entries == MAX_ENTRIES + 1 and not any(map(_FREE_FORM.search, self.keys)):
+                name = f"the list {quoted(self.keys[-1])}" if self.keys else "the list"
+                raise invalid(
+                    _line(event), f"{name} is over the limit of {MAX_ENTRIES:,} entries for one list"
+                )
             height = max(height, child.height)
         return _Node(items, height + 1), event
 
@@ -209,7 +221,9 @@ class _YamlReader:
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise invalid(_line(event), "a key must be text")
-            key, child = event.value, self._node(next(self.events), depth)
+            self.keys.append(event.value)
+            child = self._node(next(self.events), depth)
+            key = self.keys.pop()
             if key in written:
                 self.duplicates.append(Problem(_line(event), f"the key {quoted(key)} is given twice"))
             elif key == "<<" and not event.style:

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
-from rapidfuzz import fuzz, process
-
 
 def nearest(name: str, known: Iterable[str], cutoff: int = 60) -> str | None:
     """The known name that `name` is most likely a misspelling of, if any is close."""
+    from rapidfuzz import fuzz, process  # slow to import, and only a mistake needs it
+
     spellings = {candidate.lower(): candidate for candidate in known}
     best = process.extractOne(name[:200].lower(), list(spellings), scorer=fuzz.ratio, score_cutoff=cutoff)
     return spellings[best[0]] if best else None

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from ..base.errors import invalid
-from ..base.fields import one_of
+from ..base.fields import Keyword
 from ..base.words import quoted, some
 from ..policy.decide.notices import Notice
 from .incoming import HINTS
@@ -115,9 +115,10 @@ TARGETS = {
     "codebox": Target(_codebox, checks_calls=False),
 }
 FORMATS = ("names", *TARGETS)
-Format = Annotated[
-    Literal["names", "mcp", "openai", "openai-responses", "anthropic", "gemini", "codebox"], one_of(*FORMATS)
-]
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Annotated[Literal[FORMATS], Keyword]
 
 
 def _usable(tools: Sequence[Tool]) -> list[Tool]:

@@ -11,7 +11,7 @@ from sqlalchemy import Column, ColumnElement, Connection, Row, Table, func, or_,
 from ..base.fields import Model, Name, RevisionNumber, one_of
 from ..base.jsondata import JsonText
 from ..policy.edit.diff import RecordChange
-from ..policy.edit.impact import ActionChange, Impact
+from ..policy.edit.impact import ActionChange, Impact, RuleChange
 from ..policy.model.records import KINDS
 from . import past_names
 from .revisions import no_such_revision
@@ -91,7 +91,7 @@ def find(
     return [
         Revision(
             **head._asdict() | {"broken_contracts": json.loads(head.broken_contracts)},
-            changes=[_change(row) for row in changed.rows[head.number]],
+            changes=[change_of(row) for row in changed.rows[head.number]],
             impact=[
                 _impact(row).about(wanted.tool_names) if search.tool else _impact(row)
                 for row in affected.rows[head.number]
@@ -196,11 +196,12 @@ def _rows(connection: Connection, table: Table, condition: Condition, rows: rang
     return _Page(grouped, {row[0]: row[1] for row in connection.execute(counts)})
 
 
-def _change(row: Row[Any]) -> RecordChange:
+def change_of(row: Row[Any]) -> RecordChange:
     return RecordChange(row.kind, row.name, *(side and JsonText(side) for side in (row.before, row.after)))
 
 
 def _impact(row: Row[Any]) -> Impact:
     gained, lost, redefined = (tuple(json.loads(names)) for names in (row.gained, row.lost, row.redefined))
     actions = tuple(ActionChange(name, *sides) for name, sides in json.loads(row.actions).items())
-    return Impact(row.profile, gained, lost, redefined, actions)
+    rules = tuple(RuleChange(*item) for item in json.loads(getattr(row, "rules", "{}")).items())
+    return Impact(row.profile, gained, lost, redefined, actions, rules)

@@ -56,7 +56,7 @@ def record(
             "lost": _text(effect.lost),
             "redefined": _text(effect.redefined),
             "actions": _text({name: sides for name, *sides in effect.actions}),
-            "rules": "{}",
+            "rules": _text(dict(effect.rules)),
         }
         for effect in plan.impact
     ]

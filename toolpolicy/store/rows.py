@@ -10,8 +10,8 @@ from ..base.errors import DatabaseUnavailableError, InvalidInputError
 from ..base.fields import key_of, plain
 from ..base.jsondata import JsonText
 from ..base.text import load_json
-from ..policy.model.policy import Policy
-from ..policy.model.records import KINDS, Ability, Agent, Profile, Projection, Record
+from ..policy.model.policy import Policy, needs
+from ..policy.model.records import KINDS, Profile, Record
 from .sql.tables import metadata
 from .sql.versions import columns_of, exists
 
@@ -35,13 +35,10 @@ def load_policy(connection: Connection, *, by_hand: bool) -> Policy:
         for record in _load(connection, model, by_hand):
             if (first := policy.by_kind[kind].setdefault(key_of(record.name), record)) is not record:
                 raise _damaged(kind, record.name, f"{first.name!r} is the same name")
-    abilities = policy.of(Ability)
-    for projection in policy.of(Projection).values():
-        if projection.ability.lower() not in abilities:
-            raise _damaged("projection", projection.name, f"there is no ability {projection.ability!r}")
-    for profile in policy.of(Profile).values():
-        if profile.context.agent and not policy.get(Agent, profile.context.agent):
-            raise _damaged("profile", profile.name, f"there is no agent {profile.context.agent!r}")
+    for record in (record for records in policy.by_kind.values() for record in records.values()):
+        for _, model, name in needs(record):
+            if not policy.get(model, name):
+                raise _damaged(record.kind, record.name, f"there is no {model.kind} {name!r}")
     return policy
 
 

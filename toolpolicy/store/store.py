@@ -1,11 +1,9 @@
 """The library's way to change the policy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ..base.errors import invalid
-from ..base.words import quoted
 from ..policy.edit.change import Change
 from ..policy.edit.document import Document
 from .reader import Connected, Reader
@@ -39,18 +37,17 @@ class Store(Connected):
         *,
         author: str | None = None,
         message: str = "",
-        prune: bool = False,
+        prune: bool | Sequence[str] = False,
         dry_run: bool = False,
         force: bool = False,
         if_revision: int | None = None,
     ) -> Change:
         """Add or replace the records of a document, given as a mapping or as YAML or JSON text.
 
-        `prune` deletes all other records. A dry run returns the contracts that it would break; a real one
-        raises `BrokenContractError`, unless it is forced with a `message`.
+        `prune` deletes all other records, or those of some kinds, as in `["profiles"]`. A dry run returns
+        the contracts that it would break. A real one raises `BrokenContractError`, unless it is forced with
+        a `message`.
         """
-        if not isinstance(prune, bool):  # "false" would delete
-            raise invalid("prune", f"must be true or false, not {quoted(prune)}")
         who = {"author": author or None, "message": message}
         terms = Terms.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
         return write(self._reader, partial(Document(document).apply_to, prune=prune), terms)

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -15,6 +16,7 @@ from ..policy.edit.draft import Draft, Edit
 from ..policy.edit.revert import undo
 from . import history, revisions, rows
 from .accounts import bindings
+from .past import StoredPast
 from .reader import Reader
 from .sql.tables import stamp
 
@@ -53,23 +55,27 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
     """
     planned_at = reader.current()
     conflict = _moved_on(planned_at, terms)
+    past = StoredPast(reader.database.reading, planned_at.revision)
     if terms.dry_run:
         if conflict:
             raise conflict
-        plan = Plan(planned_at.policy, edit)
+        plan = Plan(planned_at.policy, edit, past)
         with reader.database.reading() as connection:
             plan.cautions += bindings.cautions(connection, plan.pairs)
         return plan.result(planned_at.revision)
 
     # Planning is the slow part, so it is done before the lock. Revoking a token needs that lock too.
-    ahead = None if conflict or planned_at.unrecorded else Plan(planned_at.policy, edit)
+    ahead = None if conflict or planned_at.unrecorded else Plan(planned_at.policy, edit, past)
     with reader.database.writing() as connection:
         snapshot = reader.load(connection, lock=True)
         if snapshot.unrecorded:
             snapshot = _record_hand_edits(reader, connection, snapshot)
         # Raised after the commit, so that a hand edit has the revision that the message names.
         if not (conflict := _moved_on(snapshot, terms)):
-            plan = ahead if ahead and snapshot.stamp == planned_at.stamp else Plan(snapshot.policy, edit)
+            past = StoredPast(lambda: nullcontext(connection), snapshot.revision)
+            plan = (
+                ahead if ahead and snapshot.stamp == planned_at.stamp else Plan(snapshot.policy, edit, past)
+            )
             if plan.changes:
                 plan.cautions += bindings.cautions(connection, plan.pairs)
                 if approve:

@@ -1,97 +1,135 @@
 """Contracts: whether a profile's answer is what its `expect` says."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.policy import Policy
-from ..model.records import Contract, Profile
+from ..model.records import Contract, ExpectedCall, Profile
+from .calls import CallVerdict, judge
 from .decision import Decision
 from .notices import Spelling
 from .reasons import Place, Reason, action_rule
 
+_LONGEST_ARGUMENTS_SAID = 200
+
+
+class Term(NamedTuple):
+    """One thing that a contract says. `expected` is `visible`, `hidden`, an action or an ability's name."""
+
+    tool: str
+    expected: str
+    call: ExpectedCall | None = None
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for two spellings of one term."""
+        return self.tool.lower(), self.expected.lower(), self.call and self.call.call[1:]
+
+    def __str__(self) -> str:
+        if self.call:
+            arguments = self.call.arguments[:_LONGEST_ARGUMENTS_SAID]
+            arguments += "..." * (arguments != self.call.arguments)
+            return f"must have the action {self.expected} for {self.tool} with {arguments}"
+        if "/" in self.expected:
+            return f"must have the ability {self.expected} behind {self.tool}"
+        terms = {"visible": f"must see {self.tool}", "hidden": f"must never see {self.tool}"}
+        return terms.get(self.expected, f"must have the action {self.expected} for {self.tool}")
+
 
 @dataclass(frozen=True, slots=True)
 class Breach:
-    """One broken term of a contract. `expected` is `visible`, `hidden` or an action."""
+    """One broken term of a profile's contract."""
 
     profile: str
     tool: str
     expected: str
     reasons: tuple[Reason, ...]
+    call: ExpectedCall | None = None
 
     @property
     def term(self) -> str:
-        return _term(self.tool, self.expected)
+        return str(Term(self.tool, self.expected, self.call))
 
     def __str__(self) -> str:
         why = " ".join(f"[{reason.code}] {reason.message}" for reason in self.reasons)
         return f"The profile {self.profile!r} {self.term}. {why}"
 
     def to_dict(self) -> dict[str, Any]:
-        reasons = [reason.to_dict() for reason in self.reasons]
-        return {"profile": self.profile, "tool": self.tool, "expected": self.expected, "reasons": reasons}
+        head = {"profile": self.profile, "tool": self.tool, "expected": self.expected}
+        call = {"arguments": self.call.arguments.value} if self.call else {}
+        return {**head, **call, "reasons": [reason.to_dict() for reason in self.reasons]}
 
 
-def _term(tool: str, expected: str) -> str:
-    terms = {"visible": f"must see {tool}", "hidden": f"must never see {tool}"}
-    return terms.get(expected, f"must have the action {expected} for {tool}")
+def terms(expect: Contract) -> Iterator[Term]:
+    yield from (Term(name, "visible") for name in expect.visible)
+    yield from (Term(entry, "hidden") for entry in expect.hidden)
+    yield from (Term(*pinned) for pinned in (*expect.actions.items(), *expect.abilities.items()))
+    yield from (Term(call.tool, call.action, call) for call in expect.calls)
 
 
-def dropped_terms(old: Contract, new: Contract, renames: Mapping[str, str]) -> list[str]:
-    """What `old` says and `new` does not. `renames` goes from a name in lower case to its new one."""
-    kept = {(name.lower(), expected) for name, expected in _terms(new)}
-    dropped = {
-        _term(name, expected)
-        for name, expected in _terms(old)
-        if kept.isdisjoint((spelt.lower(), expected) for spelt in (name, renames.get(name.lower(), name)))
-    }
-    return sorted(dropped) + (["may have no other tool"] if old.exact and not new.exact else [])
+def broken_terms(expect: Contract, decision: Decision) -> list[Term]:
+    """The terms that do not hold, each once and about one tool, in order of tool."""
+    broken = {term.key: term for term in _broken_terms(expect, decision)}
+    return sorted(broken.values(), key=lambda term: (term.tool.lower(), term.expected))
 
 
-def _terms(expect: Contract) -> Iterator[tuple[str, str]]:
-    yield from ((name, "visible") for name in expect.visible)
-    yield from ((entry, "hidden") for entry in expect.hidden)
-    yield from expect.actions.items()
-
-
-def broken_terms(expect: Contract, decision: Decision) -> dict[tuple[str, str], str]:
-    """The terms that do not hold: from (lower-case tool name, expected) to the name as it is spelt."""
-    return {(name.lower(), expected): name for name, expected in _broken_terms(expect, decision)}
-
-
-def _broken_terms(expect: Contract, decision: Decision) -> Iterator[tuple[str, str]]:
-    for name, expected in [*((name, "visible") for name in expect.visible), *expect.actions.items()]:
-        verdict = decision.verdict(name)
-        action = verdict.action if verdict else "forbidden"
-        holds = action != "forbidden" if expected == "visible" else action == expected
-        if not holds:
-            yield verdict.tool.name if verdict else name, expected
-    yield from ((name, "hidden") for name in decision.visible_matching(expect.hidden))
+def _broken_terms(expect: Contract, decision: Decision) -> Iterator[Term]:
+    for term in terms(expect):
+        if term.expected != "hidden":
+            verdict = decision.verdict(term.tool)
+            term = term._replace(tool=verdict.tool.name) if verdict else term
+            yield from () if _holds(term, decision) else (term,)
+    yield from (Term(name, "hidden") for name in decision.visible_matching(expect.hidden))
     if expect.exact:
         # A forbidden tool is of no use to the agent, so it is not one tool too many.
         listed = {name.lower() for name in (*expect.visible, *expect.actions)}
         usable = (name for name, action in decision.actions.items() if action != "forbidden")
-        yield from ((name, "hidden") for name in usable if name.lower() not in listed)
+        yield from (Term(name, "hidden") for name in usable if name.lower() not in listed)
 
 
-def _breach(profile: Profile, decision: Decision, spelling: Spelling, name: str, expected: str) -> Breach:
-    verdict = decision.verdict(name)
-    reasons: tuple[Reason, ...]
+def _holds(term: Term, decision: Decision) -> bool:
+    if term.call:
+        return _tried(term.tool, term.call, decision).action == term.expected
+    if "/" in term.expected:
+        tool = decision.policy.catalog.get(term.tool)
+        return tool is not None and tool.ability.name.lower() == term.expected.lower()
+    action = decision.actions.get(term.tool, "forbidden")
+    return action != "forbidden" if term.expected == "visible" else action == term.expected
+
+
+def _tried(tool: str, call: ExpectedCall, decision: Decision) -> CallVerdict:
+    return judge(decision, tool, call.arguments.value, call.base, call.cwd)
+
+
+def _why_broken(term: Term, profile: Profile, decision: Decision, spelling: Spelling) -> tuple[Reason, ...]:
+    verdict = decision.verdict(term.tool)
     if verdict is None:
-        reasons = (spelling.unknown_tool(name),)
-    elif expected == "hidden":
+        return (spelling.unknown_tool(term.tool),)
+    if term.call:
+        fix = "Add a rule that this call fails, or tighten one."
+        passes = Reason("action_direct", "The tool's action is direct, and the call passes every rule.", fix)
+        return _tried(term.tool, term.call, decision).reasons or (passes,)
+    if term.expected == "hidden":
         place = Place.in_context(profile.name, "deny")
-        reasons = (Reason("visible", " ".join(verdict.because), f"Add {name!r} to {place}.", place),)
-    else:
-        reasons = verdict.reasons or (Reason.of("action_direct", action_rule(verdict.run, verdict.tool)),)
-    return Breach(profile.name, name, expected, reasons)
+        return (Reason("visible", " ".join(verdict.because), f"Add {term.tool!r} to {place}.", place),)
+    if "/" in term.expected:
+        place, now = Place.of(verdict.tool.projection, "ability"), verdict.tool.ability.name
+        message = f"Its ability is {now!r}." if now else "It is a runtime tool, which has no ability."
+        return (Reason("other_ability", message, f"Set {place} to {term.expected!r}.", place),)
+    return verdict.reasons or (Reason.of("action_direct", action_rule(verdict.run, verdict.tool)),)
 
 
-def breaches(profile: Profile, decision: Decision, known: Container[tuple[str, str]] = ()) -> list[Breach]:
-    """The broken terms, but for those that are `known` already."""
-    terms, spelling = sorted(broken_terms(profile.expect, decision).items()), Spelling.of(decision)
-    return [_breach(profile, decision, spelling, name, term[1]) for term, name in terms if term not in known]
+def breaches(profile: Profile, decision: Decision, known: Container[object] = ()) -> list[Breach]:
+    """The broken terms, but for those whose keys are `known` already."""
+    spelling = Spelling.of(decision)
+    return [
+        Breach(
+            profile.name, term.tool, term.expected, _why_broken(term, profile, decision, spelling), term.call
+        )
+        for term in broken_terms(profile.expect, decision)
+        if term.key not in known
+    ]
 
 
 def all_breaches(policy: Policy) -> list[Breach]:
@@ -100,14 +138,25 @@ def all_breaches(policy: Policy) -> list[Breach]:
 
 
 def locked(expect: Contract, decision: Decision) -> Contract:
-    """A contract that holds this answer exactly. Earlier `hidden` entries stay, unless they contradict it."""
-    actions = decision.actions
+    """A contract that holds this answer exactly. Calls stay, and so do `hidden` entries that still hold."""
+    usable = [verdict.tool for verdict in decision.usable_tools()]
     return Contract.parse(
         {
-            "visible": [name for name, action in actions.items() if action != "forbidden"],
+            "visible": [tool.name for tool in usable],
             "hidden": [entry for entry in expect.hidden if not decision.visible_matching((entry,))],
-            "actions": actions,
+            "actions": decision.actions,
+            "abilities": {tool.name: tool.ability.name for tool in usable if tool.is_stored},
+            "calls": expect.calls,
             "exact": True,
         },
         "expect",
+    )
+
+
+def is_locked(expect: Contract, decision: Decision) -> bool:
+    """Whether the contract pins the action and the ability of every tool that the run can use."""
+    actions, abilities = (set(map(str.lower, pinned)) for pinned in (expect.actions, expect.abilities))
+    return expect.exact and all(
+        tool.name.lower() in actions and (tool.name.lower() in abilities or not tool.is_stored)
+        for tool in (verdict.tool for verdict in decision.usable_tools())
     )

@@ -108,7 +108,9 @@ class Decision:
 
     @property
     def write_count(self) -> int:
-        return (self.stored.visible & self.policy.catalog.writes).bit_count()
+        """How many of the tools that the run can call are able to write."""
+        run = self.stored
+        return (run.visible & ~run.actions["forbidden"] & run.catalog.writes).bit_count()
 
     def verdict(self, name: str) -> ToolVerdict | None:
         """The verdict on the tool of that name, ignoring letter case, if there is one."""

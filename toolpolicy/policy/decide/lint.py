@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -10,59 +9,27 @@ from rapidfuzz.distance import OSA
 from ...base.fields import BUILT_IN_MODES
 from ...base.words import some
 from ..model.bits import select
-from ..model.catalog import Catalog
+from ..model.catalog import Catalog, union
 from ..model.policy import Policy
 from ..model.records import Agent, Profile
 from .contracts import breaches
 from .decision import Decision
+from .finding import Finding, from_notices
 from .gates import GATES, denied, run_policy
-from .notices import Notice, Spelling, context_notices
+from .lint_guardrails import lint_guardrails
+from .notices import Spelling, context_notices
 from .reasons import Place, Reason
 from .run import Run
-
-ERRORS = ("broken_contract", "missing_required", "no_tools")
-_REMEDIES = {
-    "unmatched_entry": "Correct the entry, or remove it.",
-    "not_projected": "Create a projection of the ability, or remove the entry.",
-    "unknown_category": "Correct the category, or remove it.",
-    "empty_allow_only": "Remove allow_only, or set allow_only_explicit.",
-    "blank_mode": "Remove it.",
-    "access_level_ignored": "Remove access_level, or make the run interactive.",
-    "runtime_tool_dropped": "Give the runtime tool another name.",
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    code: str
-    place: Place
-    message: str
-    remedy: str
-
-    @property
-    def severity(self) -> str:
-        return "error" if self.code in ERRORS else "warning"
-
-    def to_dict(self) -> dict[str, str]:
-        fields = {"place": str(self.place), "message": self.message, "remedy": self.remedy}
-        return {"code": self.code, "severity": self.severity, **fields}
 
 
 def lint(policy: Policy) -> list[Finding]:
     """Every finding, errors first."""
     findings = [f for p in policy.sorted(Profile) for f in _profile(p, Decision.of_profile(policy, p))]
-    # An agent's lists may name the runtime tools of any profile.
-    runtime = (tool for profile in policy.sorted(Profile) for tool in profile.context.runtime_tools)
-    catalogs = [policy.catalog, Catalog.of_runtime_tools(runtime, BUILT_IN_MODES)]
-    findings += [f for agent in policy.sorted(Agent) for f in _agent(agent, Spelling(policy, catalogs))]
+    spelling = Spelling.of_policy(policy)
+    findings += [f for agent in policy.sorted(Agent) for f in _agent(agent, spelling)]
+    findings += lint_guardrails(policy, spelling)
     findings += [*_tools(policy), *_mode_typos(policy)]
     return sorted(findings, key=lambda finding: finding.severity != "error")
-
-
-def _from_notices(notices: Iterator[Notice]) -> Iterator[Finding]:
-    for notice in notices:
-        assert notice.place
-        yield Finding(notice.code, notice.place, notice.message, _REMEDIES[notice.code])
 
 
 def _from_reasons(code: str, place: Place, statement: str, reasons: tuple[Reason, ...]) -> Finding:
@@ -94,12 +61,14 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     yield from _other_names(
         decision.policy.catalog, _denied(decision.stored), decision.stored.visible, context
     )
-    yield from _from_notices(context_notices(decision, spelling))
+    yield from from_notices(context_notices(decision, spelling))
     hidden = Place.of(profile, "expect.hidden")
-    yield from _from_notices(spelling.entries(profile.expect.hidden, hidden, removing=True))
+    yield from from_notices(spelling.entries(profile.expect.hidden, hidden, removing=True))
     # A tool that does not exist counts as forbidden, so a misspelt name here would hold for ever.
     forbidden = [name for name, action in profile.expect.actions.items() if action == "forbidden"]
-    yield from _from_notices(spelling.entries(forbidden, Place.of(profile, "expect.actions")))
+    yield from from_notices(spelling.entries(forbidden, Place.of(profile, "expect.actions")))
+    refused = [call.tool for call in profile.expect.calls if call.action == "forbidden"]
+    yield from from_notices(spelling.entries(refused, Place.of(profile, "expect.calls")))
 
 
 def _denied(run: Run) -> int:
@@ -130,7 +99,24 @@ def _agent(agent: Agent, spelling: Spelling) -> Iterator[Finding]:
         rejected |= catalog.in_categories(agent.tool_policy.categories)
         others = catalog.all & ~(rejected | catalog.disabled)
         yield from _other_names(catalog, rejected, others, place)
-    yield from _from_notices(spelling.agent(agent))
+    yield from _loosened(agent, catalog)
+    yield from from_notices(spelling.record(agent))
+
+
+def _loosened(agent: Agent, catalog: Catalog) -> Iterator[Finding]:
+    """An agent's action comes before the projection's, so it can lift a `forbidden`."""
+    rules = agent.action_policy
+    by_name = {name.lower(): action for name, action in rules.tools.items()}
+    in_a_mode = union(
+        catalog.by_mode_action, [key for key in catalog.by_mode_action if key[1] == "forbidden"]
+    )
+    for tool in select(catalog.tools, catalog.by_action.get("forbidden", 0) | in_a_mode):
+        action = by_name.get(tool.name.lower()) or rules.categories.get(tool.ability.category)
+        if action not in (None, "forbidden"):
+            field = "action_policy.tools" if tool.name.lower() in by_name else "action_policy.categories"
+            message = f"The projection {tool.name!r} is forbidden, and the agent makes it {action}."
+            remedy = f"If that is not meant, give {tool.name!r} the action forbidden on the agent."
+            yield Finding("forbidden_loosened", Place.of(agent, field), message, remedy)
 
 
 def _tools(policy: Policy) -> Iterator[Finding]:

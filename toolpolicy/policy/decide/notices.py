@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ...base.fields import BUILT_IN_MODES
+from ...base.jsondata import place_of
+from ...base.references import Reference, references
 from ...base.words import did_you_mean, nearest, quoted, some
 from ..model.bits import select
 from ..model.catalog import Catalog
-from ..model.context import ToolPolicy
 from ..model.policy import Policy
-from ..model.records import Agent
+from ..model.records import Profile, Record
 from .decision import Decision
 from .reasons import Place, Reason
 
@@ -40,6 +42,12 @@ class Spelling:
     def of(cls, decision: Decision) -> "Spelling":
         return cls(decision.policy, [run.catalog for run in decision.runs])
 
+    @classmethod
+    def of_policy(cls, policy: Policy) -> "Spelling":
+        """For records that many runs share, whose lists may name the runtime tools of any profile."""
+        runtime = (tool for profile in policy.sorted(Profile) for tool in profile.context.runtime_tools)
+        return cls(policy, [policy.catalog, Catalog.of_runtime_tools(runtime, BUILT_IN_MODES)])
+
     def entries(self, entries: Iterable[str], place: Place, *, removing: bool = False) -> Iterator[Notice]:
         for entry in dict.fromkeys(entries):
             if not any(catalog.matching([entry], removing=removing) for catalog in self.catalogs):
@@ -53,17 +61,15 @@ class Spelling:
                 ending = self._suggest("category", name, known)
                 yield Notice("unknown_category", f"{name!r} in {place} is no tool's category{ending}", place)
 
-    def tool_policy(self, policy: ToolPolicy | None, place: Place) -> Iterator[Notice]:
-        if policy:
-            yield from self.entries(policy.tools, place, removing=policy.mode == "deny")
-            yield from self.categories(policy.categories, place)
+    def reference(self, found: Reference, place: Place) -> Iterator[Notice]:
+        if found.refers.source == "categories":
+            yield from self.categories(found.names, place)
+        elif found.refers.source in ("entries", "tools"):
+            yield from self.entries(found.names, place, removing=found.removing)
 
-    def agent(self, agent: Agent) -> Iterator[Notice]:
-        yield from self.tool_policy(agent.tool_policy, Place.of(agent, "tool_policy"))
-        yield from self.entries(agent.action_policy.tools, Place.of(agent, "action_policy.tools"))
-        yield from self.categories(
-            agent.action_policy.categories, Place.of(agent, "action_policy.categories")
-        )
+    def record(self, record: Record) -> Iterator[Notice]:
+        for found in references(record):
+            yield from self.reference(found, Place.of(record, field_of(found)))
 
     def why_missing(self, decision: Decision, name: str) -> tuple[Reason, ...]:
         verdict = decision.verdict(name)
@@ -103,6 +109,11 @@ class Spelling:
         return did_you_mean(self._suggestions.get((kind, name))) or "."
 
 
+def field_of(found: Reference) -> str:
+    """A tool policy's entries and categories are spoken of as one field."""
+    return place_of(found.path[:-1] if "tool_policy" in found.path else found.path)
+
+
 def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
     context = decision.context
 
@@ -122,25 +133,15 @@ def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
         if decision.policy.catalog.get(tool.name):
             message = f"The runtime tool {tool.name!r} is dropped, because a stored tool has that name."
             yield Notice("runtime_tool_dropped", message, at("runtime_tools"))
-    if context.allow_only:
-        yield from spelling.entries(context.allow_only, at("allow_only"))
-    if context.tool_policy:
-        yield from spelling.tool_policy(context.tool_policy, at("tool_policy"))
-    if context.deny:
-        yield from spelling.entries(context.deny, at("deny"), removing=True)
-    if context.categories:
-        yield from spelling.categories(context.categories, at("categories"))
-    if context.host_tool_policy:
-        yield from spelling.entries(context.host_tool_policy.tools, at("host_tool_policy.tools"))
-    if context.required_tools:
-        yield from spelling.entries(context.required_tools, at("required_tools"))
+    for found in references(context):
+        yield from spelling.reference(found, at(field_of(found)))
 
 
 def notices(decision: Decision) -> Iterator[Notice]:
     run, spelling = decision.stored, Spelling.of(decision)
     yield from context_notices(decision, spelling)
     if run.agent:
-        yield from spelling.agent(run.agent)
+        yield from spelling.record(run.agent)
     if run.only:
         yield from spelling.entries(run.only, Place("", "", "only"))
     if run.without:

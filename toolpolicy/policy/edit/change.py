@@ -1,24 +1,25 @@
 """What an edit would do: the records that change, the impact, and the contracts that break."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ...base.errors import MOST_PROBLEMS_SHOWN, ToolPolicyError
 from ...base.fields import key_of
 from ...base.jsondata import JsonText
-from ...base.words import some
-from ..decide.contracts import Breach, breaches, broken_terms, dropped_terms
+from ..decide.contracts import Breach, Term, breaches, broken_terms
 from ..decide.decision import Decision
 from ..model.policy import Policy
-from ..model.records import KINDS, Ability, Agent, Profile, Projection, Record
+from ..model.records import KINDS, Ability, Agent, Guardrail, Profile, Projection, Record
+from . import cautions
 from .diff import RecordChange
 from .draft import Draft, Edit
 from .impact import Impact, impact, redefined_between
+from .past import Past
+from .renames import Renamer
 
-# No gate reads these, so they alter no run's list of tools.
-_DESCRIPTIVE = {"label", "description", "input_schema", "output_schema", "annotations", "origin", "expect"}
+# No gate or rule reads these, so they alter no run's tools or calls.
+_DESCRIPTIVE = {"label", "description", "output_schema", "annotations", "expect"}
 
 
 @dataclass(frozen=True)
@@ -57,22 +58,24 @@ class BrokenContractError(ToolPolicyError):
 class Plan:
     """An edit, worked out in memory."""
 
-    def __init__(self, before: Policy, edit: Edit) -> None:
-        draft = Draft(before)
+    def __init__(self, before: Policy, edit: Edit, past: Past | None = None) -> None:
+        draft = Draft(before, past)
         edit(draft)
         self.before = before
         self.after = draft.finish()
         self.pairs = sorted(draft.changed(), key=_order)
         self.changes = tuple(RecordChange.between(*pair) for pair in self.pairs)
-        self.renamed_tools = {
-            old.name: new.name
-            for old, new in self.pairs
-            if isinstance(old, Projection) and new and old.name != new.name
+        renamed = [(old, new.name) for old, new in self.pairs if old and new and old.name != new.name]
+        self.renamed_tools = {old.name: name for old, name in renamed if isinstance(old, Projection)}
+        self.renames = {
+            kind: {key_of(old.name): name for old, name in renamed if old.kind == kind} for kind in KINDS
         }
-        self.cautions = tuple(_cautions(self.pairs))
+        self.follow = Renamer(self.renames, self.after)  # rewrites a record or a context from before
+        self.cautions = (*draft.cautions, *cautions.of_records(self.after, self.pairs, self.follow))
         self.impact: list[Impact] = []
         self.breaches: list[Breach] = []
         if self.pairs:
+            self.cautions += tuple(cautions.of_guarded_tools(before, self.after))
             redefined = redefined_between(before.catalog, self.after.catalog)
             for old, new in sorted(draft.pairs(Profile), key=_order):
                 self._compare(old, new, redefined)  # type: ignore[arg-type]
@@ -80,13 +83,18 @@ class Plan:
     def _compare(self, old: Profile | None, new: Profile | None, redefined: set[str]) -> None:
         was = Decision.of_profile(self.before, old) if old else None
         now = Decision.of_profile(self.after, new) if new else None
-        if effect := impact(_order((old, new))[1], was, now, redefined):
+        if effect := impact(_order((old, new))[1], was, now, redefined, self.renamed_tools):
             self.impact.append(effect)
+        if now:
+            self.cautions += tuple(cautions.of_answer(was, now, self.renamed_tools))
         if new and now and new.has_contract:
             # A term that was broken already does not hold up other changes, even under a new name.
-            broken = broken_terms(old.expect, was) if old and was else {}
-            known = {(self.renamed_tools.get(name, name).lower(), term[1]) for term, name in broken.items()}
-            self.breaches += breaches(new, now, known)
+            broken = broken_terms(old.expect, was) if old and was else []
+            self.breaches += breaches(new, now, {self._renamed(term).key for term in broken})
+
+    def _renamed(self, term: Term) -> Term:
+        ability = self.renames[Ability.kind].get(key_of(term.expected), term.expected)
+        return term._replace(tool=self.renamed_tools.get(term.tool, term.tool), expected=ability)
 
     def result(self, revision: int) -> Change:
         return Change(revision, self.changes, tuple(self.impact), tuple(self.breaches), self.cautions)
@@ -110,24 +118,12 @@ def _order(pair: tuple[Record | None, Record | None]) -> tuple[int, str]:
     return list(KINDS).index(record.kind), record.name
 
 
-def _cautions(pairs: Sequence[tuple[Record | None, Record | None]]) -> Iterator[str]:
-    """What no impact shows: a name that runtimes will miss, and a contract that guards less than it did."""
-    renames = {
-        old.name.lower(): new.name for old, new in pairs if isinstance(old, Ability | Projection) and new
-    }
-    for old, new in pairs:
-        if isinstance(old, Agent | Profile) and (new is None or key_of(new.name) != key_of(old.name)):
-            yield f"A runtime that asks for the {old.kind} {old.name!r} will get an error."
-        if isinstance(old, Profile) and isinstance(new, Profile):
-            dropped = dropped_terms(old.expect, new.expect, renames)
-            if dropped:
-                yield f"The contract of {new.name!r} will no longer say that it {some(dropped)}."
-
-
 def _reaches_runs(before: Record | None, after: Record | None) -> bool:
     if after is None:
         return True
     if before is None:
-        has_rules = isinstance(after, Agent) and bool(after.to_document().keys() - {"name", "description"})
-        return has_rules or isinstance(after, Projection)
-    return any(value != getattr(before, field) for field, value in after if field not in _DESCRIPTIVE)
+        has_rules = bool(after.to_document().keys() - {"name", "description"})
+        return isinstance(after, Projection) or (isinstance(after, Agent | Guardrail) and has_rules)
+    # `check` holds a call against a projection's own schema, but not against an ability's.
+    harmless = _DESCRIPTIVE | ({"input_schema"} if isinstance(after, Ability) else set())
+    return any(value != getattr(before, field) for field, value in after if field not in harmless)

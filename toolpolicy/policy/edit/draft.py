@@ -1,22 +1,25 @@
 """A policy being edited. Every way of changing the store is a function of a draft."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
 
 from ...base.errors import ConflictError, InvalidInputError, Problem, no_such
 from ...base.fields import key_of
+from ...base.references import Reference, rewritten
 from ...base.words import some
-from ..model.context import ToolPolicy
-from ..model.policy import Policy, Records
-from ..model.records import KINDS, Ability, Agent, Profile, Projection, Record
-
-T = TypeVar("T")
+from ..model.policy import Policy, Records, needs
+from ..model.records import KINDS, SECTIONS, Ability, Projection, Record
+from .past import Past
+from .renames import Renamer
 
 
 class Draft(Records):
-    def __init__(self, base: Policy) -> None:
+    """A copy of the policy `base` that an edit may change. `finish` checks it and makes a policy of it."""
+
+    def __init__(self, base: Policy, past: Past | None = None) -> None:
         super().__init__({kind: dict(records) for kind, records in base.by_kind.items()})
         self.base = base
+        self.past = past or Past()
+        self.cautions: list[str] = []  # slips that only the edit itself can notice
         self._first_keys: dict[tuple[str, str], str] = {}  # a renamed record's (kind, key) to its base key
 
     def put(self, record: Record) -> None:
@@ -53,8 +56,9 @@ class Draft(Records):
                 renames[key_of(old)] = new
                 self.put(record.but(name=new))
         if renames:
-            for record in list(_rewritten(self, model, renames)):
-                self.put(record)
+            follow = Renamer({model.kind: renames}, self)
+            for kind, records in self.by_kind.items():
+                self.by_kind[kind] = {key: follow(record) for key, record in records.items()}
 
     def _claim(self, model: type[Record], name: str) -> None:
         if taken := self.get(model, name):
@@ -65,7 +69,8 @@ class Draft(Records):
         in_use: dict[str, list[str]] = {}
         problems = []
         renamed = {(kind, first): key for (kind, key), first in self._first_keys.items()}
-        for record, place, model, name in list(self._references()):
+        records = [record for of_kind in self.by_kind.values() for record in of_kind.values()]
+        for record, (place, model, name) in ((one, need) for one in records for need in needs(one)):
             target = self.get(model, name)
             if target is None and (new := self.get(model, renamed.get((model.kind, key_of(name)), ""))):
                 cause = f"the {record.kind} {record.name!r} uses {name!r}, which this change renames"
@@ -75,7 +80,7 @@ class Draft(Records):
             elif target is None:
                 problems.append(no_such(model.kind, name, (r.name for r in self.of(model).values()), place))
             elif target.name != name:
-                self.put(_referring(record, target.name))
+                self.put(rewritten(record, self._spelt))
         if problems:
             raise InvalidInputError(*problems)
         if in_use:
@@ -85,12 +90,12 @@ class Draft(Records):
             raise ConflictError("\n".join(lines))
         return Policy(self.by_kind)
 
-    def _references(self) -> Iterator[tuple[Record, str, type[Record], str]]:
-        for projection in self.of(Projection).values():
-            yield projection, "ability", Ability, projection.ability
-        for profile in self.of(Profile).values():
-            if profile.context.agent:
-                yield profile, "context.agent", Agent, profile.context.agent
+    def _spelt(self, reference: Reference) -> object:
+        if not reference.refers.must_exist:
+            return reference.value
+        model = SECTIONS[reference.refers.source]
+        names = [found.name if (found := self.get(model, name)) else name for name in reference.names]
+        return names[0] if isinstance(reference.value, str) else tuple(dict.fromkeys(names))
 
     def pairs(self, model: type[Record]) -> Iterator[tuple[Record | None, Record | None]]:
         """Each record of one kind as it was and as it is, following renames."""
@@ -107,78 +112,3 @@ class Draft(Records):
 
 
 Edit = Callable[[Draft], object]
-
-
-def _referring(record: Record, name: str) -> Record:
-    if isinstance(record, Profile):
-        return record.but(context=record.context.but(agent=name))
-    return record.but(ability=name)
-
-
-def _rewritten(draft: Draft, model: type[Record], renames: dict[str, str]) -> Iterator[Record]:
-    for record, _, target, name in draft._references():
-        if target is model and key_of(name) in renames:
-            yield _referring(record, renames[key_of(name)])
-    if model in (Ability, Projection):
-        lists = _Lists(renames, [*draft.of(Ability).values(), *draft.of(Projection).values()])
-        yield from map(lists.in_agent, draft.of(Agent).values())
-        yield from map(lists.in_profile, draft.of(Profile).values())
-
-
-class _Lists:
-    """Rewrites exact names in lists and keys. Patterns stay as they were written."""
-
-    def __init__(self, renames: dict[str, str], records: list[Ability | Projection]) -> None:
-        self.renames = renames
-        # The former names that stand for some other record than the one that is giving them up.
-        self.shared = {
-            name
-            for record in records
-            for name in map(str.lower, record.former_names)
-            if renames.get(name) != record.name
-        }
-
-    def entries(self, entries: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(self.renames.get(entry.lower(), entry) for entry in entries)
-
-    def removals(self, entries: tuple[str, ...]) -> tuple[str, ...]:
-        """Entries that remove tools also match former names, and must go on removing the same tools."""
-        rewritten: list[str] = []
-        for entry in entries:
-            new = self.renames.get(entry.lower())
-            if new is None or new.lower() in self.shared:
-                rewritten.append(entry)
-            else:
-                rewritten += [entry, new] if entry.lower() in self.shared else [new]
-        return tuple(rewritten)
-
-    def keys(self, mapping: Mapping[str, T]) -> dict[str, T]:
-        moved = {self.renames[n.lower()]: item for n, item in mapping.items() if n.lower() in self.renames}
-        # A key that already had the new name matched nothing, so it gives way.
-        gone = self.renames.keys() | map(str.lower, moved)
-        kept = {name: item for name, item in mapping.items() if name.lower() not in gone}
-        return dict(sorted((kept | moved).items()))
-
-    def policy(self, policy: ToolPolicy | None) -> ToolPolicy | None:
-        rewrite = self.removals if policy and policy.mode == "deny" else self.entries
-        return policy and policy.but(tools=rewrite(policy.tools))
-
-    def in_agent(self, agent: Agent) -> Agent:
-        actions = agent.action_policy.but(tools=self.keys(agent.action_policy.tools))
-        return agent.but(tool_policy=self.policy(agent.tool_policy), action_policy=actions)
-
-    def in_profile(self, profile: Profile) -> Profile:
-        context, expect, host = profile.context, profile.expect, profile.context.host_tool_policy
-        lists: dict[str, Any] = {
-            "allow_only": context.allow_only and self.entries(context.allow_only),
-            "tool_policy": self.policy(context.tool_policy),
-            "deny": self.removals(context.deny),
-            "host_tool_policy": host and host.but(tools=self.keys(host.tools)),
-            "required_tools": self.entries(context.required_tools),
-        }
-        expect = expect.but(
-            visible=self.entries(expect.visible),
-            hidden=self.removals(expect.hidden),
-            actions=self.keys(expect.actions),
-        )
-        return profile.but(context=context.but(**lists), expect=expect)

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from ...base.errors import ConflictError, UnknownRecordError, no_such
+from ..decide.calls import judge
 from ..decide.decision import Decision, ToolVerdict
 from ..model.bits import select
-from ..model.context import Context, HostTool
+from ..model.context import Context, HostTool, ToolPolicy
 from ..model.policy import Policy
 from ..model.records import Contract, Profile
+from .future import opened
 
 
 class _Trial:
@@ -131,7 +133,14 @@ def grant(policy: Policy, profile: Profile, name: str) -> Profile:
             verdict = trial.decide(context).verdict(name) or verdict
     # A new category brings its other tools along.
     others = sorted(set(trial.decide(context).names).difference(trial.before.names, [trial.name]))
-    return trial.first_exact(context, context.but(deny=(*context.deny, *others)))
+    plain = (context, context.but(deny=(*context.deny, *others)))
+    if profile.context.categories != context.categories and not context.tool_policy:
+        # It would bring its future tools too, which an allow policy can keep out.
+        only = ToolPolicy(mode="allow", tools=(trial.name,), categories=profile.context.categories)
+        closed = context.but(tool_policy=only)
+        if opened(policy, profile.context, context) and not opened(policy, profile.context, closed):
+            return trial.first_exact(closed, *plain)
+    return trial.first_exact(*plain)
 
 
 def hide(policy: Policy, profile: Profile, name: str) -> Profile:
@@ -160,10 +169,25 @@ def amended(policy: Policy, profile: Profile, name: str) -> Profile:
         visible = _dropping(visible, name)
     elif expect.exact or hidden != expect.hidden:
         visible = _adding(visible, name)
-    actions = {
-        key: action if key.lower() == name.lower() else pinned
-        for key, pinned in expect.actions.items()
-        if trial.verdict.visible or key.lower() != name.lower() or pinned == action
-    }
-    terms = {"visible": visible, "hidden": hidden, "actions": actions, "exact": expect.exact}
-    return profile.but(expect=Contract.parse(terms, "expect"))
+    actions, abilities = (
+        {key: pinned for key, pinned in terms.items() if key.lower() != name.lower()}
+        for terms in (expect.actions, expect.abilities)
+    )
+    # A locked contract pins the newcomer as it pins every other tool.
+    was = next((pinned for key, pinned in expect.actions.items() if key.lower() == name.lower()), None)
+    if (trial.verdict.visible and (expect.exact or was)) or was == action:
+        actions[name] = action
+    if (
+        action != "forbidden"
+        and trial.verdict.tool.is_stored
+        and (expect.exact or abilities != expect.abilities)
+    ):
+        abilities[name] = trial.verdict.tool.ability.name
+    calls = [
+        call.but(action=judge(trial.before, name, call.arguments.value, call.base, call.cwd).action)
+        if call.tool.lower() == name.lower()
+        else call
+        for call in expect.calls
+    ]
+    terms = {"visible": visible, "hidden": hidden, "actions": actions, "abilities": abilities, "calls": calls}
+    return profile.but(expect=Contract.parse(terms | {"exact": expect.exact}, "expect"))

@@ -1,11 +1,13 @@
 """Impact: how one profile's answer differs between two policies."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..decide.decision import Decision
+from ..decide.decision import Decision, ToolVerdict
+from ..model.bits import select
 from ..model.catalog import Catalog
+from ..rules.rule import Rule
 
 
 class ActionChange(NamedTuple):
@@ -14,16 +16,24 @@ class ActionChange(NamedTuple):
     after: str
 
 
+class RuleChange(NamedTuple):
+    name: str
+    change: str  # narrower, wider or changed
+
+
 @dataclass(frozen=True, slots=True)
 class Impact:
+    """How one profile's answer differs after a change."""
+
     profile: str
     gained: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
     redefined: tuple[str, ...] = ()
     actions: tuple[ActionChange, ...] = ()
+    rules: tuple[RuleChange, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.gained or self.lost or self.redefined or self.actions)
+        return bool(self.gained or self.lost or self.redefined or self.actions or self.rules)
 
     def about(self, tools: Container[str]) -> "Impact":
         """The part that concerns these lower-case names."""
@@ -32,7 +42,8 @@ class Impact:
             for names in (self.gained, self.lost, self.redefined)
         )
         actions = tuple(change for change in self.actions if change.name.lower() in tools)
-        return Impact(self.profile, gained, lost, redefined, actions)
+        rules = tuple(change for change in self.rules if change.name.lower() in tools)
+        return Impact(self.profile, gained, lost, redefined, actions, rules)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -41,16 +52,23 @@ class Impact:
             "lost": list(self.lost),
             "redefined": list(self.redefined),
             "actions": [change._asdict() for change in self.actions],
+            **({"rules": [change._asdict() for change in self.rules]} if self.rules else {}),
         }
 
 
 def redefined_between(before: Catalog, after: Catalog) -> set[str]:
-    """The names that have a new description, schema or ability behind them."""
+    """The names that have a new description, schema, ability or origin behind them."""
     old = {tool.name: tool for tool in before}
     return {tool.name for tool in after if tool.name in old and old[tool.name].definition != tool.definition}
 
 
-def impact(profile: str, before: Decision | None, after: Decision | None, redefined: set[str]) -> Impact:
+def impact(
+    profile: str,
+    before: Decision | None,
+    after: Decision | None,
+    redefined: set[str],
+    renamed: Mapping[str, str],
+) -> Impact:
     """`redefined` is for the stored tools. A profile that is new, or gone, has no decision on one side."""
     if before is None or after is None:
         return Impact(profile, gained=after.names if after else (), lost=before.names if before else ())
@@ -60,16 +78,46 @@ def impact(profile: str, before: Decision | None, after: Decision | None, redefi
         old, new = set(before.names), set(after.names)
         gained, lost = tuple(sorted(new - old)), tuple(sorted(old - new))
 
-    # Few tools can differ while they stay visible, so only those are compared one by one.
-    suspects = redefined | {tool.name for d in (before, after) for tool in d.context.runtime_tools}
+    # Few tools can differ in any other way while they stay visible, so only those are compared one by one.
+    suspects = {tool.name for decision in (before, after) for tool in decision.context.runtime_tools}
     for action in ("preview", "forbidden"):
         suspects |= set(before.with_action(action)).symmetric_difference(after.with_action(action))
-    changed, actions = [], []
+    changed, actions = set(redefined and redefined.intersection(after.names).difference(gained)), []
     for name in sorted(suspects and suspects.intersection(after.names).difference(gained)):
         was, now = before.verdict(name), after.verdict(name)
         assert was and now
         if was.tool.definition != now.tool.definition:
-            changed.append(name)
+            changed.add(name)
         if was.action != now.action:
             actions.append(ActionChange(name, was.action, now.action))
-    return Impact(profile, gained, lost, tuple(changed), tuple(actions))
+    in_order = tuple(filter(changed.__contains__, after.names)) if changed else ()
+    return Impact(
+        profile, gained, lost, in_order, tuple(actions), tuple(_rule_changes(before, after, renamed))
+    )
+
+
+def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str]) -> Iterator[RuleChange]:
+    guarded = {renamed.get(name, name) for name in _guarded(before)}.union(_guarded(after))
+    former = {new: old for old, new in renamed.items()} if guarded else {}
+    for name in sorted(guarded):
+        was, now = before.verdict(former.get(name, name)), after.verdict(name)
+        if was and now and was.visible and now.visible:
+            old, new = _enforced(was), _enforced(now)
+            narrower, wider = _covers(new, old), _covers(old, new)
+            if not (narrower and wider):
+                yield RuleChange(name, "narrower" if narrower else "wider" if wider else "changed")
+
+
+def _guarded(decision: Decision) -> list[str]:
+    return [name for run in decision.runs for name in select(run.catalog.names, run.visible & run.guarded)]
+
+
+def _enforced(verdict: ToolVerdict) -> list[Rule]:
+    return [
+        rule for guardrail, rules in verdict.run.rules(verdict.tool) if guardrail.enforce for rule in rules
+    ]
+
+
+def _covers(rules: list[Rule], others: list[Rule]) -> bool:
+    """True only when `rules` stop every call that `others` do, and as strictly."""
+    return all(other in rules or any(rule.at_least_as_strict_as(other) for rule in rules) for other in others)

@@ -44,8 +44,10 @@ class CatalogTool:
         return self.projection.input_schema or self.ability.input_schema
 
     @property
-    def definition(self) -> tuple[str, str, str]:
-        return self.description, self.input_schema, self.ability.name
+    def definition(self) -> tuple[object, ...]:
+        """What the model is told, and what a call of it reaches."""
+        origin = self.ability.origin
+        return self.description, self.input_schema, self.ability.name, origin and (origin.source, origin.name)
 
 
 class _Names:

@@ -9,6 +9,7 @@ from ...base.fields import (
     AccessLevel,
     Distinct,
     Entry,
+    Keyword,
     ListOf,
     Location,
     MapOf,
@@ -19,17 +20,19 @@ from ...base.fields import (
     Text,
     ToolName,
     Word,
-    one_of,
 )
+from ...base.references import CATEGORIES, GRANTED, REMOVED, TOOLS, Refers
 from ...base.words import quoted
+
+Guardrails = Annotated[ListOf[Name], Distinct, Refers("guardrails", must_exist=True)]
 
 
 class ToolPolicy(Model):
     """Allows only, or denies, the tools that match an entry or a category."""
 
-    mode: Annotated[Literal["allow", "deny"], one_of("allow", "deny")]
-    tools: ListOf[Entry] = ()
-    categories: ListOf[Word] = ()
+    mode: Annotated[Literal["allow", "deny"], Keyword]
+    tools: Annotated[ListOf[Entry], Refers("entries", removes=lambda policy: policy.mode == "deny")] = ()
+    categories: Annotated[ListOf[Word], CATEGORIES] = ()
 
 
 class HostTool(Model):
@@ -43,7 +46,7 @@ class HostToolPolicy(Model):
     always_written = ("default_location",)
 
     default_location: Location = "disabled"
-    tools: MapOf[ToolName, HostTool] = Field(default={})
+    tools: Annotated[MapOf[ToolName, HostTool], TOOLS] = Field(default={})
 
 
 class RuntimeTool(Model):
@@ -74,18 +77,18 @@ class Context(Model):
     mode: ListOf[Word] = Field(default=(), description="Read as `modes` when that is absent.")
     interactive: bool = False
     access_level: AccessLevel | None = None
-    agent: Name | None = None
-    guardrails: Annotated[ListOf[Name], Distinct] = ()
-    allow_only: ListOf[Entry] | None = None
+    agent: Annotated[Name | None, Refers("agents", must_exist=True)] = None
+    guardrails: Guardrails = ()
+    allow_only: Annotated[ListOf[Entry] | None, GRANTED] = None
     allow_only_explicit: bool = False
     tool_policy: OptionalToolPolicy = None
-    deny: ListOf[Entry] = ()
-    categories: ListOf[Word] = ()
+    deny: Annotated[ListOf[Entry], REMOVED] = ()
+    categories: Annotated[ListOf[Word], CATEGORIES] = ()
     autonomous: bool = True
     allow_write_tools: bool = False
     host_tool_policy: Annotated[HostToolPolicy | None, NoneIfEmpty] = None
     runtime_tools: RuntimeTools = ()
-    required_tools: ListOf[ToolName] = ()
+    required_tools: Annotated[ListOf[ToolName], TOOLS] = ()
 
     @classmethod
     def prepare(cls, data: dict[str, Any]) -> dict[str, Any]:

@@ -1,17 +1,27 @@
 """A whole policy: every record, consistent and immutable."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
 from ...base.errors import UnknownRecordError, no_such
 from ...base.fields import key_of
+from ...base.jsondata import place_of
 from ...base.lazy import lazy
+from ...base.references import references
 from .catalog import Catalog
 from .context import Context
-from .records import KINDS, Ability, Agent, Guardrail, Projection, Record
+from .records import KINDS, SECTIONS, Ability, Agent, Guardrail, Projection, Record
 
 R = TypeVar("R", bound=Record)
+
+
+def needs(record: Record) -> Iterator[tuple[str, type[Record], str]]:
+    """The records that this one cannot be without: the field, and the kind and name that it gives."""
+    for reference in references(record):
+        if reference.refers.must_exist:
+            place, model = place_of(reference.path), SECTIONS[reference.refers.source]
+            yield from ((place, model, name) for name in reference.names)
 
 
 class Records:
@@ -38,6 +48,8 @@ class Records:
 
 
 class Policy(Records):
+    """Every record at one moment. Each reference in it has been checked, and it is never changed."""
+
     def __init__(self, by_kind: dict[str, dict[str, Record]] | None = None) -> None:
         super().__init__(by_kind or {kind: {} for kind in KINDS})
 

@@ -1,5 +1,6 @@
 """The five kinds of stored record."""
 
+import json
 from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
@@ -25,8 +26,9 @@ from ...base.fields import (
     Word,
 )
 from ...base.jsondata import JsonText
+from ...base.references import CATEGORIES, REMOVED, TOOLS, Refers
 from ..rules.rule import Rule
-from .context import Context, OptionalToolPolicy
+from .context import Context, Guardrails, OptionalToolPolicy
 
 
 class Record(Model):
@@ -78,7 +80,7 @@ class Projection(Record):
     section = "projections"
 
     name: ToolName
-    ability: AbilityName
+    ability: Annotated[AbilityName, Refers("abilities", must_exist=True)]
     modes: Annotated[ListOf[Slug], Distinct, AfterValidator(_not_empty)] = ("chat",)
     requires_opt_in: bool = False
     requires_pipeline_opt_in: bool = False
@@ -101,14 +103,14 @@ class Guardrail(Record):
     description: Text = ""
     always: bool = False  # it applies to every run
     enforce: bool = True  # when false it only watches, and changes no answer
-    deny: ListOf[Entry] = ()
-    preview: ListOf[Entry] = ()
+    deny: Annotated[ListOf[Entry], REMOVED] = ()
+    preview: Annotated[ListOf[Entry], REMOVED] = ()
     rules: ListOf[Rule] = ()
 
 
 class ActionPolicy(Model):
-    tools: MapOf[ToolName, Action] = Field(default={})
-    categories: MapOf[Word, Action] = Field(default={})
+    tools: Annotated[MapOf[ToolName, Action], TOOLS] = Field(default={})
+    categories: Annotated[MapOf[Word, Action], CATEGORIES] = Field(default={})
 
 
 class Agent(Record):
@@ -121,7 +123,7 @@ class Agent(Record):
     description: Text = ""
     tool_policy: OptionalToolPolicy = None
     action_policy: ActionPolicy = ActionPolicy()
-    guardrails: Annotated[ListOf[Name], Distinct] = ()
+    guardrails: Guardrails = ()
     record_arguments: bool = False
 
     @property
@@ -140,20 +142,27 @@ class ExpectedCall(Model):
 
     always_written = ("arguments",)
 
-    tool: ToolName
+    tool: Annotated[ToolName, TOOLS]
     arguments: CallArguments = JsonText("{}")
     base: Text | None = None
     cwd: Text | None = None
     action: Action
 
+    @property
+    def call(self) -> tuple[str, str, str | None, str | None]:
+        """Equal for two terms about the same call, whatever they expect of it."""
+        return self.tool.lower(), json.dumps(self.arguments.value, sort_keys=True), self.base, self.cwd
+
 
 class Contract(Model):
     """What a profile must see, must never see, and with which actions."""
 
-    visible: ListOf[ToolName] = ()
-    hidden: ListOf[Entry] = ()
-    actions: MapOf[ToolName, Action] = Field(default={})
-    abilities: MapOf[ToolName, AbilityName] = Field(default={})
+    visible: Annotated[ListOf[ToolName], TOOLS] = ()
+    hidden: Annotated[ListOf[Entry], REMOVED] = ()
+    actions: Annotated[MapOf[ToolName, Action], TOOLS] = Field(default={})
+    abilities: Annotated[MapOf[ToolName, AbilityName], Refers("tools", values="abilities")] = Field(
+        default={}
+    )
     calls: ListOf[ExpectedCall] = ()
     exact: bool = False
 
@@ -179,3 +188,4 @@ class Profile(Record):
 KINDS: dict[str, type[Record]] = {
     model.kind: model for model in (Ability, Projection, Guardrail, Agent, Profile)
 }
+SECTIONS = {model.section: model for model in KINDS.values()}

@@ -1,6 +1,6 @@
 """Holding a call's arguments against a JSON Schema."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn
 
 import jsonschema_rs
@@ -10,6 +10,7 @@ from ...base.jsondata import JsonText, containers, place_of
 Validate = Callable[[Mapping[str, Any]], str | None]
 
 _LONGEST_CAUSE = 300
+_MOST_PARTS = 20_000  # a few definitions that refer to each other can spell millions of names
 
 
 def validator(schema: JsonText) -> Validate:
@@ -30,6 +31,35 @@ def validator(schema: JsonText) -> Validate:
         return None
 
     return mismatch
+
+
+def argument_names(schema: object) -> Iterator[str]:
+    """As a rule names them: dots go into objects, and lists are walked without being named."""
+    return (name for name, _ in arguments_of(schema))
+
+
+def arguments_of(schema: object) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each argument's name with its schema, those nearest the top first."""
+    waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", schema, ())]
+    for parent, part, followed in waiting:
+        if not isinstance(part, dict) or len(waiting) > _MOST_PARTS:
+            continue
+        if isinstance(link := part.get("$ref"), str) and link not in followed:
+            waiting.append((parent, _linked(schema, link), (*followed, link)))
+        for keyword in ("items", "prefixItems", "anyOf", "oneOf", "allOf"):
+            inner = part.get(keyword, [])
+            waiting += [(parent, one, followed) for one in (inner if isinstance(inner, list) else [inner])]
+        if isinstance(properties := part.get("properties"), dict):
+            for name, inner in properties.items():
+                yield parent + name, inner if isinstance(inner, dict) else {}
+                waiting.append((f"{parent}{name}.", inner, followed))
+
+
+def _linked(schema: Any, link: str) -> object:
+    start, *steps = link.split("/")
+    for step in steps:
+        schema = schema.get(step) if isinstance(schema, dict) else None
+    return schema if start == "#" else None
 
 
 def _compiled(schema: dict[str, Any]) -> "jsonschema_rs.Validator | str":

@@ -15,8 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from ...base.fields import ACTIONS, Distinct, Entry, ListOf, Model, Name, Text, one_of
+from ...base.fields import ACTIONS, Distinct, Entry, Keyword, ListOf, Model, Name, Text, keywords
 from ...base.jsondata import text_fault
+from ...base.references import REMOVED
 from ...base.words import quoted
 from .command import CommandKind
 from .email import EmailKind
@@ -28,7 +29,8 @@ from .url import UrlKind
 from .values import values_at
 from .wildcard import fold
 
-KINDS = ("text", "path", "command", "url", "email", "number")
+KindName = Annotated[Literal["text", "path", "command", "url", "email", "number"], Keyword]
+KINDS = keywords(KindName)
 LONGEST_PATTERN = 1_000
 _WITH_PATTERNS: dict[str, type[Kind[Any]]] = {
     "text": TextKind,
@@ -97,16 +99,16 @@ class Rule(Model):
     # A slot is no part of the value: it is not compared, copied or pickled.
     __slots__ = ("_compiled",)
 
-    tools: Annotated[ListOf[Entry], Distinct]
+    tools: Annotated[ListOf[Entry], Distinct, REMOVED]
     arguments: Annotated[ListOf[Argument], Distinct]
-    kind: Annotated[Literal["text", "path", "command", "url", "email", "number"], one_of(*KINDS)] = "text"
+    kind: KindName = "text"
     only: Annotated[ListOf[Pattern], Distinct] | None = None
     never: Annotated[ListOf[Pattern], Distinct] = ()
     base: Text | None = None
     min: Bound | None = None
     max: Bound | None = None
     optional: bool = False
-    action: Annotated[Literal["preview", "forbidden"], one_of("preview", "forbidden")] = "forbidden"
+    action: Annotated[Literal["preview", "forbidden"], Keyword] = "forbidden"
     message: Text = ""
 
     @classmethod

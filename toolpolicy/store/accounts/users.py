@@ -2,7 +2,7 @@
 
 import secrets
 from datetime import UTC, datetime
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 from sqlalchemy import Connection, select
 from werkzeug.security import generate_password_hash
@@ -33,7 +33,7 @@ class User(NamedTuple):
 
 class _Account(Model):
     name: Name
-    role: Annotated[Literal["viewer", "editor", "admin"], one_of(*ROLES)]
+    role: Annotated[str, one_of(*ROLES)]
 
 
 def check_password(password: str, place: str = "password") -> None:

@@ -1,0 +1,123 @@
+"""Lint for guardrails: rules that look safe, and are not."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ...base.words import did_you_mean, nearest, some
+from ..model.bits import select
+from ..model.catalog import Catalog, CatalogTool
+from ..model.policy import Policy, needs
+from ..model.records import Agent, Guardrail, Profile
+from ..model.schemas import argument_names, arguments_of
+from ..rules.rule import Rule
+from ..rules.wildcard import fold
+from .finding import Finding, from_notices
+from .notices import Spelling
+from .reasons import Place
+
+_PATH_WORD = re.compile(
+    r"(?:path|file|file_?name|dir|directory|directories|folder|cwd|source|src|destination|dest|dst|target)s?$",
+    re.IGNORECASE,
+)
+# These run whatever they are given next.
+_RUNNER = re.compile(
+    r"(?:ba|da|z|k|c|tc|fi)?sh|pwsh|powershell|python[\d.]*|node|deno|bun|perl|ruby|php|lua|eval|exec|source|\."
+    r"|sudo|doas|su|env|command|timeout|time|nice|nohup|watch|xargs|parallel|ssh|busybox"
+    r"|npx|bunx|uvx|pipx|uv|poetry|npm|pnpm|yarn|docker|podman|git"
+)
+_RUNS_BY_OPTION = ("find", "awk", "gawk")  # whatever stands before the *
+
+
+def lint_guardrails(policy: Policy, spelling: Spelling) -> Iterator[Finding]:
+    users = (*policy.of(Agent).values(), *policy.of(Profile).values())
+    used = {name for user in users for _, model, name in needs(user) if model is Guardrail}
+    for guardrail in policy.sorted(Guardrail):
+        if not guardrail.always and guardrail.name not in used:
+            message = (
+                "No agent or profile has the guardrail, so it holds only for a runtime that asks for it."
+            )
+            remedy = "Add it to an agent or a profile, or turn on always."
+            yield Finding("unused_guardrail", Place.of(guardrail, "always"), message, remedy)
+        yield from from_notices(spelling.record(guardrail))
+        yield from _other_names(guardrail, policy.catalog)
+        for index, rule in enumerate(guardrail.rules):
+            tools = [tool for catalog in spelling.catalogs for tool in _tools_of(rule, catalog)]
+            yield from _rule(rule, tools, Place.of(guardrail, f"rules[{index}]"))
+        yield from _other_paths(guardrail, policy.catalog)
+
+
+def _tools_of(rule: Rule, catalog: Catalog) -> list[CatalogTool]:
+    return select(catalog.tools, catalog.matching(rule.tools, removing=True))
+
+
+def _rule(rule: Rule, tools: list[CatalogTool], place: Place) -> Iterator[Finding]:
+    def at(field: str) -> Place:
+        return place._replace(field=f"{place.field}.{field}")
+
+    if not tools:
+        message = "The rule matches no tool, so it guards nothing."
+        yield Finding("rule_without_tools", at("tools"), message, "Correct its tools, or remove it.")
+    names = [set(argument_names(tool.input_schema.value)) for tool in tools]
+    if names and all(names):  # a schema that lists no arguments may take any
+        known = {fold(name): name for listed in names for name in listed}
+        for name in (name for name in rule.arguments if fold(name) not in known):
+            ending = did_you_mean(nearest(name, known.values())) or "."
+            message = f"None of the rule's tools has the argument {name!r}{ending}"
+            yield Finding("unknown_argument", at("arguments"), message, "Correct the name, or remove it.")
+    for pattern in filter(_runs_others, rule.only or ()) if rule.kind == "command" else ():
+        message = f"{pattern!r} admits a program that runs others, and so admits any command."
+        remedy = "Spell out what it may run, as in 'python -m pytest *'."
+        yield Finding("admits_any_program", at("only"), message, remedy)
+
+
+def _runs_others(pattern: str) -> bool:
+    program, *rest = pattern.split()
+    program = program.rpartition("/")[2]
+    if program == "*":
+        return True
+    if not rest or "*" not in rest[-1]:
+        return False
+    named = [word for word in rest if not re.match(r"[-\d*]", word)]
+    open_ended = rest[-1] == "*" and named in ([], ["run"], ["exec"])
+    return program in _RUNS_BY_OPTION or (open_ended and bool(_RUNNER.fullmatch(program)))
+
+
+def _other_names(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
+    ruled = tuple(entry for rule in guardrail.rules for entry in rule.tools)
+    lists = {"deny": guardrail.deny, "preview": guardrail.preview, "rules": ruled}
+    covered = catalog.disabled | catalog.matching(guardrail.deny + guardrail.preview + ruled, removing=True)
+    for field, entries in lists.items():
+        tools = select(catalog.tools, catalog.matching(entries, removing=True))
+        for ability, name in {tool.ability.name: tool.name for tool in tools}.items():
+            if others := select(catalog.names, catalog.matching([ability]) & ~covered):
+                message = f"The ability {ability!r} is guarded as {name}, but open as {some(others)}."
+                remedy = f"List {ability!r}, which covers every projection of it."
+                yield Finding("guarded_under_one_name", Place.of(guardrail, field), message, remedy)
+
+
+def _other_paths(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
+    tested: dict[int, set[str]] = {}
+    first_rule: dict[int, int] = {}
+    for index, rule in enumerate(guardrail.rules):
+        for tool in _tools_of(rule, catalog):
+            tested.setdefault(tool.index, set()).update(map(fold, rule.arguments))
+            if rule.kind == "path":
+                first_rule.setdefault(tool.index, index)
+    for number, index in first_rule.items():
+        tool = catalog.tools[number]
+        paths = {
+            name: None for name, schema in arguments_of(tool.input_schema.value) if _is_path(name, schema)
+        }
+        if missed := [name for name in paths if fold(name) not in tested[number]]:
+            message = (
+                f"{tool.name!r} also takes {some(missed)}, which looks like a path, and no rule tests it."
+            )
+            place = Place.of(guardrail, f"rules[{index}].arguments")
+            yield Finding("unguarded_path", place, message, "Add it to the rule's arguments.")
+
+
+def _is_path(name: str, schema: dict[str, Any]) -> bool:
+    items = schema.get("items")
+    kind = (items if isinstance(items, dict) else schema).get("type", "string")
+    return "string" in kind and "enum" not in schema and bool(_PATH_WORD.search(name))

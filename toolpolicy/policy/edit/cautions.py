@@ -1,0 +1,86 @@
+"""Slips in a change that its impact does not show. Each is a sentence for whoever is about to store it."""
+
+from collections.abc import Iterator, Sequence
+
+from ...base.fields import key_of
+from ...base.words import some
+from ..decide.contracts import terms
+from ..decide.decision import Decision
+from ..decide.notices import Spelling
+from ..model.bits import select
+from ..model.policy import Policy, needs
+from ..model.records import Agent, Guardrail, Profile, Record
+from ..model.schemas import argument_names
+from .future import opened
+from .renames import Renamer
+
+Pairs = Sequence[tuple[Record | None, Record | None]]
+
+MOST_PROFILES_TRIED = 50  # for the tools of the future, which takes a trial for each category
+
+
+def of_records(after: Policy, pairs: Pairs, follow: Renamer) -> Iterator[str]:
+    """`follow` makes an old record speak of others by their new names."""
+    spelling, trials = Spelling.of_policy(after), MOST_PROFILES_TRIED
+    for old, new in pairs:
+        if not isinstance(old or new, Guardrail | Agent | Profile):
+            continue
+        if old and (new is None or key_of(new.name) != key_of(old.name)):
+            yield f"A runtime that asks for the {old.kind} {old.name!r} will get an error."
+        if new is None:
+            continue
+        was = follow(old).but(name=new.name) if old else None
+        known = {notice.message for notice in spelling.record(was)} if was else set()
+        yield from (notice.message for notice in spelling.record(new) if notice.message not in known)
+        if was:
+            yield from _loosened(was, new)
+        if isinstance(was, Profile) and isinstance(new, Profile):
+            yield from _dropped_terms(was, new)
+            if was.context != new.context and (trials := trials - 1) >= 0:
+                yield from _opened(after, was, new)
+
+
+def _loosened(old: Record, new: Record) -> Iterator[str]:
+    before, after = ({name for _, model, name in needs(side) if model is Guardrail} for side in (old, new))
+    for name in sorted(before - after):
+        yield f"The {new.kind} {new.name!r} will no longer have the guardrail {name!r}."
+    if isinstance(old, Guardrail) and isinstance(new, Guardrail):
+        if old.enforce and not new.enforce:
+            yield f"The guardrail {new.name!r} will only watch, so it will refuse nothing."
+        if old.always and not new.always:
+            yield f"The guardrail {new.name!r} will no longer apply to every run."
+
+
+def _dropped_terms(old: Profile, new: Profile) -> Iterator[str]:
+    kept = {term.key for term in terms(new.expect)}
+    dropped = sorted({str(term) for term in terms(old.expect) if term.key not in kept})
+    dropped += ["may have no other tool"] if old.expect.exact and not new.expect.exact else []
+    if dropped:
+        yield f"The contract of {new.name!r} will no longer say that it {some(dropped)}."
+
+
+def _opened(after: Policy, old: Profile, new: Profile) -> Iterator[str]:
+    # An agent or a guardrail that this change deletes can no longer be tried.
+    if all(after.get(model, name) for _, model, name in needs(old)) and (
+        kinds := opened(after, old.context, new.context)
+    ):
+        yield f"{new.name!r} will also get the tools that are added later to {some(kinds, 4)}."
+
+
+def of_answer(was: Decision | None, now: Decision, renamed: dict[str, str]) -> Iterator[str]:
+    known = {renamed.get(name, name).lower() for name in was.missing_required} if was else set()
+    if missing := [name for name in now.missing_required if name.lower() not in known]:
+        yield f"{now.profile!r} requires {some(missing)}, which it will not be able to call."
+
+
+def of_guarded_tools(before: Policy, after: Policy) -> Iterator[str]:
+    """A rule knows an argument by its name, so it misses one that is renamed or added."""
+    entries = [
+        entry for found in after.of(Guardrail).values() for rule in found.rules for entry in rule.tools
+    ]
+    for tool in select(after.catalog.tools, after.catalog.matching(entries, removing=True)):
+        if (old := before.catalog.get(tool.name)) and old.input_schema != tool.input_schema:
+            had, has = (set(argument_names(side.input_schema.value)) for side in (old, tool))
+            moves = (("gains", has - had), ("loses", had - has))
+            if said := " and ".join(f"{verb} {some(sorted(names))}" for verb, names in moves if names):
+                yield f"{tool.name!r} has rules on its arguments, and it {said}. Check the rules."

@@ -1,0 +1,175 @@
+"""The three-way merge of two edits to one record, entry by entry."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from ...base.errors import InvalidInputError
+from ...base.fields import Model, key_of
+from ...base.jsondata import Path, place_of
+from ..model.context import Context, HostToolPolicy, RuntimeTool, ToolPolicy
+from ..model.records import ExpectedCall, Origin
+from ..rules.rule import Rule
+
+M = TypeVar("M", bound=Model)
+
+# What it means to leave these fields out, so that a first entry from each side merges as any two would.
+_UNSAID: dict[tuple[type[Model], str], object] = {
+    (Context, "modes"): ("pipeline",),
+    (Context, "allow_only"): ("*",),
+    (Context, "host_tool_policy"): HostToolPolicy(default_location="runner"),
+}
+_DENY_NOTHING = ToolPolicy(mode="deny")
+
+
+class Sides(NamedTuple):
+    base: Any
+    mine: Any
+    theirs: Any
+
+    def each(self, read: Callable[[Any], Any]) -> "Sides":
+        return Sides(*map(read, self))
+
+
+def three_way(base: M, mine: M, theirs: M) -> tuple[M, list[str]]:
+    """Both edits to `base`, and the places where they clash. In a clash, mine stands."""
+    merge = _Merge()
+    return merge.value(Sides(base, mine, theirs), ()), merge.clashes
+
+
+class _Merge:
+    def __init__(self) -> None:
+        self.clashes: list[str] = []
+
+    def clash(self, sides: Sides, path: Path) -> Any:
+        self.clashes.append(place_of(path))
+        return sides.mine
+
+    def value(self, sides: Sides, path: Path, key: Callable[[str], str] = key_of) -> Any:
+        base, mine, theirs = sides
+        if mine in (base, theirs):
+            return theirs
+        if theirs == base:
+            return mine
+        if all(isinstance(side, Model) for side in sides) and _have_parts(sides):
+            return self.model(sides, path)
+        if all(isinstance(side, Mapping) for side in sides):
+            return self.mapping(sides, path)
+        if all(isinstance(side, tuple) for side in sides):
+            is_text = isinstance((base or mine)[0], str)
+            return _entries(sides, key) if is_text else self.rows(sides, path)
+        return self.clash(sides, path)
+
+    def model(self, sides: Sides, path: Path) -> Model:
+        model = type(sides.mine)
+        fields = {name: self.field(sides, name, (*path, name)) for name in model.model_fields}
+        if model is Context and not fields["allow_only"]:
+            # An allow list that has lost its last entry allows everything, unless it is marked explicit.
+            listed = sides.each(lambda context: context.has_allow_list)
+            fields["allow_only_explicit"] = self.value(listed, path)
+        try:
+            return model.parse(fields)  # type: ignore[no-any-return]
+        except InvalidInputError as error:  # each edit is valid, and the two together are not
+            self.clashes += [
+                place_of((*path, found.place) if found.place else path) for found in error.problems
+            ]
+            return sides.mine  # type: ignore[no-any-return]
+
+    def field(self, holders: Sides, name: str, path: Path) -> Any:
+        model, sides = type(holders.mine), holders.each(lambda holder: getattr(holder, name))
+        if sides.base in (sides.mine, sides.theirs) or sides.mine == sides.theirs:
+            return self.value(sides, path)
+        unsaid = _DENY_NOTHING if name == "tool_policy" else _UNSAID.get((model, name))
+        said = sides.each(lambda value: value or unsaid) if unsaid else sides
+        if (model, name) == (Context, "allow_only"):
+            said = holders.each(
+                lambda context: (context.allow_only or ()) if context.has_allow_list else ("*",)
+            )
+            if _undoes_narrowing(said):
+                return self.clash(sides, path)
+        # In these, no entry at all means no restriction, or the default mode.
+        never_empty = (model, name) in ((Context, "categories"), (Context, "modes"), (Rule, "only"))
+        if never_empty and not all(said):
+            return self.clash(sides, path)
+        merged = self.value(said, path, str if model is Rule and name in ("only", "never") else key_of)
+        if never_empty and not merged:
+            return self.clash(sides, path)
+        return next((side for side in sides[1:] if not side), merged) if merged == unsaid else merged
+
+    def mapping(self, sides: Sides, path: Path) -> dict[str, Any]:
+        spelling = {key_of(name): name for side in sides for name in side}
+        keyed = sides.each(lambda side: {key_of(name): item for name, item in side.items()})
+        merged = {
+            name: self.value(Sides(*(side.get(key) for side in keyed)), (*path, name))
+            for key, name in spelling.items()
+        }
+        return {name: item for name, item in merged.items() if item is not None}
+
+    def rows(self, sides: Sides, path: Path) -> tuple[Model, ...]:
+        """Rules, expected calls or runtime tools, each merged with its own other versions."""
+        base: dict[Hashable, Model] = dict(enumerate(sides.base))
+        mine, theirs = (_aligned(sides.base, side) for side in sides[1:])
+        merged = (
+            self.value(Sides(base.get(key), mine.get(key), theirs.get(key)), (*path, index))
+            for index, key in enumerate(theirs | mine)
+        )
+        return tuple(row for row in merged if row is not None)
+
+
+def _have_parts(sides: Sides) -> bool:
+    """Whether the fields mean the same on every side, and each means something without the others."""
+    if isinstance(sides.mine, ToolPolicy):  # an allow policy's entries must not end up in a deny policy
+        return len({policy.mode for policy in sides}) == 1
+    return not isinstance(sides.mine, Origin)
+
+
+def _entries(sides: Sides, key: Callable[[str], str]) -> tuple[str, ...]:
+    base, mine, theirs = sides.each(lambda side: {key(entry): entry for entry in side})
+    return tuple(
+        entry for k, entry in (theirs | mine).items() if k not in base or (k in mine and k in theirs)
+    )
+
+
+def _undoes_narrowing(lists: Sides) -> bool:
+    """Whether one side's allow list would let back in what the other side's shuts out."""
+    base, mine, theirs = lists.each(lambda entries: set(map(key_of, entries)))
+    if mine == theirs:
+        return False
+    if "*" in base:
+        return "*" not in mine | theirs
+    return any(
+        "*" in one and "*" not in other and base - other for one, other in ((mine, theirs), (theirs, mine))
+    )
+
+
+def _identity(row: Model) -> Hashable:
+    if isinstance(row, RuntimeTool):
+        return key_of(row.name)
+    if isinstance(row, ExpectedCall):
+        return row.call
+    return row
+
+
+def _aligned(base: Sequence[Model], side: Sequence[Model]) -> dict[Hashable, Model]:
+    """A side's rows, each under the position of the base's row that it was, or else under its identity."""
+    places = {_identity(row): index for index, row in enumerate(base)}
+    found = [places.pop(_identity(row), None) for row in side]
+    # A rule has no name, so an edited one is taken for the missing rule that it is most like.
+    likeness = (
+        (score, new, old)
+        for new, row in enumerate(side)
+        if found[new] is None and isinstance(row, Rule)
+        for old in places.values()
+        if (score := _likeness(row, base[old]))
+    )
+    taken = set()
+    for _, new, old in sorted(likeness, key=lambda match: -match[0]):
+        if found[new] is None and old not in taken:
+            found[new] = old
+            taken.add(old)
+    return {_identity(row) if old is None else old: row for row, old in zip(side, found, strict=True)}
+
+
+def _likeness(rule: Rule, other: Any) -> int:
+    if rule.kind != other.kind or (rule.tools != other.tools and rule.arguments != other.arguments):
+        return 0
+    return sum(value == getattr(other, field) for field, value in rule)
