@@ -177,33 +177,11 @@ def test_a_rejected_form_keeps_what_was_typed_and_marks_the_field(
     assert demo.export() == before
 
 
-def test_a_stale_form_is_refused_shows_what_changed_and_loses_neither_edit(editor, admin, demo):
-    mine = editor.edit("agent", "coder")
-    admin.edit("agent", "coder").press("Save", {"tool_policy-categories": "publishing\nresearch"}).confirm()
-
-    page = mine.press("Save", {"description": "Mine"})
-    assert page.status == 409 and "research" in page.texts(".review")[0]
-    assert stored(demo, "agents", "coder")["description"] != "Mine"
-
-    page.press("Save")
-    agent = stored(demo, "agents", "coder")
-    assert (agent["description"], agent["tool_policy"]["categories"]) == ("Mine", ["publishing", "research"])
-
-
-def test_two_peoples_edits_to_one_list_are_both_kept(editor, admin, demo):
-    mine = editor.edit("agent", "coder")
-    admin.edit("agent", "coder").press(
-        "Save", {"tool_policy-tools": "github_merge_pull_request\nweb_fetch"}
-    ).confirm()
-    mine.press("Save", {"tool_policy-tools": "web_search"}).press("Save").confirm()
-    assert stored(demo, "agents", "coder")["tool_policy"]["tools"] == ["web_fetch", "web_search"]
-
-
 def test_a_form_for_a_deleted_record_says_so(editor):
     form = editor.edit("agent", "coder")
     editor.get("/admin/agent/details/", id="coder").press("Delete").confirm()
     page = form.press("Save", {"description": "Mine"})
-    assert page.status == 409 and "renamed or deleted coder" in page.text
+    assert page.status == 409 and "has since been deleted (revision 2, by editor)" in page.text
 
 
 def race(app, names):

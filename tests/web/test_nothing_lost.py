@@ -92,8 +92,8 @@ def test_signing_in_without_a_cookie_says_so_and_keeps_the_name(app):
 
 
 def test_the_reason_outlives_a_conflict_at_confirm(editor, admin):
-    review = editor.edit("projection", "web_search").press("Save", {"enabled": None})
-    admin.edit("projection", "web_search").press("Save", {"mandatory": "y"}).confirm()
+    review = editor.edit("projection", "web_search").press("Save", {"action_policy": "forbidden"})
+    admin.edit("projection", "web_search").press("Save", {"action_policy": "preview"}).confirm()
     page = review.confirm("It leaks queries")
     assert page.status == 409
     assert page.press("Save").fields("Confirm and save")["reason"] == "It leaks queries"

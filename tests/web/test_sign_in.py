@@ -1,6 +1,7 @@
 import pytest
 
-from toolpolicy.store.accounts import users
+from toolpolicy.store.accounts import tokens, users
+from toolpolicy.store.sql.tables import TOKEN_ROLES
 
 from ..server import PASSWORD
 from .pages import Visitor
@@ -103,3 +104,13 @@ def test_a_token_made_in_the_browser_is_shown_once_and_can_be_revoked(app, admin
     assert secret not in listing.response.text
     listing.press("Revoke").press("Revoke")
     assert status("codebox sandbox") == 401
+
+
+def test_a_token_is_made_with_a_role_which_the_list_shows(admin, database):
+    wanted = {"name": "ci", "role": "editor", "profiles": "admin chat"}
+    page = admin.get("/admin/tokens/").press("Make token", wanted)
+    assert "cannot be bound" in page.texts("#field-profiles .problem")[0]
+    page = page.press("Make token", {"profiles": ""})
+    assert page.texts(".rows .tag") == ["editor"]
+    assert tokens.authenticate(database, page.texts("#secret")[0]).role == "editor"
+    assert [option["value"] for option in page.soup.select("#role option")] == list(TOKEN_ROLES)

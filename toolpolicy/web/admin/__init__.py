@@ -8,6 +8,7 @@ from flask_admin import Admin
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
 from ...base.words import counted
+from ...policy.decide.contracts import is_locked
 from ...policy.edit.grants import can_grant
 from ..state import can, snapshot
 from . import effects, links
@@ -43,6 +44,7 @@ def install(app: Flask) -> None:
         g=g,
         menu=lambda: {group: [v for v in views if v.is_visible()] for group, views in menu.items()},
         can=can,
+        is_locked=is_locked,
         can_grant=can_grant,
         snapshot=snapshot,
         grouped=effects.grouped,

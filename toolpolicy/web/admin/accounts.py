@@ -19,6 +19,11 @@ ROLE_LABELS = {
     "editor": "Editor: also changes it",
     "admin": "Admin: also overrides contracts, and manages users and tokens",
 }
+TOKEN_ROLE_LABELS = {
+    "runtime": "Runtime: asks which tools a run gets, and checks calls",
+    "viewer": "Viewer: also reads the policy, history and activity, and makes dry runs",
+    "editor": "Editor: also changes the policy, under the token's name",
+}
 _LENGTH = f"At least {users.SHORTEST_PASSWORD} characters."
 
 
@@ -36,10 +41,11 @@ class AccountForm(RecordForm):
 
 
 class TokenForm(RecordForm):
-    name = Line("Name", "Say which runtime holds it. The request log shows this name.")
+    name = Line("Name", "Say who holds it. The request log, activity and history show this name.")
+    role = Select("Role", "No token overrides a contract or manages accounts.", choices=TOKEN_ROLE_LABELS)
     profiles = Picker(
         "Bound to profiles",
-        "A bound token can only resolve and check these. With none, it can ask about anything.",
+        "For a runtime. A bound token can ask only about these. With none, it can ask about anything.",
         source="profiles",
     )
     expires = Line("Expires", "A span such as 90d, or a date such as 2031-06-30. Blank means never.")
@@ -54,8 +60,8 @@ class PasswordForm(RecordForm):
 def _change_account(account: users.User, role: str, password: str | None) -> str:
     """Make both changes or neither, and say which were made."""
     database, done = reader().database, []
-    if password and len(password) < users.SHORTEST_PASSWORD:
-        raise invalid("password", f"must have at least {users.SHORTEST_PASSWORD} characters")
+    if password:
+        users.check_password(password)
     if role != account.role:
         users.set_role(database, account.name, role)
         done.append(f"the role {role}")
@@ -123,7 +129,8 @@ class TokensView(View):
         if request.method == "POST":
             try:
                 expires_at = tokens.parse_expiry(form.expires.data) if form.expires.data else None
-                secret = tokens.create(reader(), form.name.data or "", form.profiles.data, expires_at)
+                name, role = form.name.data or "", form.role.data or "runtime"
+                secret = tokens.create(reader(), name, form.profiles.data, expires_at, role)
                 form = TokenForm()
             except (InvalidInputError, UnknownRecordError) as error:
                 form.mark(error.problems)

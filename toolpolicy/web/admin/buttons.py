@@ -96,6 +96,6 @@ class ButtonsView(View):
         return _revise(revise, title, always_review=False)
 
 
-def _way_back(subject: Subject) -> dict[str, object]:
+def _way_back(subject: Subject) -> dict[str, Any]:
     """Where the review's Cancel goes."""
     return {"back": subject.url(), "back_posts": subject.what_if and not subject.what_if.fits_a_url}

@@ -51,7 +51,10 @@ class Effect(NamedTuple):
 
     @property
     def is_risky(self) -> bool:
-        return bool(self.gained_writes) or any(loosens(a.before, a.after) for a in self.impact.actions)
+        widens = any(rule.change != "narrower" for rule in self.impact.rules)
+        return (
+            bool(self.gained_writes) or widens or any(loosens(a.before, a.after) for a in self.impact.actions)
+        )
 
 
 def loosens(before: str, after: str) -> bool:

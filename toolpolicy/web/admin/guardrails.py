@@ -25,7 +25,7 @@ def _summary(guardrail: Guardrail) -> str:
         guardrail.deny and f"hides {some(guardrail.deny, 3)}",
         guardrail.preview and f"asks before {some(guardrail.preview, 3)}",
     )
-    return "; ".join(filter(None, parts)) or "Nothing"
+    return "; ".join(str(part) for part in parts if part) or "Nothing"
 
 
 class GuardrailView(RecordView):

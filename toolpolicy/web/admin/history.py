@@ -25,10 +25,13 @@ class HistoryView(View):
             {key: request.args.get(key, "").strip() or None for key in ("kind", "name", "tool")}
         )
         page, size = page_number(), REVISIONS_ON_A_PAGE
+        # Filtered by tool, each profile's line is short, and those lines are the answer.
+        rows = range(30 if search.tool else 4)
         with reader().database.reading() as connection:
-            found = history.find(connection, search, skip=(page - 1) * size, limit=size + 1, rows=range(4))
+            found = history.find(connection, search, skip=(page - 1) * size, limit=size + 1, rows=rows)
+            meant = {} if found else history.suggestions(connection, search)
         shown = {"revisions": found[:size], "page": page, "more": len(found) > size}
-        return self.render("history/index.html", search=search, kinds=KINDS, **shown)
+        return self.render("history/index.html", search=search, kinds=KINDS, meant=meant, **shown)
 
     @expose("/<int:number>")
     @needs("viewer")

@@ -21,7 +21,7 @@ class HomeView(View):
         broken = {found.profile for found in now.breaches}
         profiles = sorted(now.policy.sorted(Profile), key=lambda profile: profile.name not in broken)
         with reader().database.reading() as connection:
-            revisions = history.find(connection, history.Search(), limit=5, rows=range(3))
+            revisions = history.find(connection, history.Search(), limit=3, rows=range(2))
         return self.render("home.html", profiles=Page(profiles, 25), revisions=revisions)
 
 

@@ -70,7 +70,7 @@ def _reached_through(entry: str) -> dict[str, Any]:
     for profile in now.policy.sorted(Profile):
         decision = now.decision(profile)
         if names := select(now.policy.catalog.names, decision.stored.visible & bits):
-            rows.append((profile, [decision.verdict(name) for name in names[:20]]))
+            rows.append((profile, list(filter(None, map(decision.verdict, names[:20])))))
     usable = sum(any(verdict.action != "forbidden" for verdict in verdicts) for _, verdicts in rows)
     return {"reached": Page(rows, 50), "usable_count": usable, "profile_count": len(now.policy.of(Profile))}
 

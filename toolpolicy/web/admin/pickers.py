@@ -1,6 +1,6 @@
 """The pickers' search."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from heapq import nsmallest
 
 from flask import request
@@ -9,24 +9,14 @@ from werkzeug.exceptions import BadRequest
 
 from ...base.fields import BUILT_IN_MODES
 from ...policy.model.bits import select
-from ...policy.model.records import Ability, Guardrail, Profile
+from ...policy.model.records import KINDS, Ability, Guardrail, Profile
+from ...policy.model.schemas import argument_names
 from ..access import needs
 from ..forms.rules import RulePart
 from ..state import snapshot
 from .view import View
 
 MOST = 20
-
-
-def _argument_names(schema: object, parent: str = "") -> Iterator[str]:
-    """As a rule names them: dots go into objects, and lists are walked without being named."""
-    if not isinstance(schema, dict):
-        return
-    for inner in (schema.get("items"), *schema.get("anyOf", ()), *schema.get("oneOf", ())):
-        yield from _argument_names(inner, parent)
-    for name, inner in schema.get("properties", {}).items():
-        yield parent + name
-        yield from _argument_names(inner, f"{parent}{name}.")
 
 
 def _candidates(source: str, typed: str) -> Iterable[str]:
@@ -39,10 +29,12 @@ def _candidates(source: str, typed: str) -> Iterable[str]:
         return {ability.category for ability in policy.of(Ability).values()}
     if source in ("profiles", "guardrails"):
         return (record.name for record in policy.of(Profile if source == "profiles" else Guardrail).values())
+    if source == "records":
+        return {record.name for kind in KINDS.values() for record in policy.of(kind).values()}
     if source == "arguments":
         entries = request.args.get("tools", "").split()[:100]
         tools = select(policy.catalog.tools, policy.catalog.matching(entries, removing=True))
-        return {name for tool in tools[:200] for name in _argument_names(tool.input_schema.value)}
+        return {name for tool in tools[:200] for name in argument_names(tool.input_schema.value)}
     if source == "modes":
         return {*BUILT_IN_MODES, *policy.catalog.by_mode}
     raise BadRequest("There is no such source of suggestions.")

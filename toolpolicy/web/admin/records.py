@@ -19,6 +19,7 @@ from ...base.fields import plain
 from ...base.text import load_json
 from ...policy.edit.diff import RecordChange, flatten
 from ...policy.edit.draft import Draft, Edit
+from ...policy.edit.merge import MergeConflictError, merge_into
 from ...policy.model.records import Record
 from ...store import history
 from ..access import needs
@@ -58,11 +59,8 @@ def _as_words(value: object) -> tuple[object, ...]:
     )
 
 
-class _Stale(Exception):
-    """The record is no longer as it was when its form was opened."""
-
-    def __init__(self, now: Record | None) -> None:
-        self.now = now
+def _opened_at() -> int:
+    return request.form.get("opened_at", snapshot().revision, type=int)
 
 
 class RecordView(View, BaseModelView):
@@ -161,9 +159,14 @@ class RecordView(View, BaseModelView):
             return self._form_page(self.form_type.showing(self.blank()))
         form = self.form_type(request.form)
         record = form.record(None, self.record_type)
-        return (
-            self._submit(form, record, lambda draft: draft.add(record)) if record else self._form_page(form)
-        )
+        if record is None:
+            return self._form_page(form)
+
+        def edit(draft: Draft) -> None:
+            if draft.get(self.record_type, record.name) != record:  # or the same form was sent twice
+                draft.add(record)
+
+        return self._submit(form, edit, lambda: record.name)
 
     @expose("/edit/", methods=("GET", "POST"))
     @needs("editor")
@@ -171,45 +174,50 @@ class RecordView(View, BaseModelView):
         if request.method != "POST":
             opened = self.get_one(request.args.get("id", ""))
             return self._form_page(self.form_type.showing(opened), opened)
-        # The form carries the record as it was opened, which is what tells a stale form from a fresh one.
+        # The form carries the record and the revision as they were when it was opened. Only what differs
+        # from that record is an edit, and it is merged with whatever has been stored since.
         opened = self.record_type.parse(load_json(request.form.get("opened", "")), "opened")
         form = self.form_type(request.form)
         record = form.record(opened, self.record_type)
         if record is None:
             return self._form_page(form, opened)
+        saved: list[Record] = []
 
         def edit(draft: Draft) -> None:
-            if (now := draft.get(self.record_type, opened.name)) != opened:
-                raise _Stale(now)
-            draft.replace(opened.name, record)
+            saved.append(merge_into(draft, opened, record, _opened_at()))
 
         try:
-            return self._submit(form, record, edit, opened)
-        except _Stale as stale:
-            if stale.now is None:
-                return self._form_page(form, gone=opened), 409
-            both = form.record(opened, self.record_type, onto=stale.now)
-            theirs = RecordChange.between(opened, stale.now)
-            return self._form_page(
-                self.form_type.showing(both) if both else form, stale.now, theirs=theirs
-            ), 409
+            return self._submit(form, edit, lambda: saved[-1].name, opened)
+        except MergeConflictError as clash:
+            if clash.now is None:
+                return self._form_page(form, gone=opened, conflicts=clash.conflicts), 409
+            shown = {"theirs": RecordChange.between(opened, clash.now), "conflicts": clash.conflicts}
+            merged = self.form_type.showing(clash.merged)
+            return self._form_page(merged, clash.now, opened_at=snapshot().revision, **shown), 409
 
-    def _submit(self, form: RecordForm, record: Record, edit: Edit, opened: Record | None = None) -> Any:
+    def _submit(
+        self, form: RecordForm, edit: Edit, name: Callable[[], str], opened: Record | None = None
+    ) -> Any:
+        """`name` gives the record's name once it is saved."""
         try:
             review = save(edit)
+        except MergeConflictError:
+            raise
         except InvalidInputError as error:
             form.mark(error.problems)
             return self._form_page(form, opened)
         except ConflictError as error:
             form.mark([Problem("", str(error))])
             return self._form_page(form, opened)
-        return self._form_page(form, opened, review=review) if review else redirect(self.page_of(record.name))
+        return self._form_page(form, opened, review=review) if review else redirect(self.page_of(name()))
 
     def page_of(self, name: str) -> str:
         return record_url(self.kind, name)
 
     def _form_page(self, form: RecordForm, opened: Record | None = None, **shown: object) -> str:
-        return self.render("records/form.html", form=form, opened=opened, **shown)
+        return self.render(
+            "records/form.html", form=form, opened=opened, **{"opened_at": _opened_at()} | shown
+        )
 
     @expose("/delete/", methods=("POST",))
     @needs("editor")

@@ -63,7 +63,7 @@ def resolve_page(
         "trial": Trial.requested(decision),
     }
     if subject.what_if and (stored := subject.stored):
-        difference = impact(stored.name, subject.snapshot.decision(stored), decision, set())
+        difference = impact(stored.name, subject.snapshot.decision(stored), decision, set(), {})
         forbidden = decision.with_action("forbidden")
         shown["difference"] = Effect.of(difference, decision.policy.catalog, {}, forbidden=forbidden)
         shown["edited"] = RecordChange.between(stored, subject.profile)

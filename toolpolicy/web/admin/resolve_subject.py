@@ -72,7 +72,8 @@ class Subject:
     def url(self, endpoint: str = "resolve.index", **arguments: Any) -> str:
         """A page about this run. A what-if that does not fit is left out, and must be posted to it."""
         context = self.what_if.text if self.what_if and self.what_if.fits_a_url else None
-        return url_for(endpoint, **{"profile": self.name, "at": self.at, "context": context} | arguments)
+        own: dict[str, Any] = {"profile": self.name, "at": self.at, "context": context}
+        return url_for(endpoint, **own | arguments)
 
     def here(self, **changes: Any) -> str:
         """The resolve view with its present filters, and some other arguments."""

@@ -29,7 +29,7 @@ def posted_call() -> ExpectedCall:
 
 def keeping(profile: Profile, call: ExpectedCall) -> Profile:
     """The profile with this term in its contract, in place of any other about the same call."""
-    calls = [call if term.but(action=call.action) == call else term for term in profile.expect.calls]
+    calls = [call if term.call == call.call else term for term in profile.expect.calls]
     return profile.but(expect=profile.expect.but(calls=tuple(calls if call in calls else [*calls, call])))
 
 

@@ -7,6 +7,7 @@ from ..state import can
 
 
 class View(BaseView):
+    _default_view: str
     in_menu_for: str | None = "viewer"  # only the menu reads this; each route declares its own `needs`
 
     def is_visible(self) -> bool:

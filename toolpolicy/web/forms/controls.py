@@ -10,7 +10,8 @@ import wtforms
 from wtforms.utils import unset_value
 
 from ...base.errors import InvalidInputError
-from ...base.fields import BUILT_IN_MODES
+from ...base.fields import BUILT_IN_MODES, Model
+from ...base.references import declared
 from ...base.text import dump_json, load_json
 from ...base.words import quoted
 from ...policy.rules.number import is_number
@@ -187,8 +188,20 @@ class Schema(Control):
 class Part(wtforms.Form):
     """Some controls that together edit one value of a document."""
 
+    model: ClassVar[type[Model]] = Model  # whose fields say what their controls suggest
     # Rarely used controls, by the title that they are folded away under.
     folds: ClassVar[dict[str, tuple[str, ...]]] = {}
+
+    def process(self, *arguments: Any, **options: Any) -> None:
+        sources = {
+            field: refers.source for field in self if (refers := declared(self.model, field.short_name))
+        }
+        for field in (field for field in sources if isinstance(field, Picker | Line)):
+            field.source = sources[field]
+        super().process(*arguments, **options)
+        for group in (field for field in sources if isinstance(field, Group)):  # a mapping, whose keys refer
+            for inner in group.part:
+                inner.source = sources[group]
 
     @classmethod
     def spread(cls, value: Any) -> dict[str, Any]:

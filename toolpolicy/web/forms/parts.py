@@ -3,7 +3,8 @@
 from typing import Any, ClassVar
 
 from ...base.fields import ACCESS_LEVELS
-from ...policy.model.records import Agent
+from ...policy.model.context import Context, HostToolPolicy, ToolPolicy
+from ...policy.model.records import ActionPolicy, Agent, Contract, ExpectedCall
 from ..state import snapshot
 from .controls import (
     Carried,
@@ -48,7 +49,7 @@ class _Sorting(Part):
         return dict(sorted((name, field.short_name) for field in self for name in field.data))
 
 
-def actions_by(source: str) -> type[Part]:
+def actions_by(source: str = "") -> type[Part]:
     class Actions(_Sorting):
         direct = Picker(ACTION_LABELS["direct"], source=source)
         preview = Picker(ACTION_LABELS["preview"], source=source)
@@ -58,24 +59,26 @@ def actions_by(source: str) -> type[Part]:
 
 
 class ToolPolicyPart(Part):
+    model = ToolPolicy
     mode = Radio(
         "Which tools does it let through?",
         choices={"": "No policy", "allow": "Allow only these", "deny": "All but these"},
     )
-    tools = Picker("Tools", f"{ENTRIES} Allowing a tool by its exact name also opts it in.", source="entries")
-    categories = Picker("Categories", source="categories")
+    tools = Picker("Tools", f"{ENTRIES} Allowing a tool by its exact name also opts it in.")
+    categories = Picker("Categories")
 
     def gather(self) -> Any:
         return self.data if self.mode.data else None
 
 
 class _Locations(_Sorting):
-    runner = Picker("On the runner", source="tools")
-    control_plane = Picker("On the control plane", "These become opt-in.", source="tools")
-    disabled = Picker("Disabled", source="tools")
+    runner = Picker("On the runner")
+    control_plane = Picker("On the control plane", "These become opt-in.")
+    disabled = Picker("Disabled")
 
 
 class HostPolicyPart(Part):
+    model = HostToolPolicy
     default_location = Radio(
         "Where do tools run, unless listed below?",
         choices={
@@ -112,6 +115,7 @@ def _agents() -> dict[str, str]:
 
 
 class ContextPart(Part):
+    model = Context
     folds: ClassVar[dict[str, tuple[str, ...]]] = {
         "Who is behind the run": ("access_level", "interactive", "autonomous", "allow_write_tools"),
         "Categories and required tools": ("categories", "required_tools"),
@@ -119,16 +123,15 @@ class ContextPart(Part):
 
     modes = Modes("Modes", "A run gets the tools that share a mode with it. None means pipeline.")
     agent = Select("Agent", "Its standing rules apply too.", choices=_agents)
-    guardrails = Picker("Guardrails", GUARDRAILS, source="guardrails")
+    guardrails = Picker("Guardrails", GUARDRAILS)
     allow_list = Radio("Allow list", choices={"": "No allow list", "only": "Only these tools"})
     allow_only = Picker(
         "Allowed tools",
         f"{ENTRIES} Only an exact name opts a tool in: use * and a name for the usual tools plus that one."
         " With none, the run gets only mandatory tools.",
-        source="entries",
     )
     allow_only_explicit = Carried("")
-    deny = Picker("Never these tools", f"{ENTRIES} A deny always wins.", source="entries")
+    deny = Picker("Never these tools", f"{ENTRIES} A deny always wins.")
     access_level = Select(
         "Caller's access level",
         "Only interactive runs check it.",
@@ -140,8 +143,8 @@ class ContextPart(Part):
     )
     allow_write_tools = Flag("Allow write tools", "Lifts that rule. Opt-in tools must still be named.")
     tool_policy = Group(ToolPolicyPart, "The run's tool policy")
-    categories = Picker("Only these categories", "Leave it empty for every category.", source="categories")
-    required_tools = Picker("Required tools", "Reported as missing when they are hidden.", source="tools")
+    categories = Picker("Only these categories", "Leave it empty for every category.")
+    required_tools = Picker("Required tools", "Reported as missing when they are hidden.")
     host_tool_policy = Group(HostPolicyPart, "Host policy")
     runtime_tools = Rows(
         RuntimeToolPart, "Runtime tools", "Tools that the client runs itself. They are opt-in.", noun="tool"
@@ -163,9 +166,10 @@ class ContextPart(Part):
 
 
 class CallPart(Part):
+    model = ExpectedCall
     folds: ClassVar[dict[str, tuple[str, ...]]] = {"Folders": ("base", "cwd")}
 
-    tool = Line("Tool", source="tools")
+    tool = Line("Tool")
     arguments = Schema("Arguments", 'A JSON object, such as {"path": ".env"}.')
     action = Select("Must be", choices=dict(reversed(ACTION_LABELS.items())))
     base = Line("Base", "The folder that the runtime gives, for relative paths and patterns.")
@@ -177,14 +181,15 @@ class CallPart(Part):
 
 
 class ContractPart(Part):
+    model = Contract
     folds: ClassVar[dict[str, tuple[str, ...]]] = {"Pinned abilities": ("abilities",)}
 
-    visible = Picker("Must see", source="tools")
-    hidden = Picker("Must never see", ENTRIES, source="entries")
+    visible = Picker("Must see")
+    hidden = Picker("Must never see", ENTRIES)
     exact = Flag(
         "Allow no other tool", "Any tool that is not under Must see, or pinned, breaks the contract."
     )
-    actions = Group(actions_by("tools"), "Pinned actions")
+    actions = Group(actions_by(), "Pinned actions")
     abilities = Pairs(
         "The ability behind each tool", "One on each line, such as workspace_edit = code/workspace-edit."
     )
@@ -192,7 +197,6 @@ class ContractPart(Part):
 
 
 class ActionPolicyPart(Part):
-    tools = Group(actions_by("tools"), "Actions by tool", "These come first.")
-    categories = Group(
-        actions_by("categories"), "Actions by category", "These override the projection's own."
-    )
+    model = ActionPolicy
+    tools = Group(actions_by(), "Actions by tool", "These come first.")
+    categories = Group(actions_by(), "Actions by category", "These override the projection's own.")

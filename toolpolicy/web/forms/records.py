@@ -11,7 +11,7 @@ from wtforms import Field
 from ...base.errors import InvalidInputError, Problem
 from ...base.fields import Model, plain
 from ...policy.edit.diff import differences, flatten, patched
-from ...policy.model.records import Record
+from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
 from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, Schema, Select
 from .parts import (
     ACTION_LABELS,
@@ -58,22 +58,6 @@ def _as_typed(stored: Any, shown: Any, sent: Any) -> Any:
     return sent
 
 
-def _merged(path: str, before: Any, mine: Any, theirs: Any) -> Any:
-    """Two people's edits to one value. Lists and mappings keep both; in any other clash mine stands."""
-    if theirs == before or path.endswith("schema"):
-        return mine
-    if mine == before:
-        return theirs
-    if isinstance(mine, list) and isinstance(theirs, list):
-        kept = [entry for entry in theirs if entry in mine or entry not in (before or ())]
-        return kept + [entry for entry in mine if entry not in theirs and entry not in (before or ())]
-    # An allow policy's entries must not end up in a deny policy, or the other way round.
-    if isinstance(mine, dict) and isinstance(theirs, dict) and mine.get("mode") == theirs.get("mode"):
-        sides = (before or {}, mine, theirs)
-        return {key: _merged(key, *(side.get(key) for side in sides)) for key in theirs | mine}
-    return mine
-
-
 class RecordForm(Part):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -86,22 +70,16 @@ class RecordForm(Part):
     def showing(cls, record: Record) -> Self:
         return cls(data=_spelt_out(record))
 
-    def edits(self, opened: Record, onto: Record) -> list[tuple[str, Any]]:
+    def edits(self, opened: Record) -> list[tuple[str, Any]]:
         """The fields that differ from an untouched form. No other field can be lost by passing through it."""
-        theirs = flatten(self.showing(onto).data)
-        edited = differences(self.showing(opened).data, self.data)
         stored = flatten(_spelt_out(opened))
-        return [
-            (path, _merged(path, before, _as_typed(stored[path], before, mine), theirs.get(path)))
-            for path, before, mine in edited
-        ]
+        edited = differences(self.showing(opened).data, self.data)
+        return [(path, _as_typed(stored[path], shown, sent)) for path, shown, sent in edited]
 
-    def record(self, opened: Record | None, model: type[R], onto: Record | None = None) -> R | None:
-        """A new record, or the edits made to `opened` or to a later version. None if there are mistakes."""
+    def record(self, opened: Record | None, model: type[R]) -> R | None:
+        """A new record, or `opened` with the form's edits. None if there are mistakes."""
         try:
-            base = onto or opened
-            edited = patched(base.to_document(), self.edits(opened, base)) if opened and base else self.data
-            record = model.parse(edited)
+            record = model.parse(patched(opened.to_document(), self.edits(opened)) if opened else self.data)
         except InvalidInputError as error:
             self.mark(error.problems)
             return None
@@ -127,6 +105,7 @@ class RecordForm(Part):
 
 
 class AbilityForm(RecordForm):
+    model = Ability
     name = Line("Name", "Two to four segments joined by /, such as code/workspace-write.")
     label = Line("Label", "A title for people.")
     description = Paragraph("Description", "The model reads this to decide when to call the tool.")
@@ -140,8 +119,9 @@ class AbilityForm(RecordForm):
 
 
 class ProjectionForm(RecordForm):
+    model = Projection
     name = Line("Name", "What the model calls it: up to 64 letters, digits, _ and -.")
-    ability = Line("Ability", "What it does. Type to search.", source="abilities")
+    ability = Line("Ability", "What it does. Type to search.")
     modes = Modes("Modes", "Only a run with one of these modes can see it.")
     enabled = Flag("Enabled", "Off hides it from every run.")
     requires_opt_in = Flag("Requires opt-in", "Hidden unless an allow list has its exact name.")
@@ -157,6 +137,7 @@ class ProjectionForm(RecordForm):
 
 
 class GuardrailForm(RecordForm):
+    model = Guardrail
     folds: ClassVar[dict[str, tuple[str, ...]]] = {"Whole tools": ("deny", "preview")}
 
     name = Line("Name", "Agents and runs refer to the guardrail by this name.")
@@ -165,21 +146,23 @@ class GuardrailForm(RecordForm):
         "Enforce", "Off, it only watches: no answer changes, and Activity shows what it would refuse."
     )
     always = Flag("Always", "It applies to every run, whatever its context.")
-    deny = Picker("Hide these tools", ENTRIES, source="entries")
-    preview = Picker("A person approves each call of these", ENTRIES, source="entries")
+    deny = Picker("Hide these tools", ENTRIES)
+    preview = Picker("A person approves each call of these", ENTRIES)
     rules = Rows(RulePart, "Rules", "Each tests some arguments. A call must pass them all.", noun="rule")
 
 
 class AgentForm(RecordForm):
+    model = Agent
     name = Line("Name", "Runs refer to the agent by this name.")
     description = Paragraph("Description")
     tool_policy = Group(ToolPolicyPart, "Tool policy", "With no policy, the agent hides no tool.")
-    guardrails = Picker("Guardrails", GUARDRAILS, source="guardrails")
+    guardrails = Picker("Guardrails", GUARDRAILS)
     action_policy = Group(ActionPolicyPart)
     record_arguments = Flag("Record arguments", _RECORDING)
 
 
 class ProfileForm(RecordForm):
+    model = Profile
     name = Line("Name", "Runtimes ask for the profile by this name.")
     description = Paragraph("Description")
     context = Group(ContextPart)

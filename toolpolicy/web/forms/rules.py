@@ -3,6 +3,7 @@
 from typing import Any, ClassVar
 
 from ...base.errors import InvalidInputError
+from ...base.words import some
 from ...policy.rules.rule import Rule
 from .controls import Flag, Line, Lines, Number, Part, Picker, Select
 from .parts import ENTRIES
@@ -18,9 +19,10 @@ KIND_LABELS = {
 
 
 class RulePart(Part):
+    model = Rule
     folds: ClassVar[dict[str, tuple[str, ...]]] = {"More": ("optional", "message")}
 
-    tools = Picker("Tools", ENTRIES, source="entries")
+    tools = Picker("Tools", ENTRIES)
     arguments = Picker("Arguments", "Use dots to go into an object, as in files.path.", source="arguments")
     kind = Select("Kind of value", choices=KIND_LABELS)
     only = Lines("Only", "Each value must match one of these patterns. One on each line.")
@@ -51,6 +53,7 @@ class RulePart(Part):
         if (rule := self.gather()) is None:
             return ""
         try:
-            return Rule.parse(rule).sentence
+            parsed = Rule.parse(rule)
+            return f"For {some(parsed.tools, 4)}: {parsed.sentence}"
         except InvalidInputError as error:
             return f"Not a rule yet: {error.problems[0]}."
