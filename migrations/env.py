@@ -2,5 +2,9 @@
 
 from alembic import context
 
+if "connection" not in context.config.attributes:
+    raise SystemExit(
+        "Run `toolpolicy db upgrade` to migrate a database. `alembic revision` starts a migration."
+    )
 context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
 context.run_migrations()

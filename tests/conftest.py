@@ -8,7 +8,7 @@ from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.cli import main
 from toolpolicy.store.sql.database import Database
 
-from .data import DEMO
+from .data import ABSENT, DEMO
 from .postgres import Postgres, find_bindir
 
 settings.register_profile(
@@ -24,7 +24,8 @@ def pytest_addoption(parser):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.config.getoption("--no-skips"):
+    excused = any(lack in str(report.longrepr) for lack in ABSENT) if report.skipped else True
+    if not excused and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"Skips are not allowed: {report.longrepr}"
     return report
 

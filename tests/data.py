@@ -7,11 +7,14 @@ import pytest
 ROOT = Path(__file__).parent.parent
 DEMO = (ROOT / "toolpolicy/cli/demo.yaml").read_text()
 CATALOGS = ("antv-chart", "filesystem", "git", "github", "hackernews", "kubernetes")
+OUTSIDE = ROOT.parent / "shared"
+RELEASED = "92702fa"
+# The reasons for a skip that CI accepts: what a bare copy of the repository cannot have.
+ABSENT = ("the outside test data is not beside this checkout", "this copy has no git history of the release")
 
 
 def shared(name):
-    """The path of an outside file, such as `catalogs/git.json`. Skips the test where it is absent."""
-    path = ROOT.parent / "shared" / name
-    if not path.exists():
-        pytest.skip(f"the outside test data {name} is not beside this checkout")
-    return path
+    """The path of an outside file, such as `catalogs/git.json`. Skips the test where the folder is absent."""
+    if not OUTSIDE.exists():
+        pytest.skip(ABSENT[0])
+    return OUTSIDE / name

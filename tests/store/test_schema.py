@@ -1,6 +1,9 @@
 """Setting up, migrating, and meeting a schema that is not this release's."""
 
+import shutil
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -180,3 +183,15 @@ def test_another_programs_database_is_left_alone(url, bare, version):
 
     assert table_names(bare) == before
     assert not bare.is_sqlite or sql(url, "PRAGMA journal_mode") == [("delete",)]
+
+
+def test_alembic_starts_a_migration_in_a_checkout(tmp_path):
+    shutil.copytree(ROOT / "migrations", tmp_path / "migrations")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    command = [sys.executable, "-m", "alembic", "revision", "--rev-id", "9999", "-m", "Add a field"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+
+    assert (
+        f'down_revision = "{SCHEMA_VERSION}"'
+        in (tmp_path / "migrations/versions/9999_add_a_field.py").read_text()
+    )

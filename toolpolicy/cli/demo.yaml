@@ -380,3 +380,8 @@ profiles:
       modes: [sandbox, chat]
       guardrails: [stay in the repo]
       allow_only: [workspace_read, workspace_write, workspace_edit, shell]
+    expect:
+      calls:
+        - {tool: workspace_write, arguments: {path: src/app.py}, action: direct}
+        - {tool: workspace_write, arguments: {path: .env}, action: forbidden}
+        - {tool: shell, arguments: {command: npm test && git push}, action: forbidden}

@@ -3,17 +3,15 @@
 import os
 import shlex
 import socket
-from contextlib import suppress
-from importlib.resources import files
 
 import click
 
-from ..base.errors import ConflictError, invalid
-from ..policy.edit.document import Document
+from ..base.errors import invalid
 from ..store.accounts import signins, users
 from ..store.reader import Reader
 from ..store.sql import schema
-from ..store.write import Terms, write
+from ..store.sql.versions import SCHEMA_VERSION
+from . import demo as the_demo
 from .options import database_option, database_target, open_database
 from .output import say
 
@@ -33,6 +31,7 @@ def serve(demo: bool, host: str, port: int, workers: int) -> None:
     database = open_database()
     if database.is_sqlite and not database.path:
         raise invalid("database", "is in memory, where the server's workers cannot share it; give a file")
+    backup = the_demo.upgrade(database) if demo else None
     schema.set_up(database)
     signins.cookie_key(database)
     given = os.environ.get("TOOLPOLICY_ADMIN_PASSWORD")
@@ -40,6 +39,10 @@ def serve(demo: bool, host: str, port: int, workers: int) -> None:
 
     say(f"toolpolicy is at http://{f'[{host}]' if ':' in host else host}:{port}/", bold=True)
     say(f"  Database: {database.name}")
+    if backup:
+        say(f"  Upgraded the demo's database. It was first backed up to {backup}")
+    elif schema.current_version(database) != SCHEMA_VERSION:
+        say("  Its schema is an earlier release's. To change the policy, first run: toolpolicy db upgrade")
     if password and given:
         say("  Sign in as admin, with the password in TOOLPOLICY_ADMIN_PASSWORD.")
     elif password:
@@ -47,7 +50,7 @@ def serve(demo: bool, host: str, port: int, workers: int) -> None:
     where = f" --db {shlex.quote(database.name)}" if "db" in click.get_current_context().meta else ""
     say(f"  To reset a password: toolpolicy user passwd admin{where}")
     if demo:
-        loaded = _load_demo(Reader(database))
+        loaded = the_demo.load(Reader(database))
         say("  Loaded the demo." if loaded else "  The database is not empty, so the demo was not loaded.")
     database.close()
     server.run(database_target(), address, port, workers, proxies)
@@ -64,11 +67,3 @@ def _free_address(host: str, port: int) -> str:
             "", f"cannot listen on {host}, port {port}: {cause}. Try another --host or --port."
         ) from None
     return str(address[0])
-
-
-def _load_demo(reader: Reader) -> bool:
-    document = Document(files(__package__).joinpath("demo.yaml").read_bytes())
-    with suppress(ConflictError):
-        write(reader, document.apply_to, Terms(author="demo", message="Load the demo", if_revision=0))
-        return True
-    return False

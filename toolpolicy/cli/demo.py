@@ -1,0 +1,51 @@
+"""The demo's database: loading it, and keeping it current across releases."""
+
+import os
+import sqlite3
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from ..base.errors import ConflictError
+from ..policy.edit.document import Document
+from ..store import history
+from ..store.reader import Reader
+from ..store.sql import schema
+from ..store.sql.database import Database, is_older
+from ..store.write import Terms, write
+
+AUTHOR = "demo"
+
+
+def load(reader: Reader) -> bool:
+    """Returns whether it was loaded, which it is only into a store that has never been written to."""
+    document = Document(files(__package__).joinpath("demo.yaml").read_bytes())
+    with suppress(ConflictError):
+        if reader.current().revision == 0:
+            write(reader, document.apply_to, Terms(author=AUTHOR, message="Load the demo", if_revision=0))
+            return True
+    return False
+
+
+def upgrade(database: Database) -> str | None:
+    """Back up and migrate a file that began as an earlier release's demo. Returns the backup's path.
+
+    Any other database waits for `db upgrade`, because runtimes that are not yet upgraded may be reading it.
+    """
+    if not database.path or schema.is_empty(database) or not is_older(schema.current_version(database) or ""):
+        return None
+    with database.reading() as connection:
+        first = history.find(connection, history.Search(number=1), rows=range(0))
+    if not first or first[0].author != AUTHOR:
+        return None
+    backup = f"{database.path}.{datetime.now(UTC):%Y%m%d-%H%M%S}.bak"
+    try:
+        os.close(os.open(backup, os.O_CREAT | os.O_EXCL, 0o600))  # it holds password hashes
+        with closing(sqlite3.connect(database.path)) as source, closing(sqlite3.connect(backup)) as copy:
+            source.backup(copy)
+    except (OSError, sqlite3.Error) as error:
+        raise database.unavailable(
+            f"it needs an upgrade, and could not be backed up first ({error})"
+        ) from None
+    schema.upgrade(database)
+    return backup
