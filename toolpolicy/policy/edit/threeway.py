@@ -1,5 +1,6 @@
 """The three-way merge of two edits to one record, entry by entry."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -66,13 +67,21 @@ class _Merge:
             # An allow list that has lost its last entry allows everything, unless it is marked explicit.
             listed = sides.each(lambda context: context.has_allow_list)
             fields["allow_only_explicit"] = self.value(listed, path)
+        return self.valid(fields, sides.mine, path)
+
+    def valid(self, fields: dict[str, Any], mine: Model, path: Path) -> Model:
+        """Each edit is valid, but the two together may not be. Only the fields at fault then clash."""
         try:
-            return model.parse(fields)  # type: ignore[no-any-return]
-        except InvalidInputError as error:  # each edit is valid, and the two together are not
-            self.clashes += [
-                place_of((*path, found.place) if found.place else path) for found in error.problems
-            ]
-            return sides.mine  # type: ignore[no-any-return]
+            return mine.parse(fields)
+        except InvalidInputError as error:
+            named = {re.split(r"[.\[]", found.place)[0] for found in error.problems}
+        at_fault = sorted(name for name in named if name in fields and fields[name] != getattr(mine, name))
+        self.clashes += [place_of((*path, name)) for name in at_fault] or [place_of(path)]
+        return (
+            self.valid(fields | {name: getattr(mine, name) for name in at_fault}, mine, path)
+            if at_fault
+            else mine
+        )
 
     def field(self, holders: Sides, name: str, path: Path) -> Any:
         model, sides = type(holders.mine), holders.each(lambda holder: getattr(holder, name))

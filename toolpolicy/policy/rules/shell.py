@@ -144,7 +144,7 @@ class _Reader(WordReader):
         documents.clear()
 
     def _body(self, delimiter: str, *, expands: bool, strips_tabs: bool, nested: bool) -> str:
-        lines = []
+        lines: list[str] = []
         while (found := self.take(_CONTINUED_LINE if expands else _LINE)) and found[0]:
             written = found[0].removesuffix("\n")
             written = written.replace("\\\n", "") if expands else written

@@ -116,7 +116,7 @@ class WordReader(ABC):
 
     def expanded_text(self, closer: str | None) -> str:
         """Read the rest of a text in double quotes, or with no `closer` the body of a here-document."""
-        parts = []
+        parts: list[str] = []
         while self.at < len(self.text):
             if closer and self.sees(closer):
                 self.at += 1
