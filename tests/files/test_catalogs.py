@@ -6,7 +6,8 @@ import pytest
 
 from toolpolicy import InvalidInputError
 from toolpolicy.formats.importing import Import
-from toolpolicy.formats.incoming import is_server_list, read_catalog
+from toolpolicy.formats.incoming import read_catalog
+from toolpolicy.formats.servers import has_servers
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
@@ -131,8 +132,8 @@ def test_a_cursor_marks_a_page_as_partial(cursor, partial):
 
 
 def test_a_list_of_servers_is_told_from_a_catalog():
-    assert is_server_list({"mcpServers": {}}) and is_server_list({"servers": {}})
-    assert not is_server_list({"tools": [], "servers": []}) and not is_server_list([])
+    assert has_servers({"mcpServers": {}}) and has_servers({"servers": {}})
+    assert not has_servers({"tools": [], "servers": []}) and not has_servers([])
 
 
 def wordpress(**fields):
@@ -204,7 +205,7 @@ def test_all_the_mistakes_in_a_catalog_are_reported_at_the_sources_own_keys():
     ("catalog", "source", "message"),
     [
         ({"jsonrpc": "2.0", "error": {"code": -32601}}, "docs", "this is a JSON-RPC error"),
-        ({"version": 1, "abilities": []}, "docs", "this is not a list of tools"),
+        ({"version": 1, "abilities": []}, "docs", "this is a toolpolicy policy"),
         ({"tools": None}, "docs", "tools: this is not a list of tools"),
         ([MCP], "???", "give the source a name"),
     ],
@@ -228,7 +229,7 @@ def test_a_name_with_dots_and_100_characters_becomes_legal_stable_and_unique():
     given = names(policy)
     assert {len(name) for name in given} == {100}
     assert len(set(given.values())) == 2
-    assert all(re.fullmatch(r"reports_quarterly_\w{46}", name) for name in given.values())
+    assert all(re.fullmatch(r"reports_quarterly_\w{34}", name) for name in given.values())
     assert names(imported([{"name": long[1]}])[0]) == {long[1]: given[long[1]]}
     assert notes == [f"docs: The name {n!r} is too long, so the tool is called {given[n]!r}." for n in long]
 

@@ -1,5 +1,7 @@
 """Importing again is safe: it adds what is new, and holds or withdraws the rest."""
 
+import json
+
 import pytest
 
 from toolpolicy import BrokenContractError
@@ -92,12 +94,12 @@ def test_a_changed_definition_is_shown_and_held_until_it_is_accepted(run, store,
 
     _, held = run([READ | changed])
     [drift] = held.drift
-    assert (drift.ability, drift.accepted) == ("files/read", False)
+    assert drift.ability.name == "files/read"
     assert line in drift.diff.splitlines()
     assert store.export() == approved
 
     change, accepted = run([READ | changed], accept_changes=True)
-    assert change.revision == 2 and accepted.drift[0].accepted
+    assert change.revision == 2 and len(accepted.drift) == 1
     assert run([READ | changed])[1].drift == []
 
 
@@ -160,10 +162,74 @@ def test_the_pages_of_a_wordpress_listing_do_not_withdraw_each_other(run, store)
 
 
 def test_a_withdrawal_that_breaks_a_contract_stores_nothing(run, store):
-    run([READ])
+    run([READ, LIST])
     store.apply({"profiles": [{"name": "reader", "context": CHAT, "expect": {"visible": ["read"]}}]})
     before = store.export()
 
     with pytest.raises(BrokenContractError, match="reader"):
         run([LIST])
     assert store.export() == before
+
+
+@pytest.mark.parametrize("catalog", [[], [{**READ, "name": "other"}]])
+def test_a_whole_source_is_withdrawn_only_on_request(run, resolver, catalog):
+    run([READ, LIST])
+
+    assert "None is withdrawn without --withdraw-all" in run(catalog)[1].notes[-1]
+    assert {"read", "list"} <= set(resolver.resolve(CHAT).names)
+    run(catalog, withdraw_all=True)
+    assert not {"read", "list"} & set(resolver.resolve(CHAT).names)
+
+
+def test_part_of_a_catalog_withdraws_nothing(run, cli, resolver):
+    run([READ, LIST])
+
+    assert cli("import", "-", "--source", "files", "--partial", input=json.dumps([READ])).exit_code == 0
+    assert resolver.resolve(CHAT).names == ("list", "read")
+
+
+def test_a_new_order_of_required_is_no_change(run):
+    run([READ | {"inputSchema": SCHEMA | {"required": ["a", "b"]}}])
+    change, again = run([READ | {"inputSchema": SCHEMA | {"required": ["b", "a"]}}])
+
+    assert (change.changes, again.drift) == ((), [])
+
+
+def test_a_copy_of_a_known_catalog_under_another_file_name_is_asked_about(cli, store, tmp_path):
+    for name in ("files.json", "files (1).json"):
+        (tmp_path / name).write_text(json.dumps([READ, LIST]))
+    cli("import", "files.json")
+
+    asked = cli("import", "files (1).json")
+    assert asked.exit_code == 2 and "shares 2 of its 2 tools with the source 'files'" in asked.stderr
+    assert "Nothing to change" in cli("import", "files (1).json", "--source", "files").stderr
+    assert "does not hold for these" in cli("import", "files (1).json", "--source", "second").stderr
+    assert len(store.export()["projections"]) == 4
+
+
+def test_changed_definitions_wait_and_are_accepted_or_rejected_one_by_one(cli, resolver):
+    def offer(description):
+        catalog = [tool | {"description": description} for tool in (READ, LIST)]
+        cli("import", "-", "--source", "files", input=json.dumps(catalog))
+
+    def waiting():
+        found = json.loads(cli("lint", "--json").stdout)
+        return [
+            finding["place"].split("'")[1] for finding in found if finding["code"] == "waiting_definition"
+        ]
+
+    offer("Old.")
+    offer("New.")
+    assert waiting() == ["files/list", "files/read"] and "+description: New." in cli("waiting", "list").stdout
+
+    assert [cli("waiting", *words).exit_code for words in (("accept", "read"), ("reject", "files/list"))] == [
+        0,
+        0,
+    ]
+    assert [tool.description for tool in resolver.resolve(CHAT)] == ["Old.", "New."]
+    offer("New.")
+    assert waiting() == [] and cli("waiting", "accept", "read").exit_code == 2
+    offer("Newer.")
+    assert waiting() == ["files/list", "files/read"]
+    offer("Old.")
+    assert waiting() == ["files/read"]

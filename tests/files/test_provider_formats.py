@@ -79,7 +79,7 @@ def test_every_real_tool_is_valid_for_the_sdk(real, format):
     value = real[0].to(format)
     read = as_the_sdk_reads(format, value)
 
-    assert len(functions(format, value)) == 198
+    assert len(functions(format, value)) == 197  # one is only for its server's own app
     if format == "anthropic":  # its type for a schema names only a few keywords
         read, value = ([tool | {"input_schema": None} for tool in side] for side in (read, value))
     assert read == value
@@ -144,7 +144,12 @@ def test_no_tools_is_an_empty_list(format):
         ({"type": "object", "anyOf": [{}]}, {"openai", "openai-responses", "anthropic"}, "anyOf at its root"),
         ({"type": "object", "allOf": [{}]}, {"openai", "openai-responses", "anthropic"}, "allOf at its root"),
         ({"type": "object", "properties": {"$filter": {}}}, {"anthropic"}, "'$filter'"),
-        ({"properties": {}}, {"mcp", "openai", "openai-responses", "anthropic"}, "the type 'object'"),
+        (
+            {"type": "object", "properties": {}, "not": {"required": ["a"]}},
+            {"openai", "openai-responses"},
+            "not at",
+        ),
+        ({"type": "object", "properties": {"a": {"items": [{}]}}}, {"anthropic"}, "2020-12"),
         ({"type": "object", "properties": {"a": {"oneOf": [{}]}}}, set(), ""),
     ],
 )
@@ -220,3 +225,37 @@ def test_a_codebox_snapshot_with_no_allowed_sandbox_tool_is_an_error(projections
 def test_an_unknown_format_is_an_error_with_the_nearest():
     with pytest.raises(InvalidInputError, match="did you mean 'anthropic'"):
         tools({}).to("antropic")
+
+
+@pytest.mark.parametrize("format", ["mcp", "openai", "openai-responses"])
+@pytest.mark.parametrize(
+    ("given", "properties"),
+    [
+        ({}, {}),
+        ({"properties": {"a": True}}, {"a": {}}),
+        ({"properties": {"a": {"type": "array"}}}, {"a": {"type": "array", "items": {}}}),
+    ],
+)
+def test_what_is_safe_to_mend_is_mended(format, given, properties):
+    answer = tools({"odd": {"input_schema": given}})
+
+    assert functions(format, answer.to(format))[0][SCHEMA_KEYS[format]] == {
+        "type": "object",
+        "properties": properties,
+    }
+    assert warnings(answer, format) == []
+
+
+@pytest.mark.parametrize("part", [{"$ref": "#/nowhere"}, {"pattern": "a\\_"}, {"pattern": "(?i)a"}])
+def test_an_output_schema_that_a_client_cannot_compile_is_left_out(part):
+    def offered(part):
+        return tools({"t": {}}, output_schema={"type": "object", "properties": {"a": part}}).to("mcp")[0]
+
+    assert "outputSchema" not in offered(part) and "outputSchema" in offered({"pattern": r"^[\w.-]+\.txt$"})
+
+
+def test_codebox_gets_each_alias_that_means_one_tool():
+    [alone] = tools({"new": {"former_names": ["old"]}}).to("codebox")["tools"]
+    two = tools({"new": {"former_names": ["old"]}, "old": {}}).to("codebox")["tools"]
+
+    assert (alone["aliases"], [tool.get("aliases") for tool in two]) == (["a/b", "old"], [None, None])

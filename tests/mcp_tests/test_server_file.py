@@ -38,7 +38,7 @@ def test_the_clients_ways_of_writing_a_server_are_understood(entry, transport):
         ({"a": "secret"}, "mcpServers.a: must be a mapping"),
         ({"a": {"args": ["secret"]}}, "mcpServers.a: needs a `command` or a `url`"),
         ({"a": {"command": "secret", "url": "secret"}}, "not both"),
-        ({"a": {"command": ["secret"]}}, "mcpServers.a.command: must be text"),
+        ({"a": {"command": [["secret"]]}}, "mcpServers.a.command[0]: must be text"),
         ({"a": {"command": "x", "args": "secret"}}, "mcpServers.a.args: must be a list"),
         ({"a": {"command": "x", "args": ["secret\0"]}}, "mcpServers.a.args[0]: holds a character"),
         ({"a": {"command": "x", "env": ["K=secret"]}}, "mcpServers.a.env: must be a mapping"),
@@ -75,7 +75,7 @@ def test_variables_are_filled_in_and_numbers_become_text():
 
     server = read({"command": "run", "args": arguments, "env": {"OWN": True, "NO": None}}, A="1", EMPTY="")
 
-    assert server.args == ("1", "1/x", "usual", "usual", "${OWN}", "$A", "80")
+    assert server.args == ("1", "1/x", "usual", "usual", "${OWN}", "1", "80")
     assert (server.env, server.fault) == ({"OWN": "true"}, "")
 
 

@@ -60,14 +60,14 @@ def bash(tmp_path_factory):
     """Runs a command in a scratch folder, with only stubs on its PATH. Returns what the stubs were given."""
     folder = tmp_path_factory.mktemp("bash")
     for name in ("ok", "bad", "vcs"):
-        (folder / name).write_text(f'#!/bin/sh\necho {name} "$#" "$1" >> {folder}/log\n')
+        (folder / name).write_text(f'#!/bin/sh\nprintf "%s\\t%s\\t%s\\0" {name} "$#" "$1" >> {folder}/log\n')
         (folder / name).chmod(0o755)
 
     def run(command):
         (folder / "log").write_text("")
         options = {"cwd": folder, "env": {"PATH": str(folder), "V": "bad"}, "stdin": subprocess.DEVNULL}
         subprocess.run([shutil.which("bash"), "-c", command], capture_output=True, timeout=20, **options)
-        return [line.split() for line in (folder / "log").read_text().splitlines() if line]
+        return [entry.split("\t") for entry in (folder / "log").read_text().split("\0") if entry]
 
     return run
 

@@ -1,12 +1,15 @@
 """The policy as of one moment."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ..base.lazy import lazy
+from ..formats.refusals import refusals
 from ..policy.decide.contracts import Breach, all_breaches
 from ..policy.decide.decision import Decision
 from ..policy.decide.finding import Finding
 from ..policy.decide.lint import lint
+from ..policy.decide.reasons import Place
 from ..policy.model.policy import Policy
 from ..policy.model.records import Profile
 
@@ -34,4 +37,12 @@ class Snapshot:
 
     @lazy
     def findings(self) -> list[Finding]:
-        return lint(self.policy)
+        return [*lint(self.policy), *self._refusals()]
+
+    def _refusals(self) -> Iterator[Finding]:
+        for tool in self.policy.catalog:
+            for message in refusals(tool.name, tool.input_schema, tool.ability.output_schema):
+                remedy = (
+                    "Have its source mend it, or give the projection a name or an input schema of its own."
+                )
+                yield Finding("provider_refuses", Place.of(tool.projection, "input_schema"), message, remedy)

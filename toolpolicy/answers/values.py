@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
+from pydantic_core import from_json, to_json
+
 from ..base.errors import invalid
 from ..base.fields import Model, plain
 from ..base.jsondata import JsonText
@@ -96,7 +98,18 @@ class ToolSet:
     def to(self, format: str) -> Any:
         """The bare value that a target takes, such as `openai`, `anthropic` or `mcp`."""
         format = _format(format)
-        return list(self.names) if format == "names" else render(self._contents.tools, format)
+        if format == "names":
+            return list(self.names)
+        if text := self._payloads.get(format):
+            return from_json(text)
+        payload = render(self._contents.tools, format)
+        self._payloads[format] = to_json(payload)
+        return payload
+
+    @lazy
+    def _payloads(self) -> dict[str, bytes]:
+        """As JSON, since parsing that is the quickest way to a fresh copy for each caller."""
+        return {}
 
     def to_dict(self, format: str | None = None) -> dict[str, Any]:
         tools, warnings = _dicts(self) if format is None else self.to(format), self.warnings

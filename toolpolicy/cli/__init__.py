@@ -12,7 +12,7 @@ import click
 
 from ..base.errors import ToolPolicyError
 from ..client.server import RefusedChangeError
-from . import accounts, asking, changing, checking, database, gateway, importing, reading, serve
+from . import accounts, asking, changing, checking, database, gateway, importing, reading, serve, waiting
 from .options import database_option
 from .output import say
 
@@ -61,6 +61,7 @@ for command in (
     reading.export,
     changing.revert,
     importing.import_,
+    waiting.waiting,
     checking.test,
     checking.lint,
     reading.history,

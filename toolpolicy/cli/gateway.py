@@ -8,44 +8,10 @@ import click
 
 from ..answers.door import Door
 from ..base.errors import ToolPolicyError, invalid
-from ..base.text import load
-from ..formats.servers import ServerList, read_servers
 from ..policy.decide.request import profile_request
-from .options import about_file, database_option, open_reader, read_file
+from .options import database_option, open_reader
 from .output import say
-
-
-def _seconds(context: click.Context, _: click.Parameter, value: float) -> float:
-    if not 0 < value <= 3600:
-        raise click.BadParameter("must be more than 0, and at most 3600")
-    return value
-
-
-timeout_option = click.option(
-    "--timeout",
-    "seconds",
-    default=30.0,
-    callback=_seconds,
-    metavar="SECONDS",
-    help="How long a server may take to start and list its tools. Default: 30.",
-)
-
-
-def require_mcp() -> None:
-    try:
-        from mcp import Client  # noqa: F401 (SDK 1.x lacks it)
-    except ImportError:
-        raise ToolPolicyError(
-            "Talking to MCP servers needs the `mcp` extra. Install toolpolicy as toolpolicy[mcp],"
-            " or add the SDK with: pip install 'mcp>=2.4,<2.5'"
-        ) from None
-
-
-def servers_in(data: object, file: str) -> ServerList:
-    folder = Path(file).absolute().parent
-    workspace = folder.parent if folder.name in (".vscode", ".cursor") else folder
-    home = os.path.expanduser("~")  # noqa: PTH111 (Path.home() raises for a user who has none)
-    return read_servers(data, {**os.environ, "workspaceFolder": str(workspace), "userHome": home})
+from .server_files import require_mcp, servers_from, timeout_option
 
 
 def _log(text: str) -> None:
@@ -72,8 +38,7 @@ def gateway(profile: str, file: str, seconds: float) -> None:
         raise ToolPolicyError("A gateway cannot be one of toolpolicy's own servers. Take it out of the file.")
     if file == "-":
         raise invalid("--servers", "must be a file, because standard input carries the protocol")
-    with about_file(file):
-        found = servers_in(load(read_file(file)), file)
+    found = servers_from(file)
     reader = open_reader()
     Door(reader.at).resolve(profile_request(profile))  # a mistake is reported before any server starts
     for source, why in found.skipped.items():

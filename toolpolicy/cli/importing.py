@@ -6,19 +6,26 @@ from typing import Any
 import click
 
 from ..base.errors import ToolPolicyError, invalid
-from ..base.text import load
-from ..base.words import counted
+from ..base.words import counted, slug
+from ..formats.clients import CLIENTS, catalog_of
+from ..formats.files import load_file
 from ..formats.importing import DEFAULT_MODES, Import
-from ..formats.incoming import Listing, is_server_list, read_catalog
-from ..formats.servers import ServerList
+from ..formats.incoming import read_catalog
+from ..formats.offer import Listing
+from ..formats.servers import ServerList, has_servers
+from ..store import waiting
 from .changing import change_options, commit
-from .gateway import require_mcp, servers_in, timeout_option
 from .options import about_file, open_reader, read_file
 from .output import say
+from .server_files import project_option, require_mcp, servers_in, timeout_option
 
 
 @click.command("import")
-@click.argument("file")
+@click.argument("file", required=False)
+@click.option(
+    "--client", type=click.Choice(CLIENTS), help="In place of FILE: a coding agent's built-in tools."
+)
+@click.option("--python", "target", metavar="MODULE:NAME", help="In place of FILE: a framework's tools.")
 @click.option(
     "--source",
     metavar="NAME",
@@ -30,47 +37,78 @@ from .output import say
     "--all-opt-in", is_flag=True, help="Distrust read-only hints: each new tool writes and is opt-in."
 )
 @click.option("--accept-changes", is_flag=True, help="Approve the definitions that have changed.")
+@click.option("--partial", is_flag=True, help="This is only part of the catalog, so withdraw no tool.")
+@click.option("--withdraw-all", is_flag=True, help="Withdraw a source's tools even if that is all of them.")
+@project_option
 @timeout_option
 @change_options
 def import_(
-    file: str,
+    file: str | None,
+    client: str | None,
+    target: str | None,
     source: str | None,
     prefix: bool,
     modes: tuple[str, ...],
     all_opt_in: bool,
     accept_changes: bool,
+    partial: bool,
+    withdraw_all: bool,
+    project: str | None,
     seconds: float,
     message: str | None,
     **terms: Any,
 ) -> None:
     """Import a tool catalog, or the servers in an MCP client's file.
 
-    A catalog is an MCP tools/list result, OpenAI or Anthropic tools, or a WordPress Abilities listing.
+    A catalog holds MCP, OpenAI, Anthropic, Gemini or Bedrock tools, or a WordPress site's abilities.
     """
+    if sum(given is not None for given in (file, client, target)) != 1:
+        raise click.UsageError("Give one of FILE, --client and --python.")
+    reader = open_reader()
     chosen = tuple(mode for given in modes for mode in given.split(",")) or DEFAULT_MODES
-    edit = Import([], prefix, chosen, all_opt_in, accept_changes)
+    edit = Import([], prefix, chosen, all_opt_in, accept_changes, withdraw_all)
     failed: list[str] = []
-    with about_file(file):
-        data = load(read_file(file))
-        if is_server_list(data):
-            found = servers_in(data, file)
-            edit.listings, failed = _ask(found if source is None else found.only(source), seconds)
-        elif file == "-" and source is None:
-            raise invalid("", "has no name to file the tools under; give --source NAME")
-        else:
-            edit.listings = [read_catalog(data, Path(file).stem if source is None else source)]
+    if file is None:
+        edit.listings = [_of_code(target, source) if target else _of_client(str(client), source)]
+    else:
+        with about_file(file):
+            data = load_file(read_file(file), file)
+            if has_servers(data):
+                found = servers_in(data, file, project)
+                edit.listings, failed = _ask(found if source is None else found.only(source), seconds)
+            elif file == "-" and source is None:
+                raise invalid("", "has no name to file the tools under; give --source NAME")
+            else:
+                edit.listings = [read_catalog(data, Path(file).stem if source is None else source)]
+                edit.source_is_guessed = source is None
     if not edit.listings:
         raise ToolPolicyError("No server answered, so nothing was imported.")
+    for listing in edit.listings:
+        listing.partial |= partial
     if not message and not terms["force"]:
         message = f"Import {', '.join(listing.source for listing in edit.listings)}"
     try:
-        commit(open_reader(), edit, message=message, **terms)
+        commit(reader, edit, message=message, **terms)
+        if not terms["dry_run"]:
+            waiting.remember(reader.database, edit)
     finally:
         _report(edit)
     if failed:
         raise ToolPolicyError(
             f"No answer from {', '.join(failed)}. Any stored tools of theirs are unchanged."
         )
+
+
+def _of_client(client: str, source: str | None) -> Listing:
+    if source is not None and slug(source) != client:
+        raise invalid("--source", f"cannot be changed here, because the hook asks for the source {client!r}")
+    return read_catalog(catalog_of(client), client)
+
+
+def _of_code(target: str, source: str | None) -> Listing:
+    from ..adapters.loading import tools_at
+
+    return read_catalog(tools_at(target), source or target.partition(":")[0].partition(".")[0])
 
 
 def _ask(found: ServerList, seconds: float) -> tuple[list[Listing], list[str]]:
@@ -87,6 +125,8 @@ def _ask(found: ServerList, seconds: float) -> tuple[list[Listing], list[str]]:
             failed.append(source)
             say(f"{source}: failed: {outcome}", fg="red")
 
+    for note in found.notes:
+        say(note, fg="yellow")
     for source, why in found.skipped.items():
         say(f"{source}: skipped: {why}")
     say(f"Asking {', '.join(server.source for server in found.servers)} (at most {seconds:g} s each) ...")
@@ -96,9 +136,12 @@ def _ask(found: ServerList, seconds: float) -> tuple[list[Listing], list[str]]:
 def _report(edit: Import) -> None:
     for note in edit.notes:
         say(note)
+    if edit.added:
+        opt_in = sum(tool.requires_opt_in for tool in edit.added)
+        say(f"New tools: {opt_in} opt-in, and {len(edit.added) - opt_in} that need no opt-in.")
     for drift in edit.drift:
-        say(f"\n{drift.ability} has changed at its source:", fg="yellow")
+        say(f"\n{drift.ability.name} has changed at its source:", fg="yellow")
         say(drift.diff)
     if edit.drift and not edit.accept_changes:
-        held = counted(len(edit.drift), "changed tool")
-        say(f"\nThe approved definition is kept for {held}. To take the new one, add --accept-changes.")
+        say(f"\nThe approved definition is kept for {counted(len(edit.drift), 'changed tool')}.")
+        say("To take all the new ones, add --accept-changes. To take one: toolpolicy waiting accept NAME")

@@ -1,122 +1,130 @@
-"""Recognising a tool catalog: MCP, OpenAI, Anthropic or WordPress Abilities."""
+"""Reading a tool catalog, in the format of MCP, a model provider, WordPress or WP Codebox."""
 
-import hashlib
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Annotated, Any
-
-from pydantic import StringConstraints
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from ..base.errors import MOST_PROBLEMS, InvalidInputError, Problem, invalid
-from ..base.fields import ANY_OBJECT, InputSchema, JsonObject, Model, OutputSchema, Text
-from ..base.jsondata import MAX_DEPTH, Path, place_of
-from ..base.words import quoted, slug
+from ..base.jsondata import Path, place_of
+from ..base.words import quoted
+from . import data_machine
+from .files import refuse_other_documents
+from .offer import HINTS, Listing, Offer, source_name
+from .schemas import from_gemini, from_php
 
-HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
-WORDPRESS_PAGE = 50
-_SCHEMA_MAPS = ("properties", "patternProperties", "definitions", "$defs")
+_GEMINI_LISTS = ("functionDeclarations", "function_declarations")
+_GEMINI_SCHEMAS = ("parametersJsonSchema", "parameters_json_schema")
 
 Json = dict[str, Any]
 
 
-class Offer(Model):
-    """A tool as its source defines it."""
-
-    name: Annotated[Text, StringConstraints(min_length=1, max_length=1000)]
-    label: Text = ""
-    description: Text = ""
-    category: Text = ""
-    input_schema: InputSchema = ANY_OBJECT
-    output_schema: OutputSchema | None = None
-    annotations: JsonObject | None = None
-
-    @property
-    def read_only(self) -> bool:
-        return self.annotations is not None and self.annotations.value.get("readOnlyHint") is True
-
-    @property
-    def fingerprint(self) -> str:
-        """A hash of what an operator approves: description, schemas and hints, in any key order."""
-        hints = self.annotations.value if self.annotations else {}
-        schemas = [schema and schema.value for schema in (self.input_schema, self.output_schema)]
-        definition = [self.description, *schemas, [hints.get(hint) for hint in HINTS]]
-        return hashlib.sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()[:32]
-
-
-@dataclass
-class Listing:
-    """What one source offers."""
-
-    source: str
-    offers: list[Offer] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    partial: bool = False  # one page of several, so a tool that it lacks may still exist
-    wordpress: bool = False
-
-
-def source_name(text: str) -> str:
-    """The name under which a source's tools are filed. It is also their category."""
-    if not (name := slug(text)):
-        raise invalid("source", f"{quoted(text)} has no letter from a to z or digit; give the source a name")
-    return name
-
-
-def is_server_list(data: object) -> bool:
-    """Whether this is an MCP client's list of servers, and not a list of tools."""
-    return isinstance(data, dict) and "tools" not in data and ("mcpServers" in data or "servers" in data)
-
-
 def read_catalog(data: object, source: str) -> Listing:
     """Read a parsed catalog file. Any tool that is not valid makes the whole file so."""
-    path: Path = ()
+    refuse_other_documents(data)
     if isinstance(data, dict) and "jsonrpc" in data and "error" in data:
         raise invalid("error", "this is a JSON-RPC error, not a list of tools")
-    if isinstance(data, dict) and isinstance(data.get("result"), dict):
-        data, path = data["result"], ("result",)
-    # The second spelling is what the Python SDK's model_dump() writes.
-    paged = isinstance(data, dict) and any(data.get(key) is not None for key in ("nextCursor", "next_cursor"))
-    if isinstance(data, dict) and "tools" in data:
-        data, path = data["tools"], (*path, "tools")
-    if not isinstance(data, list):
-        known = "an MCP tools/list result, OpenAI or Anthropic tools, or a WordPress Abilities listing"
-        raise invalid(place_of(path), f"this is not a list of tools; expected {known}")
-    listing, problems = read_tools(data, source, path)
-    if problems:
-        raise InvalidInputError(*problems)
+    if isinstance(data, dict) and "tool_projections" in data:
+        listing = _whole(data.get("abilities"), source, ("abilities",), _wordpress)
+        return data_machine.with_tools(listing, data["tool_projections"])
+    path: Path = ()
+    paged = False
+    for key in ("result", "toolConfig", "config", "tools", "tools"):  # a snapshot has its own `tools`
+        if isinstance(data, dict) and (key == "tools" or "tools" not in data) and key in data:
+            # The second spelling is what the Python SDK's model_dump() writes.
+            paged |= any(data.get(cursor) is not None for cursor in ("nextCursor", "next_cursor"))
+            data, path = data[key], (*path, key)
+    listing = _whole([data] if _gemini_list(data) else data, source, path)
     if paged:
         listing.partial = True
         listing.notes.append("It has a nextCursor, so it is not the whole catalog. No tool is withdrawn.")
     return listing
 
 
-def read_tools(entries: list[Any], source: str, path: Path = ("tools",)) -> tuple[Listing, list[Problem]]:
+def _whole(entries: object, source: str, path: Path, reader: "Reader | None" = None) -> Listing:
+    if not isinstance(entries, list):
+        known = "MCP, OpenAI, Anthropic, Gemini or Bedrock tools, or WordPress abilities"
+        raise invalid(place_of(path), f"this is not a list of tools; expected {known}")
+    if all(
+        isinstance(name, str) and re.fullmatch(r"[\w.-]+", name) for name in entries
+    ):  # the `names` format
+        entries = [{"name": name} for name in entries]
+    listing, problems = read_tools(entries, source, path, reader)
+    if problems:
+        raise InvalidInputError(*problems)
+    return listing
+
+
+def _gemini_list(entry: object) -> str | None:
+    return next(
+        (key for key in _GEMINI_LISTS if isinstance(entry, dict) and isinstance(entry.get(key), list)), None
+    )
+
+
+def _flattened(entries: list[Any], path: Path) -> Iterator[tuple[Path, Any]]:
+    for index, entry in enumerate(entries):
+        if key := _gemini_list(entry):
+            yield from (((*path, index, key, number), inner) for number, inner in enumerate(entry[key]))
+        else:
+            yield (*path, index), entry
+
+
+def _why_skipped(entry: Json) -> str | None:
+    kind = entry.get("type")
+    kind = kind.strip().lower() if isinstance(kind, str) else kind
+    if kind not in (None, "function") and not (kind == "custom" and "input_schema" in entry):
+        return f"its type is {quoted(kind)}, not a function"
+    if len(entry) == 1 and isinstance(next(iter(entry.values())), dict) and not entry.keys() & _HOLDERS:
+        return f"{quoted(next(iter(entry)))} is the provider's own, not a function"
+    if "runtime_tool_id" in entry and entry.get("allowed") is not True:
+        return f"the snapshot does not allow {quoted(entry['runtime_tool_id'])}"
+    return None
+
+
+def _why_not_for_models(entry: Json) -> str | None:
+    audience = _at(entry, "_meta", "ui", "visibility")
+    if isinstance(audience, list) and "model" not in audience:
+        return "is only for its server's own app"
+    return "runs only as a task" if _at(entry, "execution", "taskSupport") == "required" else None
+
+
+_HOLDERS = {"function", "toolSpec", "inputSchema", "input_schema", "parameters", "name"}
+
+
+def _at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def read_tools(
+    entries: list[Any], source: str, path: Path = ("tools",), reader: "Reader | None" = None
+) -> tuple[Listing, list[Problem]]:
     """The valid tools of a list, and what is wrong with the others."""
     listing = Listing(source_name(source))
     problems: list[Problem] = []
     places: dict[str, str] = {}
-    for index, entry in enumerate(entries):
+    for at, entry in _flattened(entries, path):
         if len(problems) > MOST_PROBLEMS:
             listing.partial = True
             break
-        place = place_of((*path, index))
+        place = place_of(at)
         if not isinstance(entry, dict):
             problems.append(Problem(place, f"a tool must be a mapping, not {quoted(entry)}"))
             continue
-        kind = entry.get("type")
-        kind = kind.strip().lower() if isinstance(kind, str) else kind
-        if kind not in (None, "function") and not (kind == "custom" and "input_schema" in entry):
-            listing.notes.append(f"Skipped {place}: its type is {quoted(kind)}, not a function.")
+        if why := _why_skipped(entry):
+            listing.notes.append(f"Skipped {place}: {why}.")
             continue
-        reader = _reader(entry)
-        listing.wordpress |= reader is _wordpress
+        read = reader or _reader(entry, at)
+        listing.wordpress |= read is _wordpress
         try:
-            offer = _parse(reader(entry, listing.notes), (*path, index))
+            offer = _parse(read(entry, listing.notes), at)
         except InvalidInputError as error:
             problems += error.problems
             continue
         if (first := places.setdefault(offer.name, place)) == place:
             listing.offers.append(offer)
+            if why := _why_not_for_models(entry):
+                listing.not_for_models[offer.name] = why
         else:
             problems.append(Problem(f"{place}.name", f"{quoted(offer.name)} is also the name of {first}"))
     return listing, problems
@@ -124,6 +132,7 @@ def read_tools(entries: list[Any], source: str, path: Path = ("tools",)) -> tupl
 
 # Each reader gives, for each of Offer's fields, the key that the source uses and the value.
 Fields = dict[str, tuple[str, Any]]
+Reader = Callable[[Json, list[str]], Fields]
 
 
 def _parse(fields: Fields, path: Path) -> Offer:
@@ -134,7 +143,13 @@ def _parse(fields: Fields, path: Path) -> Offer:
         raise InvalidInputError(*renamed) from None
 
 
-def _reader(entry: Json) -> Callable[[Json, list[str]], Fields]:
+def _reader(entry: Json, path: Path) -> Reader:
+    if set(path) & set(_GEMINI_LISTS) or entry.keys() & set(_GEMINI_SCHEMAS):
+        return _gemini
+    if isinstance(entry.get("toolSpec"), dict) or isinstance(_at(entry, "inputSchema", "json"), dict):
+        return _bedrock
+    if "runtime_tool_id" in entry:
+        return _codebox
     if "inputSchema" in entry:
         return _mcp
     if isinstance(entry.get("function"), dict) or "parameters" in entry:
@@ -151,7 +166,7 @@ def _taking(entry: Json, prefix: str = "", **keys: str) -> Fields:
     for name in fields.keys() & {"input_schema", "output_schema"}:
         key, schema = fields[name]
         # PHP servers make the same slips in every format, and a model provider would refuse them.
-        mended = _from_php(schema)
+        mended = from_php(schema)
         fields[name] = key, None if mended == {} else mended
     return fields
 
@@ -177,6 +192,23 @@ def _anthropic(entry: Json, notes: list[str]) -> Fields:
     return _taking(entry, input_schema="input_schema")
 
 
+def _gemini(entry: Json, notes: list[str]) -> Fields:
+    if key := next((key for key in _GEMINI_SCHEMAS if entry.get(key) is not None), None):
+        return _taking(entry, input_schema=key)
+    return _taking(entry | {"parameters": from_gemini(entry.get("parameters"))}, input_schema="parameters")
+
+
+def _bedrock(entry: Json, notes: list[str]) -> Fields:
+    spec = entry.get("toolSpec", entry)
+    given = spec.get("inputSchema")
+    schema = {"inputSchema.json": given.get("json", given) if isinstance(given, dict) else given}
+    return _taking(spec | schema, "toolSpec." * (spec is not entry), input_schema="inputSchema.json")
+
+
+def _codebox(entry: Json, notes: list[str]) -> Fields:
+    return {"name": ("runtime_tool_id", entry["runtime_tool_id"])}
+
+
 def _wordpress(entry: Json, notes: list[str]) -> Fields:
     fields = _taking(entry, **{key: key for key in ("label", "category", "input_schema", "output_schema")})
     key, schema = fields["input_schema"]
@@ -185,35 +217,9 @@ def _wordpress(entry: Json, notes: list[str]) -> Fields:
         fields[key] = key, None
     elif "object" not in (kind if isinstance(kind, list) else [kind]):
         fields[key] = key, {"type": "object", "properties": {"input": schema}, "required": ["input"]}
-        notes.append(f"{quoted(entry['name'])} takes one bare value, so the model passes it as `input`.")
+        notes.append(f"{quoted(entry.get('name'))} takes one bare value, so the model passes it as `input`.")
     meta = entry.get("meta")
     marks = meta.get("annotations") if isinstance(meta, dict) else None
     names = zip(("readonly", "destructive", "idempotent"), HINTS, strict=False)
     hints = {hint: marks.get(mark) for mark, hint in names} if isinstance(marks, dict) else None
     return fields | {"annotations": ("meta.annotations", _given(hints))}
-
-
-def _from_php(schema: Any, depth: int = 0) -> Any:
-    """Standard JSON Schema, from one with `[]` for an empty object and `required: true` on a property."""
-    if schema == []:
-        return {}
-    if not isinstance(schema, dict) or depth > MAX_DEPTH:
-        return schema
-    result = {key: value for key, value in schema.items() if key != "required" or not isinstance(value, bool)}
-    for key, value in result.items():
-        if key in _SCHEMA_MAPS and isinstance(value, dict):
-            result[key] = {name: _from_php(item, depth + 1) for name, item in value.items()}
-        elif key in ("anyOf", "oneOf", "allOf") and isinstance(value, list):
-            result[key] = [_from_php(item, depth + 1) for item in value]
-        elif key in (*_SCHEMA_MAPS, "items", "additionalProperties", "not"):
-            result[key] = _from_php(value, depth + 1)
-    if result.get("default") == [] and result.get("type") == "object":
-        result["default"] = {}
-    properties, required = schema.get("properties"), result.get("required", [])
-    if isinstance(properties, dict) and isinstance(required, list):
-        marked = [
-            n for n, item in properties.items() if isinstance(item, dict) and item.get("required") is True
-        ]
-        if marked:
-            result["required"] = required + [name for name in marked if name not in required]
-    return result

@@ -14,7 +14,8 @@ from mcp.types.methods import validate_server_result
 from mcp.types.version import LATEST_HANDSHAKE_VERSION
 from pydantic import ValidationError
 
-from ..formats.incoming import Listing, read_tools
+from ..formats.incoming import read_tools
+from ..formats.offer import Listing
 from ..formats.servers import Server
 from .transport import ServerError, Transport, root_cause
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import anyio
 
-from ..formats.incoming import Listing
+from ..formats.offer import Listing
 from ..formats.servers import Server
 from .connection import connect
 from .transport import ServerError

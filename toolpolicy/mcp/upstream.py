@@ -8,7 +8,7 @@ from mcp import MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError
 
-from ..formats.incoming import Listing
+from ..formats.offer import Listing
 from ..formats.servers import Server
 from .connection import Connection, connect
 from .transport import ServerError

@@ -3,6 +3,8 @@
 from flask import current_app, g
 
 from ..answers.snapshot import Snapshot
+from ..policy.decide.finding import Finding
+from ..store import waiting
 from ..store.accounts.users import User
 from ..store.reader import Reader
 
@@ -18,6 +20,15 @@ def snapshot() -> Snapshot:
         g.snapshot = reader().current()
     found: Snapshot = g.snapshot
     return found
+
+
+def waiting_definitions() -> list[waiting.Waiting]:
+    return waiting.find(reader().database, snapshot().policy)
+
+
+def findings() -> list[Finding]:
+    """Lint's, errors first, and then one for each definition that waits."""
+    return [*snapshot().findings, *waiting.findings(reader().database, snapshot().policy)]
 
 
 def user() -> User:

@@ -14,6 +14,7 @@ OPERATIONS = {
     "names": Operation("GET", Search, reading.names, shapes.Names),
     "contracts": Operation("GET", reading.NoArguments, reading.contracts, shapes.Contracts),
     "lint": Operation("GET", reading.NoArguments, reading.lint, shapes.Findings),
+    "waiting": Operation("GET", reading.NoArguments, reading.waiting, shapes.WaitingDefinitions),
     "apply": Operation("POST", writing.ApplyRequest, writing.apply, shapes.Change),
     "revert": Operation("POST", writing.RevertRequest, writing.revert, shapes.Change),
 }

@@ -7,6 +7,7 @@ from pydantic import Field
 from ...answers.snapshot import Snapshot
 from ...base.fields import Model, RevisionNumber
 from ...policy.model.records import Profile
+from ...store import waiting as definitions
 from ...store.history import Search, find, suggestions
 from ...store.reader import Reader
 from .operation import Caller, Json
@@ -48,7 +49,18 @@ def contracts(reader: Reader, request: NoArguments, caller: Caller) -> list[Json
 
 def lint(reader: Reader, request: NoArguments, caller: Caller) -> list[Json]:
     """Likely mistakes, errors first."""
-    return findings_of(reader.current())
+    now = reader.current()
+    return findings_of(now) + [
+        finding.to_dict() for finding in definitions.findings(reader.database, now.policy)
+    ]
+
+
+def waiting(reader: Reader, request: NoArguments, caller: Caller) -> list[Json]:
+    """The definitions that have changed at their source, and are not approved."""
+    return [
+        {"ability": one.name, "source": one.source, "rejected": one.rejected, "diff": one.drift.diff}
+        for one in definitions.find(reader.database, reader.current().policy)
+    ]
 
 
 def contracts_of(snapshot: Snapshot) -> list[Json]:

@@ -39,6 +39,7 @@ class BrokenTerm(BaseModel):
     profile: str
     tool: str
     expected: str
+    arguments: Json | None = Field(default=None, description="For a term about one call.")
     reasons: list[Reason]
 
 
@@ -95,4 +96,15 @@ class Contracts(RootModel[list[ContractResult]]):
 
 
 class Findings(RootModel[list[Finding]]):
+    pass
+
+
+class WaitingDefinition(BaseModel):
+    ability: str
+    source: str
+    rejected: bool
+    diff: str
+
+
+class WaitingDefinitions(RootModel[list[WaitingDefinition]]):
     pass

@@ -67,13 +67,13 @@ def _compiled(schema: dict[str, Any]) -> "jsonschema_rs.Validator | str":
     causes = []
     for make in (jsonschema_rs.validator_for, jsonschema_rs.Draft7Validator, jsonschema_rs.Draft4Validator):
         try:
-            return make(schema, retriever=_never_fetch)
+            return make(schema, retriever=never_fetch)
         except (jsonschema_rs.ReferencingError, ValueError) as error:
             causes.append(_cause(error))
     return causes[0]
 
 
-def _never_fetch(uri: str) -> NoReturn:
+def never_fetch(uri: str) -> NoReturn:
     raise ValueError("a schema may refer only to its own parts")
 
 

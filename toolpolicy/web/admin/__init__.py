@@ -10,7 +10,7 @@ from ...base.text import dump_json
 from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit.grants import can_grant
-from ..state import can, snapshot
+from ..state import can, snapshot, waiting_definitions
 from . import effects, links
 from .accounts import PasswordView, TokensView, UsersView
 from .buttons import ButtonsView
@@ -23,6 +23,7 @@ from .matrix import MatrixView
 from .pickers import PickersView
 from .resolve import ResolveView
 from .view import View
+from .waiting import WaitingView
 
 
 def install(app: Flask) -> None:
@@ -31,7 +32,7 @@ def install(app: Flask) -> None:
         "Ask": [ResolveView("Resolve", endpoint="resolve"), MatrixView("Matrix", endpoint="matrix")],
         "Policy": [ProfileView(), AgentView(), GuardrailView(), ProjectionView(), AbilityView()],
         "Watch": [HistoryView("History", endpoint="history"), LintView("Lint", endpoint="lint")],
-        "Sources": [ImportView("Import", endpoint="import")],
+        "Sources": [ImportView("Import", endpoint="import"), WaitingView("Changed", endpoint="waiting")],
         "Access": [UsersView("Users", endpoint="users"), TokensView("Tokens", endpoint="tokens")],
     }
     admin.add_views(
@@ -47,6 +48,7 @@ def install(app: Flask) -> None:
         is_locked=is_locked,
         can_grant=can_grant,
         snapshot=snapshot,
+        waiting_definitions=waiting_definitions,
         grouped=effects.grouped,
         loosens=effects.loosens,
         here=links.here,

@@ -8,7 +8,7 @@ from flask_admin import expose
 from ...policy.model.records import Profile
 from ...store import history
 from ..access import needs
-from ..state import reader, snapshot
+from ..state import findings, reader, snapshot
 from .links import Page
 from .view import View
 
@@ -22,13 +22,13 @@ class HomeView(View):
         profiles = sorted(now.policy.sorted(Profile), key=lambda profile: profile.name not in broken)
         with reader().database.reading() as connection:
             revisions = history.find(connection, history.Search(), limit=3, rows=range(2))
-        return self.render("home.html", profiles=Page(profiles, 25), revisions=revisions)
+        return self.render("home.html", profiles=Page(profiles, 25), revisions=revisions, findings=findings())
 
 
 class LintView(View):
     @expose("/")
     @needs("viewer")
     def index(self) -> str:
-        findings, code = snapshot().findings, request.args.get("code")
-        chosen = [finding for finding in findings if not code or finding.code == code]
-        return self.render("lint.html", findings=Page(chosen, 50), codes=Counter(f.code for f in findings))
+        found, code = findings(), request.args.get("code")
+        chosen = [finding for finding in found if not code or finding.code == code]
+        return self.render("lint.html", findings=Page(chosen, 50), codes=Counter(f.code for f in found))

@@ -8,12 +8,16 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...base.errors import InvalidInputError, Problem, invalid
-from ...base.text import load
+from ...formats.files import load_file
 from ...formats.importing import DEFAULT_MODES, Import
-from ...formats.incoming import Listing, is_server_list, read_catalog, source_name
+from ...formats.incoming import read_catalog
+from ...formats.offer import Listing, source_name
+from ...formats.servers import has_servers
+from ...store import waiting
 from ..access import needs
 from ..forms.controls import Flag, Line, Modes, Paragraph, Upload
 from ..forms.records import RecordForm
+from ..state import reader
 from .review import save
 from .view import View
 
@@ -26,6 +30,8 @@ class ImportForm(RecordForm):
     prefixed = Flag("Put the source before each new name")
     all_opt_in = Flag("Distrust read-only hints", "Every new tool then counts as writing, and is opt-in.")
     accept_changes = Flag("Accept changed definitions", "Otherwise a tool keeps the one that was approved.")
+    partial = Flag("This is only part of the catalog", "No tool is then withdrawn for being absent.")
+    withdraw_all = Flag("Allow withdrawing every tool of the source")
 
 
 def _upload(form: ImportForm) -> tuple[bytes, str]:
@@ -44,8 +50,8 @@ def _listing(form: ImportForm, content: bytes, filename: str) -> Listing:
     if bool(filename) == bool(form.catalog.data):
         raise invalid("file", "choose a file or paste a catalog" + (", not both" if filename else ""))
     try:
-        data = load(form.catalog.data or content)
-        if is_server_list(data):
+        data = load_file(form.catalog.data or content, filename)
+        if has_servers(data):
             form.catalog.data = None  # it may hold secrets, so it is not echoed
             advice = "The web server never starts or contacts them: run `toolpolicy import FILE`"
             raise invalid("", f"this is a list of MCP servers. {advice}")
@@ -56,6 +62,7 @@ def _listing(form: ImportForm, content: bytes, filename: str) -> Listing:
     if not form.source.data and not filename:
         raise invalid("source", "is needed for pasted text")
     listing.source = source_name(form.source.data or PurePath(filename).stem)
+    listing.partial |= form.partial.data
     return listing
 
 
@@ -72,12 +79,19 @@ class ImportView(View):
         shown = {"form": form, "carried": base64.b64encode(content).decode(), "filename": filename}
         try:
             listing = _listing(form, content, filename)
-            flags = form.all_opt_in.data, form.accept_changes.data
+            flags = (
+                form.all_opt_in.data,
+                form.accept_changes.data,
+                form.withdraw_all.data,
+                not form.source.data,
+            )
             edit = Import([listing], form.prefixed.data, tuple(form.modes.data), *flags)
             review = save(edit, always_review=True, message=f"Import {listing.source}")
         except InvalidInputError as error:
             form.mark(error.problems[:20])
             return self.render("import.html", **({"form": form} if "file" in form.problems else shown))
+        if review is None:
+            waiting.remember(reader().database, edit)
         if review is None and "reviewed" in request.form:
             return redirect(url_for("projection.index_view"))
         return self.render("import.html", review=review, found=edit, listing=listing, **shown)

@@ -201,6 +201,7 @@ class Part(wtforms.Form):
         super().process(*arguments, **options)
         for group in (field for field in sources if isinstance(field, Group)):  # a mapping, whose keys refer
             for inner in group.part:
+                assert isinstance(inner, Picker)
                 inner.source = sources[group]
 
     @classmethod

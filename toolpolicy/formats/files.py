@@ -1,0 +1,64 @@
+"""Parsing a file that is offered for import, and telling when it is something else altogether."""
+
+import json
+import re
+import tomllib
+from typing import Any
+
+from ..base.errors import invalid
+from ..base.jsondata import MAX_BYTES, TOO_DEEP
+from ..base.text import load, require_within_limits
+
+_TOML_SERVERS = re.compile(r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=)", re.MULTILINE)
+_FROM_A_SERVER = "serve it with an MCP server, and import that server"
+# The keys that mark a document, what it is, and what to do instead.
+_OTHER_DOCUMENTS = (
+    ({"openapi"}, "an OpenAPI document", _FROM_A_SERVER),
+    ({"swagger"}, "an OpenAPI (Swagger) document", _FROM_A_SERVER),
+    ({"asyncapi"}, "an AsyncAPI document", _FROM_A_SERVER),
+    ({"info", "item"}, "a Postman collection", _FROM_A_SERVER),
+    ({"projections"}, "a toolpolicy policy", "use `toolpolicy apply`"),
+    ({"version", "profiles"}, "a toolpolicy policy", "use `toolpolicy apply`"),
+    ({"version", "abilities"}, "a toolpolicy policy", "use `toolpolicy apply`"),
+    (
+        {"name", "packages"},
+        "a registry entry or a lock file",
+        "import the file of a client that runs the server",
+    ),
+    ({"name", "remotes"}, "an MCP registry entry", "import the file of a client that uses the server"),
+    ({"name", "skills", "capabilities"}, "an A2A agent card", _FROM_A_SERVER),
+    ({"name", "dependencies"}, "a package manifest", "import the file of a client that runs the server"),
+    ({"namespaces", "routes"}, "the index of a WordPress REST API", "save /wp-abilities/v1/abilities"),
+    ({"code", "message", "data"}, "an error from a WordPress site", "fetch the listing again, signed in"),
+)
+
+
+def load_file(content: bytes | str, name: str = "") -> Any:
+    """Read JSON, YAML or TOML. TOML is known by the file's name, or by a table of MCP servers."""
+    if len(content) > MAX_BYTES:
+        return load(content)
+    try:
+        text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        return load(content)  # which says where
+    text = text.removeprefix("\ufeff")
+    if re.match(r"\s*<(?:!doctype|html|\?xml)", text, re.IGNORECASE):
+        raise invalid("", "this is a web page or XML, not a list of tools or servers; save the raw JSON")
+    if not (name.lower().endswith(".toml") or _TOML_SERVERS.search(text)):
+        return load(text)
+    try:
+        data = tomllib.loads(text)
+    except ValueError as error:
+        raise invalid("", f"not valid TOML: {error}") from None
+    except RecursionError:
+        raise invalid("", f"the document {TOO_DEEP}") from None
+    require_within_limits(data)
+    return data
+
+
+def refuse_other_documents(data: object) -> None:
+    if not isinstance(data, dict) or data.keys() & {"tools", "mcpServers", "mcp_servers", "tool_projections"}:
+        return
+    for keys, what, advice in _OTHER_DOCUMENTS:
+        if keys <= data.keys():
+            raise invalid("", f"this is {what}, not a list of tools or servers; {advice}")

@@ -1,0 +1,204 @@
+"""The ways in which clients keep tools and servers from their model. Each is enforced, noted or refused."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ...base.errors import invalid
+from .values import at, names, text, text_list
+
+Json = dict[str, Any]
+
+# Keys of one server's entry, in lower case and without `_` or `-`.
+_ONLY = ("includetools", "includedtools", "enabledtools", "allowedtools", "availabletools", "toolallowlist")
+_NEVER = ("excludetools", "excludedtools", "disabledtools", "disallowedtools", "blockedtools", "deniedtools")
+_LIKE_A_FILTER = re.compile("allow|deny|denied|block|disable|enable|clude|filter|hid|only|(white|black)list")
+
+# Paths in the whole file. Clients put the server's name before the tool's, each in its own way.
+_DENY_LISTS = (
+    "tools.exclude",
+    "excludeTools",
+    "disabledTools",
+    "disallowedTools",
+    "permissions.deny",
+    "amp.tools.disable",
+    "options.disabled_tools",
+    "disabled_tools",
+)
+_SPELLINGS = (
+    *("{tool}", "{server}_{tool}", "{server}__{tool}", "mcp_{server}_{tool}", "mcp__{server}__{tool}"),
+    *("mcp__{server}", "@{server}", "@{server}/{tool}", "mcp:{server}:{tool}", "Mcp({server}:{tool})"),
+)
+_ALLOWED_SERVERS = ("mcp.allowed", "allowMCPServers", "allowedMcpServers")
+_EXCLUDED_SERVERS = (
+    "mcp.excluded",
+    "excludeMCPServers",
+    "deniedMcpServers",
+    "disabledMcpServers",
+    "disabledMcpjsonServers",
+    "disabledServers",
+)
+_REFUSED = ("amp.mcpPermissions", "amp.tools.enable")
+_NOTED = {
+    "permissions.ask": "set the action `preview` on those tools",
+    "amp.permissions": "only its `reject` rules are kept, and they apply whatever the arguments",
+    "agent.tool_permissions": "only a tool's default `deny` is kept",
+    "toolsSettings": "write a guardrail in its place",
+    "mcp.serverCommand": "add that server to `mcpServers`",
+}
+CANNOT_ENFORCE = (
+    "may restrict tools in a way that toolpolicy cannot enforce; say it in a profile, and remove it"
+)
+
+
+@dataclass(frozen=True)
+class ToolFilter:
+    """Patterns, each with whether it lets a tool through. The last one that matches decides."""
+
+    patterns: tuple[tuple[str, bool], ...]
+    server: str = ""
+    spellings: tuple[str, ...] = ("{tool}",)
+
+    def allows(self, tool: str) -> bool:
+        spelt = [spelling.format(server=self.server, tool=tool) for spelling in self.spellings]
+        # Clients also replace what a provider would refuse in a name.
+        spelt += [re.sub(r"[^\w-]", "_", name) for name in spelt] if self.server else []
+        for pattern, allowed in reversed(self.patterns):
+            if any(_matches(name, pattern, any_case=not allowed) for name in spelt):
+                return allowed
+        return True
+
+
+def _matches(name: str, pattern: str, *, any_case: bool) -> bool:
+    if any_case:
+        name, pattern = name.lower(), pattern.lower()
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def _only(patterns: Iterable[str]) -> tuple[tuple[str, bool], ...]:
+    return (("*", False), *((pattern, True) for pattern in patterns))
+
+
+def _never(patterns: Iterable[str]) -> tuple[tuple[str, bool], ...]:
+    return tuple((pattern, False) for pattern in patterns)
+
+
+def entry_filters(key: str, value: object, place: str) -> list[ToolFilter] | None:
+    """What one key of a server's entry says of its tools, or None if it is about something else."""
+    word = re.sub("[-_]", "", key.lower())
+    if word == "tools" and isinstance(value, dict):
+        return list(_tool_table(value, place))
+    if word == "availabletools" and value == []:  # Goose writes this for "all of them"
+        return []
+    if word in _ONLY or word == "tools":
+        return [ToolFilter(_only(names(value, place)))]
+    if word in _NEVER:
+        return [ToolFilter(_never(names(value, place)))]
+    keys = " ".join([word, *map(str, value)]).lower() if isinstance(value, dict) else word
+    if value and "tool" in keys and _LIKE_A_FILTER.search(keys):
+        raise invalid(place, CANNOT_ENFORCE)
+    return None
+
+
+def _tool_table(table: Json, place: str) -> Iterator[ToolFilter]:
+    """`{include: [...], exclude: [...]}`, or settings for each tool by name."""
+    switches = []
+    for key, value in table.items():
+        if key in ("include", "exclude") and isinstance(value, list | str):
+            if listed := names(value, f"{place}.{key}"):
+                yield ToolFilter((_only if key == "include" else _never)(listed))
+        elif isinstance(value, bool):
+            switches.append((key, value))
+        elif isinstance(value, dict):
+            switches.append((key, value.get("enabled", True) is True and not value.get("disabled")))
+        elif value is not None:
+            raise invalid(f"{place}.{key}", CANNOT_ENFORCE)
+    yield ToolFilter(tuple(switches))
+
+
+def file_filters(data: Json, server: str) -> Iterator[ToolFilter]:
+    """What the rest of the file says of one server's tools."""
+    denied = [name for path in _DENY_LISTS for name in names(at(data, path), path)]
+    denied += [
+        str(at(rule, "tool")) for rule in _each(data, "amp.permissions") if at(rule, "action") == "reject"
+    ]
+    permissions = _mapping(data, "agent.tool_permissions.tools")
+    denied += [name for name, rule in permissions.items() if at(rule, "default") == "deny"]
+    if denied:
+        yield ToolFilter(_never(denied), server, _SPELLINGS)
+    # opencode has `tools: {PATTERN: false}` and `permission: {PATTERN: deny}`.
+    switches = [(name, on) for name, on in _mapping(data, "tools").items() if isinstance(on, bool)]
+    rules = {"*": rule} if isinstance(rule := data.get("permission"), str) else _mapping(data, "permission")
+    actions = [(name, "deny" not in (rule, at(rule, "*"))) for name, rule in rules.items()]
+    yield from (ToolFilter(tuple(one), server, ("{server}_{tool}",)) for one in (switches, actions) if one)
+    if isinstance(data.get("tools"), list):  # an agent of Amazon Q or Kiro lists all that it may use
+        yield ToolFilter(_only(names(data["tools"], "tools")), server, ("@{server}", "@{server}/{tool}"))
+    if profile := _zed_profile(data):
+        tools = _mapping(_mapping(profile, "context_servers").get(server), "tools")
+        usual = ("*", profile.get("enable_all_context_servers") is True)
+        yield ToolFilter((usual, *((name, on is True) for name, on in tools.items())))
+
+
+def _zed_profile(data: Json) -> Json:
+    agent = _mapping(data, "agent") or _mapping(data, "assistant")
+    return _mapping(agent.get("profiles"), str(agent.get("default_profile", "write")))
+
+
+def _mapping(data: object, path: str) -> Json:
+    return value if isinstance(value := at(data, path), dict) else {}
+
+
+def _each(data: object, path: str) -> list[Any]:
+    return value if isinstance(value := at(data, path), list) else []
+
+
+def file_notes(data: Json) -> Iterator[str]:
+    """The restrictions that have no counterpart in a list of servers. Some of them refuse the file."""
+    for path in filter(lambda path: at(data, path), _REFUSED):
+        raise invalid(path, CANNOT_ENFORCE)
+    for path, advice in _NOTED.items():
+        if at(data, path):
+            yield f"`{path}` is not carried over: {advice}."
+    if "ask" in (data.get("permission"), *_mapping(data, "permission").values()):
+        yield f"`ask` under `permission` is not carried over: {_NOTED['permissions.ask']}."
+    agents = _mapping(data, "agent")
+    own = [f"agent.{name}" for name, one in agents.items() if at(one, "tools") or at(one, "permission")]
+    own += [
+        f"agent.profiles.{n}" for n, one in _mapping(agents, "profiles").items() if one != _zed_profile(data)
+    ]
+    for path in own:
+        if path != "agent.tool_permissions":
+            yield f"The choice of tools in `{path}` is not carried over: write a profile for it."
+
+
+def exclusion(data: Json, name: str, command: Sequence[str], url: str) -> str | None:
+    """Why the file's own lists of servers leave this one out, if they do."""
+
+    def lists(path: str, *, any_case: bool) -> bool:
+        given = at(data, path)
+        for index, entry in enumerate(given if isinstance(given, list) else names(given, path)):
+            place = f"{path}[{index}]"
+            match entry:
+                case {"serverCommand": words}:
+                    found = text_list(words, place) == tuple(command)
+                case {"serverUrl": pattern}:
+                    found = bool(url) and _matches(url, text(pattern, place), any_case=any_case)
+                case {"serverName": pattern} | (str() as pattern):
+                    found = _matches(name, text(pattern, place).strip(), any_case=any_case)
+                case _:
+                    raise invalid(
+                        place, "must be a name, or have `serverName`, `serverCommand` or `serverUrl`"
+                    )
+            if found:
+                return True
+        return False
+
+    for path in _EXCLUDED_SERVERS:
+        if lists(path, any_case=True):
+            return f"it is in `{path}`"
+    for path in _ALLOWED_SERVERS:
+        if at(data, path) is not None and not lists(path, any_case=False):
+            return f"it is not in `{path}`"
+    return None
