@@ -14,15 +14,19 @@ ARGUMENTS = {
             "ability": "code/git-push",
             "projection": "workspace_git_push",
             "agent": "reviewer",
+            "guardrail": "stay in the repo",
             "profile": "needy",
         }.items()
         for view in ("details", "edit")
     },
 }
-NOT_PAGES = {"/admin/suggest/", "/admin/suggest/rule", "/admin/matrix/export.csv"}
+NOT_PAGES = {"/admin/suggest/", "/admin/suggest/rule", "/admin/matrix/export.csv", "/admin/activity/export"}
 MORE = [
     "/login",
     "/admin/history/2",
+    "/admin/activity/6",
+    "/admin/activity/?run=demo-fix-login",
+    "/admin/resolve/?profile=guarded sandbox",
     "/admin/resolve/?profile=needy",
     '/admin/resolve/?profile=admin chat&what_if={"agent":"coder"}',
     "/admin/matrix/?profile=admin chat&profile=needy&differ=1",

@@ -12,7 +12,19 @@ import click
 
 from ..base.errors import ToolPolicyError
 from ..client.server import RefusedChangeError
-from . import accounts, asking, changing, checking, database, gateway, importing, reading, serve, waiting
+from . import (
+    accounts,
+    activity,
+    asking,
+    changing,
+    checking,
+    database,
+    gateway,
+    importing,
+    reading,
+    serve,
+    waiting,
+)
 from .options import database_option
 from .output import say
 
@@ -65,6 +77,8 @@ for command in (
     checking.test,
     checking.lint,
     reading.history,
+    activity.activity,
+    activity.suggest,
     accounts.user,
     accounts.token,
     gateway.gateway,

@@ -17,7 +17,7 @@ from ..policy.model.records import KINDS
 from ..store.reader import Reader
 from .backends import operate, owner
 from .options import database_option, json_option, options
-from .output import say, show, show_changes, show_impact, show_json
+from .output import say, show, show_changes, show_impact, show_json, show_replay
 from .policy_files import read_policy_files
 
 change_options = options(
@@ -73,6 +73,9 @@ def _show(done: Json, as_json: bool) -> None:
         show_changes(done["changes"])
         show("\nImpact:" if done["impact"] else "\nImpact: no profile's answer changes.", bold=True)
         show_impact(done["impact"], "  ")
+        if "replay" in done:
+            show("\nReplay:", bold=True)
+            show_replay(done["replay"], "  ")
 
 
 class _Apply(click.Command):

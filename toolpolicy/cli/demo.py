@@ -6,9 +6,13 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from importlib.resources import files
 
+from ..answers.door import Door
+from ..base import text
 from ..base.errors import ConflictError
+from ..policy.decide.request import CheckRequest, Request
 from ..policy.edit.document import Document
 from ..store import history
+from ..store.activity.recorder import Recorder
 from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.database import Database, is_older
@@ -23,8 +27,21 @@ def load(reader: Reader) -> bool:
     with suppress(ConflictError):
         if reader.current().revision == 0:
             write(reader, document.apply_to, Terms(author=AUTHOR, message="Load the demo", if_revision=0))
+            _make_activity(reader)
             return True
     return False
+
+
+def _make_activity(reader: Reader) -> None:
+    """Really ask the resolver, so that the pages about activity have something to show."""
+    recorder = Recorder(reader.database)
+    door = Door(reader.at, AUTHOR, record=recorder)
+    for run in text.load(files(__package__).joinpath("demo_runs.yaml").read_bytes()):
+        asked = {key: value for key, value in run.items() if key != "calls"}
+        door.resolve(Request.parse(asked))
+        for tool, arguments in run["calls"]:
+            door.check(CheckRequest.parse({**asked, "tool": tool, "arguments": arguments}))
+    recorder.close()
 
 
 def upgrade(database: Database) -> str | None:

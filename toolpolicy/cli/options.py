@@ -31,6 +31,9 @@ database_option = click.option(
     help="A database's URL, an SQLite path, or a server's URL. Default: $TOOLPOLICY_DB, else toolpolicy.db.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+record_option = click.option(
+    "--no-record", "record", flag_value=False, default=True, help="Keep its decisions out of the activity."
+)
 at_option = click.option("--at", type=click.IntRange(0), metavar="REVISION", help="As of this revision.")
 
 

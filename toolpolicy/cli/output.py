@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ..answers.activity.replay import is_loosened, sentences
 from ..answers.shapes import Json
 from ..base.jsondata import JsonText
 from ..base.text import dump_json
@@ -90,3 +91,20 @@ def show_impact(impact: Iterable[Json], indent: str = "") -> None:
         for action in effect["actions"]:
             moved = "{name} goes from {before} to {after}".format_map(action)
             show(f"{indent}{effect['profile']}: {moved}", fg="yellow")
+
+
+def show_replay(replay: Json, indent: str) -> None:
+    for sentence, risky in sentences(replay):
+        show(indent + sentence, fg="red" if risky else None)
+    for row in replay["changed"][:MOST_CHANGES_SHOWN]:
+        given = _brief(row["arguments"]) if row["arguments"] else ""
+        call = f"{row['profile'] or 'a context'}: {row['tool']} {given}"
+        moved = "{before} -> {after} ({count:,}x)".format_map(row)
+        show(f"{indent}  {call.rstrip()}: {moved}", fg="red" if is_loosened(row) else None)
+    for row in replay["contexts"][:MOST_CHANGES_SHOWN]:
+        moves = " and ".join(
+            f"{verb} {some(row[key])}" for verb, key in (("gains", "gained"), ("loses", "lost")) if row[key]
+        )
+        show(f"{indent}The context {_brief(row['context'])} ({row['count']:,}x) {moves}")
+    if max(len(replay["changed"]), len(replay["contexts"])) > MOST_CHANGES_SHOWN:
+        show(f"{indent}... and more (--json lists them all)")

@@ -12,7 +12,7 @@ from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.versions import SCHEMA_VERSION
 from . import demo as the_demo
-from .options import database_option, database_target, open_database
+from .options import database_option, database_target, open_database, record_option
 from .output import say
 
 
@@ -21,13 +21,19 @@ from .output import say
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 @click.option("--workers", type=click.IntRange(1, 256), default=1, show_default=True, help="Processes.")
+@record_option
+@click.option(
+    "--log-decisions", "log", metavar="FILE", help="Also write each decision as a JSON line. - is stdout."
+)
 @database_option
-def serve(demo: bool, host: str, port: int, workers: int) -> None:
+def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str | None) -> None:
     """Serve the admin and the HTTP API."""
     from ..web import server  # Flask is slow to import, and no other command needs it
 
     proxies = server.trusted_proxies()
     address = _free_address(host, port)
+    if log and log != "-" and (file := server.open_log(log)):
+        file.close()
     database = open_database()
     if database.is_sqlite and not database.path:
         raise invalid("database", "is in memory, where the server's workers cannot share it; give a file")
@@ -53,7 +59,7 @@ def serve(demo: bool, host: str, port: int, workers: int) -> None:
         loaded = the_demo.load(Reader(database))
         say("  Loaded the demo." if loaded else "  The database is not empty, so the demo was not loaded.")
     database.close()
-    server.run(database_target(), address, port, workers, proxies)
+    server.run(database_target(), address, port, workers, proxies, record, log)
 
 
 def _free_address(host: str, port: int) -> str:

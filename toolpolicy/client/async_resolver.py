@@ -33,9 +33,11 @@ class AsyncToolPolicyResolver:
         token: str | None = None,
         timeout: float | None = None,
         max_staleness: float = 0,
+        record: bool | None = None,
+        caller: str = "library",
     ) -> None:
         self._resolver = ToolPolicyResolver(
-            database, token=token, timeout=timeout, max_staleness=max_staleness
+            database, token=token, timeout=timeout, max_staleness=max_staleness, record=record, caller=caller
         )
         # One pool for each process, because a fork has none of its parent's threads.
         self._threads_of = lru_cache(1)(lambda pid: ThreadPoolExecutor(MOST_THREADS, "toolpolicy"))

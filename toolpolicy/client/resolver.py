@@ -4,8 +4,11 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
+from pydantic import StrictBool
+
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import invalid
+from ..base.fields import Model, Name
 from ..base.words import quoted
 from ..policy.decide.request import CheckRequest, Request, profile_check, profile_request
 from .server import Server, is_server
@@ -40,12 +43,20 @@ class CallArguments(Arguments, total=False):
     approval: str | None
 
 
+class _Recording(Model):
+    record: StrictBool | None = None
+    caller: Name = "library"
+
+
 class ToolPolicyResolver:
     """Answers from the policy as it is at the moment of each call. Safe across threads and forks.
 
     `database` is a database's URL, path or `Engine`, or a server's URL with a `token`. It connects on first
     use. A call that gets no answer within `timeout` seconds is an error. With `max_staleness`, an answer
     may be that many seconds old. Each call takes a `profile` or a `context`, never both.
+
+    A server records decisions under the token's name, unless `record` is false. On a database they are
+    recorded only if `record` is true, under the name `caller`.
     """
 
     def __init__(
@@ -55,22 +66,27 @@ class ToolPolicyResolver:
         token: str | None = None,
         timeout: float | None = None,
         max_staleness: float = 0,
+        record: bool | None = None,
+        caller: str = "library",
     ) -> None:
         if not isinstance(max_staleness, int | float) or not max_staleness >= 0:
             raise invalid("max_staleness", f"must be 0 or more seconds, not {quoted(max_staleness)}")
         self._timeout = TIMEOUT if timeout is None else timeout
         if type(self._timeout) not in (int, float) or not 0 < self._timeout <= 86_400:
             raise invalid("timeout", f"must be more than 0 seconds, and a day at most, not {quoted(timeout)}")
+        caller = _Recording.parse({"record": record, "caller": caller}).caller
         self._door: LocalDoor | RemoteDoor
         # Each is imported here, because SQLAlchemy and urllib3 are slow to import and only one is needed.
         if is_server(database):
             from . import remote
 
-            self._door = remote.RemoteDoor(Server(str(database), token), self._timeout, max_staleness)
+            self._door = remote.RemoteDoor(
+                Server(str(database), token), self._timeout, max_staleness, record is not False
+            )
         else:
             from . import local
 
-            self._door = local.LocalDoor(database, self._timeout, max_staleness)
+            self._door = local.LocalDoor(database, self._timeout, max_staleness, caller if record else None)
 
     def close(self) -> None:
         """Close its connections. An `Engine` that was passed in is left open."""

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
@@ -16,6 +16,7 @@ from ..policy.edit.draft import Draft, Edit
 from ..policy.edit.revert import undo
 from . import history, revisions, rows
 from .accounts import bindings
+from .activity.evidence import replay
 from .past import StoredPast
 from .reader import Reader
 from .sql.tables import stamp
@@ -62,7 +63,7 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
         plan = Plan(planned_at.policy, edit, past)
         with reader.database.reading() as connection:
             plan.cautions += bindings.cautions(connection, plan.pairs)
-        return plan.result(planned_at.revision)
+        return replace(plan.result(planned_at.revision), replay=replay(reader.database, plan))
 
     # Planning is the slow part, so it is done before the lock. Revoking a token needs that lock too.
     ahead = None if conflict or planned_at.unrecorded else Plan(planned_at.policy, edit, past)

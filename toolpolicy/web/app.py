@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, TextIO
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Response, request
@@ -13,12 +13,14 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from ..base.errors import DatabaseUnavailableError, ToolPolicyError
 from ..resources import folder
 from ..store.accounts import signins
+from ..store.activity.recorder import Recorder
 from ..store.reader import Reader
 from ..store.sql.database import Database
 from ..store.sql.engine import Target
 from . import access, admin, errors, health, signin
 from .api import problems, routes
 from .api.fast_path import FastPath
+from .api.questions import Questions
 from .request_log import RequestLog
 
 _PAGE_HEADERS = {
@@ -52,14 +54,19 @@ def _answer_error(as_page: ErrorHandlerCallable, error: HTTPException | ToolPoli
     return problems.respond(error) if access.is_api(request.path) else as_page(error)
 
 
-def create_app(target: Target, proxies: int = 0) -> Flask:
+def create_app(
+    target: Target, proxies: int = 0, *, record: bool = True, decision_log: TextIO | None = None
+) -> Flask:
     """The admin and the HTTP API as a WSGI app, for a server of your own.
 
     `target` is a database that is already set up. `proxies` is how many TLS proxies stand in front, whose
-    X-Forwarded headers are believed.
+    X-Forwarded headers are believed. Runtimes' decisions are recorded in the database, unless `record` is
+    false, and are also written to `decision_log` as JSON lines.
     """
     app = _App(__name__, template_folder=folder("templates"))
     reader = app.extensions["toolpolicy"] = Reader(Database(target))
+    recorder = Recorder(reader.database if record else None, decision_log) if record or decision_log else None
+    asked = Questions(reader, recorder)
     tls_headers = {"Strict-Transport-Security": "max-age=31536000"} if proxies else {}
     app.config.update(
         SESSION_COOKIE_NAME="toolpolicy",
@@ -73,7 +80,7 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
     errors.install(app)
     for kind, as_page in list(app.error_handler_spec[None][None].items()):
         app.register_error_handler(kind, partial(_answer_error, as_page))
-    routes.install(app)
+    routes.install(app, asked)
     admin.install(app)
     app.register_blueprint(signin.blueprint)
     app.register_blueprint(health.blueprint)
@@ -86,7 +93,7 @@ def create_app(target: Target, proxies: int = 0) -> Flask:
         response.headers.update(tls_headers)
         return response
 
-    logged = RequestLog(FastPath(app.wsgi_app, reader, tls_headers))
+    logged = RequestLog(FastPath(app.wsgi_app, asked, tls_headers))
     forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1, x_prefix=1)
     app.wsgi_app = forwarded if proxies else logged  # type: ignore[method-assign]
     return app

@@ -8,6 +8,7 @@ import sys
 import threading
 from functools import partial
 from multiprocessing.process import BaseProcess
+from typing import TextIO
 from wsgiref.types import WSGIApplication
 
 from granian import Granian
@@ -29,7 +30,19 @@ def trusted_proxies() -> int:
     return int(value)
 
 
-def run(target: str, address: str, port: int, workers: int, proxies: int) -> None:
+def open_log(path: str | None) -> TextIO | None:
+    """It is opened to append, so that workers can share it, and is private, since it may hold arguments."""
+    if path in (None, "-"):
+        return sys.stdout if path else None
+    try:
+        return open(str(path), "a", encoding="utf-8", opener=partial(os.open, mode=0o600))
+    except OSError as error:
+        raise invalid("--log-decisions", f"{quoted(path)} cannot be written: {error.strerror}") from None
+
+
+def run(
+    target: str, address: str, port: int, workers: int, proxies: int, record: bool, log: str | None
+) -> None:
     """Serve until SIGTERM or SIGINT, and then let the requests in flight finish."""
     Granian(
         "toolpolicy",
@@ -44,17 +57,17 @@ def run(target: str, address: str, port: int, workers: int, proxies: int) -> Non
         respawn_failed_workers=True,
         workers_kill_timeout=20,
         log_level=LogLevels.error,
-    ).serve(target_loader=partial(_start_worker, target, proxies), wrap_loader=False)
+    ).serve(target_loader=partial(_start_worker, target, proxies, record, log), wrap_loader=False)
 
 
-def _start_worker(target: str, proxies: int) -> WSGIApplication:
+def _start_worker(target: str, proxies: int, record: bool, log: str | None) -> WSGIApplication:
     if sys.platform != "win32":
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork starts with the parent's handler
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         threading.Thread(target=_stop_when_told, daemon=True).start()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
-    app = TakingTurns(create_app(target, proxies))
+    app = TakingTurns(create_app(target, proxies, record=record, decision_log=open_log(log)))
     # Loading a policy makes many objects that all stay, which the collector would walk again and again.
     gc.freeze()
     gc.set_threshold(50_000)

@@ -1,12 +1,19 @@
 """What a request works with: the store, one snapshot of it, and who is asking."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from flask import current_app, g
+from sqlalchemy import Connection
 
 from ..answers.snapshot import Snapshot
 from ..policy.decide.finding import Finding
 from ..store import waiting
 from ..store.accounts.users import User
+from ..store.activity.reading import is_readable
 from ..store.reader import Reader
+
+T = TypeVar("T")
 
 
 def reader() -> Reader:
@@ -20,6 +27,12 @@ def snapshot() -> Snapshot:
         g.snapshot = reader().current()
     found: Snapshot = g.snapshot
     return found
+
+
+def recorded(read: Callable[[Connection], T]) -> T | None:
+    """Something about the activity. None where the database has none to read."""
+    with reader().database.reading() as connection:
+        return read(connection) if is_readable(connection) else None
 
 
 def waiting_definitions() -> list[waiting.Waiting]:

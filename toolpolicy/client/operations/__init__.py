@@ -5,7 +5,7 @@ gives the same answer either way.
 """
 
 from ...store.history import Search
-from . import reading, shapes, writing
+from . import activity, reading, shapes, writing
 from .operation import Operation
 
 OPERATIONS = {
@@ -15,6 +15,8 @@ OPERATIONS = {
     "contracts": Operation("GET", reading.NoArguments, reading.contracts, shapes.Contracts),
     "lint": Operation("GET", reading.NoArguments, reading.lint, shapes.Findings),
     "waiting": Operation("GET", reading.NoArguments, reading.waiting, shapes.WaitingDefinitions),
+    "activity": Operation("GET", activity.ActivityRequest, activity.activity, shapes.Activity),
+    "suggest": Operation("GET", activity.SuggestRequest, activity.suggest, shapes.Suggestion),
     "apply": Operation("POST", writing.ApplyRequest, writing.apply, shapes.Change),
     "revert": Operation("POST", writing.RevertRequest, writing.revert, shapes.Change),
 }

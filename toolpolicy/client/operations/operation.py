@@ -17,6 +17,10 @@ class Caller(NamedTuple):
     name: str | None
     role: str
 
+    @property
+    def sees_values(self) -> bool:
+        return self.role != "viewer"
+
 
 class Operation(NamedTuple):
     """The function's docstring and the `answer` model describe its route in the OpenAPI document."""

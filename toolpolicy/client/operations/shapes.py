@@ -43,11 +43,41 @@ class BrokenTerm(BaseModel):
     reasons: list[Reason]
 
 
+class ReplayedCall(BaseModel):
+    profile: str | None
+    context: Json | None
+    tool: str
+    arguments: Json | None
+    before: Action
+    after: Action
+    count: int
+    last_at: str
+
+
+class ReplayedContext(BaseModel):
+    context: Json
+    count: int
+    last_at: str
+    gained: list[str]
+    lost: list[str]
+
+
+class Replay(BaseModel):
+    since: str
+    calls: int
+    unknown: int
+    dropped: int
+    complete: bool
+    changed: list[ReplayedCall]
+    contexts: list[ReplayedContext]
+
+
 class Change(BaseModel):
     revision: int
     changes: list[RecordChange]
     impact: list[Impact]
     broken_contracts: list[BrokenTerm]
+    replay: Replay | None = Field(default=None, description="For a dry run, where there is activity.")
 
 
 class Revision(Change):
@@ -108,3 +138,31 @@ class WaitingDefinition(BaseModel):
 
 class WaitingDefinitions(RootModel[list[WaitingDefinition]]):
     pass
+
+
+class Decision(BaseModel):
+    time: str
+    count: int
+    kind: Literal["resolve", "check"]
+    caller: str
+    run: str | None
+    profile: str | None
+    context: Json | None
+    tool: str | None
+    action: Action | None
+    reasons: list[str]
+    watched: list[str]
+    revision: int
+    arguments: Json | None
+    approval: str | None = Field(default=None, description="What a person said: approved or declined.")
+
+
+class Activity(BaseModel):
+    rows: list[Decision]
+    next: int | None = Field(description="Give it as `before` for the next page.")
+    dropped: int
+
+
+class Suggestion(BaseModel):
+    document: PolicyDocument | None = Field(description="Null when there is too little to go by.")
+    evidence: list[str]

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictStr, WithJsonSchema
 
+from ...answers.activity.replay import without_values
 from ...base.errors import AccessDeniedError, ConflictError, invalid
 from ...base.fields import Model, Name, RevisionNumber, Text
 from ...policy.edit.change import BrokenContractError, Change, Plan
@@ -52,7 +53,9 @@ def apply(reader: Reader, request: ApplyRequest, caller: Caller) -> Json:
     if (request.document is None) == (not request.files):
         raise invalid("document", "give a document or files" + (", not both" if request.files else ""))
     document = Document.of_files(request.files) if request.files else Document(request.document)
-    return commit(reader, partial(document.apply_to, prune=request.prune), terms, request.details)
+    return _as_seen_by(
+        caller, commit(reader, partial(document.apply_to, prune=request.prune), terms, request.details)
+    )
 
 
 def revert(reader: Reader, request: RevertRequest, caller: Caller) -> Json:
@@ -61,7 +64,12 @@ def revert(reader: Reader, request: RevertRequest, caller: Caller) -> Json:
     # The default is no reason for overriding a contract, so a forced revert does not get it.
     if not terms.message and not terms.force:
         terms = terms.but(message=f"Revert revision {request.revision}")
-    return commit(reader, reverting(reader, request.revision), terms, request.details)
+    return _as_seen_by(caller, commit(reader, reverting(reader, request.revision), terms, request.details))
+
+
+def _as_seen_by(caller: Caller, change: Json) -> Json:
+    hidden = "replay" in change and not caller.sees_values
+    return change | {"replay": without_values(change["replay"])} if hidden else change
 
 
 def terms_of(request: ChangeRequest, caller: Caller) -> Terms:

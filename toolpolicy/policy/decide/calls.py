@@ -37,19 +37,26 @@ def judge(
 
     `tool` is a projection's exact name, or with `source` the name that the tool has at that source.
     """
-    if source is None:
-        verdict = decision.verdict(tool)
-        if verdict is None or verdict.tool.name != tool:
-            return CallVerdict(tool, False, "forbidden", (Spelling.of(decision).unknown_tool(tool),))
-        return _judge(verdict, arguments, base, cwd)
-    verdicts = (decision.verdict(found.name) for found in decision.policy.catalog.imported(source, tool))
-    calls = [_judge(verdict, arguments, base, cwd) for verdict in verdicts if verdict]
+    calls = [_judge(verdict, arguments, base, cwd) for verdict in verdicts_on(decision, tool, source)]
+    if len(calls) == 1:
+        return calls[0]
+    if not calls and source is None:
+        return CallVerdict(tool, False, "forbidden", (Spelling.of(decision).unknown_tool(tool),))
     if not calls:
         message = f"No tool named {quoted(tool)} has been imported from the source {quoted(source)}."
         fix = "Import the source's tools with `toolpolicy import`."
         return CallVerdict(tool, False, "forbidden", (Reason("unknown_tool", message, fix),))
     # The caller cannot say which projection it means, so the strictest of those that the run sees holds.
     return max(calls, key=lambda call: (call.visible, ACTIONS.index(call.action)))
+
+
+def verdicts_on(decision: Decision, tool: str, source: str | None) -> list[ToolVerdict]:
+    """The tools that a call may mean."""
+    if source is None:
+        verdict = decision.verdict(tool)
+        return [verdict] if verdict and verdict.tool.name == tool else []
+    verdicts = (decision.verdict(found.name) for found in decision.policy.catalog.imported(source, tool))
+    return [verdict for verdict in verdicts if verdict]
 
 
 def _judge(

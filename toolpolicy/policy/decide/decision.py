@@ -9,6 +9,7 @@ from ..model.catalog import Catalog, CatalogTool
 from ..model.context import Context
 from ..model.policy import Policy
 from ..model.records import Agent, Profile
+from ..rules.rule import Rule
 from . import reasons
 from .gates import GATES, Gate
 from .reasons import Reason
@@ -34,6 +35,10 @@ class ToolVerdict(NamedTuple):
     def guarded(self) -> bool:
         """Whether it has an enforced rule on its arguments."""
         return bool(self.run.guarded >> self.tool.index & 1)
+
+    @property
+    def enforced_rules(self) -> list[Rule]:
+        return [rule for guardrail, rules in self.run.rules(self.tool) if guardrail.enforce for rule in rules]
 
     @property
     def reasons(self) -> tuple[Reason, ...]:

@@ -10,6 +10,7 @@ from ..model.catalog import Catalog, CatalogTool
 from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile
 from ..model.schemas import argument_names, arguments_of
+from ..rules.command import runs_others
 from ..rules.rule import Rule
 from ..rules.wildcard import fold
 from .finding import Finding, from_notices
@@ -20,13 +21,6 @@ _PATH_WORD = re.compile(
     r"(?:path|file|file_?name|dir|directory|directories|folder|cwd|source|src|destination|dest|dst|target)s?$",
     re.IGNORECASE,
 )
-# These run whatever they are given next.
-_RUNNER = re.compile(
-    r"(?:ba|da|z|k|c|tc|fi)?sh|pwsh|powershell|python[\d.]*|node|deno|bun|perl|ruby|php|lua|eval|exec|source|\."
-    r"|sudo|doas|su|env|command|timeout|time|nice|nohup|watch|xargs|parallel|ssh|busybox"
-    r"|npx|bunx|uvx|pipx|uv|poetry|npm|pnpm|yarn|docker|podman|git"
-)
-_RUNS_BY_OPTION = ("find", "awk", "gawk")  # whatever stands before the *
 
 
 def lint_guardrails(policy: Policy, spelling: Spelling) -> Iterator[Finding]:
@@ -65,22 +59,10 @@ def _rule(rule: Rule, tools: list[CatalogTool], place: Place) -> Iterator[Findin
             ending = did_you_mean(nearest(name, known.values())) or "."
             message = f"None of the rule's tools has the argument {name!r}{ending}"
             yield Finding("unknown_argument", at("arguments"), message, "Correct the name, or remove it.")
-    for pattern in filter(_runs_others, rule.only or ()) if rule.kind == "command" else ():
+    for pattern in filter(runs_others, rule.only or ()) if rule.kind == "command" else ():
         message = f"{pattern!r} admits a program that runs others, and so admits any command."
         remedy = "Spell out what it may run, as in 'python -m pytest *'."
         yield Finding("admits_any_program", at("only"), message, remedy)
-
-
-def _runs_others(pattern: str) -> bool:
-    program, *rest = pattern.split()
-    program = program.rpartition("/")[2]
-    if program == "*":
-        return True
-    if not rest or "*" not in rest[-1]:
-        return False
-    named = [word for word in rest if not re.match(r"[-\d*]", word)]
-    open_ended = rest[-1] == "*" and named in ([], ["run"], ["exec"])
-    return program in _RUNS_BY_OPTION or (open_ended and bool(_RUNNER.fullmatch(program)))
 
 
 def _other_names(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
@@ -107,7 +89,7 @@ def _other_paths(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
     for number, index in first_rule.items():
         tool = catalog.tools[number]
         paths = {
-            name: None for name, schema in arguments_of(tool.input_schema.value) if _is_path(name, schema)
+            name: None for name, schema in arguments_of(tool.input_schema.value) if is_path(name, schema)
         }
         if missed := [name for name in paths if fold(name) not in tested[number]]:
             message = (
@@ -117,7 +99,7 @@ def _other_paths(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
             yield Finding("unguarded_path", place, message, "Add it to the rule's arguments.")
 
 
-def _is_path(name: str, schema: dict[str, Any]) -> bool:
+def is_path(name: str, schema: dict[str, Any]) -> bool:
     items = schema.get("items")
     kind = (items if isinstance(items, dict) else schema).get("type", "string")
     return "string" in kind and "enum" not in schema and bool(_PATH_WORD.search(name))

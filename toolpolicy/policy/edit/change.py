@@ -1,7 +1,7 @@
 """What an edit would do: the records that change, the impact, and the contracts that break."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...base.errors import MOST_PROBLEMS_SHOWN, ToolPolicyError
@@ -31,6 +31,7 @@ class Change:
     impact: tuple[Impact, ...]
     broken_contracts: tuple[Breach, ...]
     cautions: tuple[str, ...] = ()  # sentences for a person, so not in `to_dict`
+    replay: dict[str, Any] | None = field(default=None, hash=False)  # for a dry run, where there is activity
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -38,6 +39,7 @@ class Change:
             "changes": [change.to_dict() for change in self.changes],
             "impact": [effect.to_dict() for effect in self.impact],
             "broken_contracts": [found.to_dict() for found in self.broken_contracts],
+            **({"replay": self.replay} if self.replay else {}),
         }
 
 
@@ -126,4 +128,4 @@ def _reaches_runs(before: Record | None, after: Record | None) -> bool:
         return isinstance(after, Projection) or (isinstance(after, Agent | Guardrail) and has_rules)
     # `check` holds a call against a projection's own schema, but not against an ability's.
     harmless = _DESCRIPTIVE | ({"input_schema"} if isinstance(after, Ability) else set())
-    return any(value != getattr(before, field) for field, value in after if field not in harmless)
+    return any(value != getattr(before, name) for name, value in after if name not in harmless)

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..decide.decision import Decision, ToolVerdict
+from ..decide.decision import Decision
 from ..model.bits import select
 from ..model.catalog import Catalog
 from ..rules.rule import Rule
@@ -102,7 +102,7 @@ def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str])
     for name in sorted(guarded):
         was, now = before.verdict(former.get(name, name)), after.verdict(name)
         if was and now and was.visible and now.visible:
-            old, new = _enforced(was), _enforced(now)
+            old, new = was.enforced_rules, now.enforced_rules
             narrower, wider = _covers(new, old), _covers(old, new)
             if not (narrower and wider):
                 yield RuleChange(name, "narrower" if narrower else "wider" if wider else "changed")
@@ -110,12 +110,6 @@ def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str])
 
 def _guarded(decision: Decision) -> list[str]:
     return [name for run in decision.runs for name in select(run.catalog.names, run.visible & run.guarded)]
-
-
-def _enforced(verdict: ToolVerdict) -> list[Rule]:
-    return [
-        rule for guardrail, rules in verdict.run.rules(verdict.tool) if guardrail.enforce for rule in rules
-    ]
 
 
 def _covers(rules: list[Rule], others: list[Rule]) -> bool:

@@ -2,16 +2,16 @@
 
 import hashlib
 import json
-import re
 import secrets
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
 from sqlalchemy import select
 
 from ...base.errors import UnknownRecordError, invalid, no_such
 from ...base.fields import Model, Name, key_of, one_of
+from ...base.times import moment
 from ...base.words import quoted
 from ...policy.model.records import Profile
 from ..reader import Reader
@@ -19,7 +19,6 @@ from ..sql.database import Database
 from ..sql.tables import TOKEN_ROLES, tokens
 from ..sql.versions import FIRST_VERSION, columns_of
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 # The first schema has no roles. There the inner `role` finds no such column in `tokens`, and so is the outer.
 _LOOK_UP = (
     "SELECT name, profiles, expires_at, (SELECT role FROM tokens WHERE name = token.name) FROM"
@@ -51,19 +50,9 @@ def hash_of(secret: str) -> str:
 
 
 def parse_expiry(text: str) -> datetime:
-    """A span such as `90d` or `12h`, or an ISO date or time. One with no offset is in UTC."""
-    now = datetime.now(UTC)
-    try:
-        if span := re.fullmatch(r"(\d+) *([smhdw])", text.strip().lower()):
-            moment = now + timedelta(**{_UNITS[span[2]]: int(span[1])})
-        else:
-            moment = datetime.fromisoformat(text.strip())
-            moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise invalid("expires", f"{quoted(text)} is not a span such as 90d or 12h, or an ISO date") from None
-    if moment <= now:
+    if (expiry := moment(text, "expires", ahead=True)) <= datetime.now(UTC):
         raise invalid("expires", f"{quoted(text)} is not in the future")
-    return moment
+    return expiry
 
 
 def create(
@@ -120,6 +109,6 @@ def authenticate(database: Database, secret: str) -> Token | None:
     stamp, (name, profiles, expires_at, role) = database.stamp_and_row(_LOOK_UP, hash_of(secret))
     if name is None:
         return None
-    moment = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
-    token = Token(name, None if profiles is None else json.loads(profiles), moment, stamp=stamp, role=role)
+    expiry = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
+    token = Token(name, None if profiles is None else json.loads(profiles), expiry, stamp=stamp, role=role)
     return None if token.expired else token

@@ -1,10 +1,13 @@
 """The admin's pages, on Flask-Admin. Views parse, call the store and render."""
 
+from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 
 from flask import Flask, g
 from flask_admin import Admin
 
+from ...answers.activity import replay
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
 from ...base.words import counted
@@ -13,6 +16,7 @@ from ...policy.edit.grants import can_grant
 from ..state import can, snapshot, waiting_definitions
 from . import effects, links
 from .accounts import PasswordView, TokensView, UsersView
+from .activity import ActivityView
 from .buttons import ButtonsView
 from .guardrails import GuardrailView
 from .history import HistoryView
@@ -31,7 +35,11 @@ def install(app: Flask) -> None:
     menu: dict[str, list[View]] = {
         "Ask": [ResolveView("Resolve", endpoint="resolve"), MatrixView("Matrix", endpoint="matrix")],
         "Policy": [ProfileView(), AgentView(), GuardrailView(), ProjectionView(), AbilityView()],
-        "Watch": [HistoryView("History", endpoint="history"), LintView("Lint", endpoint="lint")],
+        "Watch": [
+            ActivityView("Activity", endpoint="activity"),
+            HistoryView("History", endpoint="history"),
+            LintView("Lint", endpoint="lint"),
+        ],
         "Sources": [ImportView("Import", endpoint="import"), WaitingView("Changed", endpoint="waiting")],
         "Access": [UsersView("Users", endpoint="users"), TokensView("Tokens", endpoint="tokens")],
     }
@@ -49,6 +57,8 @@ def install(app: Flask) -> None:
         can_grant=can_grant,
         snapshot=snapshot,
         waiting_definitions=waiting_definitions,
+        replay_sentences=replay.sentences,
+        is_loosened=replay.is_loosened,
         grouped=effects.grouped,
         loosens=effects.loosens,
         here=links.here,
@@ -56,5 +66,9 @@ def install(app: Flask) -> None:
         fix_url=links.fix_url,
     )
     app.jinja_env.filters.update(
-        pretty_json=dump_json, compact_json=JsonText.of, as_rule=effects.as_rule, counted=counted
+        pretty_json=dump_json,
+        compact_json=JsonText.of,
+        as_rule=effects.as_rule,
+        counted=counted,
+        moment=partial(datetime.fromtimestamp, tz=UTC),
     )

@@ -6,11 +6,12 @@ from flask_admin import expose
 
 from ...base.errors import ConflictError, InvalidInputError, Problem, UnknownRecordError, invalid, no_such
 from ...store.accounts import signins, tokens, users
+from ...store.activity.reading import last_seen
 from .. import signin
 from ..access import needs
 from ..forms.controls import Line, Picker, Secret, Select
 from ..forms.records import RecordForm
-from ..state import reader, user
+from ..state import reader, recorded, user
 from .links import Page
 from .view import View
 
@@ -136,7 +137,9 @@ class TokensView(View):
                 form.mark(error.problems)
         # The secret is in this one response: a redirect would have to keep it in the cookie.
         listed = Page(tokens.list_all(reader().database), 50)
-        return self.render("accounts/tokens.html", form=form, secret=secret, tokens=listed)
+        return self.render(
+            "accounts/tokens.html", form=form, secret=secret, tokens=listed, seen=recorded(last_seen) or {}
+        )
 
     @expose("/revoke", methods=("POST",))
     @needs("admin")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from flask import redirect, request, url_for
+from flask import flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
@@ -12,9 +12,12 @@ from ...policy.decide.contracts import locked
 from ...policy.decide.decision import Decision
 from ...policy.edit import grants
 from ...policy.edit.draft import Draft
+from ...policy.edit.merge import merge_into
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
+from ...store.activity.evidence import suggestion
 from ..access import needs
+from ..state import reader, snapshot
 from .resolve_page import resolve_page
 from .resolve_subject import Subject
 from .review import confirm
@@ -63,6 +66,24 @@ class ButtonsView(View):
             return stored.but(expect=locked(stored.expect, Decision.of_profile(policy, stored)))
 
         return _revise(revise, f"Lock the answer of {request.form.get('profile', '')}")
+
+    @expose("/suggest", methods=("POST",))
+    @needs("editor")
+    def suggest(self) -> ResponseReturnValue:
+        name = request.form.get("profile", "")
+        found = suggestion(reader().database, snapshot().policy, name, "30d", values=True)
+        back, at = url_for("resolve.index", profile=name), snapshot().revision
+        if found.profile is None:
+            flash(" ".join(found.evidence), "warn")
+            return redirect(back)
+        opened, narrowed = snapshot().policy.find(Profile, name), found.profile
+
+        def edit(draft: Draft) -> None:
+            if found.guardrail:
+                draft.put(found.guardrail)
+            merge_into(draft, opened, narrowed, at)
+
+        return confirm(edit, f"Narrow {opened.name} to what its runs did", back, evidence=found.evidence)
 
     @expose("/keep", methods=("POST",))
     @needs("editor")

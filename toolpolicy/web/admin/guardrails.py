@@ -4,8 +4,9 @@ from typing import Any, ClassVar
 
 from ...base.words import counted, some
 from ...policy.model.records import Agent, Guardrail, Profile
+from ...store.activity import summaries
 from ..forms.records import GuardrailForm
-from ..state import snapshot
+from ..state import recorded, snapshot
 from .links import Page
 from .records import Caveat, Cell, Filter, RecordView
 
@@ -55,4 +56,5 @@ class GuardrailView(RecordView):
 
     def reach(self, record: Guardrail) -> dict[str, Any]:
         agents = [agent for agent in snapshot().policy.sorted(Agent) if record.name in agent.guardrails]
-        return {"users": Page(_profiles_under(record), 50), "agents": agents}
+        watched = None if record.enforce else recorded(lambda read: summaries.watched(read, record.name))
+        return {"users": Page(_profiles_under(record), 50), "agents": agents, "watched": watched}

@@ -7,8 +7,10 @@ from flask_admin import expose
 
 from ...policy.model.records import Profile
 from ...store import history
+from ...store.activity import summaries
+from ...store.activity.reading import Filter, dropped
 from ..access import needs
-from ..state import findings, reader, snapshot
+from ..state import findings, reader, recorded, snapshot
 from .links import Page
 from .view import View
 
@@ -22,7 +24,20 @@ class HomeView(View):
         profiles = sorted(now.policy.sorted(Profile), key=lambda profile: profile.name not in broken)
         with reader().database.reading() as connection:
             revisions = history.find(connection, history.Search(), limit=3, rows=range(2))
-        return self.render("home.html", profiles=Page(profiles, 25), revisions=revisions, findings=findings())
+        refusals = recorded(
+            lambda read: (
+                summaries.top_refusals(read),
+                summaries.watched(read),
+                dropped(read, Filter(since="7d")),
+            )
+        )
+        return self.render(
+            "home.html",
+            refusals=refusals,
+            profiles=Page(profiles, 25),
+            revisions=revisions,
+            findings=findings(),
+        )
 
 
 class LintView(View):

@@ -11,9 +11,10 @@ from ...base.words import some
 from ...policy.model.bits import select
 from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
 from ...policy.rules.rule import Rule
+from ...store.activity.reading import last_used
 from ..access import needs
 from ..forms.records import AbilityForm, AgentForm, ProfileForm, ProjectionForm
-from ..state import snapshot
+from ..state import recorded, snapshot
 from .links import Page
 from .records import Caveat, Cell, Filter, RecordView
 
@@ -163,6 +164,7 @@ class ProjectionView(RecordView):
         return {
             "ability": _ability(record),
             "siblings": siblings,
+            "last_used": (recorded(last_used) or {}).get(record.name),
             "guardrails": _guarding(record),
             **_reached_through(record.name),
         }

@@ -7,13 +7,14 @@ from flask import Response, request
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
+from ...formats import spreadsheet
 from ...policy.decide.decision import Decision
 from ...policy.edit.diff import RecordChange
 from ...policy.model.catalog import CatalogTool
 from ...policy.model.records import Profile
 from ..access import needs
 from ..state import snapshot
-from . import spreadsheet
+from .downloads import download
 from .links import Page
 from .look_up import Column, tools_among, who_sees
 from .search import FILTERS, GATE_WORDS, former_names, tool_filter
@@ -75,7 +76,7 @@ class MatrixView(View):
             [tool.ability.category, tool.name, *(cells.get(tool.name, "unknown_tool") for cells in codes)]
             for tool in _tools(columns)
         )
-        return spreadsheet.download("matrix.csv", chain([head], rows))
+        return download("matrix.csv", spreadsheet.lines(chain([head], rows)))
 
 
 def _is_called(tool: CatalogTool, name: str) -> bool:

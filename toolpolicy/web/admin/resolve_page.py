@@ -13,7 +13,9 @@ from ...policy.decide.notices import Spelling
 from ...policy.edit.diff import RecordChange
 from ...policy.edit.impact import impact
 from ...policy.model.records import Profile
+from ...store.activity.reading import last_used
 from ..forms.records import WhatIfForm
+from ..state import recorded
 from .effects import Effect
 from .links import Page, control_id
 from .resolve_subject import Subject
@@ -60,6 +62,7 @@ def resolve_page(
         "missing": [(name, spelling.why_missing(decision, name)) for name in decision.missing_required[:50]],
         "breaches": breaches(subject.profile, decision),
         "profiles": subject.snapshot.policy.sorted(Profile),
+        "last_used": (subject.name and recorded(lambda read: last_used(read, subject.name))) or {},
         "trial": Trial.requested(decision),
     }
     if subject.what_if and (stored := subject.stored):

@@ -1,16 +1,19 @@
 """The review step: a change that can alter a run's tools is shown before it is stored."""
 
+from typing import Any
+
 from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ...base.lazy import lazy
 from ...policy.edit.change import Plan
 from ...policy.edit.draft import Edit
+from ...store.activity.evidence import replay
 from ...store.write import Terms, write
 from ..state import can, reader, user
-from .effects import Effect as Effect
-from .effects import effects_of
+from .effects import Effect, effects_of
 
+_MOVES = ("changed", "contexts", "unknown")
 _OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
 
 
@@ -24,28 +27,39 @@ class Review(Exception):
     def effects(self) -> list[Effect]:
         return effects_of(self.plan)
 
+    @lazy
+    def replay(self) -> dict[str, Any] | None:
+        """It is first read once the write has let go of its lock."""
+        return replay(reader().database, self.plan)
+
 
 def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
     """Store the edit and say so, or return the review that must be confirmed first."""
     reason, reviewed = request.form.get("reason", "").strip(), request.form.get("reviewed")
     force = can("admin") and "force" in request.form
 
+    asked = always_review or reviewed or "again" in request.form
+
     def approve(plan: Plan) -> None:
         # The digest is worked out again under the lock, so what is stored is what was shown.
-        asked = always_review or reviewed or "again" in request.form
-        if (asked or plan.needs_review) and reviewed != plan.digest:
+        is_new = any(before is None for before, _ in plan.pairs)  # a recorded run may have asked for its name
+        if (asked or plan.needs_review or is_new) and reviewed != plan.digest:
             moved = "The form or the store has changed since the last review. This is what would happen now."
-            raise Review(plan, moved if reviewed else "")
+            raise Review(plan, moved if "reviewed" in request.form else "")
         if plan.breaches and not (force and reason):
             raise Review(
                 plan, "To override the contract, tick the box and give a reason." if can("admin") else ""
             )
 
     terms = Terms.parse({"author": user().name, "message": reason or message, "force": force})
-    try:
-        change = write(reader(), edit, terms, approve)
-    except Review as review:
-        return review
+    while True:
+        try:
+            change = write(reader(), edit, terms, approve)
+            break
+        except Review as review:
+            if asked or review.plan.needs_review or any(map((review.replay or {}).get, _MOVES)):
+                return review
+            reviewed = review.plan.digest  # there is nothing to show
     flash(f"Saved as revision {change.revision}." if change.changes else "Nothing changed.")
     return None
 

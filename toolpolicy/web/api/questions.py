@@ -11,6 +11,7 @@ from ...base.text import load_json
 from ...base.words import quoted
 from ...policy.decide.request import CheckRequest, Request
 from ...store.accounts.tokens import Token
+from ...store.activity.recorder import Recorder
 from ...store.reader import Reader
 from .openapi import ResolveRequest
 
@@ -27,28 +28,33 @@ def read(body: bytes) -> Json:
     return data
 
 
-def _door(reader: Reader, token: Token) -> Door:
-    def snapshot_at(revision: int | None) -> Snapshot:
-        try:
-            return reader.at(revision, token.stamp)
-        except UnknownRecordError as error:
-            raise UnknownRecordError(Problem("at", str(error))) from None
+class Questions:
+    """Answers the API's questions from one store, and has them recorded."""
 
-    return Door(snapshot_at, token.name, token.profiles)
+    def __init__(self, reader: Reader, recorder: Recorder | None) -> None:
+        self.reader, self.recorder = reader, recorder
+
+    def _door(self, token: Token) -> Door:
+        def snapshot_at(revision: int | None) -> Snapshot:
+            try:
+                return self.reader.at(revision, token.stamp)
+            except UnknownRecordError as error:
+                raise UnknownRecordError(Problem("at", str(error))) from None
+
+        return Door(snapshot_at, token.name, token.profiles, self.recorder)
+
+    def resolve(self, token: Token, data: Json) -> Json:
+        request = ResolveRequest.parse(data)
+        tools = self._door(token).resolve(request)
+        return (
+            with_details(tools) if request.details and not request.format else tools.to_dict(request.format)
+        )
+
+    def explain(self, token: Token, data: Json) -> Json:
+        return self._door(token).explain(Request.parse(data)).to_dict()
+
+    def check(self, token: Token, data: Json) -> Json:
+        return self._door(token).check(CheckRequest.parse(data)).to_dict()
 
 
-def resolve(reader: Reader, token: Token, data: Json) -> Json:
-    request = ResolveRequest.parse(data)
-    tools = _door(reader, token).resolve(request)
-    return with_details(tools) if request.details and not request.format else tools.to_dict(request.format)
-
-
-def explain(reader: Reader, token: Token, data: Json) -> Json:
-    return _door(reader, token).explain(Request.parse(data)).to_dict()
-
-
-def check(reader: Reader, token: Token, data: Json) -> Json:
-    return _door(reader, token).check(CheckRequest.parse(data)).to_dict()
-
-
-BY_PATH = {f"/api/v1/{question.__name__}": question for question in (resolve, explain, check)}
+BY_PATH = {f"/api/v1/{ask.__name__}": ask for ask in (Questions.resolve, Questions.explain, Questions.check)}

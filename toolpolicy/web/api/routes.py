@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from flask import Blueprint, Flask, Response, abort, g, request
+from flask import Blueprint, Flask, Response, abort, current_app, g, request
 from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
@@ -27,7 +27,8 @@ class _AnyName(BaseConverter):
     part_isolating = False
 
 
-def install(app: Flask) -> None:
+def install(app: Flask, asked: questions.Questions) -> None:
+    app.extensions["toolpolicy.questions"] = asked
     app.url_map.converters["name"] = _AnyName
     app.url_map.merge_slashes = False
     api = Blueprint("api", __name__)
@@ -46,6 +47,11 @@ def is_for_runtimes(path: str) -> bool:
     return path in questions.BY_PATH or path.startswith(("/api/v1/profiles/", "/healthz", "/readyz"))
 
 
+def _asked() -> questions.Questions:
+    found: questions.Questions = current_app.extensions["toolpolicy.questions"]
+    return found
+
+
 def _admit() -> None:
     g.token = admit(reader(), request.environ)
     if g.token.role == "runtime" and not is_for_runtimes(request.path):
@@ -60,7 +66,7 @@ def openapi() -> Response:
 @needs(TOKEN)
 def ask() -> Response:
     data = _body(MAX_BODY)
-    return _json(questions.BY_PATH[request.path](reader(), g.token, data))
+    return _json(questions.BY_PATH[request.path](_asked(), g.token, data))
 
 
 @needs(TOKEN)
@@ -76,7 +82,7 @@ def operate() -> Response:
 def profile_tools(profile: str) -> Response:
     if unknown := request.args.keys() - {"format"}:
         abort(400, f"The only query parameter is `format`, not {quoted(min(unknown))}.")
-    response = _json(questions.resolve(reader(), g.token, {**_query({}), "profile": profile}))
+    response = _json(_asked().resolve(g.token, {**_query({}), "profile": profile}))
     etag = hashlib.sha256(response.get_data()).hexdigest()
     if request.if_none_match.contains_weak(etag):
         response = Response(status=304)

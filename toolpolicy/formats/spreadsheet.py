@@ -1,19 +1,11 @@
-"""CSV downloads that are safe to open in a spreadsheet."""
+"""CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator
 
-from flask import Response
-
 # A spreadsheet runs a cell that starts with one of these, or with its full-width form, as a formula.
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
-
-
-def download(filename: str, rows: Iterable[Iterable[object]]) -> Response:
-    """Stream the rows. They are read after the request has ended, so they must not depend on it."""
-    disposition = {"Content-Disposition": f"attachment; filename={filename}"}
-    return Response(lines(rows), mimetype="text/csv", headers=disposition)
 
 
 def lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:

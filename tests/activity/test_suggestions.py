@@ -1,0 +1,125 @@
+"""A suggestion only narrows, keeps every allowed call, and leaves room for tomorrow's."""
+
+import json
+
+import pytest
+
+from ..data import shared
+from ..policy.policies import tools
+
+TEXT = {"type": "string"}
+CODING = tools("read", "write", "shell", "fetch", "mail", "unused", plumbing={"mandatory": True})
+CODING["profiles"] = [{"name": "run", "record_arguments": True}]
+COMMANDS = [
+    "git status",
+    "git diff --stat",
+    "python -m pytest -q tests/test_{}.py",
+    "npm run lint",
+    "ls src | wc -l",
+]
+
+
+@pytest.fixture
+def url(sqlite_url):
+    return sqlite_url
+
+
+@pytest.fixture
+def enforce(cli, store):
+    """Takes the suggestion, and enforces its guardrail. Returns the document."""
+
+    def enforce():
+        document = json.loads(cli("suggest", "run", "--json").stdout)
+        assert not any(effect.gained for effect in store.apply(document).impact)
+        store.apply({"guardrails": [found | {"enforce": True} for found in document.get("guardrails", ())]})
+        return document
+
+    return enforce
+
+
+def coding_day(day):
+    for number in range(10):
+        yield "read", {"path": f"/work/shop/{('src', 'tests', 'docs')[number % 3]}/f{day}{number}.py"}
+        yield "write", {"path": f"/work/shop/src/f{day}{number}.py", "content": "pass"}
+        yield "shell", {"command": COMMANDS[number % 5].format(f"{day}{number}")}
+        yield "fetch", {"url": f"https://docs.example.org/{day}/{number}"}
+        yield "mail", {"to": f"person{day}{number}@example.com"}
+
+
+def test_on_coding_traffic_it_finds_the_folder_the_commands_and_the_hosts(store, record, enforce, resolver):
+    store.apply(CODING | {"profiles": [CODING["profiles"][0] | {"context": {"deny": ["unused"]}}]})
+    record([("unused", {"path": "/etc/passwd"})])
+    store.apply(CODING)
+    record(coding_day(1))
+
+    [guardrail] = enforce()["guardrails"]
+    assert guardrail["enforce"] is False
+    assert {rule["kind"]: rule["only"] for rule in guardrail["rules"]} == {
+        "path": ["/work/shop"],
+        "command": ["git diff *", "git status *", "ls *", "npm run lint *", "python -m pytest *", "wc *"],
+        "url": ["docs.example.org"],
+        "email": ["*@example.com"],
+    }
+    assert resolver.resolve(profile="run").names == ("fetch", "mail", "plumbing", "read", "shell", "write")
+    assert all(record([*coding_day(1), *coding_day(2)]))
+    assert not any(record([("write", {"path": "/etc/hosts"}), ("shell", {"command": "git push"})]))
+
+
+def test_paths_inside_the_runtimes_folder_become_a_rule_for_any_such_folder(store, record, enforce):
+    store.apply(CODING)
+    record([("read", {"path": f"{start}{n}.py"}) for n in range(6) for start in ("", "/one/")], base="/one")
+    enforce()
+
+    assert [
+        bool(c) for c in record([("read", {"path": p}) for p in ("/two/a", "b", "/one/a")], base="/two")
+    ] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("odd", [{"command": "ls > out"}, {"command": "curl -u me:hunter2 x"}, None])
+def test_no_rule_is_suggested_that_a_recorded_call_might_fail(store, record, cli, odd):
+    store.apply(CODING)
+    record([*(("shell", {"command": f"ls {number}"}) for number in range(20)), ("shell", odd)])
+
+    said = cli("suggest", "run", "--json")
+    assert "guardrails" not in json.loads(said.stdout) and "No rule for" in said.stderr
+
+
+def test_it_refuses_to_guess_from_too_little(store, record, cli):
+    store.apply(CODING)
+    record([("read", {"path": "a.py"})] * 3)
+
+    said = cli("suggest", "run")
+    assert (said.exit_code, said.stdout, "too little to go by" in said.stderr) == (1, "", True)
+
+
+def test_required_tools_and_those_in_the_contract_stay(store, record, enforce, resolver):
+    promised = {"context": {"required_tools": ["mail"]}, "expect": {"visible": ["fetch"]}}
+    store.apply(CODING | {"profiles": [{"name": "run", **promised}]})
+    record([("read", {})] * 10)
+    enforce()
+
+    assert resolver.resolve(profile="run").names == ("fetch", "mail", "plumbing", "read")
+
+
+@pytest.mark.parametrize("half", [range(25), range(25, 50), range(0, 50, 2), range(1, 50, 2)], ids=str)
+def test_a_suggestion_from_half_of_the_airline_tasks_passes_the_other_half(cli, store, record, enforce, half):
+    cli("import", shared("traffic/airline-tools.json"))
+    names = [tool["name"] for tool in store.export()["projections"]]
+    store.apply({"profiles": [{"name": "run", "context": {"allow_only": names}, "record_arguments": True}]})
+    seen, unseen = [], []
+    for run in map(json.loads, shared("traffic/airline-runs.jsonl").read_text().splitlines()):
+        (seen if run["task"] in half else unseen).extend(
+            (call["tool"], call["arguments"]) for call in run["calls"]
+        )
+    record(seen)
+    document = enforce()
+
+    passed = sum(map(bool, record(unseen)))
+    kept, rules = (
+        document["profiles"][0]["context"]["allow_only"],
+        document.get("guardrails", [{}])[0].get("rules"),
+    )
+    print(
+        f"{half}: {passed} of {len(unseen)} pass; {len(names) - len(kept)} tools closed off; rules: {rules}"
+    )
+    assert all(record(seen)) and passed >= 0.97 * len(unseen)

@@ -1,0 +1,51 @@
+"""Guardrails and activity, as an operator uses them."""
+
+from playwright.sync_api import expect
+
+from .driving import follow, press
+
+
+def test_an_operator_adds_a_rule_keeps_a_call_and_is_refused_the_edit_that_would_let_it_through(
+    page, resolver
+):
+    page.goto("/admin/guardrail/new/")
+    page.get_by_label("Name", exact=True).fill("docs only")
+    page.get_by_label("Always").check()
+    page.get_by_label("Tools", exact=True).fill("web_fetch")
+    page.get_by_label("Arguments", exact=True).fill("url")
+    page.get_by_label("Kind of value").select_option("url")
+    page.get_by_label("Only", exact=True).fill("docs.example.com")
+    expect(page.locator("main")).to_contain_text("The argument 'url' must")
+    press(page, "Save")
+    expect(page.locator(".review")).to_contain_text("admin chat has narrower rules on web_fetch")
+    press(page, "Confirm and save")
+
+    page.goto("/admin/resolve/?profile=admin chat")
+    follow(page, "Try a call of web_fetch")
+    page.locator("#try").get_by_label("Arguments").fill('{"url": "https://example.org"}')
+    press(page, "Try it")
+    expect(page.locator("#try")).to_contain_text("The guardrail 'docs only' refuses this call")
+    press(page, "Keep it in the contract")
+
+    page.goto("/admin/guardrail/edit/?id=docs only")
+    page.get_by_label("Only", exact=True).first.fill("docs.example.com\nexample.org")
+    press(page, "Save")
+    expect(page.locator(".review")).to_contain_text("Refused: this change would break a contract")
+    expect(page.locator(".review .danger").first).to_contain_text("has wider rules on web_fetch")
+    assert not resolver.check("web_fetch", profile="admin chat", arguments={"url": "example.org"})
+
+
+def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_replay(page, resolver):
+    follow(page, "Activity")
+    page.get_by_label("Outcome").select_option("refused")
+    page.get_by_label("Since").fill("12h")
+    press(page, "Filter")
+    follow(page, "web_search")
+    expect(page.locator("#then")).to_contain_text("The allow list does not include 'web_search'")
+
+    press(page, "Grant web_search")
+    expect(page.locator(".review .danger").first).to_contain_text("2 of 31 calls would now be ALLOWED")
+    expect(page.locator("#replayed")).to_contain_text("web_search")
+    assert not resolver.check("web_search", profile="codebox sandbox")
+    press(page, "Confirm and save")
+    assert resolver.check("web_search", profile="codebox sandbox")

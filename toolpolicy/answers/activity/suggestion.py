@@ -1,0 +1,185 @@
+"""A narrower profile, and a watching guardrail for it, from what its runs really did."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from ...base.errors import InvalidInputError
+from ...base.words import counted, some
+from ...policy.decide.contracts import terms
+from ...policy.decide.decision import Decision, ToolVerdict
+from ...policy.decide.lint_guardrails import is_path
+from ...policy.model.policy import Policy
+from ...policy.model.records import Guardrail, Profile
+from ...policy.model.schemas import arguments_of
+from ...policy.rules.rule import Rule
+from . import patterns
+from .masking import MASKED
+from .question import Question
+
+FEWEST_CALLS = 10
+_MOST_WEIGHT = 20  # of one call, however often it was repeated
+
+
+@dataclass
+class Suggestion:
+    """`profile` is None when there is too little to go by. `evidence` is in sentences."""
+
+    profile: Profile | None = None
+    guardrail: Guardrail | None = None
+    evidence: list[str] = field(default_factory=list)
+
+    def to_document(self) -> dict[str, Any] | None:
+        records = [record for record in (self.guardrail, self.profile) if record]
+        return {"version": 1} | {r.section: [r.to_document()] for r in records} if records else None
+
+
+def suggest(
+    policy: Policy, profile: Profile, calls: list[Question], used: Collection[str], *, rules: bool
+) -> Suggestion:
+    """`calls` were allowed or approved. `used` names every tool with a call that was not refused."""
+    total, decision = sum(call.count for call in calls), Decision.of_profile(policy, profile)
+    if total < FEWEST_CALLS:
+        cause = f"{profile.name!r} has {counted(total, 'allowed call')} on record"
+        return Suggestion(evidence=[f"{cause}. That is too little to go by: it takes {FEWEST_CALLS}."])
+    kept = _tools_to_keep(profile, decision, used)
+    closed = [name for name in decision.names if name not in kept]
+    evidence = [f"{counted(total, 'allowed call')} of {counted(len(used), 'tool')} are on record."]
+    evidence += [f"Never called, and closed off: {some(closed, 50)}."] if closed else []
+    context = profile.context.but(allow_only=tuple(sorted(kept)), allow_only_explicit=not kept)
+
+    by_tool = defaultdict(list)
+    for call in calls if rules else ():
+        by_tool[_name_now(decision, call.tool)].append(call)
+    learnt = _Rules(
+        decision, {name: found for name, found in sorted(by_tool.items()) if name in decision.actions}
+    )
+    guardrail = None
+    if learnt.found:
+        about = f"Suggested from {counted(total, 'call')} of {profile.name}."
+        name = _free_name(policy, profile)
+        guardrail = Guardrail.parse(
+            {"name": name, "description": about, "enforce": False, "rules": learnt.found}
+        )
+        context = context.but(guardrails=tuple(dict.fromkeys((*context.guardrails, name))))
+    return Suggestion(profile.but(context=context), guardrail, evidence + learnt.evidence)
+
+
+def _name_now(decision: Decision, recorded: str) -> str:
+    verdict = decision.verdict(recorded)
+    return verdict.tool.name if verdict else next(iter(decision.visible_matching((recorded,))), recorded)
+
+
+def _tools_to_keep(profile: Profile, decision: Decision, used: Collection[str]) -> set[str]:
+    promised = [term.tool for term in terms(profile.expect) if term.expected != "hidden"]
+    wanted = {
+        _name_now(decision, name).lower() for name in (*used, *profile.context.required_tools, *promised)
+    }
+    tools = (verdict.tool for verdict in decision.visible_tools())
+    kept = {tool.name for tool in tools if tool.projection.mandatory or tool.name.lower() in wanted}
+    # A tool that comes with each request is in no catalog. It stays if an allow list names it today.
+    policies = (profile.context.tool_policy, decision.stored.agent_policy)
+    named = profile.context.allow_only or [e for p in policies if p and p.mode == "allow" for e in p.tools]
+    return kept | {name for name in named if name.lower() in wanted and not decision.verdict(name)}
+
+
+def _free_name(policy: Policy, profile: Profile) -> str:
+    """An earlier suggestion is replaced, unless it is enforced: that would loosen it."""
+    names = (f"{profile.name[:170]} (suggested{f' {number}' if number > 1 else ''})" for number in count(1))
+    return next(name for name in names if not ((found := policy.get(Guardrail, name)) and found.enforce))
+
+
+class _Rules:
+    """The rules that the calls support. Every one of the calls passes each."""
+
+    def __init__(self, decision: Decision, calls: dict[str, list[Question]]) -> None:
+        self.found: list[Rule] = []
+        self.evidence: list[str] = []
+        self._calls = calls
+        verdicts = [verdict for name in calls if (verdict := decision.verdict(name))]
+        unkept = [v.tool.name for v in verdicts if not all(call.arguments for call in calls[v.tool.name])]
+        arguments = [found for v in verdicts if v.tool.name not in unkept for found in self._arguments(v)]
+        # An agent's tools work in one folder, so all their paths are evidence for each.
+        paths = [path for *_, kind, values in arguments if kind == "path" for path in values]
+        folders = patterns.folders(paths) if len(paths) >= patterns.FEWEST_VALUES else []
+        for verdict, name, schema, kind, values in arguments:
+            texts = [text for text, _, _ in values]
+            if only := folders if kind == "path" else _patterns(kind, name, schema, texts):
+                self._offer(verdict, {"arguments": [name], "kind": kind, "only": only}, len(values))
+        if unkept:
+            advice = "Turn on record_arguments, and give a `since` that is later than that."
+            self.evidence.append(
+                f"No rule for {some(unkept)}: some calls have no arguments on record. {advice}"
+            )
+
+    def _arguments(self, verdict: ToolVerdict) -> Iterator[tuple[ToolVerdict, str, Any, str, list[Any]]]:
+        """Each argument that always held text: its name, schema, kind, and values with their folders."""
+        seen: dict[str, list[Any]] = defaultdict(list)
+        schemas = dict(arguments_of(verdict.tool.input_schema.value))
+        for call in self._calls[verdict.tool.name]:
+            for name, value in _leaves(call.values, ""):
+                seen[name] += [(value, *call.folders)] * min(call.count, _MOST_WEIGHT)
+        for name, values in sorted(seen.items()):
+            if all(isinstance(value, str) for value, _, _ in values):
+                values = [found for found in values if found[0] != MASKED]
+                kind = _kind_of(name, schemas.get(name, {}), [text for text, _, _ in values])
+                yield verdict, name, schemas.get(name, {}), kind, values
+
+    def _offer(self, verdict: ToolVerdict, fields: dict[str, Any], uses: int) -> None:
+        tool, calls, [name] = verdict.tool.name, self._calls[verdict.tool.name], fields["arguments"]
+        required = name in verdict.tool.input_schema.value.get("required", ())
+        optional = not required or any(not (call.values or {}).get(name) for call in calls)
+        try:
+            rule = Rule.parse({"tools": [tool], "optional": optional, **fields})
+        except InvalidInputError:
+            return
+        if any(other.at_least_as_strict_as(rule) for other in verdict.enforced_rules):
+            return
+        if any(call.hides(rule) or rule.failure(call.values or {}, *call.folders) for call in calls):
+            cause = "a value was masked, or is one that no such rule admits"
+            self.evidence.append(f"No rule for {name} of {tool}: {cause}.")
+            return
+        self.evidence.append(f"{tool}, from {counted(uses, 'value')}: {rule.sentence}")
+        twin = next((i for i, other in enumerate(self.found) if other.but(tools=rule.tools) == rule), None)
+        if twin is None:
+            self.found.append(rule)
+        else:
+            self.found[twin] = rule.but(tools=(*self.found[twin].tools, tool))
+
+
+def _leaves(value: object, name: str) -> Iterator[tuple[str, object]]:
+    if isinstance(value, dict):
+        yield from (
+            leaf for key, item in value.items() for leaf in _leaves(item, f"{name}.{key}".lstrip("."))
+        )
+    elif isinstance(value, list):
+        yield from (leaf for item in value for leaf in _leaves(item, name))
+    elif value is not None:
+        yield name, value
+
+
+def _kind_of(name: str, schema: dict[str, Any], values: list[str]) -> str:
+    if re.search(r"(?i)(command|cmd)s?$", name) and "enum" not in schema:
+        return "command"
+    if all(re.match(r"(?i)https?://", value) for value in values):
+        return "url"
+    if all(
+        re.search(r"[\w.+-]@[\w-]+\.\w", value) and len(value.split()) <= 3 * value.count("@")
+        for value in values
+    ):
+        return "email"
+    has_slash = any(re.search(r"[/\\.]", value) for value in values)
+    return "path" if has_slash and is_path(name, schema) else "text"
+
+
+def _patterns(kind: str, name: str, schema: dict[str, Any], values: list[str]) -> list[str]:
+    if len(values) < patterns.FEWEST_VALUES:
+        return []
+    if kind == "text":
+        return patterns.words(name, values, schema)
+    if kind == "command":
+        return patterns.programs(values)
+    return patterns.hosts(values) if kind == "url" else patterns.mail_domains(values)

@@ -1,0 +1,121 @@
+"""`activity` and `suggest`."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from ..answers.activity.entry import OUTCOMES
+from ..answers.activity.export import EXPORTS
+from ..base.jsondata import JsonText
+from ..base.text import dump_yaml
+from ..base.words import counted
+from ..client.operations.activity import MOST_ROWS
+from ..client.operations.operation import Json
+from ..store.activity import trimming
+from ..store.activity.reading import Filter
+from ..store.activity.tables import SINCE
+from .backends import operate
+from .options import database_option, json_option, open_database, options
+from .output import say, show_document, show_json, show_table
+
+ROWS_IN_A_TABLE = 50
+
+filters = options(
+    *(click.option(f"--{name}", metavar="NAME") for name in ("profile", "tool", "caller")),
+    click.option("--run", metavar="ID"),
+    click.option("--since", metavar="WHEN", help="A span such as 12h or 7d, or an ISO date or time (UTC)."),
+    click.option("--until", metavar="WHEN"),
+)
+
+
+@click.group(invoke_without_command=True)
+@filters
+@click.option("--outcome", type=click.Choice(OUTCOMES))
+@click.option("--refused", is_flag=True, help="The same as --outcome refused.")
+@click.option(
+    "--limit", type=click.IntRange(1), metavar="N", help="Only the latest N rows. A table shows 50."
+)
+@click.option(
+    "--format", type=click.Choice(list(EXPORTS)), help="Print CSV, or one JSON object on each line."
+)
+@json_option
+@database_option
+@click.pass_context
+def activity(
+    context: click.Context,
+    /,
+    refused: bool,
+    limit: int | None,
+    format: str | None,
+    as_json: bool,
+    **wanted: Any,
+) -> None:
+    """List what runtimes asked, newest first."""
+    if context.invoked_subcommand:
+        if refused or limit or any(wanted.values()):  # they would be ignored, and everything erased
+            raise click.UsageError(f"Put the filters after `{context.invoked_subcommand}`.")
+        return
+    wanted["outcome"] = "refused" if refused else wanted["outcome"]
+    rows = _rows(wanted, limit or (sys.maxsize if as_json or format else ROWS_IN_A_TABLE))
+    if format:
+        for line in EXPORTS[format](rows):
+            show_document(line.replace("\r\n", "\n"))
+    elif as_json:
+        show_json(list(rows))
+    elif table := [_cells(row) for row in rows]:
+        show_table([("TIME (UTC)", "CALLER", "PROFILE", "TOOL", "ACTION", "TIMES", "WHY"), *table])
+    else:
+        say("No decision matches.")
+
+
+def _rows(wanted: Json, limit: int) -> Iterator[Json]:
+    before = None
+    while limit:
+        page = operate("activity", **wanted, limit=min(limit, MOST_ROWS), before=before)
+        if page["dropped"] and before is None:
+            say(f"Dropped from the record in this time: {counted(page['dropped'], 'decision')}.", fg="yellow")
+        yield from page["rows"]
+        before = page["next"]
+        limit = 0 if before is None else limit - len(page["rows"])
+
+
+def _cells(row: Json) -> tuple[str, ...]:
+    why = [*row["reasons"], *(f"(watched: {code})" for code in row["watched"])]
+    why += [JsonText.of(row["arguments"])[:80]] if row["arguments"] else []
+    who = row["time"][:19].replace("T", " "), row["caller"], row["profile"] or "(a context)"
+    what = row["tool"] or "(resolve)", row.get("approval") or row["action"] or ""
+    return *who, *what, str(row["count"]), " ".join(why)
+
+
+@activity.command()
+@filters
+@click.option("--all", "everything", is_flag=True, help="Needed when no filter is given.")
+@database_option
+def erase(everything: bool, **wanted: Any) -> None:
+    """Erase recorded decisions, for good."""
+    if everything == any(value is not None for value in wanted.values()):
+        raise click.UsageError("Give some filters, or else --all.")
+    database = open_database()
+    with database.reading(since=SINCE) as connection:
+        which = [] if everything else Filter.parse(wanted).conditions(connection)
+    say(f"Erased {counted(trimming.erase(database, *which), 'decision')}.")
+
+
+@click.command()
+@click.argument("profile")
+@click.option("--since", metavar="WHEN", default="30d", show_default=True, help="How far back to look.")
+@json_option
+@database_option
+def suggest(profile: str, since: str, as_json: bool) -> None:
+    """Print a document for `apply` that narrows a profile to what its runs did."""
+    found = operate("suggest", profile=profile, since=since)
+    for sentence in found["evidence"]:
+        say(sentence)
+    if found["document"] is None:
+        sys.exit(1)
+    if as_json:
+        show_json(found["document"])
+    else:
+        show_document(dump_yaml(found["document"]))

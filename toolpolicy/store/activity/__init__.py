@@ -1,0 +1,1 @@
+"""The record of what runtimes asked, in the database."""

@@ -1,0 +1,156 @@
+"""Finding recorded decisions. Each query reads a bounded number of rows, however many there are."""
+
+from collections.abc import Iterator
+from time import time
+from typing import Annotated, Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
+
+from ...answers.activity.entry import OUTCOMES, Entry
+from ...answers.activity.question import Question
+from ...base.errors import Problem, UnknownRecordError
+from ...base.fields import Model, Name, Text, key_of, one_of
+from ...base.times import moment
+from .. import past_names
+from ..sql.database import Database
+from ..sql.versions import exists
+from .tables import SINCE, activity, requests, totals, uses
+from .totals import DROPPED, HOUR
+
+Condition = ColumnElement[bool]
+c = activity.c
+
+
+class Filter(Model):
+    """Which decisions. `since` and `until` are spans such as `12h`, or ISO times."""
+
+    profile: Name | None = None
+    tool: Name | None = None
+    caller: Name | None = None
+    run: Name | None = None
+    outcome: Annotated[str, one_of(*OUTCOMES)] | None = None
+    since: Text | None = None
+    until: Text | None = None
+
+    @property
+    def span(self) -> tuple[float, float]:
+        start = moment(self.since, "since").timestamp() if self.since else 0
+        return start, moment(self.until, "until").timestamp() if self.until else time() + HOUR
+
+    def conditions(self, connection: Connection) -> list[Condition]:
+        found = [*self.shared_with(activity, connection), c.at.between(*self.span)]
+        found += [c.tool == self.tool] if self.tool else []
+        # A partial index is used only when the query repeats its condition.
+        found += [c.run == self.run, text("run != ''")] if self.run else []  # type: ignore[list-item]
+        found += [text("outcome != 'allowed'")] if self.outcome not in (None, "allowed") else []  # type: ignore[list-item]
+        return found + ([c.outcome == self.outcome] if self.outcome else [])
+
+    def shared_with(self, table: Table, connection: Connection) -> list[Condition]:
+        """The conditions that the sums by the hour can meet too."""
+        found = [table.c.caller == self.caller] if self.caller else []
+        return found + ([table.c.profile.in_(_names_of(connection, self.profile))] if self.profile else [])
+
+
+def _names_of(connection: Connection, profile: str) -> list[str]:
+    """As they were recorded: in any letter case, and from before a rename."""
+    keys = past_names.lineage(connection, "profile", profile)
+    return [name for name in connection.scalars(select(totals.c.profile).distinct()) if key_of(name) in keys]
+
+
+class Row(NamedTuple):
+    id: int
+    at: float
+    times: int
+    entry: Entry
+
+    @property
+    def question(self) -> Question:
+        return Question(self.entry.profile, self.entry.request, self.entry.tool, self.entry.arguments)
+
+    def to_dict(self, *, values: bool) -> dict[str, Any]:
+        return self.entry.to_dict(self.at, self.times, values=values)
+
+
+def is_readable(connection: Connection) -> bool:
+    """False before `db upgrade`, and for a Postgres role that may read only the policy."""
+    if not exists(connection, activity):
+        return False
+    may_read = select(func.has_table_privilege(activity.name, "SELECT"))
+    return connection.dialect.name == "sqlite" or bool(connection.scalar(may_read))
+
+
+def _newest(which: list[Condition], limit: int, *columns: Any) -> Select[Any]:
+    return select(*columns).where(*which).order_by(c.at.desc(), c.id.desc()).limit(limit)
+
+
+def find(connection: Connection, which: list[Condition], limit: int, before: int | None = None) -> list[Row]:
+    """Newest first. `before` is the id of the last row of the previous page."""
+    if before is not None:
+        at = select(c.at).where(c.id == before).scalar_subquery().correlate(None)
+        which = [*which, c.at <= at, tuple_(c.at, c.id) < tuple_(at, before)]
+    found = _newest(which, limit, activity).subquery()
+    columns = (func.coalesce(requests.c.request, "") if f == "request" else found.c[f] for f in Entry._fields)
+    query = select(found.c.id, found.c.at, found.c["count"], *columns)
+    query = query.outerjoin(requests, requests.c.key == found.c.request)
+    rows = connection.execute(query.order_by(found.c.at.desc(), found.c.id.desc()))
+    return [Row(id, at, count, Entry(*rest)) for id, at, count, *rest in rows]
+
+
+def get(connection: Connection, id: int) -> Row:
+    if found := find(connection, [c.id == min(id, 2**62)], 1):
+        return found[0]
+    raise UnknownRecordError(Problem("", "That decision is no longer on record."))
+
+
+def every(database: Database, wanted: Filter) -> Iterator[Row]:
+    """Page by page, so that a long export holds no transaction open."""
+    before = None
+    while True:
+        with database.reading(since=SINCE) as connection:
+            rows = find(connection, wanted.conditions(connection), 5_000, before)
+        if not rows:
+            return
+        yield from rows
+        before = rows[-1].id
+
+
+def questions(connection: Connection, which: list[Condition], most_rows: int) -> tuple[list[Question], bool]:
+    """The distinct questions in the newest rows, newest first, and whether those were all the rows."""
+    rows = _newest(
+        which, most_rows + 1, c.at, c["count"], c.profile, c.request, c.tool, c.arguments
+    ).subquery()
+    same = (rows.c.profile, rows.c.request, rows.c.tool, rows.c.arguments)
+    sums = (func.sum(rows.c["count"]), func.max(rows.c.at), func.count())
+    found = connection.execute(select(*same, *sums).group_by(*same).order_by(sums[1].desc())).all()
+    keys = select(rows.c.request).where(rows.c.request != "")
+    texts = {"": ""}
+    if any(row.request for row in found):
+        texts |= {
+            row.key: row.request
+            for row in connection.execute(select(requests).where(requests.c.key.in_(keys)))
+        }
+    asked = [
+        Question(name, texts[key], tool, given, int(count), at)
+        for name, key, tool, given, count, at, _ in found
+    ]
+    return asked, sum(row[-1] for row in found) <= most_rows
+
+
+def dropped(connection: Connection, wanted: Filter) -> int:
+    start, end = wanted.span
+    which = [*wanted.shared_with(totals, connection), totals.c.last_at >= start, totals.c.at <= end]
+    return int(
+        connection.scalar(select(func.sum(totals.c["count"])).where(totals.c.outcome == DROPPED, *which)) or 0
+    )
+
+
+def last_used(connection: Connection, profile: str | None = None) -> dict[str, float]:
+    """When each tool last had a call that was not refused, in one profile's runs or in any."""
+    which = [uses.c.profile.in_(_names_of(connection, profile))] if profile else []
+    query = select(uses.c.tool, func.max(uses.c.at)).where(*which).group_by(uses.c.tool)
+    return dict(connection.execute(query).all())
+
+
+def last_seen(connection: Connection) -> dict[str, float]:
+    query = select(totals.c.caller, func.max(totals.c.last_at)).group_by(totals.c.caller)
+    return dict(connection.execute(query).all())

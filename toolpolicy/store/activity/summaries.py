@@ -1,0 +1,83 @@
+"""The activity in brief: counts over time, and the commonest refusals."""
+
+from collections import Counter
+from time import time
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, text
+
+from ...answers.activity.entry import CALL_OUTCOMES
+from .reading import Filter, Row, c, find
+from .tables import totals
+from .totals import HOUR
+
+MOST_BARS = 48
+MOST_ROWS_CHARTED = 20_000
+MOST_ROWS_RANKED = 2_000
+_WIDTHS = (60, 300, 900, HOUR, 2 * HOUR, 4 * HOUR, 6 * HOUR, 12 * HOUR, 24 * HOUR)
+
+
+class Chart(NamedTuple):
+    width: float  # of one bar, in seconds
+    bars: dict[float, Counter[str]]  # the calls that begin in each, by outcome
+    complete: bool
+
+    @property
+    def tallest(self) -> int:
+        return max(counts.total() for counts in self.bars.values())
+
+
+def chart(connection: Connection, wanted: Filter) -> Chart:
+    start, end = wanted.span
+    end = min(end, time())
+    start = min(start, end)
+    width = next(
+        (w for w in _WIDTHS if w * MOST_BARS >= end - start), (end - start) // MOST_BARS // HOUR * HOUR + HOUR
+    )
+    bars: dict[float, Counter[str]] = {
+        n * width: Counter() for n in range(int(start // width), int(end // width) + 1)
+    }
+    by_the_hour = width >= HOUR and not (wanted.tool or wanted.run)
+    if by_the_hour:
+        which = [*wanted.shared_with(totals, connection), totals.c.last_at >= start, totals.c.at <= end]
+        query = select(totals.c.at, totals.c.outcome, totals.c["count"]).where(*which)
+    else:
+        query = select(c.at, c.outcome, c["count"]).where(*wanted.conditions(connection))
+        query = query.order_by(c.at.desc()).limit(MOST_ROWS_CHARTED)
+    rows = connection.execute(query).all()
+    for at, outcome, count in rows:
+        if outcome in CALL_OUTCOMES and wanted.outcome in (None, outcome) and at // width * width in bars:
+            bars[at // width * width][outcome] += count
+    return Chart(width, bars, by_the_hour or len(rows) < MOST_ROWS_CHARTED)
+
+
+class Ranked(NamedTuple):
+    """The latest of some calls that were alike, and how many there were."""
+
+    latest: Row
+    times: int
+
+
+def top_refusals(connection: Connection) -> list[Ranked]:
+    return _ranked(
+        find(connection, Filter(outcome="refused", since="7d").conditions(connection), MOST_ROWS_RANKED)
+    )
+
+
+def watched(connection: Connection, guardrail: str | None = None) -> list[Ranked]:
+    """The calls that watching guardrails would have stopped, or one guardrail would."""
+    which = [*Filter(since="7d").conditions(connection), text("watched != ''"), c.outcome.in_(CALL_OUTCOMES)]
+    which += [c.watched.contains(guardrail, autoescape=True)] if guardrail else []
+    rows = find(connection, which, MOST_ROWS_RANKED)  # type: ignore[arg-type]
+    own = [row for row in rows if not guardrail or guardrail in (name for _, name in row.entry.watchers)]
+    return _ranked(own, by_values=bool(guardrail))
+
+
+def _ranked(rows: list[Row], *, by_values: bool = False) -> list[Ranked]:
+    groups: dict[object, Ranked] = {}
+    for row in rows:
+        entry = row.entry
+        key = (entry.profile, entry.tool, entry.reasons, entry.watched, by_values and entry.arguments)
+        latest, times = groups.get(key, (row, 0))
+        groups[key] = Ranked(latest, times + row.times)
+    return sorted(groups.values(), key=lambda group: -group.times)

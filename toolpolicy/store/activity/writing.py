@@ -1,0 +1,106 @@
+"""Storing a batch of decisions."""
+
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import chain
+from time import monotonic, time
+from typing import Any
+
+from pydantic_core import to_json
+from sqlalchemy import Connection, text
+
+from ...answers.activity.entry import Entry
+from ...base.errors import DatabaseUnavailableError
+from ..sql.database import Database
+from .buffer import Batch
+from .totals import DROPPED, Totals, changing
+from .trimming import Limits, trim
+
+ROW_BYTES = 250  # a row and its index entries, besides its arguments and its context
+_TRIM_EVERY = 10  # seconds
+_COLUMNS = ("at", "count", "size", *Entry._fields)
+_TYPES = {"at": "float8", "count": "int", "size": "int", "revision": "int"}
+_INSERT = f"INSERT INTO activity ({', '.join(_COLUMNS)})"
+_FROM_JSON = ", ".join(f"(r->>{n})::{_TYPES.get(name, 'text')}" for n, name in enumerate(_COLUMNS))
+_ADD_REQUEST = text(
+    "INSERT INTO activity_requests (key, request) VALUES (:key, :request) ON CONFLICT DO NOTHING"
+)
+_ADD_USE = text(
+    "INSERT INTO activity_uses (profile, tool, at) VALUES (:profile, :tool, :at)"
+    " ON CONFLICT (profile, tool) DO UPDATE SET at = excluded.at WHERE excluded.at > activity_uses.at"
+)
+
+
+class Tables:
+    """Where a buffer's batches go: one transaction each, and now and then a trim."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._limits = Limits.from_environment()
+        self._trim_at = 0.0
+        self._in_doubt: tuple[Batch, str] | None = None
+
+    def write(self, batch: Batch) -> None:
+        with changing(self._database) as connection:
+            if not self._was_committed(connection, batch):
+                store(connection, batch)
+        self._in_doubt = None
+        if monotonic() >= self._trim_at:
+            with suppress(DatabaseUnavailableError):  # the batch is stored, and must not be given again
+                finished = trim(self._database, self._limits)
+                self._trim_at = monotonic() + _TRIM_EVERY * finished
+
+    def _was_committed(self, connection: Connection, batch: Batch) -> bool:
+        """Postgres may have committed the last try at this batch, and then lost the connection."""
+        if self._database.is_sqlite:
+            return False
+        earlier = self._in_doubt[1] if self._in_doubt and self._in_doubt[0] is batch else "0"
+        status, this = connection.exec_driver_sql(
+            f"SELECT CASE WHEN {earlier} BETWEEN 1 AND txid_current() THEN txid_status({earlier}) END,"
+            " txid_current()"
+        ).one()
+        if status != "committed":
+            self._in_doubt = (batch, str(this))
+        return bool(status == "committed")
+
+
+def store(connection: Connection, batch: Batch) -> None:
+    rows: list[tuple[Any, ...]] = []
+    keys: dict[str, str] = {}
+    used: dict[tuple[str, str], float] = {}
+    totals = Totals()
+    for entry, at, count in batch.rows:
+        size = ROW_BYTES + len(entry.arguments or "")
+        if request := entry.request:
+            if request not in keys:
+                keys[request] = blake2b(request.encode(), digest_size=12).hexdigest()
+                size += len(request)
+            rows.append((at, count, size, *entry[:3], keys[request], *entry[4:]))
+        else:
+            rows.append((at, count, size, *entry))
+        totals.add(at, entry.caller, entry.profile, entry.outcome, count, size)
+        if entry.outcome in ("allowed", "asked"):
+            used[entry.profile, entry.tool] = at
+    for (caller, profile), count in batch.dropped.items():
+        totals.add(time(), caller, profile, DROPPED, count)
+    _insert(connection, rows)
+    totals.save(connection)
+    if keys:
+        connection.execute(_ADD_REQUEST, [{"key": key, "request": request} for request, key in keys.items()])
+    if used:
+        connection.execute(_ADD_USE, [{"profile": p, "tool": t, "at": at} for (p, t), at in used.items()])
+
+
+def _insert(connection: Connection, rows: list[tuple[Any, ...]]) -> None:
+    """Many rows to a statement: with one each, this thread would fight the deciding ones for the GIL."""
+    if connection.dialect.name != "sqlite":
+        statement = text(
+            f"{_INSERT} SELECT {_FROM_JSON} FROM jsonb_array_elements(CAST(:rows AS jsonb)) AS r"
+        )
+        connection.execute(statement, {"rows": to_json(rows).decode()})
+        return
+    marks = f"({','.join('?' * len(_COLUMNS))})"
+    for start in range(0, len(rows), 100):
+        some = rows[start : start + 100]
+        values = ",".join([marks] * len(some))
+        connection.exec_driver_sql(f"{_INSERT} VALUES {values}", tuple(chain.from_iterable(some)))

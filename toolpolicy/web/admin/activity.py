@@ -1,0 +1,81 @@
+"""The activity: what runtimes asked, and why each got its answer."""
+
+from typing import Any
+
+from flask import Response, request
+from flask_admin import expose
+
+from ...answers.activity.entry import OUTCOMES
+from ...answers.activity.export import EXPORTS
+from ...policy.model.context import Context
+from ...policy.model.records import Profile
+from ...store.activity import reading, summaries
+from ...store.activity.reading import Filter
+from ...store.activity.tables import SINCE
+from ..access import needs
+from ..state import can, reader, recorded, snapshot
+from .downloads import download
+from .view import View
+from .what_if import WhatIf
+
+ROWS_ON_A_PAGE = 50
+STEPS_OF_A_RUN = 300
+
+
+def _wanted() -> Filter:
+    given = {key: request.args.get(key, "").strip() or None for key in Filter.model_fields}
+    return Filter.parse(given | {"since": given["since"] or ("30d" if given["run"] else "7d")})
+
+
+class ActivityView(View):
+    @expose("/")
+    @needs("viewer")
+    def index(self) -> str:
+        wanted = _wanted()
+        size, before = STEPS_OF_A_RUN if wanted.run else ROWS_ON_A_PAGE, request.args.get("before", type=int)
+
+        def read(connection: Any) -> dict[str, Any]:
+            rows = reading.find(
+                connection, wanted.conditions(connection), size + 1, before and before % 2**62
+            )
+            return {
+                "rows": rows[:size][:: -1 if wanted.run else 1],
+                "next": rows[size - 1].id if len(rows) > size else None,
+                "chart": summaries.chart(connection, wanted),
+                "dropped": reading.dropped(connection, wanted),
+                "callers": sorted(reading.last_seen(connection))[:500],
+            }
+
+        profiles = [profile.name for profile in snapshot().policy.sorted(Profile)]
+        shown = {"wanted": wanted, "outcomes": OUTCOMES, "profiles": profiles, **(recorded(read) or {})}
+        return self.render("activity/index.html", **shown)
+
+    @expose("/export")
+    @needs("viewer")
+    def export(self) -> Response:
+        format, values, wanted = "jsonl" if "jsonl" in request.args else "csv", can("editor"), _wanted()
+        with reader().database.reading(since=SINCE) as connection:
+            wanted.conditions(connection)  # a mistake must be found before the download starts
+        rows = (row.to_dict(values=values) for row in reading.every(reader().database, wanted))
+        return download(f"activity.{format}", EXPORTS[format](rows))
+
+    @expose("/<int:id>")
+    @needs("viewer")
+    def decision(self, id: int) -> str:
+        with reader().database.reading(since=SINCE) as connection:
+            row = reading.get(connection, id)
+        question, now = row.question, snapshot()
+        then = reader().at(min(row.entry.revision, now.revision))
+        today = question.decide(now.policy)
+        context = question.asked.get("context")
+        shown = {
+            "row": row,
+            "question": question,
+            "then": question.reasons(question.decide(then.policy), values=can("editor")),
+            "today": today,
+            "outlook": question.outlook(today) if question.tool else None,
+            "reasons_today": question.reasons(today, values=can("editor")),
+            "verdict": today.verdict(question.tool) if today and question.tool else None,
+            "what_if": None if context is None else WhatIf(Context.parse(context)),
+        }
+        return self.render("activity/decision.html", **shown)
