@@ -6,7 +6,7 @@ BIN := .venv/bin
 run: .venv/installed-postgres-mcp  ## Serve the demo on SQLite
 	$(BIN)/toolpolicy serve --demo
 
-test: .venv/installed-dev
+test: .venv/installed-dev tests/node/node_modules
 	$(BIN)/pytest -n 2 $(PYTEST_ARGS)
 
 check: .venv/installed-dev
@@ -20,6 +20,10 @@ bench: .venv/installed-bench
 
 screenshots: .venv/installed-dev  ## Remake the pictures in docs/images
 	$(BIN)/python -m tests.screenshots
+
+# Without npm, the tests that need these are skipped.
+tests/node/node_modules: tests/node/package.json
+	-cd tests/node && npm install --silent --no-package-lock --no-audit --ignore-scripts && touch node_modules
 
 comma := ,
 .venv/installed-%: pyproject.toml

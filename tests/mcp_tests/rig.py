@@ -13,10 +13,10 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.shared.memory import create_client_server_memory_streams
 
+from toolpolicy.client.local import LocalDoor
 from toolpolicy.formats.servers import read_servers
+from toolpolicy.mcp.backstage import Backstage
 from toolpolicy.mcp.gateway import Gateway
-from toolpolicy.store.reader import Reader
-from toolpolicy.store.sql.database import Database
 
 OLD, NEW = "2025-11-25", "2026-07-28"
 PATIENCE = 40  # seconds before a test gives up waiting
@@ -154,15 +154,16 @@ class Rig:
         @asynccontextmanager
         async def transport():
             servers = read_servers({"mcpServers": self.entries}, {}).servers
-            database = Database(self.url)
-            gateway = Gateway(Reader(database), "agent", servers, "servers.json", seconds, self.log.append)
+            door = LocalDoor(self.url, 10, 0, "gateway")
+            backstage = Backstage(servers, "servers.json", seconds, self.log.append)
             try:
                 async with create_client_server_memory_streams() as ends, anyio.create_task_group() as tasks:
-                    tasks.start_soon(gateway.serve, *ends[1])
+                    tasks.start_soon(backstage.run)
+                    tasks.start_soon(Gateway(door, "agent", backstage, self.log.append).serve, *ends[1])
                     yield ends[0]
                     tasks.cancel_scope.cancel()
             finally:
-                database.close()
+                door.close()
 
         return Agent().connected(transport(), revision, **options)
 
@@ -172,10 +173,10 @@ class Rig:
         return [sys.executable, "-m", "toolpolicy", *arguments]
 
     @asynccontextmanager
-    async def gateway_process(self, revision):
+    async def gateway_process(self, revision, **env):
         program, *arguments = self.command
         with (self.folder / "gateway.log").open("w") as log:
-            transport = stdio_client(StdioServerParameters(command=program, args=arguments), log)
+            transport = stdio_client(StdioServerParameters(command=program, args=arguments, env=env), log)
             async with Agent().connected(transport, revision) as agent:
                 yield agent
         self.log = [line.partition(" ")[2] for line in Path(log.name).read_text().splitlines()]

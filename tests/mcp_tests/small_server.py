@@ -30,7 +30,7 @@ def announce(*_):
         send(method="notifications/tools/list_changed", params=params)
 
 
-def call(params):
+def call(params, request_id):
     """The arguments say what to do."""
     arguments = params.get("arguments") or {}
     print("called with", arguments, file=sys.stderr, flush=True)
@@ -42,6 +42,10 @@ def call(params):
         os._exit(3)
     if arguments.get("freeze"):
         time.sleep(60)
+    while "until" in arguments and not Path(arguments["until"]).exists():
+        time.sleep(0.02)
+    if "raw" in arguments:
+        return print(arguments["raw"].replace("ID", json.dumps(request_id)), flush=True)
     if arguments.get("wait"):
         return None
     if "error" in arguments:
@@ -67,9 +71,13 @@ def answer(plan, request):
         if "list_error" in plan:
             return {"error": {"code": -32000, "message": plan["list_error"]}}
         pages = plan.get("pages", {"first": {"tools": plan["tools"]}})
-        return {"result": pages[params.get("cursor", "first")]}
+        if (cursor := params.get("cursor", "first")) not in pages:
+            return {"error": {"code": -32602, "message": "No such cursor"}}
+        return {"result": pages[cursor]}
     return (
-        call(params) if method == "tools/call" else {"error": {"code": -32601, "message": "No such method"}}
+        call(params, request["id"])
+        if method == "tools/call"
+        else {"error": {"code": -32601, "message": "No such method"}}
     )
 
 

@@ -4,7 +4,7 @@ import anyio
 import pytest
 from mcp import MCPError
 
-from toolpolicy.mcp import upstream, view
+from toolpolicy.mcp import backstage, upstream, view
 
 from .rig import OLD, is_running, text_of, tool, until
 
@@ -45,7 +45,7 @@ async def test_a_slow_start_delays_no_other_server_and_its_tools_are_announced(r
     rig.server("quick", tool("read"))
     await rig.set_up()
     slow.change(wait_for=str(rig.folder / "go"))
-    monkeypatch.setattr(view, "WAIT_FOR_STARTS", 0.1)
+    monkeypatch.setattr(backstage, "WAIT_FOR_STARTS", 0.1)
 
     async with rig.gateway() as agent:
         try:
@@ -88,7 +88,9 @@ async def test_a_hung_server_holds_up_only_its_own_calls_and_is_replaced_when_th
             await until(lambda: stuck.calls)
             pid = stuck.heard("start")[-1]["pids"][0]
             assert text_of(await agent.call("read")) == "read"
-            assert "did not answer within 1.5 s" in text_of(await agent.call("think"))
+            with anyio.move_on_after(2) as waiting:
+                await agent.call("think")
+            assert waiting.cancelled_caught  # it waits its turn, as it would with no gateway
             assert is_running(pid)
             tasks.cancel_scope.cancel()
         await until(lambda: len(rig.logged("server stuck is up")) == 2)

@@ -45,7 +45,7 @@ async def test_a_tool_has_its_projected_name_and_definition_and_the_original_is_
         await agent.call("look", {"id": None})
         assert (await refusal(agent, long))[0] == (await refusal(agent, "read"))[0] == -32602
 
-    assert len(mended.name) == 64 and "." not in mended.name
+    assert len(mended.name) == 52 and "." not in mended.name
     assert (ours.name, ours.description, ours.input_schema) == ("look", "Ours.", {**schema, "type": "object"})
     assert (listed.cache_scope, listed.ttl_ms) == ("private", 0)
     assert server.calls == [(long, None), ("read", {"id": None})]
@@ -149,7 +149,8 @@ async def test_an_announced_change_of_definition_withholds_the_tool_until_it_is_
     ],
     ids=["hints", "schema", "gone"],
 )
-async def test_a_change_that_is_not_announced_stops_the_very_next_call(rig, tools):
+async def test_a_change_that_is_not_announced_stops_calls_once_the_list_is_old(rig, tools, monkeypatch):
+    monkeypatch.setattr("toolpolicy.mcp.upstream.OLDEST_LIST", 0)
     server = rig.server("notes", tool("read"), revision=OLD)
     await rig.set_up()
 

@@ -51,12 +51,17 @@ class Door:
 
     def resolve(self, request: Request) -> ToolSet:
         snapshot, decision, reusable = self._decide(request)
-        tools: ToolSet | None = snapshot.answers.get(decision) if reusable else None
+        key = (decision, self._profiles is None)
+        tools: ToolSet | None = snapshot.answers.get(key) if reusable else None
         if tools is None:
-            tools = telling.tool_set(snapshot, decision)
+            tools = self._tool_set(snapshot, decision, request)
             if reusable:
-                _keep(snapshot, decision, tools)
+                _keep(snapshot, key, tools)
         self._note(snapshot, request, decision, None)
+        return tools
+
+    def _tool_set(self, snapshot: Snapshot, decision: Decision, request: Request) -> ToolSet:
+        tools = telling.tool_set(snapshot, decision)
         return tools if self._profiles is None else scope.discreet(tools, request)
 
     def explain(self, request: Request) -> Explanation:

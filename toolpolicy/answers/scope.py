@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..base.errors import AccessDeniedError
 from ..base.fields import key_of
+from ..base.lazy import lazy
 from ..formats.tool import Tool
 from ..policy.decide.notices import Notice
 from ..policy.decide.reasons import Reason
@@ -46,7 +47,7 @@ class _Discreet:
             sorted(spelt.get(name.lower(), name) for name in whole.missing_required)
         )
 
-    @property
+    @lazy
     def tools(self) -> tuple[Tool, ...]:
         return tuple(self._whole)
 

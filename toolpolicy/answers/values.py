@@ -87,7 +87,9 @@ class ToolSet:
         return self.revision, self.names, _Given(tuple(self), self.missing_required, self.warnings)
 
     def __eq__(self, other: object) -> bool:
-        return self._fields() == other._fields() if isinstance(other, ToolSet) else NotImplemented
+        if not isinstance(other, ToolSet):
+            return NotImplemented
+        return self is other or self._fields() == other._fields()
 
     def __hash__(self) -> int:
         return hash((self.revision, self.names))

@@ -1,17 +1,29 @@
-"""`gateway`, and what it shares with an `import` of servers."""
+"""`gateway`."""
 
 import os
+import signal
+from collections.abc import Awaitable, Callable
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ..answers.door import Door
 from ..base.errors import ToolPolicyError, invalid
-from ..policy.decide.request import profile_request
-from .options import database_option, open_reader
+from ..formats.servers import ServerList
+from ..policy.decide.request import Request
+from ..store.activity.recorder import Recorder
+from .backends import open_resolver
+from .listening import listen, url_at
+from .options import database_option, open_reader, record_option
 from .output import say
-from .server_files import require_mcp, servers_from, timeout_option
+from .server_files import project_option, require_mcp, servers_from, timeout_option
+
+if TYPE_CHECKING:
+    from ..mcp.backstage import Backstage
+
+Serve = Callable[[], Awaitable[None]]
 
 
 def _log(text: str) -> None:
@@ -19,32 +31,95 @@ def _log(text: str) -> None:
 
 
 @click.command()
-@click.argument("profile")
+@click.argument("profile", required=False)
 @click.option("--servers", "file", required=True, metavar="FILE", help="An MCP client's list of servers.")
+@click.option("--http", is_flag=True, help="Serve every profile at /mcp/PROFILE, to callers with a token.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="With --http.")
+@click.option("--port", type=click.IntRange(1, 65535), default=8001, show_default=True, help="With --http.")
+@click.option(
+    "--origin", "origins", multiple=True, metavar="URL", help="A web page's origin that may use it."
+)
+@project_option
 @timeout_option
+@record_option
 @database_option
-def gateway(profile: str, file: str, seconds: float) -> None:
+def gateway(
+    profile: str | None,
+    file: str,
+    http: bool,
+    host: str,
+    port: int,
+    origins: tuple[str, ...],
+    project: str | None,
+    seconds: float,
+    record: bool,
+) -> None:
     """Be an MCP server that offers only a profile's tools.
 
-    It talks to its client on standard input and output, and logs each decision to standard error.
+    With PROFILE it talks to one client on standard input and output. It logs each decision to standard error.
     """
+    if http == (profile is not None):
+        raise click.UsageError(
+            "Give PROFILE, or else --http, where each client names its profile in the URL."
+        )
     require_mcp()
     import anyio
 
-    from ..mcp.gateway import Gateway
+    from ..mcp.backstage import Backstage
     from ..mcp.transport import NESTED
 
     if NESTED in os.environ:
         raise ToolPolicyError("A gateway cannot be one of toolpolicy's own servers. Take it out of the file.")
     if file == "-":
         raise invalid("--servers", "must be a file, because standard input carries the protocol")
-    found = servers_from(file)
-    reader = open_reader()
-    Door(reader.at).resolve(profile_request(profile))  # a mistake is reported before any server starts
+    found = servers_from(file, project)
+
+    def backstage() -> Backstage:
+        _say_what_is_left_out(found)
+        return Backstage(found.servers, str(Path(file).absolute()), seconds, _log)
+
+    # A mistake is reported before any server starts.
+    if profile is None:
+        anyio.run(_for_a_team(backstage, host, port, origins, record))
+    else:
+        anyio.run(_for_one_client(backstage, profile, record))
+
+
+def _say_what_is_left_out(found: ServerList) -> None:
+    for note in found.notes:
+        _log(note)
     for source, why in found.skipped.items():
         _log(f"server {source} is skipped: {why}")
 
-    async def serve() -> None:
-        await Gateway(reader, profile, found.servers, str(Path(file).absolute()), seconds, _log).serve_stdio()
 
-    anyio.run(serve)
+def _for_one_client(backstage: Callable[[], "Backstage"], profile: str, record: bool) -> Serve:
+    from ..mcp.gateway import Gateway
+    from ..mcp.stdio import serve_stdio
+
+    door = open_resolver(record=record, caller="gateway")._door
+    door.resolve(Request.parse({"profile": profile, "record": False}))
+
+    async def serve() -> None:
+        shared = backstage()
+        await serve_stdio(Gateway(door, profile, shared, _log), shared, door.close)
+
+    return serve
+
+
+def _for_a_team(
+    backstage: Callable[[], "Backstage"], host: str, port: int, origins: tuple[str, ...], record: bool
+) -> Serve:
+    from ..mcp.service import Service
+
+    reader, context = open_reader(), click.get_current_context()
+    reader.current()
+    listener = context.with_resource(listen(host, port))
+    recorder = context.with_resource(closing(Recorder(reader.database))) if record else None
+    for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises it again once it has stopped
+        signal.signal(number, lambda *_: None)
+
+    async def serve() -> None:
+        _log(f"the gateway is at {url_at(host, port)}mcp/PROFILE")
+        await Service(reader, recorder, backstage(), origins).run(listener)
+
+    return serve

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import socket
 
 import click
 
@@ -12,6 +11,7 @@ from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.versions import SCHEMA_VERSION
 from . import demo as the_demo
+from .listening import listen, url_at
 from .options import database_option, database_target, open_database, record_option
 from .output import say
 
@@ -31,7 +31,9 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     from ..web import server  # Flask is slow to import, and no other command needs it
 
     proxies = server.trusted_proxies()
-    address = _free_address(host, port)
+    # Tried first, since granian would share the port with whatever else has it open for sharing.
+    with listen(host, port) as trial:
+        address = trial.getsockname()[0]
     if log and log != "-" and (file := server.open_log(log)):
         file.close()
     database = open_database()
@@ -43,7 +45,7 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     given = os.environ.get("TOOLPOLICY_ADMIN_PASSWORD")
     password = users.add_first_admin(database, given)  # last, so that no fault can lose a generated password
 
-    say(f"toolpolicy is at http://{f'[{host}]' if ':' in host else host}:{port}/", bold=True)
+    say(f"toolpolicy is at {url_at(host, port)}", bold=True)
     say(f"  Database: {database.name}")
     if backup:
         say(f"  Upgraded the demo's database. It was first backed up to {backup}")
@@ -60,16 +62,3 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
         say("  Loaded the demo." if loaded else "  The database is not empty, so the demo was not loaded.")
     database.close()
     server.run(database_target(), address, port, workers, proxies, record, log)
-
-
-def _free_address(host: str, port: int) -> str:
-    """granian shares a port with whatever else has it open for sharing, such as another toolpolicy."""
-    try:
-        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address[:2], family=family).close()
-    except (OSError, UnicodeError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
-        raise invalid(
-            "", f"cannot listen on {host}, port {port}: {cause}. Try another --host or --port."
-        ) from None
-    return str(address[0])

@@ -69,7 +69,7 @@ class Listing:
     partial: bool = False  # one page of several, so a tool that it lacks may still exist
     wordpress: bool = False
     remembered: bool = False  # from an earlier import, so it does not show that a tool is still offered
-    left_out: set[str] = field(default_factory=set)  # offered, but kept back by the client's file
+    left_out: set[str] = field(default_factory=set)  # by a live server, which still has them
     not_for_models: dict[str, str] = field(default_factory=dict)  # some of the offers' names, with why
     # Only where the source says which tools there are, by the name of their ability. Otherwise each is one.
     declared: dict[str, "Declared"] | None = None

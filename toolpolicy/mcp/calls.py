@@ -9,23 +9,23 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from ..answers.door import Door
-from ..base.errors import DatabaseUnavailableError, ToolPolicyError
+from ..answers.values import Check, ToolSet
+from ..base.errors import AccessDeniedError, DatabaseUnavailableError, ToolPolicyError
 from ..base.words import quoted
-from ..policy.decide.request import CheckRequest
 from ..policy.model.records import Origin
 from .approval import Approvals, Call, can_ask
-from .offering import Live, objection, origin_of
-from .transport import ServerError
+from .offering import objection, origin_of
+from .transport import RateLimitedError, ServerError, SessionLostError
 from .view import View
 
-DATABASE_AWAY = "The tool policy cannot be read at the moment, so no tool can be used."
+POLICY_AWAY = "The tool policy cannot be read at the moment, so no tool can be used."
+
+Params = types.CallToolRequestParams
 
 
 class _Grant(NamedTuple):
     origin: Origin
-    action: str
-    revision: int
+    check: Check
 
 
 class _RefusedError(Exception):
@@ -37,8 +37,18 @@ class _RefusedError(Exception):
         self.code = code
 
 
-def _not_run(name: str, cause: str) -> _RefusedError:
-    return _RefusedError(cause, f"{name} was not run: {cause}.")
+def _not_run(name: str, cause: str, check: Check | None = None) -> _RefusedError:
+    rules = [reason.message for reason in check.reasons if reason.code == "rule_failed"] if check else []
+    return _RefusedError(cause, " ".join([f"{name} was not run: {cause}.", *rules]))
+
+
+def _forbidden(check: Check, tools: ToolSet) -> _RefusedError:
+    """The model is told what to change in its arguments. The log gets only codes, which quote no value."""
+    for_log = f"{', '.join(reason.code for reason in check.reasons)} (revision {check.revision})"
+    if check.tool not in tools or tools[check.tool].action == "forbidden":
+        return _unknown(check.tool, for_log)
+    why = [reason.message for reason in check.reasons if reason.code != "needs_approval"]
+    return _RefusedError(for_log, " ".join([f"{check.tool} was not run.", *why]))
 
 
 def _unknown(name: str, for_log: str) -> _RefusedError:
@@ -57,73 +67,100 @@ class Calls:
         self._approvals = Approvals()
 
     async def handle(
-        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+        self, context: ServerRequestContext[Any], params: Params, run: str
     ) -> types.CallToolResult | types.InputRequiredResult:
-        name = params.name
         try:
-            grant = await self._admit(name)
-            call = Call(name, grant.origin, params.arguments)
-            approved = self._approvals.answer(call, params)
-            if approved is None and grant.action == "preview":
-                if not can_ask(context):
-                    cause = "it needs a person's approval, and this client cannot ask for it (no elicitation)"
-                    raise _not_run(name, cause)
-                self._log(f"asked about {quoted(name)} (revision {grant.revision})")
-                outcome = await self._approvals.ask(call, context)
-                if isinstance(outcome, types.InputRequiredResult):
-                    return outcome
-                if approved := outcome:
-                    grant = await self._admit(name)  # the person may have taken a long time
-                    if grant.origin != call.origin:
-                        raise _not_run(name, "its definition changed while it waited for approval")
-            if approved is False:
-                raise _not_run(name, "the call was not approved")
+            decided = await self._decide(context, params, run)
+            if isinstance(decided, types.InputRequiredResult):
+                return decided
+            try:
+                return await self._forward(decided.origin, params, context)
+            except SessionLostError:  # the call never ran, so it is judged and sent once more
+                self._unchanged(decided, again := await self._admit(params, record=False))
+                if again.check.action != "direct" and decided.check.action == "direct":
+                    raise _not_run(params.name, "it now needs a person's approval") from None
+                return await self._forward(again.origin, params, context)
+        except SessionLostError as error:
+            return _failed(f"{params.name} was not run: {error}.")
         except _RefusedError as refusal:
-            self._log(f"refused {quoted(name)}: {refusal}")
+            self._log(f"refused {quoted(params.name)}: {refusal}")
             if refusal.code is None:
                 return _failed(refusal.for_client)
             raise MCPError(refusal.code, refusal.for_client) from None
-        how = "approved, " if approved else ""
-        self._log(f"allowed {quoted(name)} ({how}server {call.origin.source}, revision {grant.revision})")
-        return await self._forward(call, context)
 
-    async def _admit(self, name: str) -> _Grant:
-        """A server is asked for its definition only of a tool that the policy allows.
-
-        That can take long, so the policy is read again afterwards and has the last word.
-        """
-        source = (await self._grant(name, None)).origin.source
-        try:
-            fingerprints = await self._view.upstreams[source].refresh()
-        except ServerError as error:
-            raise _not_run(name, f"the server {source} is unavailable: {error}") from None
-        return await self._grant(name, {**dict.fromkeys(self._view.upstreams), source: fingerprints})
-
-    async def _grant(self, name: str, live: Live | None) -> _Grant:
-        """What the policy says now. With `live`, the tool must also be as it was approved."""
-        try:
-            snapshot = await self._view.snapshot()
-            check = Door.onto(snapshot).check(
-                CheckRequest.parse({"tool": name, "profile": self._view.profile})
+    async def _decide(
+        self, context: ServerRequestContext[Any], params: Params, run: str
+    ) -> _Grant | types.InputRequiredResult:
+        name, brings_answer = params.name, params.request_state is not None
+        grant = await self._admit(params, run=run, record=not brings_answer)
+        call = Call(name, grant.origin, params.arguments, grant.check.reasons)
+        approved = self._approvals.answer(call, params)
+        if approved is None and brings_answer:  # but not to an open question, so it is a call of its own
+            grant = await self._admit(params, run=run)
+        if approved is None and grant.check.action == "preview":
+            if not can_ask(context):
+                cause = "it needs a person's approval, and this client cannot ask for it (no elicitation)"
+                raise _not_run(name, cause, grant.check)
+            self._log(f"asked about {quoted(name)} (revision {grant.check.revision})")
+            outcome = await self._approvals.ask(call, context)
+            if isinstance(outcome, types.InputRequiredResult):
+                return outcome
+            approved = outcome
+        if approved is not None:  # the person may have taken a long time
+            asked, grant = (
+                grant,
+                await self._admit(params, run=run, approval="approved" if approved else "declined"),
             )
-        except DatabaseUnavailableError as error:
-            raise _RefusedError(str(error), DATABASE_AWAY, types.INTERNAL_ERROR) from None
-        except ToolPolicyError as error:  # the profile has gone, or no tool could have this name
-            raise _unknown(name, str(error)) from None
-        if check.action == "forbidden":
-            codes = ", ".join(reason.code for reason in check.reasons)
-            raise _unknown(name, f"{codes} (revision {check.revision})")
-        origin = origin_of(snapshot, name)
-        yet_to_ask = live is None and origin and origin.source in self._view.upstreams
-        if not yet_to_ask and (reason := objection(origin, live or {})):
-            for_client = f"{name} is withheld: {reason.cause}."
-            raise _RefusedError(self._view.explain(reason), for_client, types.INVALID_PARAMS)
-        assert origin
-        return _Grant(origin, check.action, check.revision)
+            if not approved:
+                raise _not_run(name, "the call was not approved")
+            self._unchanged(asked, grant)
+        how = "approved, " if approved else ""
+        self._log(
+            f"allowed {quoted(name)} ({how}server {grant.origin.source}, revision {grant.check.revision})"
+        )
+        return grant
 
-    async def _forward(self, call: Call, context: ServerRequestContext[Any]) -> types.CallToolResult:
+    def _unchanged(self, before: _Grant, after: _Grant) -> None:
+        if before.origin != after.origin:
+            raise _not_run(after.check.tool, "its definition changed while it waited")
+
+    async def _admit(self, params: Params, **noted: Any) -> _Grant:
+        """A server is asked for its definitions only once the policy allows the call.
+
+        That can take long. The policy is then read again, and has the last word.
+        """
+        upstreams = self._view.backstage.upstreams
+        check, origin = await self._check(params, **noted)
+        while origin and (upstream := upstreams.get(origin.source)):
+            try:
+                if await upstream.freshen():
+                    check, origin = await self._check(params, record=False)
+            except ServerError as error:
+                raise _not_run(params.name, f"the server {upstream.source} is unavailable: {error}") from None
+            if origin and origin.source == upstream.source:
+                break
+        if reason := objection(origin, upstreams):
+            for_client = f"{params.name} is withheld: {reason.cause}."
+            raise _RefusedError(self._view.backstage.explain(reason), for_client, types.INVALID_PARAMS)
+        assert origin
+        return _Grant(origin, check)
+
+    async def _check(self, params: Params, **noted: Any) -> tuple[Check, Origin | None]:
+        try:
+            check, tools = await self._view.check(tool=params.name, arguments=params.arguments or {}, **noted)
+        except (DatabaseUnavailableError, AccessDeniedError) as error:
+            raise _RefusedError(str(error), POLICY_AWAY, types.INTERNAL_ERROR) from None
+        except ToolPolicyError as error:  # the profile has gone, or no tool could have this name
+            raise _unknown(params.name, str(error)) from None
+        if check.action == "forbidden" or params.name not in tools:
+            raise _forbidden(check, tools)
+        return check, origin_of(tools[params.name])
+
+    async def _forward(
+        self, origin: Origin, params: Params, context: ServerRequestContext[Any]
+    ) -> types.CallToolResult:
         """Cancelling this cancels the server's call too."""
-        source, in_order = call.origin.source, anyio.Lock()
+        source, in_order = origin.source, anyio.Lock()
 
         async def pass_progress(progress: float, total: float | None, message: str | None) -> None:
             async with in_order:
@@ -131,10 +168,14 @@ class Calls:
 
         wanted = (context.meta or {}).get("progress_token") is not None
         try:
-            upstream = self._view.upstreams[source]
-            result = await upstream.call(call.origin.name, call.arguments, pass_progress if wanted else None)
+            upstream = self._view.backstage.upstreams[source]
+            result = await upstream.call(origin.name, params.arguments, pass_progress if wanted else None)
+        except SessionLostError:
+            raise
+        except RateLimitedError as error:
+            raise _not_run(params.name, f"the server {source} turned it away: {error}") from None
         except ServerError as error:
-            self._log(f"no result for {quoted(call.name)} from the server {source}")
+            self._log(f"no result for {quoted(params.name)} from the server {source}")
             return _failed(f"The server {source} gave no result: {error}. The call may have taken effect.")
         async with in_order:  # progress that is sent after the result would be dropped
             return _for_revision(result, context.protocol_version)

@@ -9,15 +9,16 @@ from typing import Any
 
 import anyio
 from mcp import Client, MCPError, types
-from mcp.shared.exceptions import ConnectionClosedError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.types.methods import validate_server_result
 from mcp.types.version import LATEST_HANDSHAKE_VERSION
 from pydantic import ValidationError
 
+from ..base.words import quoted, some
 from ..formats.incoming import read_tools
 from ..formats.offer import Listing
 from ..formats.servers import Server
-from .transport import ServerError, Transport, root_cause
+from .transport import RATE_LIMITED, ServerError, SessionLostError, Transport, root_cause
 
 MOST_PAGES = 1000
 IDENTITY = types.Implementation(name="toolpolicy", version=version("toolpolicy"))
@@ -39,8 +40,15 @@ async def _keep_tools_as_sent(message: Any, send: Callable[[Any], Awaitable[dict
     result = await send(message)
     if message.method != "tools/list" or not isinstance(tools := result.get("tools"), list):
         return result
-    valid = [tool for tool in tools if is_valid_tool(tool, message.context.protocol_version)]
+    # Parsing every tool is slow, and the SDK needs only those whose arguments go into HTTP headers.
+    wanted = [tool for tool in tools if "x-mcp-header" in json.dumps(tool)]
+    valid = [tool for tool in wanted if is_valid_tool(tool, message.context.protocol_version)]
     return {**result, "tools": valid, "_meta": {_AS_SENT: tools}}
+
+
+def _is_refusal(error: MCPError) -> bool:
+    """Whether the server itself turned the request down."""
+    return not isinstance(error, ConnectionClosedError | SessionNotFoundError) and error.code != RATE_LIMITED
 
 
 class Connection:
@@ -51,11 +59,21 @@ class Connection:
         self.server = server
         self.transport = Transport(server, self.stir)
         self.stirred = anyio.Event()  # its tools may have changed, or it may have gone
+        self.announced_at = -math.inf  # when it last said that they have
+        self.is_forgotten = False  # by the server
         self._seconds = seconds
         self._listed = ""
 
     def stir(self) -> None:
         self.stirred.set()
+
+    def _announced(self) -> None:
+        self.announced_at = anyio.current_time()
+        self.stir()
+
+    @property
+    def is_over(self) -> bool:
+        return self.is_forgotten or self.transport.closed
 
     def too_slow(self) -> ServerError:
         return ServerError(f"it did not answer within {self._seconds:g} s")
@@ -73,7 +91,7 @@ class Connection:
     def _client(self, mode: str) -> Client:
         async def on_message(message: object) -> None:
             if isinstance(message, types.ToolListChangedNotification):
-                self.stir()
+                self._announced()
 
         return Client(
             self.transport.open(),
@@ -86,19 +104,28 @@ class Connection:
         )
 
     async def list_tools(self) -> Listing:
-        """Ask the server for all its tools. Those that are not valid are left out, with a note."""
+        """Ask the server for all its tools. Those that cannot be offered are left out, with a note."""
         try:
-            with anyio.fail_after(self._seconds):
-                entries = await self._all_pages()
-        except TimeoutError:
-            raise self.too_slow() from None
+            if self.is_forgotten:
+                raise SessionLostError
+            entries = await self._all_pages()
         except Exception as error:
             raise self.transport.failure(error) from None
         if (listed := json.dumps(entries)) != self._listed:
-            self.listing, problems = read_tools(entries, self.server.source)
-            self.listing.notes += [f"Skipped {self.server.redact(str(problem))}" for problem in problems]
-            self._listed = listed
+            self.listing, self._listed = self._read(entries), listed
         return self.listing
+
+    def _read(self, entries: list[Any]) -> Listing:
+        listing, problems = read_tools(entries, self.server.source)
+        listing.notes += [f"Skipped {self.server.redact(str(problem))}" for problem in problems]
+        listing.notes += [
+            f"Left out {quoted(name)}: it {why}." for name, why in listing.not_for_models.items()
+        ]
+        filtered = [offer.name for offer in listing.offers if not self.server.allows(offer.name)]
+        listing.notes += [f"The list of servers leaves out {some(filtered, 50)}."] if filtered else []
+        listing.left_out = {*filtered, *listing.not_for_models}
+        listing.offers = [offer for offer in listing.offers if offer.name not in listing.left_out]
+        return listing
 
     async def _all_pages(self) -> list[Any]:
         entries: list[Any] = []
@@ -108,11 +135,17 @@ class Connection:
                 page = await self.client.list_tools(cursor=cursors[-1])
             except MCPError as error:
                 has_none = self.client.server_capabilities.tools is None and len(cursors) == 1
-                if has_none and error.code == types.METHOD_NOT_FOUND:
-                    return []
+                if (has_none and error.code == types.METHOD_NOT_FOUND) or (
+                    cursors[-1] == "" and _is_refusal(error)
+                ):
+                    return entries
                 raise
-            entries += (page.meta or {})[_AS_SENT]
-            if page.next_cursor is None:  # an empty cursor is still a cursor
+            # An empty cursor is a valid one, but some servers mean the end by it, and then start again.
+            tools = (page.meta or {})[_AS_SENT]
+            if cursors[-1] == "" and tools and tools[0] in entries:
+                return entries
+            entries += tools
+            if page.next_cursor is None or page.next_cursor == cursors[-1] == "":
                 return entries
             if page.next_cursor in cursors:
                 raise ServerError("its list of tools never ends: it gave the same cursor twice")
@@ -127,7 +160,7 @@ class Connection:
                 async with self.client.listen(tools_list_changed=True) as changes:
                     self.stir()  # for a change between the first list and now
                     async for _ in changes:
-                        self.stir()
+                        self._announced()
 
 
 @asynccontextmanager

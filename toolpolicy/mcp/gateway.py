@@ -1,8 +1,8 @@
 """An MCP server that offers one profile's tools, in front of the servers that have them."""
 
-import os
-import signal
+import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import anyio
@@ -10,94 +10,71 @@ from mcp import MCPError, types
 from mcp.server import NotificationOptions, ServerRequestContext
 from mcp.server import Server as McpServer
 from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from ..base.errors import DatabaseUnavailableError
-from ..formats.servers import Server
-from ..store.reader import Reader
-from .calls import DATABASE_AWAY, Calls
+from ..base.errors import ToolPolicyError
+from .backstage import Backstage
+from .calls import POLICY_AWAY, Calls
 from .connection import IDENTITY
-from .upstream import Upstream
-from .view import View
+from .view import Asks, View
+
+
+class _Server(McpServer[Any]):
+    def create_initialization_options(self, *given: Any, **more: Any) -> Any:
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
 
 class Gateway:
-    """Make it inside the event loop. It serves one client."""
+    """What one caller gets for one profile, over any transport. Make it inside the event loop."""
 
-    def __init__(
-        self,
-        reader: Reader,
-        profile: str,
-        servers: list[Server],
-        servers_file: str,
-        seconds: float,
-        log: Callable[[str], None],
-    ) -> None:
-        self._upstreams = [Upstream(server, seconds, log) for server in servers]
-        self._view = View(reader, profile, self._upstreams, servers_file, log, self._announce)
+    def __init__(self, door: Asks, profile: str, backstage: Backstage, log: Callable[[str], None]) -> None:
+        self.view = View(door, profile, backstage, log, self._announce)
+        self._run = f"gateway-{secrets.token_hex(4)}"
+        self._calls = Calls(self.view, log)
         self._subscribers = InMemorySubscriptionBus()  # how a 2026-07-28 client hears of changes
-        self._session: ServerSession | None = None  # and how an older one does
-        self._running = anyio.CancelScope()
-        self._stopped = anyio.Event()
-        self._server: McpServer[Any] = McpServer(
+        self._sessions: set[ServerSession] = set()  # and how an older one does
+        self.server = _Server(
             IDENTITY.name,
             version=IDENTITY.version,
             on_list_tools=self._list_tools,
-            on_call_tool=Calls(self._view, log).handle,
+            on_call_tool=self._call_tool,
             on_subscriptions_listen=ListenHandler(self._subscribers),
         )
-        self._server.add_notification_handler(
+        self.server.add_notification_handler(
             "notifications/initialized", types.NotificationParams, self._initialized
         )
 
     async def serve(self, read: Any, write: Any) -> None:
-        """Serve until the client leaves, and then end every server."""
-        options = self._server.create_initialization_options(NotificationOptions(tools_changed=True))
+        """Serve one client, until it leaves."""
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._run_servers)
-            await self._server.run(read, write, options)
+            tasks.start_soon(self.view.watch)
+            await self.server.run(read, write, self.server.create_initialization_options())
             tasks.cancel_scope.cancel()
-
-    async def serve_stdio(self) -> None:
-        async with anyio.create_task_group() as tasks:
-            if os.name == "posix":
-                tasks.start_soon(self._exit_on_signal)
-            try:
-                async with stdio_server() as (read, write):
-                    await self.serve(read, write)
-            except* BrokenPipeError:
-                pass  # the client left without waiting for an answer
-            tasks.cancel_scope.cancel()
-
-    async def _exit_on_signal(self) -> None:
-        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
-            await anext(signals)
-            self._running.cancel()
-            await self._stopped.wait()
-            os._exit(0)  # an ordinary exit would wait for the thread that is reading standard input
-
-    async def _run_servers(self) -> None:
-        try:
-            with self._running:
-                async with anyio.create_task_group() as tasks:
-                    for upstream in self._upstreams:
-                        tasks.start_soon(upstream.run)
-                    tasks.start_soon(self._view.watch)
-        finally:
-            self._stopped.set()
 
     async def _initialized(self, context: ServerRequestContext[Any], _: object) -> None:
-        self._session = context.session
+        self._sessions.add(session := context.session)
+        session._connection.exit_stack.callback(self._sessions.discard, session)
 
     async def _announce(self) -> None:
         await self._subscribers.publish(ToolsListChanged())
-        if self._session:
-            await self._session.send_tool_list_changed()
+        for session in list(self._sessions):
+            # One client that has stopped reading must not keep the news from the others.
+            with anyio.move_on_after(1), suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                await session.send_tool_list_changed()
+
+    def _run_of(self, context: ServerRequestContext[Any]) -> str:
+        """A session's id is as good as a secret, so only its start goes into the activity."""
+        session = context.request.headers.get("mcp-session-id") if context.request else None
+        return f"session-{session[:8]}" if session else self._run
+
+    async def _call_tool(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        return await self._calls.handle(context, params, self._run_of(context))
 
     async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         try:
-            tools = [types.Tool.model_validate(tool) for tool in await self._view.tools()]
-        except DatabaseUnavailableError:
-            raise MCPError(types.INTERNAL_ERROR, DATABASE_AWAY) from None
+            tools = [types.Tool.model_validate(tool) for tool in await self.view.tools(self._run_of(context))]
+        except ToolPolicyError:
+            raise MCPError(types.INTERNAL_ERROR, POLICY_AWAY) from None
         return types.ListToolsResult(tools=tools, cache_scope="private", ttl_ms=0)

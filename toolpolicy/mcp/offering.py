@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..answers.door import Door
-from ..answers.snapshot import Snapshot
-from ..policy.decide.request import profile_request
+from ..answers.values import ToolSet
+from ..formats.refusals import refusals
+from ..formats.tool import Tool
 from ..policy.model.records import Origin
 from .connection import is_valid_tool
-from .upstream import Fingerprints
-
-Live = Mapping[str, Fingerprints | None]  # by source; None for a server that is not running
+from .upstream import Upstream
 
 
 @dataclass(frozen=True)
@@ -27,41 +25,44 @@ class Withheld:
 class Offering:
     tools: list[dict[str, Any]]
     withheld: dict[Withheld, list[str]]
+    warnings: list[str]
 
 
-def origin_of(snapshot: Snapshot, name: str) -> Origin | None:
-    tool = snapshot.policy.catalog.get(name)
-    origin = tool.ability.origin if tool else None
+def origin_of(tool: Tool) -> Origin | None:
+    origin = tool._details.origin if tool._details else None
     return origin and origin.but(source=origin.source.lower())
 
 
-def objection(origin: Origin | None, live: Live) -> Withheld | None:
+def objection(origin: Origin | None, upstreams: Mapping[str, Upstream]) -> Withheld | None:
     """Why a tool from this origin may not be called, whatever the policy says."""
     if origin is None:
         return Withheld("it was not imported from a server")
     source = origin.source
-    if source not in live:
+    if source not in upstreams:
         return Withheld(f"there is no server named {source}", "add it to {servers} and restart the gateway")
-    if (fingerprints := live[source]) is None:
+    if not upstreams[source].server.allows(origin.name):
+        return Withheld("the list of servers leaves it out", "change its filters in {servers}")
+    if (offers := upstreams[source].offers) is None:
         return Withheld(f"the server {source} is not running")
     command = f"`toolpolicy import {{servers}} --source {source}`"
-    if origin.name not in fingerprints:
+    if origin.name not in offers:
         return Withheld(f"the server {source} no longer offers it", f"{command} records that")
-    if fingerprints[origin.name] != origin.fingerprint:
+    if not offers[origin.name].matches(origin.fingerprint):
         advice = f"review the difference with {command}, then add --accept-changes to approve it"
         return Withheld(f"the server {source} has changed its definition since it was approved", advice)
     return None
 
 
-def offering(snapshot: Snapshot, profile: str, live: Live) -> Offering:
-    tools, withheld = [], defaultdict(list)
-    for tool in Door.onto(snapshot).resolve(profile_request(profile)).to("mcp"):
-        tool["inputSchema"]["type"] = "object"  # MCP requires it, and arguments are always one
-        reason = objection(origin_of(snapshot, tool["name"]), live)
-        if reason is None and not is_valid_tool(tool):
+def offering(tools: ToolSet, upstreams: Mapping[str, Upstream]) -> Offering:
+    offered, withheld, warnings = [], defaultdict(list), list[str]()
+    for definition in tools.to("mcp"):
+        tool = tools[definition["name"]]
+        reason = objection(origin_of(tool), upstreams)
+        if reason is None and not is_valid_tool(definition):
             reason = Withheld("MCP clients would refuse its definition", "correct its schemas")
         if reason:
-            withheld[reason].append(tool["name"])
+            withheld[reason].append(tool.name)
         else:
-            tools.append(tool)
-    return Offering(tools, dict(withheld))
+            offered.append(definition)
+            warnings += refusals(tool.name, tool._schema, tool._details and tool._details.output_schema)
+    return Offering(offered, dict(withheld), warnings)

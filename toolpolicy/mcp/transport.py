@@ -13,20 +13,22 @@ from typing import Any
 
 import anyio
 import httpx2
-from mcp import MCPError, StdioServerParameters
+from mcp import MCPError, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import ConnectionClosedError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from pydantic import ValidationError
 
 from ..base.errors import ToolPolicyError
 from ..base.jsondata import MAX_BYTES
 from ..formats.servers import Server
+from .wire import Wire
 
 NESTED = "TOOLPOLICY_STARTED_THIS"  # set for every server, so that a gateway never starts itself
 KEEPER = Path(__file__).with_name("keeper.py")
 LONGEST_QUOTE = 400
+RATE_LIMITED = -31429  # our own code, which never leaves the gateway
 
 Streams = tuple[Any, Any]
 
@@ -37,6 +39,27 @@ for _name in ("mcp", "client"):
 
 class ServerError(ToolPolicyError):
     """A server cannot be used. The text is one line, and safe to print."""
+
+
+class SessionLostError(ServerError):
+    """The server has forgotten the session, and so did not act on the request."""
+
+
+class RateLimitedError(ServerError):
+    """The server answered 429, and so did not act on the request."""
+
+
+class _HttpClient(httpx2.AsyncClient):
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        """The SDK drops a reply's status and headers, but passes on an error in its body."""
+        response = await super().send(request, **options)
+        if response.status_code != 429:
+            return response
+        await response.aclose()
+        wait = response.headers.get("retry-after", "").strip()
+        when = f"in {wait} s" if wait.isdecimal() else f"after {wait}" if wait.endswith("GMT") else "later"
+        error = {"code": RATE_LIMITED, "message": f"it has had too many requests; try again {when[:40]}"}
+        return httpx2.Response(429, json={"jsonrpc": "2.0", "id": None, "error": error}, request=request)
 
 
 def root_cause(error: BaseException) -> BaseException:
@@ -64,18 +87,18 @@ class Transport:
         opened = {"stdio": self._stdio, "http": self._http, "sse": self._sse}[self.server.transport]()
         send, receive = anyio.create_memory_object_stream[Any]()
 
-        async def relay(messages: Any) -> None:
+        async def relay(messages: Any, wire: Wire) -> None:
             # The SDK's client tells nobody that a connection has closed until the next request.
             with send, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 async for message in messages:
-                    await send.send(message)
+                    await send.send(wire.received(message))
             self.closed = True
             self._on_close()
 
         with send, receive:
             async with opened as (read, write), anyio.create_task_group() as tasks:
-                tasks.start_soon(relay, read)
-                yield receive, write
+                tasks.start_soon(relay, read, wire := Wire(write))
+                yield receive, wire
                 tasks.cancel_scope.cancel()
 
     @asynccontextmanager
@@ -117,7 +140,7 @@ class Transport:
             if response.request.method == "POST":
                 self._status = response.status_code
 
-        http = httpx2.AsyncClient(
+        http = _HttpClient(
             headers=self._headers,
             timeout=httpx2.Timeout(30, read=None),  # a call takes as long as its client will wait
             event_hooks={"response": [note_status]},
@@ -135,7 +158,12 @@ class Transport:
 
     def failure(self, error: BaseException, *, starting: bool = False) -> ServerError:
         """`starting` adds the end of the server's log, which cannot yet hold a call's arguments."""
-        cause = self._cause(root_cause(error))
+        error = root_cause(error)
+        if isinstance(error, SessionNotFoundError | SessionLostError) and not starting:
+            return SessionLostError("it has forgotten the session")
+        if isinstance(error, MCPError) and error.code == RATE_LIMITED:
+            return RateLimitedError(self._quote(error.message))
+        cause = self._cause(error)
         if starting and self._last_words:
             cause += f" (its last words: {self._quote(' '.join(list(self._last_words)))})"
         return ServerError(cause)
@@ -149,6 +177,8 @@ class Transport:
             return "it cannot be reached"
         if isinstance(error, ConnectionClosedError) or (self.closed and isinstance(error, RuntimeError)):
             return "it exited" if self.server.command else "it closed the connection"
+        if isinstance(error, MCPError) and error.code == types.PARSE_ERROR:
+            return "its answer is not valid MCP"
         if isinstance(error, MCPError) and self._status >= 300:
             return f"it answered with HTTP status {self._status}"
         if isinstance(error, MCPError):

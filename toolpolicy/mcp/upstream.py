@@ -1,38 +1,46 @@
 """One server behind the gateway: kept running, and watched for changes to its tools."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import anyio
 from mcp import MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
-from mcp.shared.exceptions import ConnectionClosedError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
-from ..formats.offer import Listing
+from ..formats.offer import Listing, Offer
 from ..formats.servers import Server
 from .connection import Connection, connect
-from .transport import ServerError
+from .transport import RATE_LIMITED, RateLimitedError, ServerError, SessionLostError
 
 # In seconds.
+OLDEST_LIST = 5  # that a call goes by
 LIST_EVERY = 30
 LIST_AT_MOST_EVERY = 0.25
 FIRST_PAUSE, LONGEST_PAUSE = 1, 60
 
-Fingerprints = dict[str, str]  # by the server's own name for each tool
+Offers = dict[str, Offer]  # by the server's own name for each tool
 
 
 class Upstream:
+    """One task asks the server for its list, and all calls share that."""
+
     def __init__(self, server: Server, seconds: float, log: Callable[[str], None]) -> None:
+        self.server = server
         self.source = server.source
-        self.fingerprints: Fingerprints | None = None  # None while it is not running
+        self.offers: Offers | None = None  # None while it is not running
         self.tried = anyio.Event()  # its first start has succeeded or failed
-        self._server = server
         self._seconds = seconds
         self._log = log
         self._connection: Connection | None = None
         self._listing: Listing | None = None
+        self._listed_at = -math.inf  # when the latest list was asked for
+        self._limited: tuple[float, ServerError] | None = None  # the same, for one that got a 429
+        self._news = anyio.Event()
         self._fault = ""
         self._calls = 0
+        self._idle_since = -math.inf
 
     async def run(self) -> None:
         """Keep the server running until cancelled, starting it again after ever longer pauses."""
@@ -40,79 +48,115 @@ class Upstream:
         while True:
             began = anyio.current_time()
             try:
-                async with connect(self._server, self._seconds) as connection:
-                    await self._serve(connection)
+                async with connect(self.server, self._seconds) as connection:
+                    await self._serve(connection, began)
+            except SessionLostError:
+                self._log(f"server {self.source} has forgotten its session")
+                continue
             except ServerError as error:
                 if str(error) != self._fault:
                     self._log(f"server {self.source} is down: {error}")
                 self._fault = str(error)
+            self._listing = self.offers = None
             self.tried.set()
+            self._tell()
             if anyio.current_time() - began > LONGEST_PAUSE + self._seconds:
                 pause = FIRST_PAUSE
             await anyio.sleep(pause)
             pause = min(2 * pause, LONGEST_PAUSE)
 
-    async def _serve(self, connection: Connection) -> None:
+    async def _serve(self, connection: Connection, began: float) -> None:
         self._connection, self._fault = connection, ""
         try:
             self._log(f"server {self.source} is up (protocol {connection.client.protocol_version})")
-            self._take(connection.listing)
+            self._take(connection.listing, began)
             self.tried.set()
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(connection.subscribe)
-                await self._watch(connection)
+                while True:
+                    with anyio.move_on_after(LIST_EVERY):
+                        await connection.stirred.wait()
+                    connection.stirred = anyio.Event()
+                    await self._list(connection)
+                    await anyio.sleep(LIST_AT_MOST_EVERY)
         finally:
-            self._connection = self._listing = self.fingerprints = None
+            self._connection = None
 
-    async def _watch(self, connection: Connection) -> None:
-        while True:
-            with anyio.move_on_after(LIST_EVERY):
-                await connection.stirred.wait()
-            connection.stirred = anyio.Event()
+    async def _list(self, connection: Connection) -> None:
+        asked = anyio.current_time()
+
+        async def give_up() -> None:
+            # A server that does one thing at a time is not hung while it works on a call.
+            while self._calls or anyio.current_time() < max(asked, self._idle_since) + self._seconds:
+                await anyio.sleep(LIST_AT_MOST_EVERY)
+            raise connection.too_slow()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(give_up)
             try:
-                self._take(await connection.list_tools())
-            except ServerError:
-                # A server that does one thing at a time is not hung while it works on a call.
-                if connection.transport.closed or not self._calls:
-                    raise
-            await anyio.sleep(LIST_AT_MOST_EVERY)
+                self._take(await connection.list_tools(), asked)
+            except RateLimitedError as error:
+                self._limited = (asked, error)
+                self._tell()
+            tasks.cancel_scope.cancel()
 
-    def _take(self, listing: Listing) -> Fingerprints:
-        if self.fingerprints is None or listing is not self._listing:
-            self._listing = listing
-            self.fingerprints = {offer.name: offer.fingerprint for offer in listing.offers}
-        return self.fingerprints
+    def _take(self, listing: Listing, asked: float) -> None:
+        if listing is not self._listing:
+            for note in set(listing.notes).difference(self._listing.notes if self._listing else ()):
+                self._log(f"server {self.source}: {note}")
+            self._listing, self.offers = listing, {offer.name: offer for offer in listing.offers}
+        self._listed_at = asked
+        self._tell()
 
-    def _running(self) -> Connection:
-        if self._connection is None:
-            raise ServerError("it is not running")
-        return self._connection
+    def _tell(self) -> None:
+        self._news.set()
+        self._news = anyio.Event()
 
-    async def refresh(self) -> Fingerprints:
-        """Its tools as it defines them at this moment, whether or not it has announced a change."""
+    async def freshen(self, seconds: float | None = None) -> bool:
+        """Wait until the list is at most that old, unless the server is busy. Returns whether it waited."""
+        asked, waited = anyio.current_time(), not self.tried.is_set()
+        oldest = asked - (OLDEST_LIST if seconds is None else seconds)
         await self.tried.wait()
-        connection = self._running()
-        try:
-            listing = await connection.list_tools()
-        except ServerError:
-            connection.stir()
-            raise
-        if connection is not self._connection:
-            raise ServerError("it is not running")
-        return self._take(listing)
+        while True:
+            if self.offers is None:
+                raise ServerError(self._fault if waited else "it is not running")
+            if self._limited and self._limited[0] >= asked:
+                raise self._limited[1]
+            if (connection := self._connection) and not connection.is_over:
+                if self._listed_at >= max(oldest, connection.announced_at):
+                    return waited
+                connection.stir()
+                if self._calls:
+                    return waited
+            await self._news.wait()
+            waited, oldest = True, min(oldest, asked)
+            if self._listed_at >= asked and self._connection and not self._connection.is_over:
+                return True  # a server that never stops announcing must not keep a call waiting
 
     async def call(
         self, name: str, arguments: dict[str, Any] | None, progress: ProgressFnT | None
     ) -> types.CallToolResult:
         """Raises the server's own MCPError as it came, and ServerError when there is no answer to pass on."""
-        connection = self._running()
+        if (connection := self._connection) is None:
+            raise SessionLostError("it is not running")
         self._calls += 1
+        self._tell()
         try:
             return await connection.client.call_tool(name, arguments, progress_callback=progress)
         except Exception as error:
-            if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
+            is_ours = isinstance(error, ConnectionClosedError | SessionNotFoundError)
+            if (
+                isinstance(error, MCPError)
+                and not is_ours
+                and error.code not in (RATE_LIMITED, types.PARSE_ERROR)
+            ):
                 raise
-            connection.stir()
-            raise connection.transport.failure(error) from None
+            failure = connection.transport.failure(error)
+            if isinstance(failure, SessionLostError):
+                connection.is_forgotten = True
+            if not isinstance(failure, RateLimitedError):
+                connection.stir()
+            raise failure from None
         finally:
             self._calls -= 1
+            self._idle_since = anyio.current_time()

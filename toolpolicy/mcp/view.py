@@ -1,134 +1,142 @@
-"""The gateway's view of its profile and its servers, and telling the client when that changes."""
+"""One caller's view of one profile and its servers, and telling the clients when that changes."""
 
-import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
 import anyio
 
-from ..answers.door import Door
-from ..answers.snapshot import Snapshot
-from ..base.errors import DatabaseUnavailableError, ToolPolicyError, UnknownRecordError
+from ..answers.values import Check, ToolSet
+from ..base.errors import ToolPolicyError, UnknownRecordError
 from ..base.words import some
-from ..policy.decide.request import profile_request
-from ..store.reader import Reader
-from .offering import Live, Offering, Withheld, offering, origin_of
+from ..policy.decide.request import CheckRequest, Request
+from .backstage import Backstage
+from .offering import Offering, offering, origin_of
 from .transport import ServerError
 from .upstream import Upstream
 
 # In seconds.
 READ_POLICY_EVERY = 0.5
-WAIT_FOR_DATABASE = 20
-WAIT_FOR_STARTS = 10
 WAIT_FOR_LISTS = 1
+
+
+class Asks(Protocol):
+    """The door of a database or of a server."""
+
+    def resolve(self, request: Request) -> ToolSet: ...
+
+    def check(self, request: CheckRequest) -> Check: ...
 
 
 class View:
     def __init__(
         self,
-        reader: Reader,
+        door: Asks,
         profile: str,
-        upstreams: list[Upstream],
-        servers_file: str,
+        backstage: Backstage,
         log: Callable[[str], None],
         announce: Callable[[], Awaitable[None]],
     ) -> None:
-        self.profile = profile
-        self.upstreams = {upstream.source: upstream for upstream in upstreams}
-        self._reader = reader
-        self._servers_file = shlex.quote(servers_file)
+        self.backstage = backstage
+        self._door = door
+        self._profile = profile
         self._log = log
         self._announce = announce
-        self._threads = anyio.CapacityLimiter(4)  # its own, so that a slow database cannot stall stdio
-        self._patience = anyio.current_time() + WAIT_FOR_STARTS
-        self._basis: tuple[Snapshot, Live] | None = None
+        self._tools: ToolSet | None = None
+        self._basis: tuple[object, ...] = ()  # what the offering was made from
         self._offering: Offering | None = None
         self._fault = ""
 
-    @property
-    def live(self) -> Live:
-        return {source: upstream.fingerprints for source, upstream in self.upstreams.items()}
+    async def resolve(self, run: str | None = None) -> ToolSet:
+        """Only a client's own request has a `run`, and is recorded."""
+        request = Request.parse({"profile": self._profile, "run": run, "record": run is not None})
+        tools = await self.backstage.ask(lambda: self._door.resolve(request))
+        self._tools = tools
+        return tools
 
-    async def snapshot(self) -> Snapshot:
-        """The policy at this moment."""
-        with anyio.move_on_after(WAIT_FOR_DATABASE):
-            return await anyio.to_thread.run_sync(
-                self._reader.current, abandon_on_cancel=True, limiter=self._threads
-            )
-        raise self._reader.database.unavailable(f"it did not answer within {WAIT_FOR_DATABASE} s")
+    async def check(self, **call: Any) -> tuple[Check, ToolSet]:
+        """The answer for a call, and the profile's tools at the same revision."""
+        request = CheckRequest.parse({"profile": self._profile, **call})
+        while True:
+            check, tools = await self.backstage.ask(lambda: self._door.check(request)), self._tools  # noqa: B023
+            if (
+                tools is None
+                or tools.revision != check.revision
+                or (check.action != "forbidden" and check.tool not in tools)
+            ):
+                tools = await self.resolve()
+            if tools.revision == check.revision:
+                return check, tools
+            request = request.but(record=False)
 
-    def explain(self, reason: Withheld) -> str:
-        advice = reason.advice.replace("{servers}", self._servers_file)
-        return f"{reason.cause}; {advice}" if advice else reason.cause
-
-    async def tools(self) -> list[dict[str, Any]]:
+    async def tools(self, run: str) -> list[dict[str, Any]]:
         """What to list now. A server that is slow to answer is taken at its last word."""
 
         async def refresh(upstream: Upstream) -> None:
             with anyio.move_on_after(WAIT_FOR_LISTS), suppress(ServerError):
-                await upstream.refresh()
+                await upstream.freshen(0)
 
-        needed = await self._started()
         async with anyio.create_task_group() as tasks:
-            for upstream in needed:
-                if upstream.fingerprints is not None:
+            for upstream in await self._started():
+                if upstream.offers is not None:
                     tasks.start_soon(refresh, upstream)
-        return await self._update()
+        return await self._update(run)
 
     async def watch(self) -> None:
         await self._started()
         while True:
+            began = anyio.current_time()
             with suppress(ToolPolicyError):
                 await self._update()
-            await anyio.sleep(READ_POLICY_EVERY)
+            # A large answer from a server is slow to fetch, and is then fetched less often.
+            await anyio.sleep(READ_POLICY_EVERY + min(10 * (anyio.current_time() - began), 4))
 
     async def _started(self) -> list[Upstream]:
         """The profile's servers, once they have started or have had a fair time to."""
         try:
-            snapshot = await self.snapshot()
-            origins = [
-                origin_of(snapshot, name)
-                for name in Door.onto(snapshot).resolve(profile_request(self.profile)).names
-            ]
+            sources = {origin.source for tool in await self.resolve() if (origin := origin_of(tool))}
         except ToolPolicyError:
             return []
-        sources = {origin.source for origin in origins if origin}
-        needed = [upstream for source, upstream in self.upstreams.items() if source in sources]
-        with anyio.CancelScope(deadline=self._patience):
+        needed = [upstream for source, upstream in self.backstage.upstreams.items() if source in sources]
+        with anyio.CancelScope(deadline=self.backstage.patience):
             for upstream in needed:
                 await upstream.tried.wait()
         return needed
 
-    async def _update(self) -> list[dict[str, Any]]:
+    async def _update(self, run: str | None = None) -> list[dict[str, Any]]:
+        # A client that asked while the policy was away has no list at all, so it is told afterwards.
+        was_away, tools, upstreams = not self._basis and bool(self._fault), None, self.backstage.upstreams
         try:
-            basis = (await self.snapshot(), self.live)
-        except DatabaseUnavailableError as error:
-            self._basis = None
-            self._note_fault(f"refusing all calls: {error}")
-            raise
-        if self._offering and basis == self._basis:
-            return self._offering.tools
-        # A client that asked while the database was away has no list at all, so it is told afterwards.
-        before, was_away = self._offering, self._basis is None and bool(self._fault)
-        try:
-            now = offering(basis[0], self.profile, basis[1])
-            self._note_fault("")
-        except UnknownRecordError as error:
-            now = Offering([], {})
-            self._note_fault(f"refusing all calls: {error}")
+            tools = await self.resolve(run)
+            self._fault = ""
+        except ToolPolicyError as error:
+            if str(error) != self._fault:
+                self._log(f"refusing all calls: {error}")
+            self._fault = str(error)
+            if not isinstance(error, UnknownRecordError):
+                self._basis = ()
+                raise
+        basis = (tools, *(upstream.offers for upstream in upstreams.values()))
+        before = self._offering
+        if before and _same(basis, self._basis):
+            return before.tools
+        now = Offering([], {}, []) if tools is None else offering(tools, upstreams)
         self._basis, self._offering = basis, now
         for reason, names in now.withheld.items():
             if not before or before.withheld.get(reason) != names:
-                self._log(f"withheld {some(names, 50)}: {self.explain(reason)}")
+                self._log(f"withheld {some(names, 50)}: {self.backstage.explain(reason)}")
+        for warning in sorted(set(now.warnings).difference(before.warnings if before else ())):
+            self._log(f"warning: {warning}")
         changed = was_away or (before is not None and before.tools != now.tools)
-        if changed or not before:
-            self._log(f"offering {len(now.tools)} of the profile's tools (revision {basis[0].revision})")
+        if tools is not None and (changed or not before):
+            self._log(f"offering {len(now.tools)} of the profile's tools (revision {tools.revision})")
         if changed:
             await self._announce()
         return now.tools
 
-    def _note_fault(self, fault: str) -> None:
-        if fault and fault != self._fault:
-            self._log(fault)
-        self._fault = fault
+
+def _same(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    """Equal answers may still differ in where a tool comes from, which is one of its details."""
+    if one != other:
+        return False
+    return one[0] is other[0] or [tool._details for tool in one[0]] == [tool._details for tool in other[0]]

@@ -1,0 +1,63 @@
+"""Each client's own file, with the real time server behind it."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import MCPError
+
+from toolpolicy.cli.server_files import servers_from
+
+from .rig import text_of, tool
+
+INPUTS = Path(__file__).parents[1] / "files/inputs"
+BOTH = {"time/convert_time": True, "time/get_current_time": True}
+ONE = {"time/get_current_time": True}
+
+
+@pytest.fixture(autouse=True)
+def settings(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("ZONE", "Europe/Oslo")
+
+
+@pytest.mark.parametrize(
+    ("file", "stored"),
+    [
+        *((name, ONE) for name in ("gemini-settings.json", "cline-settings.json", "codex-config.toml")),
+        *((name, BOTH) for name in ("zed-settings.json", "opencode.json", "vscode-settings.json")),
+    ],
+)
+def test_the_file_is_read_with_its_filters(rig, file, stored):
+    assert (rig.cli("import", INPUTS / file).exit_code, rig.stored()) == (0, stored)
+
+
+def test_variables_and_an_env_file_are_filled_in(tmp_path):
+    (tmp_path / ".env").write_text('# A comment\nexport KEY="from the file"\n')
+    (tmp_path / "mcp.json").write_text(
+        '{"servers": {"s": {"command": "x", "envFile": "${workspaceFolder}/.env"}}}'
+    )
+
+    assert servers_from(str(INPUTS / "gemini-settings.json")).servers[0].env == {"TZ": "Europe/Oslo"}
+    assert servers_from(str(tmp_path / "mcp.json")).servers[0].env == {"KEY": "from the file"}
+
+
+def test_a_projects_servers_are_named_and_read_on_request():
+    file = str(INPUTS / "claude-user.json")
+
+    assert "clock" in servers_from(file).notes[0] and "--project '/srv/shop'" in servers_from(file).notes[0]
+    assert [server.source for server in servers_from(file, "/srv/shop").servers] == ["time", "clock"]
+
+
+@pytest.mark.anyio
+async def test_a_filter_holds_in_the_gateway_also_for_a_tool_that_was_imported_without_it(rig):
+    server = rig.server("s", tool("read"), tool("drop"))
+    await rig.set_up()
+    rig.entries["s"] |= {"excludeTools": ["drop"]}
+
+    async with rig.gateway() as agent:
+        assert await agent.names() == ["read"] and text_of(await agent.call("read")) == "read"
+        with pytest.raises(MCPError, match="the list of servers leaves it out"):
+            await agent.call("drop")
+    assert server.calls == [("read", None)]

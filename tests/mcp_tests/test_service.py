@@ -1,0 +1,204 @@
+"""The gateway over HTTP, and the one on standard input with a server's URL in place of the database."""
+
+import json
+import os
+import subprocess
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+
+import anyio
+import httpx2
+import pytest
+from mcp import MCPError, types
+from mcp.client.streamable_http import streamable_http_client
+
+from ..postgres import free_port
+from ..server import Server
+from .rig import NEW, OLD, PATIENCE, Agent, text_of, tool
+from .test_habits import remote  # noqa: F401
+
+pytestmark = pytest.mark.anyio
+HELLO = {"protocolVersion": OLD, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+
+
+@contextmanager
+def service(rig):
+    port = free_port()
+    command = [
+        *rig.command[:4],
+        *rig.command[5:],
+        "--http",
+        "--port",
+        str(port),
+        "--origin",
+        "https://app.test",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr if "the gateway is at" in line)
+            yield f"http://127.0.0.1:{port}/mcp"
+        finally:
+            process.terminate()
+            rig.log = process.stderr.read().splitlines()
+    assert process.returncode == 0 and "Traceback" not in str(rig.log), rig.log
+
+
+def token(rig, name, *profiles):
+    return rig.cli("token", "create", name, *(f"--profile={profile}" for profile in profiles)).stdout.strip()
+
+
+@asynccontextmanager
+async def client(url, secret, revision, **options):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"}, timeout=PATIENCE) as http,
+        Agent().connected(streamable_http_client(url, http_client=http), revision, **options) as agent,
+    ):
+        yield agent
+
+
+async def approve(context, params):
+    return types.ElicitResult(action="accept", content={})
+
+
+async def test_the_python_client_lists_calls_approves_and_sees_a_change(rig, revision):
+    rig.server("s", tool("read"), tool("ask"))
+    await rig.set_up()
+    rig.edit("projections", "ask", action_policy="preview")
+
+    with service(rig) as url:
+        async with client(
+            f"{url}/agent", token(rig, "ana", "agent"), revision, elicitation_callback=approve
+        ) as agent:
+            assert await agent.names() == ["ask", "read"]
+            assert [text_of(await agent.call(name)) for name in ("read", "ask")] == ["read", "ask"]
+            async with agent.told_of_a_change():
+                rig.profile(deny=["read"])
+            assert await agent.names() == ["ask"]
+    assert {row["caller"] for row in json.loads(rig.cli("activity", "--json").stdout)} == {"ana"}
+
+
+async def test_the_typescript_client_does_too_and_takes_a_list_with_odd_schemas(rig, node_modules):
+    parts = [
+        {"$ref": "#/gone"},
+        {"pattern": "\\_"},
+        {"pattern": "(?P<a>b)"},
+        {"nullable": True},
+        {"id": "a"},
+        True,
+    ]
+    schemas = [{"type": "object", "properties": {"a": part}} for part in parts]
+    odd = [tool(f"odd{n}") | {"inputSchema": one, "outputSchema": one} for n, one in enumerate(schemas)]
+    rig.server("s", tool("read"), tool("ask"), *odd)
+    await rig.set_up()
+    rig.edit("projections", "ask", action_policy="preview")
+
+    script = Path(__file__).with_name("client.cjs")
+    with service(rig) as url:
+        command, settings = (
+            ["node", script, f"{url}/agent", token(rig, "ana")],
+            {"NODE_PATH": str(node_modules)},
+        )
+        with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.PIPE, text=True) as node:
+            said = [json.loads(node.stdout.readline())]
+            rig.profile(allow_only=["ask"])
+            said.append(json.loads(node.stdout.readline()))
+
+    listed = ["ask", *(one["name"] for one in odd), "read"]
+    assert said == [{"listed": listed, "results": ["read", "ask"], "asked": 1}, {"listed": ["ask"]}]
+
+
+async def test_twenty_clients_on_two_profiles_get_only_their_own_tools_results_and_progress(rig):
+    rig.server("s", tool("left"), tool("right"))
+    await rig.set_up()
+    rig.store.apply({"profiles": [{"name": n, "context": {"allow_only": [n]}} for n in ("left", "right")]})
+    secrets, finished = {name: token(rig, name, name) for name in ("left", "right")}, []
+
+    async def work(number, own, other):
+        async def note(progress, total, message):
+            totals.add(total)
+
+        totals = set()
+        async with client(f"{url}/{own}", secrets[own], (OLD, NEW)[number // 10]) as agent:
+            assert await agent.names() == [own]
+            asked = {"steps": number + 1, "result": {"content": [{"type": "text", "text": str(number)}]}}
+            assert text_of(await agent.call(own, asked, progress_callback=note)) == str(number)
+            with pytest.raises(MCPError, match="Unknown tool"):
+                await agent.call(other)
+        finished.append(totals == {number + 1})
+
+    with service(rig) as url:
+        async with anyio.create_task_group() as tasks:
+            for number in range(20):
+                tasks.start_soon(work, number, *("left", "right")[:: 1 if number % 2 else -1])
+    assert finished == [True] * 20
+
+
+async def test_who_gets_in_and_a_callers_token_goes_no_further(rig, remote):  # noqa: F811
+    await rig.set_up()
+    rig.store.apply({"profiles": [{"name": "other"}]})
+    mine, theirs = token(rig, "mine", "agent"), token(rig, "theirs")
+
+    def send(profile, secret, method="initialize", params=HELLO, **headers):
+        headers |= {"Authorization": f"Bearer {secret}", "Accept": "application/json, text/event-stream"}
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return httpx2.post(f"{url}/{profile}", json=message, headers=headers, timeout=PATIENCE)
+
+    with service(rig) as url:
+        asked = [("agent", "wrong"), ("other", mine), ("absent", mine), ("absent", theirs), ("agent", theirs)]
+        assert [send(*pair).status_code for pair in asked] == [401, 403, 403, 404, 200]
+        origins = ("https://other.test", "null", "https://app.test", "http://localhost:6274")
+        assert [send("agent", mine, Origin=origin).status_code for origin in origins] == [403, 403, 200, 200]
+
+        session = {"Mcp-Session-Id": send("agent", mine).headers["Mcp-Session-Id"]}
+        call = ("tools/call", {"name": "read"})
+        assert [send("agent", secret, *call, **session).status_code for secret in (theirs, mine)] == [
+            404,
+            200,
+        ]
+
+        opened = {**session, "Authorization": f"Bearer {mine}", "Accept": "text/event-stream"}
+        with httpx2.stream("GET", f"{url}/agent", headers=opened, timeout=PATIENCE) as stream:
+            rig.cli("token", "revoke", "mine")
+            assert send("agent", mine, *call, **session).status_code == 401
+            stream.read()  # it ends
+    assert remote.ran == ["tools/call"] and mine not in str(remote.headers_seen) + str(rig.log)
+
+
+async def test_a_token_that_is_revoked_while_a_person_decides_runs_nothing(rig, revision):
+    server = rig.server("s", tool("ask"))
+    await rig.set_up()
+    rig.edit("projections", "ask", action_policy="preview")
+
+    async def revoke_and_approve(context, params):
+        rig.cli("token", "revoke", "ana")
+        return await approve(context, params)
+
+    with service(rig) as url, pytest.raises((MCPError, ExceptionGroup)):
+        async with client(
+            f"{url}/agent", token(rig, "ana"), revision, elicitation_callback=revoke_and_approve
+        ) as agent:
+            await agent.call("ask")
+    assert server.calls == []
+
+
+async def test_a_gateway_with_only_a_bound_token_outlives_a_restart_of_its_server(rig):
+    server = rig.server("s", tool("read"), tool("hidden"))
+    await rig.set_up(deny=["hidden"])
+    policy, secret = Server(rig.url), token(rig, "laptop", "agent")
+    rig.url = policy.address
+
+    async def refused(name, words):
+        with pytest.raises(MCPError, match=words):
+            await agent.call(name)
+
+    async with AsyncExitStack() as stack:
+        with policy:
+            agent = await stack.enter_async_context(rig.gateway_process(NEW, TOOLPOLICY_TOKEN=secret))
+            assert await agent.names() == ["read"] and text_of(await agent.call("read")) == "read"
+            await refused("hidden", "Unknown tool")
+        await refused("read", "cannot be read at the moment")
+        rig.profile(deny=["read"])
+        with policy:
+            await refused("read", "Unknown tool")
+            assert text_of(await agent.call("hidden")) == "hidden"
+    assert [name for name, _ in server.calls] == ["read", "hidden"]

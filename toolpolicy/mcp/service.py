@@ -1,0 +1,180 @@
+"""The gateway for a team, over MCP's streamable HTTP at `/mcp/PROFILE`.
+
+Each pair of a token and a profile gets a gateway of its own, with its own sessions and approvals. So a
+session's id is of no use with another token, and revoking a token ends all that it had open.
+"""
+
+import socket
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+from urllib.parse import urlsplit
+
+import anyio
+import uvicorn
+from anyio.abc import TaskGroup, TaskStatus
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from ..answers.door import Door
+from ..answers.values import Check, ToolSet
+from ..base.errors import AccessDeniedError, DatabaseUnavailableError, ToolPolicyError
+from ..base.fields import key_of
+from ..policy.decide.request import CheckRequest, Request
+from ..store.accounts import tokens
+from ..store.activity.recorder import Recorder
+from ..store.reader import Reader
+from .backstage import Backstage
+from .calls import POLICY_AWAY
+from .gateway import Gateway
+
+# In seconds.
+CHECK_TOKENS_EVERY = 0.5
+LONGEST_IDLE = 30 * 60
+MOST_SESSIONS = 1000  # of one token, for one profile
+
+
+class _BadTokenError(AccessDeniedError):
+    pass
+
+
+class _TokenDoor:
+    """Looks its token up again for each question, since a call may have waited long for an approval."""
+
+    def __init__(self, reader: Reader, recorder: Recorder | None, secret: str) -> None:
+        self._reader, self._recorder, self._secret = reader, recorder, secret
+
+    def token(self) -> tokens.Token:
+        if token := tokens.authenticate(self._reader.database, self._secret):
+            return token
+        raise _BadTokenError("Send a token that is not expired or revoked, as `Authorization: Bearer TOKEN`.")
+
+    def _door(self) -> Door:
+        token = self.token()
+        snapshot_at = partial(self._reader.at, stamp_just_read=token.stamp)
+        return Door(snapshot_at, token.name, token.profiles, self._recorder)
+
+    def resolve(self, request: Request) -> ToolSet:
+        return self._door().resolve(request)
+
+    def check(self, request: CheckRequest) -> Check:
+        return self._door().check(request)
+
+
+class _Tenant:
+    """One token's gateway for one profile, and the requests that it has open."""
+
+    def __init__(self, door: _TokenDoor, gateway: Gateway) -> None:
+        self.door, self.gateway = door, gateway
+        self.sessions = StreamableHTTPSessionManager(gateway.server, max_sessions=MOST_SESSIONS)
+        self.requests: set[anyio.CancelScope] = set()
+        self.used_at = anyio.current_time()
+
+    async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        sent: list[Message] = []
+
+        async def noting(message: Message) -> None:
+            sent[:] = [message]
+            await send(message)
+
+        with anyio.CancelScope() as request:
+            self.requests.add(request)
+            try:
+                await self.sessions.handle_request(scope, receive, noting)
+            finally:
+                self.requests.discard(request)
+                self.used_at = anyio.current_time()
+        if request.cancelled_caught and not sent:
+            await _refusal(401, "The token is no longer valid.")(scope, receive, send)
+        elif request.cancelled_caught and sent[0].get("more_body", "status" in sent[0]):
+            await send({"type": "http.response.body"})
+
+
+class Service:
+    """An ASGI app. `origins` are the web pages, beside those on loopback, whose scripts may use it."""
+
+    def __init__(
+        self, reader: Reader, recorder: Recorder | None, backstage: Backstage, origins: Collection[str]
+    ) -> None:
+        self._reader, self._recorder, self._backstage = reader, recorder, backstage
+        self._origins = {origin.lower().rstrip("/") for origin in origins}
+        self._tenants: dict[tuple[str, str], _Tenant] = {}
+        self._admitting = anyio.Lock()
+        self._tasks: TaskGroup
+
+    async def run(self, listener: socket.socket) -> None:
+        """Serve until SIGTERM or SIGINT."""
+        config = uvicorn.Config(self, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=2)
+        async with anyio.create_task_group() as self._tasks:
+            self._tasks.start_soon(self._backstage.run)
+            await uvicorn.Server(config).serve([listener])
+            self._tasks.cancel_scope.cancel()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            answer = await self._route(scope["path"], Headers(scope=scope))
+        except DatabaseUnavailableError as error:
+            self._backstage.log(f"refusing a request: {error}")
+            answer = _refusal(503, POLICY_AWAY)
+        except AccessDeniedError as error:
+            answer = _refusal(401 if isinstance(error, _BadTokenError) else 403, str(error))
+        except ToolPolicyError as error:
+            answer = _refusal(404, str(error))
+        await (answer.serve if isinstance(answer, _Tenant) else answer)(scope, receive, send)
+
+    async def _route(self, path: str, headers: Headers) -> _Tenant | JSONResponse:
+        if not self._is_trusted(headers.get("origin")):
+            return _refusal(403, "Pages of that origin may not use this gateway.")
+        if path == "/healthz":
+            return JSONResponse({"status": "ok"})
+        if not path.startswith("/mcp/"):
+            return _refusal(404, "A profile's tools are at /mcp/PROFILE.")
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        profile, secret = (
+            path.removeprefix("/mcp/").removesuffix("/"),
+            secret.strip() * (scheme.lower() == "bearer"),
+        )
+        door = _TokenDoor(self._reader, self._recorder, secret)
+        token = await self._backstage.ask(door.token)
+        await self._backstage.ask(lambda: door.resolve(Request.parse({"profile": profile, "record": False})))
+        key = (tokens.hash_of(secret), key_of(profile))
+        async with self._admitting:
+            if key not in self._tenants:
+                gateway = Gateway(door, profile, self._backstage, partial(self._log, token.name, profile))
+                await self._tasks.start(self._keep, key, _Tenant(door, gateway))
+            self._tenants[key].used_at = anyio.current_time()
+            return self._tenants[key]
+
+    def _log(self, caller: str, profile: str, text: str) -> None:
+        self._backstage.log(f"[{caller}, {profile}] {text}")
+
+    def _is_trusted(self, origin: str | None) -> bool:
+        """Only a browser sends an origin. The Host header proves nothing, since DNS can be rebound."""
+        if origin is None or origin.lower() in self._origins:
+            return True
+        with suppress(ValueError):
+            return urlsplit(origin).hostname in ("localhost", "127.0.0.1", "::1")
+        return False
+
+    async def _keep(self, key: tuple[str, str], tenant: _Tenant, *, task_status: TaskStatus[None]) -> None:
+        """Run a tenant until it is idle, or its token stops working."""
+        async with tenant.sessions.run(), anyio.create_task_group() as tasks:
+            self._tenants[key] = tenant
+            task_status.started()
+            tasks.start_soon(tenant.gateway.view.watch)
+            with suppress(AccessDeniedError):
+                while tenant.requests or anyio.current_time() < tenant.used_at + LONGEST_IDLE:
+                    with suppress(DatabaseUnavailableError):  # no call gets through meanwhile
+                        await self._backstage.ask(tenant.door.token)
+                    await anyio.sleep(CHECK_TOKENS_EVERY)
+            del self._tenants[key]
+            for request in tenant.requests:
+                request.cancel()
+            tasks.cancel_scope.cancel()
+
+
+def _refusal(status: int, message: str) -> JSONResponse:
+    error = {"jsonrpc": "2.0", "id": None, "error": {"code": -32000, "message": message}}
+    return JSONResponse(error, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
