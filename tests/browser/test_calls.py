@@ -25,7 +25,7 @@ def test_an_operator_adds_a_rule_keeps_a_call_and_is_refused_the_edit_that_would
     page.locator("#try").get_by_label("Arguments").fill('{"url": "https://example.org"}')
     press(page, "Try it")
     expect(page.locator("#try")).to_contain_text("The guardrail 'docs only' refuses this call")
-    press(page, "Keep it in the contract")
+    press(page, "Keep as a contract term")
 
     page.goto("/admin/guardrail/edit/?id=docs only")
     page.get_by_label("Only", exact=True).first.fill("docs.example.com\nexample.org")
@@ -37,7 +37,7 @@ def test_an_operator_adds_a_rule_keeps_a_call_and_is_refused_the_edit_that_would
 
 def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_replay(page, resolver):
     follow(page, "Activity")
-    page.get_by_label("Outcome").select_option("refused")
+    page.locator("[name=outcome]").select_option("refused")
     page.get_by_label("Since").fill("12h")
     press(page, "Filter")
     follow(page, "web_search")

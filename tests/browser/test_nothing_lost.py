@@ -52,9 +52,10 @@ def test_an_emergency_takes_three_presses_on_a_phone(page, resolver):
 def test_enter_in_a_list_fires_no_bulk_action(page, resolver):
     page.goto("/admin/projection/")
     page.locator("[name=rowid]").first.check()
-    page.keyboard.press("Enter")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
 
-    expect(page.locator("h1")).to_have_text("Projections")
+    expect(page.locator("h1")).to_contain_text("Projections")
 
 
 def test_a_large_what_if_is_saved_whole(page, store):

@@ -20,6 +20,7 @@ from . import (
     checking,
     database,
     gateway,
+    hook,
     importing,
     reading,
     serve,
@@ -82,6 +83,7 @@ for command in (
     accounts.user,
     accounts.token,
     gateway.gateway,
+    hook.hook,
     database.db,
 ):
     main.add_command(command)

@@ -33,6 +33,9 @@ _TOOLS = {
         TaskUpdate       reads   -                        Updates one of the session's tasks.
         TaskOutput       reads   -                        Reads the output of a background task.
         TaskStop         reads   -                        Stops a background task that it started.
+        ReportFindings   reads   -                        Reports what a review found.
+        ScheduleWakeup   writes  prompt                   Schedules its own next turn.
+        Workflow         writes  -                        Runs a script that starts subagents.
         SendMessage      writes  to                       Sends a message to another agent.
         EnterWorktree    writes  name,path                Creates a git worktree, and moves into it.
         ExitWorktree     writes  -                        Leaves a git worktree, and may remove it.
@@ -74,6 +77,9 @@ _TOOLS = {
         ask_user           reads   -                      Asks the person a question.
         activate_skill     reads   name                   Loads a skill's instructions.
         invoke_agent       reads   agent_name             Starts a subagent.
+        complete_task      reads   -                      Ends a subagent's work.
+        list_mcp_resources reads   -                      Lists the resources of MCP servers.
+        read_mcp_resource  reads   uri                    Reads a resource of an MCP server.
         enter_plan_mode    reads   -                      Starts planning.
         exit_plan_mode     reads   -                      Presents a plan.
         get_internal_docs  reads   -                      Reads the client's own manual.

@@ -1,0 +1,176 @@
+"""Each framework with its adapter, driven by a scripted model or client.
+
+A driver takes the resolver, the adapter's options, plain functions as tools, and a `Script`.
+"""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+from functools import partial
+
+
+@dataclass
+class Script:
+    """The model makes one call in each turn, and then stops. `person` is asked for each approval."""
+
+    calls: list
+    person: object = None
+    while_thinking: object = lambda: None  # runs after the tools are offered, before the call is made
+    offered: list = field(default_factory=list)
+    questions: list = field(default_factory=list)
+    results: list = field(default_factory=list)
+
+    def turn(self, names):
+        self.offered.append(sorted(names))
+        if len(self.offered) > len(self.calls):
+            return None
+        self.while_thinking()
+        return *self.calls[len(self.offered) - 1], f"call_{len(self.offered)}"
+
+    def approves(self, question):
+        self.questions.append(question)
+        return self.person()
+
+
+def pydantic_ai(resolver, options, functions, script):
+    from pydantic_ai import (
+        Agent,
+        DeferredToolRequests,
+        DeferredToolResults,
+        ModelResponse,
+        TextPart,
+        ToolCallPart,
+    )
+    from pydantic_ai.models.function import FunctionModel
+
+    from toolpolicy.adapters.pydantic_ai import ToolPolicyCapability
+
+    def model(messages, info):
+        call = script.turn(tool.name for tool in info.function_tools)
+        return ModelResponse(parts=[ToolCallPart(*call) if call else TextPart("done")])
+
+    agent = Agent(
+        FunctionModel(model),
+        tools=functions,
+        capabilities=[ToolPolicyCapability(resolver, **options)],
+        output_type=[str, DeferredToolRequests],
+    )
+
+    async def run():
+        result = await agent.run("go")
+        while isinstance(result.output, DeferredToolRequests):
+            answers = {id: script.approves(it["reason"]) for id, it in result.output.metadata.items()}
+            results = DeferredToolResults(approvals=answers)
+            result = await agent.run(message_history=result.all_messages(), deferred_tool_results=results)
+        return [part for message in result.all_messages() for part in message.parts]
+
+    script.results = [part.content for part in asyncio.run(run()) if part.part_kind == "tool-return"]
+
+
+def langchain(resolver, options, functions, script, use_async=False):
+    from langchain.agents import create_agent
+    from langchain_core.language_models import BaseChatModel
+    from langchain_core.messages import AIMessage
+    from langchain_core.outputs import ChatGeneration, ChatResult
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.types import Command
+
+    from toolpolicy.adapters.langchain import ToolPolicyMiddleware
+
+    class Model(BaseChatModel):
+        _llm_type = "scripted"
+
+        def bind_tools(self, tools, **settings):
+            return self.bind(names=[getattr(tool, "name", None) or tool["type"] for tool in tools])
+
+        def _generate(self, messages, stop=None, run_manager=None, names=(), **settings):
+            call = script.turn(names)
+            calls = [dict(zip(("name", "args", "id"), call, strict=True))] if call else []
+            return ChatResult(generations=[ChatGeneration(message=AIMessage("", tool_calls=calls))])
+
+    middleware = [ToolPolicyMiddleware(resolver, **options)]
+    agent = create_agent(Model(), functions, middleware=middleware, checkpointer=InMemorySaver())
+
+    def invoke(given):
+        config = {"configurable": {"thread_id": "thread-1"}}
+        return asyncio.run(agent.ainvoke(given, config)) if use_async else agent.invoke(given, config)
+
+    state = invoke({"messages": ["go"]})
+    while "__interrupt__" in state:
+        [request] = state["__interrupt__"][0].value["action_requests"]
+        decision = {"type": "approve" if script.approves(request["description"]) else "reject"}
+        state = invoke(Command(resume={"decisions": [decision]}))
+    script.results = [message.content for message in state["messages"] if message.type == "tool"]
+
+
+def openai_agents(resolver, options, functions, script):
+    from agents import Model, ModelResponse, RunConfig, Runner, RunState, Usage, function_tool
+    from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
+
+    from toolpolicy.adapters.openai_agents import ToolPolicyAgent
+
+    class Scripted(Model):
+        stream_response = None
+
+        async def get_response(self, *, input, tools, **settings):
+            script.results = [item["output"] for item in input if item.get("type") == "function_call_output"]
+            if call := script.turn(tool.name for tool in tools):
+                name, arguments, id = call
+                item = ResponseFunctionToolCall(
+                    type="function_call", name=name, arguments=json.dumps(arguments), call_id=id
+                )
+            else:
+                text = ResponseOutputText(type="output_text", text="done", annotations=[])
+                item = ResponseOutputMessage(
+                    type="message", id="m", role="assistant", status="completed", content=[text]
+                )
+            return ModelResponse([item], Usage(), None)
+
+    tools = [function_tool(it) if callable(it) else it for it in functions]
+    agent = ToolPolicyAgent(name="a", model=Scripted(), tools=tools, resolver=resolver, **options).clone()
+    config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
+
+    async def run():
+        result = await Runner.run(agent, "go", run_config=config)
+        while result.interruptions:
+            state = await RunState.from_string(agent, result.to_state().to_string())
+            for item in state.get_interruptions():
+                (state.approve if script.approves(item.name) else state.reject)(item)
+            result = await Runner.run(agent, state, run_config=config)
+
+    asyncio.run(run())
+
+
+def fastmcp(resolver, options, functions, script, mode="auto"):
+    from fastmcp import Client, FastMCP
+    from fastmcp.client.elicitation import ElicitResult
+
+    from toolpolicy.adapters.fastmcp import ToolPolicyMiddleware
+
+    server = FastMCP("notes", tools=functions)
+    server.add_middleware(ToolPolicyMiddleware(resolver, **options))
+
+    async def person(message, *more):
+        return (
+            ElicitResult(action="accept", content={})
+            if script.approves(message)
+            else ElicitResult(action="decline")
+        )
+
+    async def run():
+        async with Client(server, elicitation_handler=script.person and person, mode=mode) as client:
+            while call := script.turn(tool.name for tool in await client.list_tools()):
+                result = await client.call_tool_mcp(*call[:2])
+                script.results.append(result.content[0].text)
+
+    asyncio.run(run())
+
+
+DRIVERS = {
+    "pydantic-ai": pydantic_ai,
+    "langchain": langchain,
+    "langchain-async": partial(langchain, use_async=True),
+    "openai-agents": openai_agents,
+    "fastmcp": fastmcp,
+    "fastmcp-handshake": partial(fastmcp, mode="legacy"),
+}

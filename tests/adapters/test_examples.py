@@ -1,0 +1,67 @@
+"""The example programs run, and `import --python` finds their tools."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from toolpolicy import ToolPolicyResolver
+
+from ..data import ROOT
+from .frameworks import DRIVERS, Script
+
+FRAMEWORKS = {"pydantic_ai": "agent", "langchain": "agent", "openai_agents": "agent", "fastmcp": "server"}
+
+
+@pytest.fixture
+def url(sqlite_url):
+    return sqlite_url
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_an_example_writes_a_note_and_is_refused_the_rest(framework):
+    settings = os.environ | {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false"}
+    command = [sys.executable, ROOT / f"examples/with_{framework}.py"]
+    done = subprocess.run(command, capture_output=True, text=True, env=settings)
+
+    wrote, outside, hidden = done.stdout.splitlines()
+    assert (done.returncode, wrote) == (0, "Wrote /notes/today.md."), done.stderr
+    assert "The guardrail 'own notes' refuses this call" in outside and "Erased" not in hidden
+
+
+@pytest.mark.parametrize(("framework", "name"), FRAMEWORKS.items())
+def test_a_frameworks_tools_are_imported(cli, store, monkeypatch, framework, name):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+
+    assert cli("import", "--python", f"with_{framework}:{name}", "--source", "notes").exit_code == 0
+    erase, write = store.export()["abilities"]
+    assert (erase["name"], write["description"]) == ("notes/erase_notes", "Write a note.")
+    assert write["input_schema"]["required"] == ["path"]
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [("json", "must look like"), ("json:nothing", "AttributeError"), ("json:loads", "is a function")],
+)
+def test_what_holds_no_tools_is_named(cli, target, cause):
+    refused = cli("import", "--python", target)
+
+    assert refused.exit_code == 2 and cause in refused.stderr
+
+
+@pytest.mark.parametrize("driver", ["pydantic-ai", "langchain", "openai-agents", "fastmcp-handshake"])
+def test_a_runs_decisions_are_recorded_under_one_id(cli, store, url, driver):
+    def write_note(path: str) -> str:
+        """Write a note."""
+        return "written"
+
+    store.apply((ROOT / "examples/notes.yaml").read_text())
+    with ToolPolicyResolver(url, record=True) as resolver:
+        script = Script([("write_note", {"path": "/notes/a"}), ("write_note", {"path": "/b"})])
+        DRIVERS[driver](resolver, {"profile": "writer"}, [write_note], script)
+
+    rows = json.loads(cli("activity", "--json", "--tool", "write_note").stdout)
+    assert [(row["action"], row["count"]) for row in rows] == [("forbidden", 1), ("direct", 1)]
+    assert rows[0]["run"] == rows[1]["run"] is not None

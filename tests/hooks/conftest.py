@@ -1,0 +1,18 @@
+import pytest
+
+from toolpolicy.adapters.coding_agents import EVENTS
+
+from ..data import ROOT
+
+
+@pytest.fixture
+def url(sqlite_url):
+    return sqlite_url
+
+
+@pytest.fixture
+def starters(cli):
+    """All three clients' tools and starter policies, in one database."""
+    for client in EVENTS:
+        assert cli("import", "--client", client).exit_code == 0
+        assert cli("apply", ROOT / f"examples/{client}.yaml").exit_code == 0

@@ -1,0 +1,113 @@
+"""The hook that a coding agent runs before each tool call.
+
+A client lets the call run when its hook crashes or is too slow. So here every failure ends in exit status 2,
+which blocks it. Against a server, this imports little beyond the standard library.
+"""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from queue import Empty, SimpleQueue
+from typing import Any, NoReturn
+
+from .coding_agents import CAN_ASK, EVENTS, Json, answer, call_in
+
+TIMEOUT = 10.0  # seconds
+_LONGEST_EVENT = 64 * 1024 * 1024
+_TIME_TO_RECORD = 2  # seconds
+
+Ask = Callable[[Json], Any]
+
+
+def run_if_plain(words: list[str]) -> None:
+    """Run `hook CLIENT PROFILE` with the options that its settings give it. Return for any other words."""
+    rest = [word for word in words[2:] if word != "--no-record"]
+    options = dict(zip(rest[::2], rest[1::2], strict=False))
+    seconds = options.pop("--timeout", str(int(TIMEOUT)))
+    target = options.pop("--db", os.environ.get("TOOLPOLICY_DB") or "toolpolicy.db")
+    is_plain = len(words) > 1 and words[0] in EVENTS and not words[1].startswith("-") and len(rest) % 2 == 0
+    if is_plain and not options and seconds.isdecimal() and 0 < int(seconds) <= 3600:
+        run(words[0], words[1], target, int(seconds), record="--no-record" not in words)
+
+
+def run(client: str, profile: str, target: str, seconds: float, *, record: bool) -> NoReturn:
+    outcomes: SimpleQueue[str | BaseException] = SimpleQueue()
+
+    def work() -> None:
+        with ExitStack() as stack:
+            try:
+                outcomes.put(_decide(client, profile, _connect(target, seconds, record, stack)))
+            except BaseException as error:
+                outcomes.put(error)
+
+    status = 2
+    try:
+        worker = threading.Thread(target=work, daemon=True)
+        worker.start()
+        outcome = outcomes.get(timeout=seconds)
+        if isinstance(outcome, BaseException):
+            raise outcome
+        print(outcome, end="", flush=True)
+        worker.join(_TIME_TO_RECORD)
+        status = 0
+    except BaseException as error:
+        cause = f"it got no answer within {seconds:g} seconds" if isinstance(error, Empty) else error
+        with suppress(Exception):
+            print(
+                f"toolpolicy could not check this call, so it is refused: {cause}",
+                file=sys.stderr,
+                flush=True,
+            )
+    finally:
+        os._exit(status)  # an ordinary exit would wait for a thread that is stuck
+
+
+def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Ask:
+    from ..client.server import Server, is_server
+
+    if is_server(target):
+        from ..client.once import ask_once
+
+        server = Server(target, None)
+        return lambda call: ask_once(server, "check", {"record": record} | call, seconds)
+    from ..client.resolver import ToolPolicyResolver
+
+    resolver = stack.enter_context(ToolPolicyResolver(target, timeout=seconds, record=record, caller="hook"))
+    return lambda call: resolver.check(**call).to_dict()
+
+
+def _decide(client: str, profile: str, ask: Ask) -> str:
+    """What to print, which is nothing for a call that may run."""
+    try:
+        event = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError:
+        raise ValueError("its input is not JSON") from None
+    call = call_in(event, client)
+    call |= {"profile": profile, "base": os.environ.get("CLAUDE_PROJECT_DIR") or call["cwd"]}
+    # Codex writes the hyphens in a server's name as underscores.
+    if client == "codex" and "_" in call["source"] and _is_unknown(ask(call | {"record": False})):
+        call["source"] = call["source"].replace("_", "-")
+    check = ask(call)
+    if check["action"] == "direct" and check["allowed"] is True:
+        return ""
+    why = " ".join(reason["message"] for reason in check["reasons"]) or "The tool policy does not allow it."
+    if check["action"] != "preview":
+        return answer(client, "deny", why)
+    if client in CAN_ASK:
+        return answer(client, "ask", why)
+    return answer(
+        client, "deny", f"{why} This client cannot ask for an approval, so ask the person to do it."
+    )
+
+
+def _is_unknown(check: Json) -> bool:
+    return [reason["code"] for reason in check["reasons"]] == ["unknown_tool"]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("its input gives one key twice")
+    return found

@@ -1,0 +1,57 @@
+"""`hook`."""
+
+import os
+import shlex
+import subprocess
+import sys
+
+import click
+
+from ..adapters import coding_agents
+from ..adapters.hook import TIMEOUT, run
+from ..client.server import is_server
+from ..store.sql.engine import file_of, url_of
+from .options import database_option, database_target, record_option
+from .output import say, show_document
+
+CLIENT_WAITS_LONGER = 20  # seconds
+
+
+@click.command()
+@click.argument("client", type=click.Choice(list(coding_agents.EVENTS)))
+@click.argument("profile")
+@click.option("--print-settings", is_flag=True, help="Print what to put in the client's settings.")
+@click.option(
+    "--timeout",
+    "seconds",
+    type=click.IntRange(1, 3600),
+    default=int(TIMEOUT),
+    metavar="SECONDS",
+    help="Refuse a call that takes longer to check. Default: 10.",
+)
+@record_option
+@database_option
+def hook(client: str, profile: str, print_settings: bool, seconds: int, record: bool) -> None:
+    """Check a coding agent's tool call, from the event on standard input. Any failure refuses the call."""
+    if not print_settings:
+        run(client, profile, database_target(), seconds, record=record)
+    # Without -P, a file in the agent's own folder could stand in for a module of ours.
+    words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
+    words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
+    # A program that cannot be started must block the call too.
+    command = f"{shlex.join(words)} || exit 2" if os.name == "posix" else subprocess.list2cmdline(words)
+    show_document(coding_agents.settings(client, command, seconds + CLIENT_WAITS_LONGER) + "\n")
+    say(f"Put that in {coding_agents.SETTINGS_FILES[client]}.")
+
+
+def _database_words() -> list[str]:
+    """The hook runs in another folder, and a settings file is no place for a secret."""
+    target = database_target()
+    if is_server(target):
+        say("The client needs a token in its environment, as TOOLPOLICY_TOKEN.")
+        return ["--db", target]
+    url = url_of(target)
+    if url.password or "password" in url.query:
+        say("The database's URL has a password, so the client needs it in its environment, as TOOLPOLICY_DB.")
+        return []
+    return ["--db", file_of(url) or target]
