@@ -18,15 +18,18 @@ def main():
         sync_playwright() as playwright,
     ):
         page = signed_in_page(launch(playwright), server)
-        page.goto("/admin/resolve/?profile=codebox sandbox&category=git")
+        page.goto("/admin/resolve/?profile=guarded sandbox")
         page.screenshot(path=IMAGES / "resolve.png")
 
         page.goto("/admin/matrix/?differ=1")
         page.screenshot(path=IMAGES / "matrix.png")
 
-        page.goto("/admin/agent/edit/?id=release-bot")
-        page.get_by_role("button", name="Remove save_draft").click()
-        page.get_by_label("Tools", exact=True).fill("publish_post")
+        page.goto("/admin/activity/?since=30m")
+        page.screenshot(path=IMAGES / "activity.png")
+
+        page.goto("/admin/guardrail/edit/?id=stay in the repo")
+        page.locator("summary", has_text="'npm test'").click()
+        page.locator("[name=rules-1-only]").fill("npm *\ngit status *")
         press(page, "Save")
         page.set_viewport_size({"width": 1280, "height": 720})
         page.screenshot(path=IMAGES / "review.png")

@@ -1,6 +1,7 @@
 import re
 import shlex
 
+import pydantic_ai
 import pytest
 
 from .data import ROOT
@@ -19,7 +20,21 @@ def test_the_readmes_examples_run_on_the_demo(demo, cli):
     for command in commands:
         result = cli(*shlex.split(command, comments=True))
         assert result.exit_code == ("exits with 1" in command) and "workspace_write" in result.stdout
-    exec(re.search(r"```python\n(.*?)```", README, re.DOTALL)[1], {})
+    with_an_agent, alone = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    exec(alone, {})
+    exec(with_an_agent, {"Agent": pydantic_ai.Agent, "model": "test", "tools": [], "TOKEN": "tp_any"})
+
+
+def test_the_readmes_refusal_is_a_real_one(demo, cli):
+    command, *shown = re.search(r"```console\n\$ toolpolicy (.*?)```", README, re.DOTALL)[1].splitlines()
+
+    assert set(shown) <= set(cli(*shlex.split(command)).stdout.splitlines())
+
+
+def test_the_guardrails_pages_example_keeps_its_own_contract(demo):
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/guardrails.md").read_text(), re.DOTALL)[1]
+
+    assert "box" not in [found.profile for found in demo.apply(example, dry_run=True).broken_contracts]
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)

@@ -14,6 +14,7 @@ import pytest
 from .api.client import SANDBOX, Remote
 from .data import ROOT
 from .server import Server
+from .tutorial import follow_tutorial
 
 
 def run(*command, cwd):
@@ -35,7 +36,8 @@ def git_url(folder):
 
 
 @pytest.mark.parametrize("source", [built_wheel, git_url])
-def test_an_installed_copy_migrates_serves_and_resolves(tmp_path, source):
+def test_an_installed_copy_runs_the_tutorial_and_serves(tmp_path, source, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     home = tmp_path / "venv"
     python, toolpolicy = home / "bin/python", home / "bin/toolpolicy"
     venv.create(home, symlinks=True)
@@ -48,6 +50,8 @@ def test_an_installed_copy_migrates_serves_and_resolves(tmp_path, source):
     imported, search_path = json.loads(run(python, "-c", where, cwd=tmp_path))
     assert Path(imported).is_relative_to(home) and str(ROOT) not in search_path
 
+    (tmp_path / "tutorial").mkdir()
+    follow_tutorial(home / "bin", tmp_path / "tutorial")
     with Server(str(tmp_path / "toolpolicy.db"), "--demo", program=[toolpolicy]) as server:
         api = Remote(server, run(toolpolicy, "token", "create", "runtime", cwd=tmp_path).strip())
         files = re.findall(r'"(/static/[^"]+)"', api.send("GET", "/login").data.decode())

@@ -20,10 +20,9 @@ from toolpolicy.store.sql.tables import metadata
 from toolpolicy.store.sql.versions import SCHEMA_VERSION
 
 from ..data import ROOT
-from .outside import connect, path_of, sql
+from .dumping import DUMPS, restore
+from .outside import path_of, sql
 from .policies import revisions, seen, tools
-
-DUMPS = Path(__file__).parent / "dumps"
 
 
 @pytest.fixture
@@ -129,9 +128,7 @@ def test_another_releases_schema_is_an_error_even_under_a_running_resolver(
 
 @pytest.mark.parametrize("version", sorted({dump.name[:4] for dump in DUMPS.iterdir()} | {SCHEMA_VERSION}))
 def test_a_dump_of_each_released_schema_opens_whole(url, bare, resolver, version):
-    with connect(url) as connection:
-        run = connection.executescript if bare.is_sqlite else connection.execute
-        run((DUMPS / f"{version}.{'sqlite' if bare.is_sqlite else 'postgres'}.sql").read_text("utf-8"))
+    restore(url, version)
 
     schema.upgrade(bare)
 
@@ -143,7 +140,7 @@ def test_a_dump_of_each_released_schema_opens_whole(url, bare, resolver, version
         assert (seen(resolver), resolver.resolve(profile="chat").warnings) == (("read", "save"), ())
         assert signins.sign_in(bare, "admin", "a test password", "127.0.0.1")
         assert tokens.authenticate(bare, "tp_test").profiles == ["chat"]
-        assert store.apply(tools("more")).revision == 3
+        assert store.apply(tools("more")).revision == len(revisions(bare))
     sql(url, "UPDATE projections SET enabled = false")
     assert seen(resolver) == ()
 

@@ -1,0 +1,58 @@
+"""Writes the dumps for the newest schema: `python -m tests.store.dumping`.
+
+They are the first release's dumps, upgraded, with what the later schemas can hold applied on top.
+"""
+
+import re
+import tempfile
+from pathlib import Path
+
+from toolpolicy import Store, ToolPolicyResolver
+from toolpolicy.base.text import dump_yaml
+from toolpolicy.store.sql import schema
+from toolpolicy.store.sql.database import Database
+from toolpolicy.store.sql.versions import FIRST_VERSION, SCHEMA_VERSION
+
+from ..postgres import Postgres
+from .outside import connect
+
+DUMPS = Path(__file__).parent / "dumps"
+RULE = {"tools": ["save"], "arguments": ["path"], "kind": "path", "only": ["/repo"], "never": [".env"]}
+LATER = {
+    "guardrails": [{"name": "here", "rules": [RULE]}],
+    "agents": [{"name": "guarded", "guardrails": ["here"], "record_arguments": True}],
+}
+
+
+def dump_of(url, version):
+    return DUMPS / f"{version}.{'sqlite' if url.startswith('sqlite') else 'postgres'}.sql"
+
+
+def restore(url, version):
+    with connect(url) as connection:
+        run = connection.executescript if url.startswith("sqlite") else connection.execute
+        run(dump_of(url, version).read_text("utf-8"))
+
+
+def fill(url):
+    restore(url, FIRST_VERSION)
+    schema.upgrade(database := Database(url))
+    database.close()
+    with Store(url) as store, ToolPolicyResolver(url, record=True) as resolver:
+        store.apply(LATER, author="ci")
+        resolver.check("read", {"agent": "guarded"}, arguments={"path": "a"})
+        (DUMPS / f"{SCHEMA_VERSION}.yaml").write_text(dump_yaml(store.export()), "utf-8")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, Postgres() as postgres:
+        fill(url := f"sqlite:///{folder}/dump.db")
+        with connect(url) as connection:
+            dump_of(url, SCHEMA_VERSION).write_text("\n".join(connection.iterdump()) + "\n", "utf-8")
+        fill(url := postgres.new_database())
+        text = postgres.run("pg_dump", "--inserts", "--no-owner", "--no-privileges", url)
+        dump_of(url, SCHEMA_VERSION).write_text(re.sub(r"(?m)^(--.*|\\.*|)\n", "", text), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
