@@ -1,6 +1,5 @@
 """Measure everything, print the tables, and rewrite the figures in docs/performance.md."""
 
-import shutil
 import tempfile
 import uuid
 from collections.abc import Callable
@@ -13,13 +12,14 @@ import click
 from tests.postgres import Postgres, find_bindir
 from toolpolicy import Store
 
-from . import calls, chart, growth, machine, memory, report, throughput
+from . import activity, arguments, calls, chart, clients, growth, machine, memory, report, throughput
 from .figures import BenchmarkError, Figures
+from .guarded import Guarded
 from .peers import Casbin, Cedar
 from .workload import SIZES, USUAL_SIZE, Workload
 
 DOCS = Path(__file__).parent.parent / "docs"
-PARTS = ("calls", "http", "growth", "memory")
+PARTS = ("calls", "arguments", "activity", "clients", "http", "growth", "memory")
 GROWTH_ROUNDS = {"SQLite": 5, "Postgres": 2}  # the targets are set on SQLite
 _STARTED = monotonic()
 
@@ -47,31 +47,58 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
     figures: Figures = {}
     workloads = [Workload(size) for size in SIZES]
     usual = workloads[SIZES.index(USUAL_SIZE)]
-    with_http = "http" in parts and bool(shutil.which("opa") and shutil.which("wrk"))
+    guarded, rounds = Guarded(usual), 3 if quick else 11
+    with_http = "http" in parts and machine.has_http_peers()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="toolpolicy-benchmark-")))
         databases = _databases(stack, folder)
         _progress(f"Filling {' and '.join(databases)}")
         filled = workloads if {"calls", "memory"} & set(parts) else [usual]
         stores = {w: {kind: _filled(empty(), w) for kind, empty in databases.items()} for w in filled}
+
+        def with_rules(kind: str = "SQLite") -> str:
+            """A new database each time, so that no part meets another's activity."""
+            with Store(url := _filled(databases[kind](), usual)) as store:
+                store.apply(guarded.document())
+            return url
+
         if "growth" in parts:
             _progress("Timing work on whole policies")
             for kind, empty in databases.items():
                 figures |= growth.measure(workloads, kind, empty, 1 if quick else GROWTH_ROUNDS[kind])
         if "calls" in parts:
             _progress("Comparing answers, then timing single calls")
-            figures |= calls.measure(stores, [Cedar, Casbin], rounds=3 if quick else 11)
+            figures |= calls.measure(stores, [Cedar, Casbin], rounds)
+        if "arguments" in parts:
+            _progress("Comparing answers, then timing calls with arguments")
+            figures |= arguments.measure(guarded, with_rules(), 2 * rounds)
+            figures |= activity.cost(guarded, with_rules(), rounds)
+        if "activity" in parts:
+            _progress("Recording, and reading the record")
+            figures |= activity.sustained(
+                guarded, {kind: with_rules(kind) for kind in databases}, 3 if quick else 60
+            )
+            figures |= activity.reading(guarded, with_rules(), activity.ROWS[: 2 if quick else 3])
+        if "clients" in parts:
+            _progress("Timing the remote resolver, a hook and the gateway")
+            figures |= clients.against_a_server(guarded, with_rules(), rounds)
+            figures |= clients.gateway(folder, 6 if quick else 16)
         if with_http:
             _progress("Comparing the servers' answers, then loading them")
-            figures |= throughput.measure(usual, stores[usual], folder, rounds=1 if quick else 15)
+            figures |= throughput.measure(
+                guarded, {kind: with_rules(kind) for kind in databases}, folder, 3 if quick else 15
+            )
         elif "http" in parts:
-            _progress("Leaving out HTTP, which needs opa and wrk on PATH")
+            _progress(
+                "Leaving out HTTP. It needs opa (from conda-forge) and wrk (`apt install wrk`) on PATH."
+            )
         if "memory" in parts:
             _progress("Measuring memory")
             for workload, urls in stores.items():
                 figures |= memory.held(workload, urls["SQLite"])
             if not quick:  # over fewer contexts the caches would still be filling
                 figures |= memory.over_contexts(usual, stores[usual]["SQLite"], 1_000_000)
+                figures |= memory.over_arguments(guarded, with_rules(), 1_000_000)
         _progress("Done")
         return figures, machine.describe(stores[usual], with_http)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Key(NamedTuple):
     work: str
     contender: str
-    tools: int
+    tools: int  # or for work on the activity, its rows
 
 
 # Seconds, unless the work says otherwise: bytes for memory, and requests a second for HTTP.

@@ -12,7 +12,7 @@ from toolpolicy import Store, ToolPolicyResolver
 from .figures import BenchmarkError, Figures, Key
 from .workload import Workload, projection
 
-WORKS = ("apply", "export", "cold load", "explain", "one edit")
+WORKS = ("apply", "export", "cold load", "explain", "one edit", "new descriptions")
 
 
 def measure(workloads: Sequence[Workload], database: str, empty: Callable[[], str], rounds: int) -> Figures:
@@ -40,6 +40,9 @@ def _writing(workload: Workload, text: str, url: str) -> Iterator[tuple[str, flo
         yield "apply", _seconds(lambda: store.apply(text))
         yield "export", _seconds(store.export)
         yield "one edit", _seconds(one_edit)
+        abilities = [ability | {"description": "New."} for ability in json.loads(text)["abilities"]]
+        reworded = json.dumps({"abilities": abilities})
+        yield "new descriptions", _seconds(lambda: store.apply(reworded))
 
 
 def _reading(workload: Workload, url: str) -> Iterator[tuple[str, float]]:

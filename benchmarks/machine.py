@@ -3,8 +3,10 @@
 import os
 import platform
 import re
+import shutil
 import sqlite3
 import subprocess
+import sys
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +14,20 @@ from pathlib import Path
 import psycopg
 
 from .servers import cores
+
+
+def has_http_peers() -> bool:
+    """Fetches those that are missing from conda-forge, into this Python's folder, if it has the means."""
+    folder = Path(sys.prefix, "peers")
+    os.environ["PATH"] += f"{os.pathsep}{folder / 'opa/bin'}{os.pathsep}{folder / 'wrk/bin'}"
+    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    for program, package in (("opa", "open-policy-agent"), ("wrk", "wrk")):
+        if conda and not shutil.which(program):
+            options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+            subprocess.run(
+                [conda, "create", *options, "--prefix", folder / program, package], stdout=sys.stderr
+            )
+    return bool(shutil.which("opa") and shutil.which("wrk"))
 
 
 def describe(urls: Mapping[str, str], with_opa: bool) -> str:

@@ -5,11 +5,14 @@ import multiprocessing
 import os
 import subprocess
 import tracemalloc
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from toolpolicy import ToolPolicyResolver
 
 from .figures import Figures, Key
+from .guarded import KEEPING, VALUES, Guarded
 from .workload import SHAPES, Workload
 
 
@@ -24,13 +27,32 @@ def held(workload: Workload, url: str) -> Figures:
     return {Key("memory", "SQLite", workload.size): size}
 
 
-def over_contexts(workload: Workload, url: str, contexts: int) -> Figures:
-    """Resident bytes after a fifth of the contexts, by when the caches are full, and after them all."""
+def over_contexts(workload: Workload, url: str, times: int) -> Figures:
+    return _flat("contexts", workload.size, times, partial(_ask, workload, url))
+
+
+def over_arguments(guarded: Guarded, url: str, times: int) -> Figures:
+    return _flat("arguments", guarded.workload.size, times, partial(_check, guarded, url))
+
+
+def _flat(what: str, size: int, times: int, ask: Callable[[int], tuple[int, int]]) -> Figures:
+    """Resident bytes after a fifth of the questions, by when the caches are full, and after them all."""
     # In a new process, since this one has freed enough memory to hide a leak.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        early, late = process.submit(_ask, workload, url, contexts).result()
-    figures = {"contexts": contexts, "resident early": early, "resident late": late}
-    return {Key(work, "SQLite", workload.size): figure for work, figure in figures.items()}
+        early, late = process.submit(ask, times).result()
+    figures = {what: times, f"{what} early": early, f"{what} late": late}
+    return {Key(work, "SQLite", size): figure for work, figure in figures.items()}
+
+
+def _check(guarded: Guarded, url: str, times: int) -> tuple[int, int]:
+    kinds, early = list(VALUES), 0
+    with ToolPolicyResolver(url, record=True) as resolver:
+        for number in range(times):
+            if number == times // 5:
+                early = _resident()
+            kind = kinds[number % len(kinds)]
+            resolver.check(guarded.tools[kind], profile=KEEPING, arguments={kind: VALUES[kind](number)})
+        return early, _resident()
 
 
 def _ask(workload: Workload, url: str, contexts: int) -> tuple[int, int]:

@@ -11,3 +11,14 @@ else := array.flatten([listed |
 	some category, listed in data.index[input.mode]
 	not category in input.denied_categories
 ])
+
+# A stored profile's tool, with the path rule.
+default allowed := false
+
+allowed if {
+	data.profiles[input.profile][input.tool]
+	startswith(input.arguments.path, "/repo/")
+	every segment in split(lower(input.arguments.path), "/") {
+		not segment in {".env", ".git", ".."}
+	}
+}

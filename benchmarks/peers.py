@@ -6,6 +6,7 @@ from typing import Any
 import casbin
 import cedarpy
 
+from .guarded import Guarded
 from .workload import Run, Workload
 
 CEDAR_POLICY = """
@@ -13,6 +14,14 @@ permit (principal, action, resource) when {
     resource.modes.contains(principal.mode)
     && !principal.denied.contains(resource.category)
     && (if principal.narrow then principal.named.contains(resource) else !resource.opt_in)
+};
+"""
+
+CEDAR_PATH_POLICY = """
+permit (principal, action, resource) when {
+    principal.named.contains(resource) && context.path like "/repo/*" && !(context.path like "*/../*")
+    && !(context.path like "*/.env" || context.path like "*/.env/*")
+    && !(context.path like "*/.git" || context.path like "*/.git/*")
 };
 """
 
@@ -83,3 +92,24 @@ class Casbin:
 
     def allows(self, run: Run, tool: str) -> bool:
         return bool(self._enforce(run, self._tools[tool]))
+
+
+class CedarWithPaths:
+    """`like` compares text. Unlike a path rule, it does not normalise the path or ignore its case."""
+
+    def __init__(self, guarded: Guarded) -> None:
+        tool = _entity("Tool", guarded.tools["path"])
+        named = [{"__entity": _uid("Tool", name)} for name in guarded.workload.visible(guarded.run)]
+        self._entities = cedarpy.Entities.from_json_str(
+            json.dumps([tool, _entity("Run", "run", named=named)])
+        )
+        self._policies = cedarpy.PolicySet.from_str(CEDAR_PATH_POLICY)
+        self._request = {
+            "principal": _uid("Run", "run"),
+            "action": _uid("Action", "call"),
+            "resource": tool["uid"],
+        }
+
+    def allows(self, path: str) -> bool:
+        request = self._request | {"context": {"path": path}}
+        return bool(cedarpy.is_authorized(request, self._policies, self._entities).allowed)

@@ -29,6 +29,8 @@ def tables(figures: Figures) -> dict[str, str]:
     return {
         "targets": _table(["Work", "Target", "Measured", "Result"], verdicts(figures), words=4),
         "calls": _calls(figures),
+        "runtimes": _runtimes(figures),
+        "activity": _activity(figures),
         "http": _http(figures),
         "growth": _growth(figures),
     }
@@ -62,13 +64,56 @@ def _calls(figures: Figures) -> str:
     return _table(["One call (µs)", "Contender", "Cached", *_SIZE_HEADINGS], rows, words=3)
 
 
+def _runtimes(figures: Figures) -> str:
+    besides = {
+        "path rule": ("`check`, a path rule", "cedarpy", "cedarpy"),
+        "command rule": ("`check`, a command rule", "parser", "tree-sitter's parse alone"),
+        "url rule": ("`check`, a URL rule", "parser", "ada's parse alone"),
+        "recording off": ("`check`, a path rule, recording off", "", ""),
+        "recording on": ("the same, recording on", "", ""),
+        "recording on, keeping values": ("the same, keeping values", "", ""),
+        "codebox": ("`resolve`, a new context as Codebox sends it", "cedarpy", "cedarpy"),
+        "payload": ("a broad profile's `anthropic` payload", "json.loads", "`json.loads` of it"),
+        "remote check": ("`check` through the remote resolver", "floor", "a bare kept-alive POST"),
+        "hook": ("a whole hook run", "floor", "a bare Python start"),
+        "gateway": ("the gateway's CPU for a call", "", ""),
+    }
+
+    def cell(work: str, contender: str, tools: int = USUAL_SIZE) -> str:
+        return rounded(seconds * 1e6) if (seconds := figures.get(Key(work, contender, tools))) else ""
+
+    rows = [
+        [title, words, cell(work, "SQLite"), cell(work, other)]
+        for work, (title, other, words) in besides.items()
+    ]
+    rows.append(["the same, for a server of 10 tools", "", cell("gateway", "SQLite", 10), ""])
+    return _table(
+        ["One call (µs)", "Beside", "toolpolicy", "The other"], [row for row in rows if row[2]], words=2
+    )
+
+
+def _activity(figures: Figures) -> str:
+    sizes = sorted(key.tools for key in figures if key.work == "page")
+    rows = [
+        [title, *(rounded(figures[Key(work, "SQLite", size)] * 1e3) for size in sizes)]
+        for work, title in (("page", "the Activity page"), ("replay", "a dry run with its replay"))
+    ]
+    return _table(
+        ["Reading activity (ms)", *(f"{size:,} rows" for size in sizes)], rows if sizes else [], words=1
+    )
+
+
 def _http(figures: Figures) -> str:
     rows = [
-        [label(server), "no", *(rounded(figures[Key(f"HTTP {s}", server, USUAL_SIZE)]) for s in SHAPES)]
+        [
+            label(server),
+            "no",
+            *(rounded(figures[Key(f"HTTP {s}", server, USUAL_SIZE)]) for s in (*SHAPES, "check")),
+        ]
         for server in (*DATABASES, "OPA")
         if Key("HTTP broad", server, USUAL_SIZE) in figures
     ]
-    return _table(["Requests a second", "Cached", *SHAPES], rows, words=2)
+    return _table(["Requests a second", "Cached", *SHAPES, "check"], rows, words=2)
 
 
 def _growth(figures: Figures) -> str:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -16,28 +16,25 @@ from pathlib import Path
 from typing import Any
 
 from .figures import BenchmarkError
-from .workload import Run, Workload
+from .guarded import PROFILE, Guarded
+from .workload import Workload
 
 HOST = "127.0.0.1"
 SECONDS_TO_START = 60
-SERIAL = "SERIAL-NUMBER"  # an inert mode, which requests.lua makes different each time
 
 
 @dataclass(frozen=True)
 class Server:
     port: int
-    path: str
     headers: dict[str, str]
-    question: Callable[[Run], object]
-    answer_key: str
 
-    def visible(self, run: Run) -> list[str]:
+    def ask(self, path: str, body: object) -> Any:
         with closing(HTTPConnection(HOST, self.port, timeout=SECONDS_TO_START)) as connection:
-            connection.request("POST", self.path, json.dumps(self.question(run)), self.headers)
+            connection.request("POST", path, json.dumps(body), self.headers)
             response = connection.getresponse()
             if response.status != 200:
-                raise BenchmarkError(f"{self.path} answered {response.status}: {response.read()!r}")
-            return list(json.load(response)[self.answer_key])
+                raise BenchmarkError(f"{path} answered {response.status}: {response.read()!r}")
+            return json.load(response)
 
 
 def cores() -> int:
@@ -45,31 +42,26 @@ def cores() -> int:
 
 
 @contextmanager
-def toolpolicy(url: str) -> Iterator[Server]:
-    def question(run: Run) -> object:
-        return {"context": run.context(SERIAL), "format": "names"}
-
+def toolpolicy(url: str, *, record: bool) -> Iterator[Server]:
     program, port = [sys.executable, "-m", "toolpolicy"], _free_port()
     create = [*program, "token", "create", f"benchmark-{secrets.token_hex(4)}", "--db", url]
     token = subprocess.run(create, capture_output=True, text=True, check=True).stdout.strip()
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
     options = ["--host", HOST, "--port", str(port), "--workers", str(cores()), "--db", url]
-    with _running([*program, "serve", *options], port):
-        yield Server(port, "/api/v1/resolve", headers, question, "tools")
+    with _running([*program, "serve", *options, *["--no-record"] * (not record)], port):
+        yield Server(port, headers)
 
 
 @contextmanager
-def opa(workload: Workload, folder: Path) -> Iterator[Server]:
-    def question(run: Run) -> object:
-        lists = {"allow_only": run.allow_only, "denied_categories": run.denied_categories}
-        return {"input": {"mode": run.mode} | {key: value for key, value in lists.items() if value}}
-
+def opa(guarded: Guarded, folder: Path, *, record: bool) -> Iterator[Server]:
     data, port = folder / "data.json", _free_port()
-    data.write_text(json.dumps(_indexed(workload)))
+    profiles = {PROFILE: dict.fromkeys(guarded.workload.visible(guarded.run), True)}
+    data.write_text(json.dumps(_indexed(guarded.workload) | {"profiles": profiles}))
     options = ["--skip-version-check", "--optimize-store-for-read-speed", "--log-level", "error"]
+    options += ["--set", "decision_logs.console=true"] * record
     files = [str(Path(__file__).with_name("opa.rego")), str(data)]
     with _running(["opa", "run", "--server", "--addr", f"{HOST}:{port}", *options, *files], port):
-        yield Server(port, "/v1/data/tools/names", {"Content-Type": "application/json"}, question, "result")
+        yield Server(port, {"Content-Type": "application/json"})
 
 
 def _indexed(workload: Workload) -> dict[str, Any]:

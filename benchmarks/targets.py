@@ -25,7 +25,7 @@ class Target(NamedTuple):
     over: Key
     under: Key
     comparison: str
-    bound: int
+    bound: float
     unit: str
 
     def judge(self, figures: Figures) -> Verdict:
@@ -64,15 +64,66 @@ def _targets() -> Iterator[Target]:
     yield Target(work, _key("one edit", tools=LARGE), load, "at most", 2, "a cold load")
 
 
-def _flat_memory(figures: Figures) -> Verdict:
+def _targets_for_calls() -> Iterator[Target]:
+    faster, opa = "as fast as cedarpy", "OPA's requests a second"
+    work = "`check` with a path rule, a new value each time"
+    yield Target(work, _key("path rule", "cedarpy"), _key("path rule"), "at least", 1.5, faster)
+    for way in ("on", "on, keeping values"):
+        yield Target(
+            f"that `check` with recording {way}",
+            _key(f"recording {way}"),
+            _key("recording off"),
+            "at most",
+            1.5,
+            "that with it off",
+        )
+    work = '`resolve(profile=...).to("anthropic")`, broad'
+    yield Target(work, _key("payload"), _key("payload", "json.loads"), "at most", 1.2, "`json.loads` of it")
+    work = "`resolve`, a new context as Codebox sends it"
+    yield Target(work, _key("codebox", "cedarpy"), _key("codebox"), "at least", 5, faster)
+    work = "HTTP `check` with a rule, a token and recording"
+    yield Target(work, _key("HTTP check"), _key("HTTP check", "OPA"), "over", 1, opa)
+    yield Target(
+        "HTTP resolve of names, narrow", _key("HTTP narrow"), _key("HTTP narrow", "OPA"), "at least", 1, opa
+    )
+    work = "the remote resolver's `check`"
+    yield Target(work, _key("remote check"), _key("remote check", "floor"), "at most", 1.5, "a bare POST")
+    work = "a whole hook run against a server"
+    yield Target(work, _key("hook"), _key("hook", "floor"), "at most", 2, "a bare Python start")
+    work = "the gateway's CPU for a call, 1,000 tools"
+    yield Target(work, _key("gateway"), _key("gateway", tools=10), "at most", 2, "that of 10")
+    work, everything = f"changing every description, {LARGE:,} tools", _key("apply", tools=LARGE)
+    yield Target(work, _key("new descriptions", tools=LARGE), everything, "at most", 2, "storing it all")
+    for work, timed, rows, bound in (
+        ("a replay", "replay", 100_000, 3),
+        ("the Activity page", "page", 10_000, 2),
+    ):
+        sizes = _key(timed, tools=1_000_000), _key(timed, tools=rows)
+        yield Target(f"{work}, 1,000,000 rows", *sizes, "at most", bound, f"that of {rows:,}")
+
+
+def _sustained(figures: Figures, database: str) -> Verdict:
+    work, target = f"recording distinct decisions for a minute, {database}", "5,000 a second, none dropped"
+    if _key("recorded", database) not in figures:
+        return Verdict(work, target)
+    rate, dropped = (figures[_key(what, database)] for what in ("recorded", "dropped"))
+    result = "met" if rate >= 5000 and not dropped else "MISSED"
+    return Verdict(work, target, f"{rate:,.0f}, {dropped:,.0f} dropped", result)
+
+
+def _flat_memory(figures: Figures, what: str) -> Verdict:
     target = f"flat: grows by at most {MOST_GROWTH_MIB} MiB"
-    if _key("contexts") not in figures:
-        return Verdict("memory over different contexts", target)
-    early, late = (figures[_key(f"resident {when}")] / 2**20 for when in ("early", "late"))
-    work = f"memory over {figures[_key('contexts')]:,.0f} different contexts"
+    if _key(what) not in figures:
+        return Verdict(f"memory over different {what}", target)
+    early, late = (figures[_key(f"{what} {when}")] / 2**20 for when in ("early", "late"))
+    work = f"memory over {figures[_key(what)]:,.0f} different {what}"
     result = "met" if late - early <= MOST_GROWTH_MIB else "MISSED"
     return Verdict(work, target, f"{early:.1f} to {late:.1f} MiB", result)
 
 
 def verdicts(figures: Figures) -> list[Verdict]:
-    return [*(target.judge(figures) for target in _targets()), _flat_memory(figures)]
+    return [
+        *(target.judge(figures) for target in (*_targets(), *_targets_for_calls())),
+        *(_sustained(figures, database) for database in ("SQLite", "Postgres")),
+        *(_flat_memory(figures, what) for what in ("contexts", "arguments")),
+    ]
