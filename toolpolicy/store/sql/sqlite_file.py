@@ -109,7 +109,7 @@ class SQLiteFile:
         if opened.file != file or opened.log != log:
             opened = self._start_over(file, log)
         if not opened.idle:
-            self._let_go_of_deleted_log(log)
+            self._let_go_of_old_log(opened)
         return opened
 
     def _log(self) -> int | None:
@@ -118,15 +118,17 @@ class SQLiteFile:
         except FileNotFoundError:
             return None
 
-    def _let_go_of_deleted_log(self, log: int | None) -> None:
+    def _let_go_of_old_log(self, now: _Opened) -> None:
         """Make sure that a new connection will read the log that other processes write to.
 
         When any code in a process opens and closes the file, as a copy does, the process loses its locks on
         it. Another may then delete the log and make a new one. SQLite shares the log's index between all the
         connections of a process, so even a new one reads the deleted index until every old one is closed.
+        The index also keeps the size of a file that has since been copied over.
         """
         for other in list(_files):
-            if other._log_path == self._log_path and other._opened.log not in (None, log):
+            file, log, _ = other._opened
+            if other._log_path == self._log_path and (file != now.file or log not in (None, now.log)):
                 other._start_over()
         deadline = time.monotonic() + 1  # for the reads that other threads have begun
         while _holds_deleted(self._log_path):
