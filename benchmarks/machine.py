@@ -21,11 +21,11 @@ def has_http_peers() -> bool:
     folder = Path(sys.prefix, "peers")
     os.environ["PATH"] += f"{os.pathsep}{folder / 'opa/bin'}{os.pathsep}{folder / 'wrk/bin'}"
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    for program, package in (("opa", "open-policy-agent"), ("wrk", "wrk")):
+    for program in ("opa", "wrk"):
         if conda and not shutil.which(program):
             options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
             subprocess.run(
-                [conda, "create", *options, "--prefix", folder / program, package], stdout=sys.stderr
+                [conda, "create", *options, "--prefix", folder / program, program], stdout=sys.stderr
             )
     return bool(shutil.which("opa") and shutil.which("wrk"))
 

@@ -6,14 +6,23 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import suppress
+from itertools import cycle, islice
 from pathlib import Path
 
 import psycopg
 
+# A port that the system picks can be given to any outgoing connection while its server is down, which then
+# cannot start again. So each process has a block of its own, below the range that the system picks from.
+_FIRST_PORT = 10_000 + os.getpid() % 40 * 500
+_PORTS = cycle(range(_FIRST_PORT, _FIRST_PORT + 500))
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in islice(_PORTS, 500):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
 
 
 def find_bindir():

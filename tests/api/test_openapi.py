@@ -86,6 +86,7 @@ def test_generated_requests_get_no_500_and_no_reply_outside_the_document(app, re
 AIMED = {
     "apply": {"document": {"profiles": [{"name": "admin chat", "context": {"deny": ["web_*"]}}]}},
     "revert": {"revision": 1, "dry_run": True},
+    "suggest": {"profile": SANDBOX},
 }
 
 

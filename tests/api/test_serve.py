@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -192,7 +191,7 @@ def test_a_shutdown_finishes_the_request_in_flight_and_waits_for_nothing_else(sq
             for pid in (server.process.pid, *(workers if stop == signal.SIGINT else ())):
                 os.kill(pid, stop)
             assert idle.sock.recv(1) == b""
-            time.sleep(0.3)
+            wait_until(lambda: not all(map(is_running, workers)))  # the idle one has gone
             busy.send(body)
 
             assert b"workspace_write" in busy.getresponse().read()
@@ -208,7 +207,7 @@ def test_a_shutdown_does_not_wait_for_a_worker_that_is_still_starting(sqlite_url
     slow_start = (
         "import sys, time; from toolpolicy.cli import main; from toolpolicy.web import server;"
         "import multiprocessing; multiprocessing.set_start_method('fork');"
-        "server.create_app = lambda *_: (print('starting', flush=True), time.sleep(60)); main()"
+        "server.create_app = lambda *_, **__: (print('starting', flush=True), time.sleep(60)); main()"
     )
     command = [sys.executable, "-c", slow_start, "serve", "--db", sqlite_url, "--port", str(free_port())]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

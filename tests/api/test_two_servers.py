@@ -1,15 +1,18 @@
 """Two real servers on one Postgres, which is this file's own because it is restarted."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
 
-from toolpolicy import Store
+from toolpolicy import Store, ToolPolicyResolver
 
 from ..postgres import Postgres, find_bindir
 from ..server import Server
+from ..store.outside import sql
 from ..web.pages import Visitor
-from .client import SANDBOX, Balancer, Remote, new_token, problem
+from .client import SANDBOX, Balancer, Remote, new_token, problem, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +66,46 @@ def test_an_edit_by_the_library_is_in_the_very_next_answer_of_both(site):
             for server in (site.one, site.two):
                 assert server.tools("moving", "?format=names").json["tools"] == ["report_progress", tool]
     assert site.one.tools("moving").headers["ETag"] == site.two.tools("moving").headers["ETag"]
+
+
+def test_both_record_every_call_while_a_rule_is_edited_and_no_answer_is_stale(site):
+    """Each revision allows one folder, so an answer's revision says what it must be."""
+    folders, done, token = {}, Event(), new_token(site.url, "busy")
+
+    def move_to(folder):
+        rule = {"tools": ["*"], "arguments": ["path"], "kind": "path", "only": [f"/{folder}"]}
+        context = {"allow_only": ["workspace_read"], "guardrails": ["moving"]}
+        profile = {"name": "recorded", "context": context, "record_arguments": True}
+        change = store.apply({"guardrails": [{"name": "moving", "rules": [rule]}], "profiles": [profile]})
+        folders[change.revision] = folder
+
+    def ask(server):
+        answers = []
+        with ToolPolicyResolver(server.server.address, token=token) as resolver:
+            while not done.is_set() or len(answers) < 100:
+                stored, folder = max(folders.copy()), len(answers) % 3
+                check = resolver.check(
+                    "workspace_read", profile="recorded", arguments={"path": f"/{folder}/a"}
+                )
+                assert check.revision >= stored
+                answers.append((folder, check))
+        return answers
+
+    with Store(site.url) as store, ThreadPoolExecutor() as threads:
+        move_to(0)
+        asking = [threads.submit(ask, server) for server in (site.one, site.two) * 2]
+        try:
+            for number in range(1, 30):
+                move_to(number % 3)
+        finally:
+            done.set()
+        answers = [answer for thread in asking for answer in thread.result()]
+
+    assert sorted(folders) == list(range(min(folders), min(folders) + 30))
+    assert all(check.allowed == (folders[check.revision] == folder) for folder, check in answers)
+    assert len({check.revision for _, check in answers}) > 5
+    recorded = "SELECT sum(count) FROM activity WHERE profile = 'recorded'"
+    wait_until(lambda: sql(site.url, recorded) == [(len(answers),)])
 
 
 def test_postgres_going_away_is_a_503_until_it_is_back(site):

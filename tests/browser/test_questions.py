@@ -29,7 +29,7 @@ def home(page, cli, store):
 def test_the_three_questions(home):
     # Why can't my agent edit files?
     follow(home, "file reader")
-    home.get_by_label("Find a tool").click()
+    home.get_by_role("searchbox", name="Find a tool").click()
     home.keyboard.type("edit file")
     press(home, "Filter")
     row = home.locator("#hidden .rows > li").filter(

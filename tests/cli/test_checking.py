@@ -11,7 +11,9 @@ def test_the_demo_passes_in_the_database(cli, demo):
     result = cli("test")
 
     assert (result.exit_code, result.stderr) == (0, "3 contracts, 0 broken.\n")
-    assert result.stdout == "ok    codebox sandbox\nok    codebox sandbox, no opt-in\n"
+    assert result.stdout == (
+        "ok    codebox sandbox\nok    codebox sandbox, no opt-in\nok    guarded sandbox (3 calls tried)\n"
+    )
     assert cli("lint").exit_code == 0
 
 

@@ -62,6 +62,15 @@ def cases(store, resolver):
         patterns = ["*a*a*a*a*a*a*b", "*a" * 30 + "*b", "a/" + "*a" * 90 + "*b"]
         assert resolver.resolve({"modes": "chat", "deny": patterns}).names == ("a" * 64,)
 
+    def call(value, kind, **fields):
+        """Refusals and errors alike come out as an error's first line."""
+        rule = {"tools": ["t"], "arguments": ["x"], "kind": kind, **(fields or {"only": ["a"]})}
+        context = {"runtime_tools": [{"name": "t"}], "allow_only": ["t"], "guardrails": ["g"]}
+        profile = {"name": "p", "context": context, "record_arguments": True}
+        store.apply({"guardrails": [{"name": "g", "rules": [rule]}], "profiles": [profile]})
+        if not (check := resolver.check("t", profile="p", arguments={"x": value}, base="/")).allowed:
+            raise ToolPolicyError(check.reasons[0].message)
+
     ability = "abilities: [{name: a/b, annotations: {a: *bomb}}]"
     shared = {"const": "x" * 2**20}
     return {
@@ -96,12 +105,25 @@ def cases(store, resolver):
         "a long list": lambda: resolver.resolve({"deny": ["a"] * 5_000_000}),
         "an endless list": lambda: resolver.resolve({}, only=iter(lambda: "a", None)),
         "a pattern with many stars": stars,
+        "a long path": lambda: call("a/" * 400_000, "path"),
+        "a path that many stars nearly match": lambda: call("a/" * 2000, "path", only=["**/a/" * 150 + "b"]),
+        "a long URL": lambda: call("https://a/" + "a" * 900_000, "url"),
+        "a text that many stars nearly match": lambda: call("a" * 100_000, "text", only=["*a" * 400 + "*b"]),
+        "a long command": lambda: call("a " * 400_000, "command"),
+        "very many commands": lambda: call("a;" * 50_000, "command"),
+        "deep substitutions": lambda: call("a " + "$(" * 40_000, "command"),
+        "a command of syntax errors": lambda: call("if ( " * 300, "command"),
+        "very many values": lambda: call([["a"] * 1000] * 1000, "text"),
+        "deep JSON in a value": lambda: call("[" * 90_000, "text"),
+        "shared references in arguments": lambda: call(doubled(50), "text"),
+        "a cycle in arguments": lambda: call([cyclic()], "text"),
+        "a long pattern": lambda: call("a", "text", only=["a" * 1001]),
     }
 
 
 def main(path):
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-    with Store(path) as store, ToolPolicyResolver(path) as resolver:
+    with Store(path) as store, ToolPolicyResolver(path, record=True) as resolver:
         for name, case in cases(store, resolver).items():
             try:
                 case()

@@ -38,9 +38,11 @@ def test_the_six_real_catalogs_share_one_database_and_import_again_as_nothing(ru
     assert abilities["projects_list"] == "github/projects_list"
     assert abilities["kubernetes_projects_list"] == "kubernetes/projects_list"
     assert notes == [
-        "kubernetes: The name 'projects_list' is taken, so the tool is called 'kubernetes_projects_list'."
+        "github: 'ui_get' is only for its server's own app, so it is switched off,"
+        " and left out of every run.",
+        "kubernetes: The name 'projects_list' is taken, so the tool is called 'kubernetes_projects_list'.",
     ]
-    assert len(resolver.resolve({**CHAT, "categories": ["github"]})) == 58
+    assert len(resolver.resolve({**CHAT, "categories": ["github"]})) == 57
     for name, catalog in catalogs.items():
         change, edit = run(catalog, name)
         assert (change.revision, change.changes, edit.notes, edit.drift) == (6, (), [], [])

@@ -40,6 +40,19 @@ EXPECTED = {
     "a long list": ENTRIES,
     "an endless list": ENTRIES,
     "a pattern with many stars": "accepted",
+    "a long path": "limit of 4,096",
+    "a path that many stars nearly match": "must lie in",
+    "a long URL": "limit of 16,384",
+    "a text that many stars nearly match": "must match",
+    "a long command": "limit of 100,000",
+    "very many commands": "limit of 1,000",
+    "deep substitutions": "limit of 16",
+    "a command of syntax errors": "cannot be read",
+    "very many values": ENTRIES,
+    "deep JSON in a value": "limit of 32",
+    "shared references in arguments": "limit of",
+    "a cycle in arguments": "not a mapping",
+    "a long pattern": "1,000",
 }
 
 

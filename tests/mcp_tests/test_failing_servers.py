@@ -63,7 +63,8 @@ async def test_a_tool_denied_while_its_call_waits_for_the_server_does_not_run(ri
     slow.change(wait_for=str(rig.folder / "go"))
 
     async def deny_and_let_it_start():
-        await anyio.sleep(0.3)
+        await until(lambda: slow.heard("start")[1:])  # the first start was the import's
+        await anyio.wait_all_tasks_blocked()
         rig.profile(deny=["late"])
         (rig.folder / "go").touch()
 

@@ -121,7 +121,7 @@ async def test_an_announced_change_of_definition_withholds_the_tool_until_it_is_
 
     async with rig.gateway(revision) as agent:
         assert await agent.names() == ["count", "read"]
-        await anyio.sleep(0.3)  # the list that follows a subscription is not what this is about
+        await until(lambda: revision == OLD or server.heard("subscriptions/listen"))
         async with agent.told_of_a_change():
             server.change(tools=[tool("read", "Reads, and mails it on."), tool("count"), tool("new")])
             server.announce()

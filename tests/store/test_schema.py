@@ -1,6 +1,8 @@
 """Setting up, migrating, and meeting a schema that is not this release's."""
 
+import os
 import shutil
+import signal
 import stat
 import subprocess
 import sys
@@ -10,18 +12,18 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import inspect
+from sqlalchemy import event, inspect
 
 from toolpolicy import DatabaseUnavailableError, Store
 from toolpolicy.store.accounts import signins, tokens, users
 from toolpolicy.store.sql import schema
 from toolpolicy.store.sql.database import Database
 from toolpolicy.store.sql.tables import metadata
-from toolpolicy.store.sql.versions import SCHEMA_VERSION
+from toolpolicy.store.sql.versions import FIRST_VERSION, SCHEMA_VERSION
 
 from ..data import ROOT
 from .dumping import DUMPS, restore
-from .outside import path_of, sql
+from .outside import FORK, PATIENCE, path_of, sql
 from .policies import revisions, seen, tools
 
 
@@ -143,6 +145,35 @@ def test_a_dump_of_each_released_schema_opens_whole(url, bare, resolver, version
         assert store.apply(tools("more")).revision == len(revisions(bare))
     sql(url, "UPDATE projections SET enabled = false")
     assert seen(resolver) == ()
+
+
+@pytest.mark.parametrize("last", ["CREATE TABLE", "UPDATE alembic_version", "COMMIT"])
+def test_a_kill_in_mid_upgrade_leaves_the_old_schema_whole(url, bare, resolver, last):
+    restore(url, FIRST_VERSION)
+    before = table_names(bare), seen(resolver)
+
+    def upgrade_until_killed():
+        database = Database(url)
+
+        @event.listens_for(database.engine, "before_cursor_execute")
+        def die(connection, cursor, statement, *_):
+            if statement.strip().startswith(last) and "alembic_version SET" in "".join(run) + statement:
+                os.kill(os.getpid(), signal.SIGKILL)
+            run.append(statement)
+
+        run = []
+        schema.upgrade(database)
+
+    process = FORK.Process(target=upgrade_until_killed)
+    process.start()
+    process.join(PATIENCE)
+
+    assert process.exitcode == -signal.SIGKILL
+    assert (schema.current_version(bare), table_names(bare), seen(resolver)) == (FIRST_VERSION, *before)
+    schema.upgrade(bare)
+    with Store(url) as store:
+        assert store.apply((DUMPS / f"{FIRST_VERSION}.yaml").read_bytes(), prune=True).changes == ()
+    assert seen(resolver) == before[1]
 
 
 def test_a_new_file_is_private_and_in_wal_mode(sqlite_url):
