@@ -183,7 +183,7 @@ class Model(BaseModel):
     def parse(cls, data: object, *place: str | int) -> Self:
         """Validate `data`, which stands at `place`, reporting all that is wrong with it."""
         try:
-            return cls.model_validate(data)
+            return cls.__pydantic_validator__.validate_python(data)  # type: ignore[no-any-return]
         except ValidationError as error:
             found = error.errors(include_url=False)[:MOST_PROBLEMS]
             raise InvalidInputError(*(_problem(cls, place, details) for details in found)) from None

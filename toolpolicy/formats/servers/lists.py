@@ -1,6 +1,6 @@
 """Finding the servers in a client's file."""
 
-import os.path
+import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -135,8 +135,8 @@ def _left_out(server: Server, name: str, scopes: list[Json]) -> str | None:
 
 
 def _folder(data: Json, project: str) -> str:
-    folders = {os.path.normpath(folder.replace("\\", "/")): folder for folder in _projects(data)}
-    if (folder := folders.get(os.path.normpath(project.replace("\\", "/")))) is None:
+    folders = {posixpath.normpath(folder.replace("\\", "/")): folder for folder in _projects(data)}
+    if (folder := folders.get(posixpath.normpath(project.replace("\\", "/")))) is None:
         raise InvalidInputError(no_such("project", project, folders.values(), "projects"))
     return folder
 

@@ -37,9 +37,10 @@ def judge(
 
     `tool` is a projection's exact name, or with `source` the name that the tool has at that source.
     """
-    calls = [_judge(verdict, arguments, base, cwd) for verdict in verdicts_on(decision, tool, source)]
-    if len(calls) == 1:
-        return calls[0]
+    verdicts = verdicts_on(decision, tool, source)
+    if len(verdicts) == 1:
+        return _judge(verdicts[0], arguments, base, cwd)
+    calls = [_judge(verdict, arguments, base, cwd) for verdict in verdicts]
     if not calls and source is None:
         return CallVerdict(tool, False, "forbidden", (Spelling.of(decision).unknown_tool(tool),))
     if not calls:

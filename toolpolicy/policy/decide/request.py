@@ -72,7 +72,7 @@ class Request(Model):
 
 
 def _mapping(value: object) -> object:
-    if not isinstance(value, dict | Mapping) and value != []:  # PHP's spelling of {}
+    if not isinstance(value, (dict, Mapping)) and value != []:  # PHP's spelling of {}
         raise ValueError(f"must be a mapping from each argument's name to its value, not {quoted(value)}")
     return value or {}
 

@@ -176,4 +176,7 @@ def _given(rules: Mapping[str, str], action: str) -> list[str]:
 
 def _holder(sets: dict[str, int], tool: CatalogTool) -> str:
     bit = 1 << tool.index
-    return next(name for name, bits in sets.items() if bits & bit)
+    for name, bits in sets.items():
+        if bits & bit:
+            return name
+    raise LookupError(tool.name)

@@ -57,8 +57,11 @@ class _Names:
         self._names = names
         self._patterns: dict[str, int] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
     def matching(self, entry: str) -> int:
-        if "*" not in entry or not self._names:
+        if "*" not in entry:
             return from_indexes(self._names.get(entry, ()))
         bits = self._patterns.get(entry)
         if bits is None:
@@ -153,17 +156,16 @@ class Catalog:
 
         Entries that remove tools also match former names, so that a rename never voids them.
         """
-        named, others = [], 0
-        for entry in map(str.lower, entries):
-            index = self.index.get(entry)
-            if index is None:
-                others |= self._current.matching(entry)
-            else:
-                named.append(index)
-            if removing:
-                others |= self._former.matching(entry)
-        bits = from_indexes(named)
-        return bits, bits | others
+        keys, others = list(map(str.lower, entries)), 0
+        indexes: list[Any] = list(map(self.index.get, keys))
+        if None in indexes:
+            for key in keys:
+                others |= 0 if key in self.index else self._current.matching(key)
+            indexes = [index for index in indexes if index is not None]
+        for key in keys if removing and self._former else ():
+            others |= self._former.matching(key)
+        named = from_indexes(indexes)
+        return named, named | others
 
     def matching(self, entries: Iterable[str], *, removing: bool = False) -> int:
         return self.match(entries, removing=removing)[1]

@@ -20,6 +20,7 @@ _WHY_ODD = {
     "url": "it is a URL",
     "rootless": "it names a network share, or a drive without its root",
 }
+_WINDOWS_TRIMS = re.compile(r":|[. /]/")
 _TRIMMED = "\"'`\ufeff"  # some tools take these off the ends of a path, as they do spaces
 
 
@@ -34,13 +35,16 @@ class PathPattern(NamedTuple):
     root: str
     climbs: int  # how many times a relative pattern starts with `..`
     runs: list[list[Wildcard]]  # the segments before, between and after each `**`
+    names: frozenset[str]  # the segments with no `*`, which most paths lack
 
     def matches(self, segments: Sequence[str | None]) -> bool:
         """Whether the segments are at or below a match. None stands for any number of unknown ones."""
+        if not self.names.issubset(segments):
+            return False
         position = 0
         for index, run in enumerate(self.runs):
             last_start = len(segments) - len(run)
-            for start in range(position, (last_start if index else min(last_start, 0)) + 1):
+            for start in range(position, (last_start if index or last_start < 0 else 0) + 1):
                 for offset, wanted in enumerate(run, start):
                     segment = segments[offset]
                     if segment is None or not wanted.matches(segment):
@@ -78,7 +82,8 @@ class PathKind(Kind[PathPattern]):
                 )
             else:
                 runs[-1].append(Wildcard(segment))
-        return PathPattern(root, climbs, runs)
+        names = frozenset(part.first for run in runs for part in run if part.last is None)
+        return PathPattern(root, climbs, runs, names)
 
     @staticmethod
     def covers(wide: PathPattern, narrow: PathPattern) -> bool:
@@ -101,8 +106,11 @@ class PathKind(Kind[PathPattern]):
                 self._check_never(text, location)
         if self.never and start and start.root == "/" and _DRIVE.match(text):
             self._check_never(text, _locate(f"./{text}", start))  # here "c:" is also a folder's name
-        for location in readings:
-            if self.only and not any(_admits(pattern, location, base) for pattern in self.only.values()):
+        for location in readings if self.only else ():
+            for pattern in self.only.values():
+                if _admits(pattern, location, base):
+                    break
+            else:
                 raise RefusedError("only", self.not_admitted(text).why + self._hint(base))
 
     def _check_never(self, text: str, location: Location) -> None:
@@ -188,8 +196,9 @@ def _admits(pattern: PathPattern, location: Location, base: Location | None) -> 
 
 def _spellings(segments: tuple[str, ...]) -> list[list[str]]:
     """The segments as written, and as Windows reads them: without trailing dots, spaces or a `:stream`."""
-    written = [fold(segment) for segment in segments]
-    trimmed = [name for segment in written if (name := segment.partition(":")[0].rstrip(". "))]
-    if trimmed == written:
+    joined = "/".join(segments)
+    written = joined.lower().split("/") if segments and joined.isascii() else list(map(fold, segments))
+    if not _WINDOWS_TRIMS.search(f"/{'/'.join(written)}/"):
         return [written]
+    trimmed = [name for segment in written if (name := segment.partition(":")[0].rstrip(". "))]
     return [written, trimmed, [segment.rstrip(". ") for segment in written]]

@@ -1,7 +1,7 @@
 """Finding the values that an argument's name stands for in a call."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from .kind import UnreadableError, shown
@@ -10,58 +10,60 @@ from .wildcard import fold
 DEEPEST = 32
 MOST_ITEMS = 10_000
 MOST_CHARACTERS = 1_000_000
+_TOO_LONG = f"is longer than the limit of {MOST_CHARACTERS:,} characters; shorten it"
 _TOO_DEEP = f"is nested deeper than the limit of {DEEPEST} levels"
 
 
 def values_at(arguments: object, name: str) -> list[Any]:
     """Every value that a dotted name finds. Raises UnreadableError past a limit, or on a wrong shape."""
-    return list(_Search().find(arguments, fold(name), 0))
+    search = _Search()
+    search.find(arguments, fold(name), 0)
+    return search.found
 
 
 class _Search:
     """One walk through a call's arguments, which counts its work against the limits."""
 
-    items = characters = 0
+    def __init__(self) -> None:
+        self.found: list[object] = []
+        self.items = self.characters = 0
 
-    def find(self, value: object, name: str | None, depth: int) -> Iterator[object]:
-        """The values at `name` inside `value`, or `value` itself once no name is left."""
-        self._count(value, depth)
-        if isinstance(value, str):
-            # Some servers decode text that holds JSON, so what it holds is tested as well.
-            held = _decoded(value, ("[",) if name is None else ("[", "{"))
-            if name is None:
-                yield value
-            elif held is None:
-                raise UnreadableError(f"must be inside an object, not inside {shown(value)}")
-            if held is not None:
-                yield from self.find(held, name, depth + 1)
-        elif isinstance(value, list | tuple):
-            for item in value:
-                yield from self.find(item, name, depth + 1)
-        elif value is None:
-            return
-        elif name is None:
-            yield value
-        elif isinstance(value, dict | Mapping):
-            for key, item in value.items():
-                # A key may hold dots of its own, as in {"a.b": 1}.
-                step = fold(key) if isinstance(key, str) else None
-                if step == name:
-                    yield from self.find(item, None, depth + 1)
-                elif step and name.startswith(f"{step}."):
-                    yield from self.find(item, name[len(step) + 1 :], depth + 1)
-        else:
-            raise UnreadableError(f"must be inside an object, not inside {shown(value)}")
-
-    def _count(self, value: object, depth: int) -> None:
+    def find(self, value: object, name: str | None, depth: int) -> None:
+        """Add the values at `name` inside `value`, or `value` itself once no name is left."""
         self.items += 1
-        self.characters += len(value) if isinstance(value, str) else 0
         if depth > DEEPEST:
             raise UnreadableError(_TOO_DEEP)
         if self.items > MOST_ITEMS:
             raise UnreadableError(f"has more than the limit of {MOST_ITEMS:,} items; send fewer at a time")
-        if self.characters > MOST_CHARACTERS:
-            raise UnreadableError(f"is longer than the limit of {MOST_CHARACTERS:,} characters; shorten it")
+        if isinstance(value, str):
+            self.characters += len(value)
+            if self.characters > MOST_CHARACTERS:
+                raise UnreadableError(_TOO_LONG)
+            # Some servers decode text that holds JSON, so what it holds is tested as well.
+            held = _decoded(value, ("[",) if name is None else ("[", "{"))
+            if name is None:
+                self.found.append(value)
+            elif held is None:
+                raise UnreadableError(f"must be inside an object, not inside {shown(value)}")
+            if held is not None:
+                self.find(held, name, depth + 1)
+        elif isinstance(value, (list, tuple)):
+            for item in value:
+                self.find(item, name, depth + 1)
+        elif value is None:
+            return
+        elif name is None:
+            self.found.append(value)
+        elif isinstance(value, (dict, Mapping)):
+            for key, item in value.items():
+                # A key may hold dots of its own, as in {"a.b": 1}.
+                step = fold(key) if isinstance(key, str) else None
+                if step == name:
+                    self.find(item, None, depth + 1)
+                elif step and name.startswith(f"{step}."):
+                    self.find(item, name[len(step) + 1 :], depth + 1)
+        else:
+            raise UnreadableError(f"must be inside an object, not inside {shown(value)}")
 
 
 def _decoded(text: str, openers: tuple[str, ...]) -> object:
