@@ -3,7 +3,8 @@
 import secrets
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, redirect_stderr
+from io import StringIO
 from statistics import median
 from time import perf_counter, sleep, time
 
@@ -45,7 +46,8 @@ def sustained(guarded: Guarded, urls: Mapping[str, str], seconds: int) -> Figure
     """The rows a second that reach each database, which must have none yet, and how many are missing."""
     figures = {}
     for kind, url in urls.items():
-        with ToolPolicyResolver(url, record=True) as resolver:
+        # One thread could not ask Postgres for its stamp this often, and the recording is what is measured.
+        with ToolPolicyResolver(url, record=True, max_staleness=1) as resolver:
             start = perf_counter()
             for number in range(OFFERED * seconds):
                 resolver.check(**guarded.call(number, KEEPING))
@@ -69,11 +71,13 @@ def reading(guarded: Guarded, url: str, sizes: tuple[int, ...]) -> Figures:
         secrets.token_hex(),
     )
     users.add(database, "reader", password, "editor")
-    browser.post("/login", data={"username": "reader", "password": password})
+    with redirect_stderr(StringIO()):  # the log of requests
+        browser.post("/login", data={"username": "reader", "password": password})
 
     def page() -> None:
-        if browser.get("/admin/activity/").status_code != 200:
-            raise BenchmarkError("The Activity page did not open.")
+        with redirect_stderr(StringIO()):
+            if browser.get("/admin/activity/").status_code != 200:
+                raise BenchmarkError("The Activity page did not open.")
 
     def replay() -> None:
         said = writer.apply(guarded.document(only=["/repo/docs"]), dry_run=True).replay
