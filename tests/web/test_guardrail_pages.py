@@ -82,7 +82,7 @@ def test_the_form_offers_the_chosen_tools_arguments_and_says_the_rule_back(viewe
     rule = {"tools": "web_fetch", "arguments": "n", "kind": "number", "action": "preview"}
     assert ask("rule", **rule)["sentence"] == "Not a rule yet: tests nothing: give it min or max."
     assert ask("rule", **rule, min="0")["sentence"] == (
-        "For web_fetch: The argument 'n' must be at least 0. Any other call needs approval."
+        "For web_fetch: The argument 'n' must be at least 0. Otherwise the call needs approval."
     )
 
 

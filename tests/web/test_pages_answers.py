@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from toolpolicy.policy.decide.gates import GATES
-from toolpolicy.web.admin.search import GATE_WORDS
+from toolpolicy.web.admin.words import GATE_WORDS
 
 from ..data import shared
 
@@ -100,8 +100,8 @@ def test_the_look_up_takes_patterns_finds_former_names_and_suggests_a_name(viewe
 
 def test_guarded_tools_are_marked_and_count_as_a_difference(viewer):
     page = viewer.get("/admin/matrix/", profile=["guarded sandbox", "codebox sandbox"], differ=1, q="*_write")
-    assert page.texts(".matrix td") == ["✓ direct ⛨ guarded", "✓ direct"]
-    assert page.texts("#look-up .users") == ["✓ direct guarded sandbox ⛨ guarded, codebox sandbox"]
+    assert page.texts(".matrix td") == ["✓ direct ◈ guarded", "✓ direct"]
+    assert page.texts("#look-up .users") == ["✓ direct guarded sandbox ◈ guarded, codebox sandbox"]
 
 
 def test_many_hidden_tools_are_folded_by_reason_with_counts(viewer, cli, resolver):

@@ -25,7 +25,7 @@ def calls(store, name=BOX):
 def test_a_guarded_tool_shows_its_rules_and_leads_to_a_call_to_fill_in(viewer):
     page = viewer.resolve(BOX, q="workspace_write")
     [row] = page.texts("#visible .rows > li")
-    assert "⛨ guarded" in row and "stay in the repo The argument 'path'" in row
+    assert "◈ guarded" in row and "stay in the repo The argument 'path'" in row
     fields = page.follow("Try a call of workspace_write").fields("Try it")
     assert (fields["tool"], fields["arguments"]) == ("workspace_write", '{"path": ""}')
 

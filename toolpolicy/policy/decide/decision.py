@@ -49,8 +49,14 @@ class ToolVerdict(NamedTuple):
         return (Reason.of(code, reasons.action_rule(self.run, self.tool)),) if code else ()
 
     @property
+    def grounds(self) -> tuple[str, ...]:
+        """Why a visible tool is there."""
+        return reasons.grounds(self.run, self.tool)
+
+    @property
     def because(self) -> tuple[str, ...]:
-        return reasons.because(self.run, self.tool)
+        """Its grounds, and its enforced rules."""
+        return self.grounds + reasons.rules_said(self.run, self.tool)
 
 
 class Decision:

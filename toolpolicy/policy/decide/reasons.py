@@ -202,7 +202,7 @@ def action_rule(run: Run, tool: CatalogTool) -> Why:
     return Why(f"{who} sets the action {action!r}{meaning}.", "Change", place)
 
 
-def because(run: Run, tool: CatalogTool) -> tuple[str, ...]:
+def grounds(run: Run, tool: CatalogTool) -> tuple[str, ...]:
     """Why a visible tool is there."""
     if tool.is_stored:
         modes = [mode for mode in tool.projection.modes if mode in run.modes]
@@ -226,8 +226,13 @@ def because(run: Run, tool: CatalogTool) -> tuple[str, ...]:
             lines.append(f"{who} allows the category {tool.ability.category!r}.")
     if run.action(tool) != "direct":
         lines.append(action_rule(run, tool).message)
-    for found, rules in run.rules(tool):
-        lines += [
-            f"The guardrail {found.name!r} has a rule: {rule.sentence}" for rule in rules if found.enforce
-        ]
     return tuple(lines)
+
+
+def rules_said(run: Run, tool: CatalogTool) -> tuple[str, ...]:
+    return tuple(
+        f"The guardrail {found.name!r} has a rule: {rule.sentence}"
+        for found, rules in run.rules(tool)
+        for rule in rules
+        if found.enforce
+    )

@@ -96,4 +96,4 @@ class Kind(ABC, Generic[P]):
 
     def ruled_out(self, value: object, pattern: str) -> RefusedError:
         why = f"must not {self.never_verb} {quoted(pattern)}, and {shown(value)} does"
-        return RefusedError("never", why)
+        return RefusedError("never", f"must not be {quoted(pattern)}" if value == pattern else why)

@@ -182,7 +182,7 @@ class Rule(Model):
         start = f" Relative paths start at {quoted(self.base)}." if self.base else ""
         outcome = "is refused" if self.action == "forbidden" else "needs approval"
         subject += ", if given," if self.optional else ""
-        return f"{subject} {self._demand()}.{start} Any other call {outcome}."
+        return f"{subject} {self._demand()}.{start} Otherwise the call {outcome}."
 
     def at_least_as_strict_as(self, other: "Rule") -> bool:
         """True only when every call that `other` stops is stopped as strictly by this, whatever the tools."""

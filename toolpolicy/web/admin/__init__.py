@@ -14,7 +14,7 @@ from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit.grants import can_grant
 from ..state import can, snapshot, waiting_definitions
-from . import effects, links
+from . import effects, links, words
 from .accounts import PasswordView, TokensView, UsersView
 from .activity import ActivityView
 from .buttons import ButtonsView
@@ -70,5 +70,7 @@ def install(app: Flask) -> None:
         compact_json=JsonText.of,
         as_rule=effects.as_rule,
         counted=counted,
+        breakable=words.breakable,
+        in_words=words.reasons,
         moment=partial(datetime.fromtimestamp, tz=UTC),
     )

@@ -17,9 +17,10 @@ from ..state import snapshot
 from .downloads import download
 from .links import Page
 from .look_up import Column, tools_among, who_sees
-from .search import FILTERS, GATE_WORDS, former_names, tool_filter
+from .search import FILTERS, former_names, tool_filter
 from .view import View
 from .what_if import WhatIf, accept_posted_filters, revisitable
+from .words import GATE_WORDS
 
 TOOLS_ON_A_PAGE = 100
 TOOLS_LOOKED_UP = 20

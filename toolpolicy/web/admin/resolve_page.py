@@ -19,9 +19,10 @@ from ..state import recorded
 from .effects import Effect
 from .links import Page, control_id
 from .resolve_subject import Subject
-from .search import GATE_WORDS, tool_filter
+from .search import tool_filter
 from .try_call import Trial
 from .what_if import revisitable
+from .words import GATE_WORDS
 
 VISIBLE_ON_A_PAGE = 200
 HIDDEN_ON_A_PAGE = 100  # for each reason

@@ -9,25 +9,6 @@ from ...policy.rules.wildcard import Wildcard
 
 FILTERS = ("q", "category", "writes", "reason")
 
-# Each gate in a few words, for a heading or a cell. A reason's own message has the details.
-GATE_WORDS = {
-    "denied": "On the deny list",
-    "guardrail": "Denied by a guardrail",
-    "disabled": "Switched off",
-    "unavailable": "Not available",
-    "mode_mismatch": "For other modes",
-    "host_policy": "Off on this host",
-    "access_level": "Needs more access",
-    "not_opted_in": "Not opted in",
-    "agent_policy": "Agent's policy leaves it out",
-    "run_policy": "Run's policy leaves it out",
-    "category": "In another category",
-    "allow_only": "Not on the allow list",
-    "autonomous_write": "Writes unattended",
-    "pipeline_opt_in": "Not opted in for pipelines",
-    "narrowed": "Left out by the request",
-}
-
 
 def former_names(tool: CatalogTool) -> tuple[str, ...]:
     return tool.projection.former_names + tool.ability.former_names

@@ -1,0 +1,46 @@
+"""Codes and names, as the pages show them."""
+
+import re
+
+from markupsafe import Markup
+
+# Each gate in a few words, for a heading or a cell. A reason's own message has the details.
+GATE_WORDS = {
+    "denied": "On the deny list",
+    "guardrail": "Denied by a guardrail",
+    "disabled": "Switched off",
+    "unavailable": "Not available",
+    "mode_mismatch": "For other modes",
+    "host_policy": "Off on this host",
+    "access_level": "Needs more access",
+    "not_opted_in": "Not opted in",
+    "agent_policy": "Agent's policy leaves it out",
+    "run_policy": "Run's policy leaves it out",
+    "category": "In another category",
+    "allow_only": "Not on the allow list",
+    "autonomous_write": "Writes unattended",
+    "pipeline_opt_in": "Not opted in for pipelines",
+    "narrowed": "Left out by the request",
+}
+_REASON_WORDS = GATE_WORDS | {
+    "unknown_tool": "No such tool",
+    "needs_approval": "Needs approval",
+    "action_forbidden": "Forbidden",
+    "rule_failed": "Fails a rule",
+    "arguments_required": "Gave no arguments",
+    "schema_mismatch": "Does not fit its schema",
+}
+_LONGEST_UNBROKEN = 20
+
+
+def reasons(codes: str) -> str:
+    """The first of a recorded decision's reasons, and how many others it has."""
+    first, *others = dict.fromkeys(codes.split() or [""])
+    return _REASON_WORDS.get(first, first) + (f" +{len(others)}" if others else "")
+
+
+def breakable(name: str) -> str:
+    """A long name may wrap after a `_` or a `/`, and never in mid-word."""
+    if len(name) <= _LONGEST_UNBROKEN:
+        return name
+    return Markup("<wbr>").join(re.split(r"(?<=[_/])", name))
