@@ -24,7 +24,8 @@
 - rule: {kind: email, only: ["*@example.com"], never: [ceo@example.com]}
   pass: [A@EXAMPLE.COM, "Ann <a@example.com>, b@example.com", a+b@example.com]
   fail: ["a@example.com, b@evil.org", "a@example.com <b@evil.org>", '"a@evil.org"@example.com', a@example.com.evil.org,
-         "a@example.com\nBcc: b@evil.org", CEO@example.com, nobody, a@evil.org@example.com, a@sub.example.com]
+         "a@example.com\nBcc: b@evil.org", CEO@example.com, nobody, a@evil.org@example.com, a@sub.example.com,
+         "=?utf-8?q?x=40evil.org=2C?= <a@example.com>"]
 - rule: {kind: command, only: ["git status *", "git commit -m *", "ls *", "npm test", "echo *", "cat *"]}
   pass: ["git  status", "'git' \"status\" -s", "ls | cat", "npm test 2>&1", "npm test >/dev/null", "(ls; ls) && ls", "echo $HOME",
          "ls *.py", "ls # rm", "ls\nls\n", "git commit -m \"$(cat <<'E'\nFix (it); `x` $(y)\nE\n)\"", "echo 'a; rm x'"]
@@ -36,6 +37,14 @@
   fail: ["/bin/rm x", "\\rm x", "r''m x", "$'\\x72m' x", "RM x", "sudo -u a rm x", "env -i A=1 rm x", "timeout -s KILL 5 rm x", "ls | xargs -n1 rm",
          "find . -exec rm {} +", "bash -lc 'rm x'", "eval rm x", "git -C . push", "git reset -q --hard", "$X x", "if true; then rm x; fi",
          "nohup nice rm x &", "command rm x", "{rm,x}", "/bin/r? x", "echo `rm x`", "time rm x", "exec rm x", "git $X"]
+- rule: {kind: command, only: ["test *", "[ *", "read *", "unset *", "echo *"]}
+  pass: ["test -f a", '[ -n "$A" ]', '[ "$A" = b ]', "unset A"]
+  fail: ["test {-v,} 'a[$(x)]'", "[ {-v,} 'a[$(x)]' ]", "test $(echo -v) a", "test \"$A\" 'a[$(x)]'", "echo | read 'a[$(x)]'", "read PATH",
+         "unset 'a[$(x)]'"]
+- rule: {kind: command, never: [rm, git push]}
+  pass: [[git, status], [git status, ls], ". .venv/bin/activate", "source $HOME/a.sh", "find . -exec cp {} {}.old ';'", "env A=1 ls"]
+  fail: [[git, push], '["git", "-C", ".", "push"]', [[git, push]], [[], []], "env A-B=1 git push", "sudo A=1 -u root git push", "watch 'A=1 rm x'",
+         "xargs -I% sh -c '% x'", "find . -exec sh -c '{} x' ';'", "source <(echo rm x)", ". /dev/stdin <<< x", "bash /dev/fd/0 <<< x"]
 - rule: {kind: number, min: 0, max: 10}
   pass: [0, 10, 2.5, [1, 2]]
   fail: [-0.1, "5", true, .nan, .inf, [1, 11], []]

@@ -48,6 +48,8 @@ def found(document):
                 "sh *",
                 "python3 *",
                 "xargs *",
+                "git -C /repo *",
+                "npm --prefix web *",
                 "find . *",
                 "bash -c *",
                 "/usr/bin/env *",

@@ -10,7 +10,7 @@ from ..model.catalog import Catalog, CatalogTool
 from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile
 from ..model.schemas import argument_names, arguments_of
-from ..rules.command import runs_others
+from ..rules.programs import runs_others
 from ..rules.rule import Rule
 from ..rules.wildcard import fold
 from .finding import Finding, from_notices

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...base.words import quoted
@@ -10,22 +11,12 @@ from .shell import read_script
 from .shell_grammar import KEYWORDS
 from .shell_words import ASSIGNMENT, Script, Word
 from .wildcard import UNKNOWN, Wildcard, fold
-from .wrappers import SHELLS, WRAPPERS, commands_run, program_name
+from .wrappers import commands_run, program_name
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
-_DECLARERS = ("declare", "export", "local", "readonly", "typeset")
-# Programs that run whatever their arguments say, beside shells and wrappers.
-_RUNNERS = (
-    *("eval", "source", ".", "trap", "alias", "find", "awk", "gawk", "sed", "ssh", "make", "uvx", "bunx"),
-    *("python", "node", "deno", "bun", "perl", "ruby", "php", "lua", "pwsh", "powershell", "osascript"),
-    *("git", "npm", "pnpm", "yarn", "uv", "poetry", "pipx", "bundle", "docker", "podman", "kubectl"),
-)
-# Words after which one of those programs still runs whatever comes next.
-_RUNS_THE_REST = {
-    *("python -c", "python -m", "node -e", "node -p", "perl -e", "ruby -e", "php -r", "git -c", "git -C"),
-    *("npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "uv run", "poetry run", "pipx run"),
-    *("bundle exec", "docker run", "docker exec", "podman run", "podman exec", "kubectl exec", "deno run"),
-}
+_IN_DOUBLE_QUOTES = re.compile(r'"[^"@]*"')
+_TAKE_NAMES = ("declare", "export", "local", "readonly", "typeset", "unset", "wait")
+_ASSIGNERS = ("getopts", "let", "mapfile", "read", "readarray")
 
 
 class CommandPattern(NamedTuple):
@@ -110,21 +101,27 @@ class CommandKind(Kind[CommandPattern]):
         return fits and all(mine.covers(theirs) for mine, theirs in pairs)
 
     def check(self, value: object, folders: Folders) -> None:
+        if isinstance(value, list | tuple):  # each item has passed, but a tool may run them as one command
+            if words := [Word(item, item) for item in value if isinstance(item, str)]:
+                self._check_never(Script([words]))
+            return
         text = self.text_of(value)
         if not text.strip():
             raise UnreadableError("must be a command, and is empty")
         script = read_script(text)
         if self.only:
             self._check_only(script)
-        if self.never:
-            for command in commands_run(script):
-                program, arguments = program_name(command[0].text), [fold(word.text) for word in command[1:]]
-                for written, pattern in self.never.items():
-                    if pattern.occurs_in(program, arguments):
-                        verb = "could" if any(word.computed for word in command) else "does"
-                        raise RefusedError(
-                            "never", f"must not run {quoted(written)}, and {_said(command)} {verb}"
-                        )
+        self._check_never(script)
+
+    def _check_never(self, script: Script) -> None:
+        for command in commands_run(script) if self.never else ():
+            program, arguments = program_name(command[0].text), [fold(word.text) for word in command[1:]]
+            for written, pattern in self.never.items():
+                if pattern.occurs_in(program, arguments):
+                    verb = "could" if any(word.computed for word in command) else "does"
+                    raise RefusedError(
+                        "never", f"must not run {quoted(written)}, and {_said(command)} {verb}"
+                    )
 
     def _check_only(self, script: Script) -> None:
         extras = script.extras or ["an assignment" for command in script.commands if _assigns(command)]
@@ -147,36 +144,22 @@ def _said(command: list[Word]) -> str:
 
 
 def _assigns(command: list[Word]) -> bool:
-    """Whether a command built into bash would set a variable, or evaluate the name of one."""
+    """Whether a command built into bash could set a variable, or evaluate the name of one.
+
+    A name such as `a[$(rm x)]` runs a command when it is evaluated, however it was quoted.
+    """
     program, arguments = command[0].text, command[1:]
-    if program in _DECLARERS:
-        return any("=" in word.text or word.computed for word in arguments)
+    if program in _TAKE_NAMES:
+        return any("=" in word.text or "[" in word.text or word.computed for word in arguments)
     if program == "printf":
         return any(word.text.startswith(("-v", UNKNOWN)) for word in arguments[:1])
-    return program in ("test", "[") and any(word.text == "-v" for word in arguments)
+    if program in ("test", "["):
+        return any(_may_test_a_name(*pair) for pair in pairwise([*arguments, Word("")]))
+    return program in _ASSIGNERS
 
 
-def runs_others(pattern: str) -> str | None:
-    """The program, if an `only` pattern lets its caller choose what that program goes on to run."""
-    try:
-        words = shlex.split(pattern)
-    except ValueError:
-        return None
-    if not words:
-        return None
-    program = re.sub(r"(?<=[a-z])[0-9.]+$", "", program_name(words[0]))  # python3.12 is python
-    known = [name for name in (*sorted(SHELLS), *WRAPPERS, *_RUNNERS) if Wildcard(program).matches(name)]
-    if not known:
-        return None
-    fixed, free = words[1:-1], "*" in words[-1]
-    if known[0] in SHELLS:
-        # Without a script, a shell runs what is piped into it.
-        runs = all(word.startswith("-") or word == "*" for word in words[1:]) and "--version" not in words
-    elif known[0] in WRAPPERS:
-        inner = (runs_others(shlex.join(words[start:])) for start in range(1, min(len(words) - 1, 4)))
-        runs = free and "-v" not in fixed and (not any(word.isalpha() for word in fixed) or any(inner))
-    elif known[0] in ("find", "eval", "ssh", "sed"):
-        runs = words[-1] == "*"
-    else:
-        runs = words[-1] == "*" and (not fixed or " ".join((program, *fixed)) in _RUNS_THE_REST)
-    return words[0] if runs else None
+def _may_test_a_name(word: Word, following: Word) -> bool:
+    if UNKNOWN not in word.text:
+        return word.text == "-v"
+    is_one_word = _IN_DOUBLE_QUOTES.fullmatch(word.written)
+    return not is_one_word or following.computed or "[" in following.text

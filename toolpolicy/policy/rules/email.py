@@ -46,7 +46,8 @@ class EmailKind(Kind[Wildcard]):
 def addresses_in(text: str) -> list[str]:
     """Every address in the text, in lower case, with any that pose as a name. Raises UnreadableError."""
     found = [word for word in _PUNCTUATION.split(text) if "@" in fold(word)]
-    if not found or not all(map(_ADDRESS.fullmatch, found)) or not _is_a_list(text):
+    is_encoded = "=?" in text  # a mail library may decode such a name into further addresses
+    if not found or is_encoded or not all(map(_ADDRESS.fullmatch, found)) or not _is_a_list(text):
         raise UnreadableError(
             f"must be plain addresses such as a@example.com or Name <a@example.com>, with commas between"
             f" them, and {shown(text)} is not"

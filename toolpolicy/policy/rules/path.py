@@ -30,6 +30,9 @@ class Location(NamedTuple):
     root: str  # "/", a drive such as "c:", or "" for a relative path
     segments: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return (self.root.rstrip("/") + "/" if self.root else "") + "/".join(self.segments)
+
 
 class PathPattern(NamedTuple):
     root: str
@@ -122,14 +125,15 @@ class PathKind(Kind[PathPattern]):
             # A path that starts with a slash may be on any drive.
             same_root = pattern.root in ("", "/", location.root) or location.root == "/"
             if same_root and any(map(pattern.matches, spellings)):
-                raise self.ruled_out(text, written)
+                is_plain = any(map(pattern.matches, _spellings(tuple(re.split(r"[/\\]", text)))))
+                raise self.ruled_out(text if is_plain else str(location), written)
 
     def _hint(self, base: Location | None) -> str:
         if all(pattern.root for pattern in self.only.values()):
             return "" if base else "; give an absolute path"
         if base is None:
             return "; give a relative path"
-        return f" (the patterns start at {shown('/'.join((base.root.rstrip('/'), *base.segments)) or '/')})"
+        return f" (the patterns start at {shown(str(base))})"
 
 
 def is_absolute(folder: str) -> bool:

@@ -160,8 +160,8 @@ class Rule(Model):
         folders, found = Folders(self.base or base, cwd), False
         for name in self.arguments:
             try:
-                for value in values_at(arguments, name):
-                    found = True
+                for value in values_at(arguments, name, and_lists=self.kind == "command"):
+                    found = found or not isinstance(value, (list, tuple))
                     self._test().check(value, folders)
             except RefusedError as refusal:
                 return Failure(name, f"The argument {quoted(name)} {refusal.why}.", refusal.field)

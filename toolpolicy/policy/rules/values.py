@@ -14,11 +14,14 @@ _TOO_LONG = f"is longer than the limit of {MOST_CHARACTERS:,} characters; shorte
 _TOO_DEEP = f"is nested deeper than the limit of {DEEPEST} levels"
 
 
-def values_at(arguments: object, name: str) -> list[Any]:
-    """Every value that a dotted name finds. Raises UnreadableError past a limit, or on a wrong shape."""
+def values_at(arguments: object, name: str, *, and_lists: bool = False) -> list[Any]:
+    """Every value that a dotted name finds. Raises UnreadableError past a limit, or on a wrong shape.
+
+    With `and_lists`, they are followed by each list that held several of them.
+    """
     search = _Search()
     search.find(arguments, fold(name), 0)
-    return search.found
+    return search.found + search.lists if and_lists else search.found
 
 
 class _Search:
@@ -26,6 +29,7 @@ class _Search:
 
     def __init__(self) -> None:
         self.found: list[object] = []
+        self.lists: list[object] = []
         self.items = self.characters = 0
 
     def find(self, value: object, name: str | None, depth: int) -> None:
@@ -50,6 +54,8 @@ class _Search:
         elif isinstance(value, (list, tuple)):
             for item in value:
                 self.find(item, name, depth + 1)
+            if name is None and len(value) > 1:
+                self.lists.append(value)
         elif value is None:
             return
         elif name is None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from .kind import RefusedError, shown
@@ -51,6 +51,10 @@ WRAPPERS = {
 SHELLS = frozenset(("sh", "ash", "bash", "csh", "dash", "fish", "ksh", "tcsh", "zsh"))
 _SHELL_OPTIONS = Wrapper("oO", "init-file rcfile")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_STREAM = re.compile(r"(?:^|/)(?:stdin|fd/+\d+)$")
+_SETTING = re.compile(r"(?!-)[^=\0]*=")
+_SET_VARIABLES = ("env", "sudo", "time")
+_MOST_ASSIGNMENTS = 8  # runs of them, with options in between
 _SOMETHING = Word(UNKNOWN, "input that is only known when it runs")
 
 
@@ -95,10 +99,12 @@ def _inner(program: str, arguments: list[Word]) -> Iterator[list[Word] | str]:
         options, rest = _options(_SHELL_OPTIONS, arguments, signs="-+")
         if "-c" in options:
             yield from (word.text for word in rest[:1])
-        elif rest and "-s" not in options and rest[0].text != "/dev/stdin":
-            yield UNKNOWN if rest[0].text.startswith(UNKNOWN) and "/" not in rest[0].text else ""
+        elif rest and "-s" not in options:
+            yield _script_in(rest[0])
         elif not options.keys() & {"--version", "--help"}:
             yield UNKNOWN  # it runs whatever comes in
+    elif program in ("source", "."):
+        yield from map(_script_in, _options(Wrapper(), arguments)[1][:1])
     elif program == "eval":
         yield " ".join(word.text for word in _options(Wrapper(), arguments)[1])
     elif program == "trap":
@@ -112,14 +118,25 @@ def _inner(program: str, arguments: list[Word]) -> Iterator[list[Word] | str]:
                 yield _filled(list(takewhile(lambda word: word.text not in (";", "+"), words)), "{}")
 
 
+def _script_in(file: Word) -> str:
+    """A real file's commands are out of sight. Those that the line itself could feed in are unknown."""
+    is_computed = file.text.startswith(UNKNOWN) and "/" not in file.text
+    return UNKNOWN if is_computed or _STREAM.search(file.text) else ""
+
+
 def _wrapped(program: str, arguments: list[Word]) -> Iterator[list[Word] | str]:
     wrapper = WRAPPERS[program]
     options, rest = _options(wrapper, arguments)
     if wrapper.operands:
         later, rest = _options(wrapper, rest[wrapper.operands :])
         options |= later
-    while rest and re.match(r"\w+=", rest[0].text):
-        del rest[0]
+    for _ in range(_MOST_ASSIGNMENTS):
+        if not (program in _SET_VARIABLES and rest and _SETTING.match(rest[0].text)):
+            break
+        later, rest = _options(wrapper, list(dropwhile(lambda word: _SETTING.match(word.text), rest)))
+        options |= later
+    else:
+        yield UNKNOWN
     if program == "command" and options.keys() & {"-v", "-V"}:
         return
     if lines := [options[name] for name in wrapper.scripts if name in options]:
@@ -137,7 +154,7 @@ def _wrapped(program: str, arguments: list[Word]) -> Iterator[list[Word] | str]:
 
 
 def _filled(command: list[Word], marker: str) -> list[Word]:
-    return [_SOMETHING._replace(written=marker) if word.text == marker else word for word in command]
+    return [word._replace(text=word.text.replace(marker, UNKNOWN)) for word in command]
 
 
 def _options(wrapper: Wrapper, arguments: list[Word], signs: str = "-") -> tuple[dict[str, str], list[Word]]:
