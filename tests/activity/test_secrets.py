@@ -41,10 +41,23 @@ IN_TEXT = [
     f"DB_PASSWORD={CORE} make",
     f"deploy --api-key {CORE}",
     f'{{"client_secret": "{CORE}"}}',
+    f"export STRIPE_KEY={CORE}",
+    f"SECRET_KEY_BASE={CORE}",
+    f"aws configure set aws_secret_access_key {CORE}",
+    f"mc --secret-key {CORE}",
+    f"redis-cli -a {CORE}",
+    f"curl example.com \\\n  -su me:{CORE}",
+    f'password       := "{CORE}"',
+    f'os.environ["API_KEY"] = "{CORE}"',
+    f"<password>{CORE}</password>",
+    f"PASSWORD='${CORE}'",
+    f"https://{CORE}@example.com/a.git",
     "x" * 2001 + CORE,
 ]
 NAMED = [{name: CORE} for name in ("password", "apiKey", "X-Auth-Token", "private_key", "unlock")]
 NAMED += [{"env": [{"name": "DB_PASSWORD", "value": CORE}]}, {"args": ["--token", CORE]}]
+NAMED += [{"env": {"OPENAI_KEY": CORE}}, {"selector": "#password", "value": CORE}]
+NAMED += [{"args": ["curl", "-u", f"me:{CORE}"]}, {"args": ["mysql", f"-p{CORE}"]}]
 
 
 @pytest.fixture
@@ -85,6 +98,9 @@ def test_ordinary_values_are_kept():
         "max_tokens": 5,
         "author": "a",
         "sha": "0f" * 20,
+        "more": ["cat login.py && mkdir -p out", "/repo/MyApp/Views/HomeView/ListRowView.swift"],
+        "page": "http://localhost:3000/@vite/client",
+        "content": "sort_key = name",
     }
     given |= {"command": "git commit -m 'Fix the password form'", "url": "https://example.com/a?page=2"}
 

@@ -84,6 +84,55 @@ def test_no_rule_is_suggested_that_a_recorded_call_might_fail(store, record, cli
     assert "guardrails" not in json.loads(said.stdout) and "No rule for" in said.stderr
 
 
+def test_a_stray_path_widens_only_the_rule_of_its_own_tool(store, record, enforce):
+    store.apply(CODING)
+    record([*coding_day(1), ("read", {"path": "/etc/hosts"})])
+
+    rules = enforce()["guardrails"][0]["rules"]
+    assert {rule["tools"][0]: rule["only"] for rule in rules if rule["kind"] == "path"} == {
+        "read": ["/etc/hosts", "/work/shop"],
+        "write": ["/work/shop"],
+    }
+
+
+def test_a_command_keeps_its_subcommand_and_one_that_runs_anything_is_named(store, record, cli):
+    store.apply(CODING)
+    commands = ["git -C /a status", "npm --prefix web test", "gh pr view 1", "python -c 'print(1)'"]
+    record([("shell", {"command": command}) for command in commands * 3])
+
+    said = cli("suggest", "run", "--json")
+    [rule] = json.loads(said.stdout)["guardrails"][0]["rules"]
+    assert rule["only"] == ["gh pr view *", "git -C /a status *", "npm --prefix web test *", "python -c *"]
+    assert "narrow 'python -c *', which can run any program" in said.stderr
+
+
+def test_one_word_that_is_repeated_is_not_pinned(store, record, enforce):
+    store.apply(CODING)
+    record([("read", {"what": "login"}) for _ in range(20)], run="one")
+    record([("read", {"what": "login"}) for _ in range(20)], run="two")
+
+    assert "guardrails" not in enforce()
+
+
+def test_a_runtime_tool_that_only_the_agent_names_stays(store, record, enforce):
+    agent = {"name": "bot", "tool_policy": {"mode": "allow", "tools": ["own", "read"]}}
+    profile = {"name": "run", "context": {"agent": "bot", "allow_only": ["*"]}}
+    store.apply(CODING | {"agents": [agent], "profiles": [profile]})
+    calls, own = [("own", {}), ("read", {})] * 5, [{"name": "own"}]
+    assert all(record(calls, runtime_tools=own))
+    enforce()
+
+    assert all(record(calls, runtime_tools=own))
+
+
+def test_a_forbidden_call_teaches_nothing_even_if_a_person_approved_it(store, record, cli, listed):
+    store.apply(CODING | {"profiles": [{"name": "run", "context": {"deny": ["shell"]}}]})
+    record([("shell", {"command": "rm x"})] * 10, approval="approved")
+
+    assert sum(row["count"] for row in listed("--refused")) == 10
+    assert "has 0 allowed calls" in cli("suggest", "run").stderr
+
+
 def test_it_refuses_to_guess_from_too_little(store, record, cli):
     store.apply(CODING)
     record([("read", {"path": "a.py"})] * 3)

@@ -66,4 +66,5 @@ async def test_an_approval_names_its_rule_is_checked_again_and_is_recorded(rig, 
     assert "rules[0].only of guardrail 'here'" in questions[0]
     rows = json.loads(rig.cli("activity", "--json", "--caller", "gateway").stdout)
     assert {row.get("approval") for row in rows} == {None, "approved", "declined"}
-    assert sum(row["count"] for row in rows if "approval" not in row) == 4
+    assert sum(row["count"] for row in rows if "approval" not in row) == 5
+    assert [row["action"] for row in rows if row["kind"] == "check"][0] == "forbidden"  # the late one, again

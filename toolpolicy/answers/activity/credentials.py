@@ -42,11 +42,14 @@ _PREFIXED_KEYS = (
     r"age-secret-key-1",
     r"tp_(?<![a-z]...)(?=[\w-]{0,40}[0-9a-z]{12})[\w-]{40}",  # this product's own tokens
 )
-_ASSIGNED = r"""s?\\?["']?\s{0,3}[=:]\s{0,3}\\?["']?[^\s"'$=]"""
+_ASSIGNED = (
+    r"""s?(?:\\?["']?\]?[ \t]{0,40}(?::=|=>|[=:])\s{0,40}(?:'\$|\\?["']?[^\s"'$=])|>[^\s<]{1,200}</)"""
+)
 _AFTER_A_LABEL = (
     rf"pass(?:word|wd|phrase)?{_ASSIGNED}",
     rf"pwd{_ASSIGNED}",
-    rf"secret(?:[_-]?key)?{_ASSIGNED}",
+    rf"secret(?:[_-]?key(?:_base)?)?{_ASSIGNED}",
+    r"secret_access_key +[^\s$-]",
     rf"token(?!s){_ASSIGNED}",
     rf"key(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=accountkey)|(?<=private.key)){_ASSIGNED}",
     rf"credential{_ASSIGNED}",
@@ -57,12 +60,15 @@ _AFTER_A_LABEL = (
     r"password '",
     r"bearer (?=[\w.~+/-]{0,40}\d|[\w.~+/-]{20})[\w.~+/-]{8}",
     r"basic (?=[a-z+/]{0,40}[\d=])[a-z0-9+/=]{12}",
-    r"--(?:[a-z]{1,20}-){0,2}(?:password|passwd|pass|token|secret|api-?key) +[^\s$-]",
-    r"://[^\s/@:]{0,200}:[^\s@]{1,200}@",
-    r"curl\b.{0,500} (?:-u|--user)[ =]?[^\s:]{1,200}:\S",
+    r"--(?:[a-z]{1,20}-){0,2}(?:password|passwd|pass|token|secret|(?:api|secret|access|private)-?key)"
+    r"[ =]+[^\s$-]",
+    r"://[^\s/@:]{0,200}:(?!\d{1,5}/)[^\s@]{1,200}@",
+    r"://(?:(?<=http://)|(?<=https://))[^\s/@?#]{1,200}@",
+    r"curl\b.{0,500} (?:-[a-z]{0,8}u|--user)[ =]?[^\s:]{1,200}:\S",
     r"mysql.{0,200} -p\S",
+    r"redis-cli.{0,200} -a +\S",
     r"sshpass +-p",
-    r"login\b.{0,200} -p +\S",
+    r"login(?: [^;&|]{0,200})? -p +\S",
     r"sig(?<=[?&]sig)=[\w%]{16}",
     r"signature=[\w%]{16}",
     r"key(?<=[?&]key)=[\w-]{16}",
@@ -70,6 +76,8 @@ _AFTER_A_LABEL = (
     r"discord(?:app)?\.com/api/webhooks/\d",
 )
 _CREDENTIAL = re.compile("|".join(_PREFIXED_KEYS + _AFTER_A_LABEL))
+_KEY_VARIABLE = re.compile(rf"_KEY{_ASSIGNED}")  # in capitals only, since `sort_key = ...` is ordinary code
+_WORDS = re.compile(r"[A-Z][a-z]{2,}|[a-z]{3,}")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}")
 _CHANGE_OF_CASE = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[a-z0-9])")
 _MARKS = ("writeOnly", "secret", "sensitive", "x-secret", "x-sensitive")
@@ -78,22 +86,25 @@ _MARKS = ("writeOnly", "secret", "sensitive", "x-secret", "x-sensitive")
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     """For `password`, `apiKey` or `X-Auth-Token`, but not for `max_tokens` or `author`."""
-    return bool(_SECRET_NAME.search(_WORD_BREAK.sub(" ", name).lower()))
+    return name.endswith("_KEY") or bool(_SECRET_NAME.search(_WORD_BREAK.sub(" ", name).lower()))
 
 
 def holds_credential(text: str) -> bool:
     """Whether it has a well-known kind of key in it, or something that is labelled as a password or a key."""
-    return _CREDENTIAL.search(text.lower()) is not None
+    return bool(_CREDENTIAL.search(text.replace("\\\n", " ").lower()) or _KEY_VARIABLE.search(text))
 
 
 def looks_random(text: str) -> bool:
     """Whether it has a long run of mixed letters, as a key does and a path or a hash does not."""
     if len(text) < 32 or text.islower():
         return False
-    return any(
-        sum(map(str.isupper, run)) >= len(run) / 5 and len(_CHANGE_OF_CASE.findall(run)) >= len(run) / 4
-        for run in _LONG_RUN.findall(text)
-    )
+    return any(map(_is_mixed, _LONG_RUN.findall(text)))
+
+
+def _is_mixed(run: str) -> bool:
+    if sum(map(len, _WORDS.findall(run))) >= len(run) * 0.75 and not re.search(r"\d", run):
+        return False
+    return sum(map(str.isupper, run)) >= len(run) / 5 and len(_CHANGE_OF_CASE.findall(run)) >= len(run) / 4
 
 
 @lru_cache(maxsize=1024)

@@ -67,7 +67,7 @@ class Entry(NamedTuple):
             rest,
             _name(check.tool) if reasons == "unknown_tool" else check.tool,
             check.action,
-            request.approval or _OUTCOME_OF[check.action],
+            _outcome(check.action, request.approval),
             reasons,
             "\n".join(map(_watched, check.watched)) if check.watched else "",
             revision,
@@ -123,6 +123,13 @@ def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:
         return masked(request.arguments or {}, secret_properties(*schemas))
     except Exception:  # a caller's own objects can raise anything
         return ALL_MASKED
+
+
+def _outcome(action: str, approval: str | None) -> str:
+    """A call that is forbidden by the time a person approves it is refused all the same."""
+    return (
+        _OUTCOME_OF[action] if not approval or (action, approval) == ("forbidden", "approved") else approval
+    )
 
 
 def _watched(reason: Reason) -> str:

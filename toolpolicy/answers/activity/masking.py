@@ -18,6 +18,7 @@ MOST_BYTES = 16 * 1024
 ALL_MASKED = f'{{"{MASKED}":"{MASKED}"}}'
 _LONGEST_KEY = 200
 _DEEPEST = 16
+_MOST_WORDS = 50
 _SMALL = 16  # the room that a number, a mask or the punctuation around a value takes
 
 
@@ -56,7 +57,7 @@ class _Copy:
                 continue
             self._room -= len(name)
             secret = is_secret_name(name) or name.lower() in self._secret_names
-            if secret or (name in ("value", "Value") and _labels_a_secret(given)):
+            if secret or (name in ("value", "Value", "text") and _labels_a_secret(given)):
                 kept[name] = value if value is None or isinstance(value, bool) else MASKED
             else:
                 kept[name] = self._value(value, depth)
@@ -79,6 +80,8 @@ class _Copy:
         return MASKED
 
     def _list(self, given: list[Any] | tuple[Any, ...], depth: int) -> list[Any]:
+        if _is_a_command_with_a_secret(given):
+            return [self._value(given[0], depth), MASKED]
         kept: list[Any] = []
         previous = None
         for value in given:
@@ -102,6 +105,13 @@ def _is_label(text: object) -> bool:
     return is_secret_name(text)
 
 
+def _is_a_command_with_a_secret(items: list[Any] | tuple[Any, ...]) -> bool:
+    """As in ["curl", "-u", "a:b"], where no item alone gives it away."""
+    words = [item[:_LONGEST_KEY] for item in items[:_MOST_WORDS] if isinstance(item, str)]
+    return holds_credential(" ".join(word for word in words if not holds_credential(word)))
+
+
 def _labels_a_secret(pair: Mapping[Any, Any]) -> bool:
     """As in {"name": "DB_PASSWORD", "value": "x"}."""
-    return any(_is_label(pair.get(key)) for key in ("name", "key", "Name", "Key"))
+    labels = (pair.get(key) for key in ("name", "key", "Name", "Key", "field", "selector", "element"))
+    return any(isinstance(label, str) and is_secret_name(label[:_LONGEST_KEY]) for label in labels)

@@ -2,18 +2,19 @@
 
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import takewhile
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...policy.rules.command import runs_others
 from ...policy.rules.kind import RefusedError
 from ...policy.rules.path import is_absolute
+from ...policy.rules.programs import lacks_subcommand, runs_others
 from ...policy.rules.shell import read_script
 
 FEWEST_VALUES = 5
 MOST_HOSTS = 12
+MOST_FOLDERS = 5
 MOST_WORDS, USES_OF_A_WORD = 5, 10
 MOST_PROGRAMS = 60
 
@@ -22,11 +23,10 @@ _PLAIN_WORD = re.compile(r"[\w./:=@+-]+")
 _OPEN_ENDED = re.compile(
     r"(?i:(^|[_.])(id|key|code|slug|tag|to|from|by|on|at|q)s?$)|[a-z]Ids?$"
     r"|(?i:name|user|owner|author|title|text|query|pattern|message|content|date|day|city|repo|note|reason)"
+    r"|(?i:filter|search|term|keyword|match|grep|subject|body|label|branch|comment|description)"
 )
-_HAS_SUBCOMMANDS = re.compile(
-    r"git|gh|npm|pnpm|yarn|bun|cargo|go|pip3?|uv|poetry|docker|podman|kubectl|helm|terraform|make|just"
-    r"|dotnet|mvn|gradle|bundle|composer|wp|apt(-get)?|brew|systemctl|aws|gcloud|az|ruff"
-)
+
+Path = tuple[str, str | None, str | None]  # with its request's `base` and `cwd`
 
 
 def _settled(seen: Counter[str], most: int) -> list[str]:
@@ -51,7 +51,8 @@ def mail_domains(values: list[str]) -> list[str]:
 def words(name: str, values: list[str], schema: dict[str, Any]) -> list[str]:
     """A small closed set, such as a status. Never ids, names, dates or free text."""
     seen, listed = Counter(values), schema.get("enum")
-    if not isinstance(listed, list) and (_OPEN_ENDED.search(name) or not all(map(_WORD.fullmatch, seen))):
+    is_open = len(seen) == 1 or _OPEN_ENDED.search(name) or not all(map(_WORD.fullmatch, seen))
+    if is_open and not isinstance(listed, list):
         return []
     if isinstance(listed, list) and all(word in seen for word in listed):
         return []  # the tool allows no others anyway
@@ -59,24 +60,28 @@ def words(name: str, values: list[str], schema: dict[str, Any]) -> list[str]:
     return sorted(seen) if enough and len(seen) <= MOST_WORDS and "*" not in "".join(seen) else []
 
 
-def folders(paths: list[tuple[str, str | None, str | None]]) -> list[str]:
-    """From each path with its request's `base` and `cwd`. A `.` is the folder that the runtime gives."""
-    found, elsewhere = set(), []
-    for path, base, cwd in paths:
-        whole = posixpath.normpath(posixpath.join(cwd or base or "", path).replace("\\", "/"))
-        if not is_absolute(whole) or (
-            base and f"{whole}/".startswith(base.replace("\\", "/").rstrip("/") + "/")
-        ):
-            found.add(".")
-        else:
-            elsewhere.append(whole)
-    if elsewhere:
-        common = posixpath.commonpath([path.lstrip("/") for path in elsewhere])
-        # One file alone says nothing of its folder, and a drive or the root closes off nothing.
-        if len(set(elsewhere)) == 1 or not common.rstrip(":")[1:] or "*" in common:
-            return []
-        found.add(common if is_absolute(common) else f"/{common}")
-    return sorted(found)
+def folders(paths: list[Path], evidence: list[Path]) -> list[str]:
+    """For each tree that `paths` reach, the folder that all the `evidence` in that tree shares.
+
+    A `.` is the folder that the runtime gives. One stray file stands for itself.
+    """
+    trees = defaultdict(set)
+    for tree, whole in map(_placed, evidence):
+        trees[tree].add(whole)
+    if len(evidence) < FEWEST_VALUES or all(tree != "." and len(seen) == 1 for tree, seen in trees.items()):
+        return []  # single files say nothing of their folders
+    reached = {tree for tree, _ in map(_placed, paths)}
+    found = sorted(posixpath.commonpath(list(trees[tree])) or "." for tree in reached)
+    return found if len(found) <= MOST_FOLDERS and "/" not in found and "*" not in "".join(found) else []
+
+
+def _placed(given: Path) -> tuple[str, str]:
+    """The top folder of a path, and the whole of it."""
+    path, base, cwd = given
+    whole = posixpath.normpath(posixpath.join(cwd or base or "", path).replace("\\", "/"))
+    if not is_absolute(whole) or (base and f"{whole}/".startswith(base.replace("\\", "/").rstrip("/") + "/")):
+        return ".", "."
+    return "/".join(whole.split("/")[:2]), whole
 
 
 def programs(values: list[str]) -> list[str]:
@@ -90,10 +95,10 @@ def programs(values: list[str]) -> list[str]:
 
 def _pattern(words: list[str]) -> str:
     """The program, and as much more as says what it does: `git status`, `python -m pytest`."""
-    kept, has_subcommands = words[:1], _HAS_SUBCOMMANDS.fullmatch(words[0].rpartition("/")[2])
+    kept = words[:1]
     for word in takewhile(_PLAIN_WORD.fullmatch, words[1:]):
-        is_vague = has_subcommands and (len(kept) == 1 or kept[-1] == "run" or kept[-1].startswith("-"))
-        if not is_vague and (words[0] in ("find", "sed") or not runs_others(" ".join([*kept, "*"]))):
+        runs = words[0] not in ("find", "sed") and runs_others(" ".join([*kept, "*"]))
+        if not runs and not lacks_subcommand(kept):
             break
         kept.append(word)
     return " ".join([*kept, "*"])

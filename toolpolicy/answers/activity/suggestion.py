@@ -12,9 +12,12 @@ from ...base.words import counted, some
 from ...policy.decide.contracts import terms
 from ...policy.decide.decision import Decision, ToolVerdict
 from ...policy.decide.lint_guardrails import is_path
+from ...policy.model.context import RuntimeTool
 from ...policy.model.policy import Policy
 from ...policy.model.records import Guardrail, Profile
 from ...policy.model.schemas import arguments_of
+from ...policy.rules.kind import listed, shown
+from ...policy.rules.programs import runs_others
 from ...policy.rules.rule import Rule
 from . import patterns
 from .masking import MASKED
@@ -75,15 +78,15 @@ def _name_now(decision: Decision, recorded: str) -> str:
 
 def _tools_to_keep(profile: Profile, decision: Decision, used: Collection[str]) -> set[str]:
     promised = [term.tool for term in terms(profile.expect) if term.expected != "hidden"]
-    wanted = {
-        _name_now(decision, name).lower() for name in (*used, *profile.context.required_tools, *promised)
-    }
+    names = {_name_now(decision, name) for name in (*used, *profile.context.required_tools, *promised)}
+    wanted = {name.lower() for name in names}
     tools = (verdict.tool for verdict in decision.visible_tools())
     kept = {tool.name for tool in tools if tool.projection.mandatory or tool.name.lower() in wanted}
-    # A tool that comes with each request is in no catalog. It stays if an allow list names it today.
-    policies = (profile.context.tool_policy, decision.stored.agent_policy)
-    named = profile.context.allow_only or [e for p in policies if p and p.mode == "allow" for e in p.tools]
-    return kept | {name for name in named if name.lower() in wanted and not decision.verdict(name)}
+    # A tool that comes with each request is in no catalog. It stays if the profile would let it in today.
+    unknown = [name for name in names if not decision.verdict(name)]
+    given = tuple(RuntimeTool.model_construct(name=name) for name in {n.lower(): n for n in unknown}.values())
+    with_them = Decision(decision.policy, profile.context.but(runtime_tools=given))
+    return kept | (set(with_them.names) & set(unknown))
 
 
 def _free_name(policy: Policy, profile: Profile) -> str:
@@ -104,11 +107,14 @@ class _Rules:
         arguments = [found for v in verdicts if v.tool.name not in unkept for found in self._arguments(v)]
         # An agent's tools work in one folder, so all their paths are evidence for each.
         paths = [path for *_, kind, values in arguments if kind == "path" for path in values]
-        folders = patterns.folders(paths) if len(paths) >= patterns.FEWEST_VALUES else []
         for verdict, name, schema, kind, values in arguments:
             texts = [text for text, _, _ in values]
-            if only := folders if kind == "path" else _patterns(kind, name, schema, texts):
+            only = patterns.folders(values, paths) if kind == "path" else _patterns(kind, name, schema, texts)
+            if only:
                 self._offer(verdict, {"arguments": [name], "kind": kind, "only": only}, len(values))
+            elif kind != "text" and values:
+                cause = "its values are too few, or have too little in common"
+                self.evidence.append(f"No rule for {name} of {verdict.tool.name}: {cause}.")
         if unkept:
             advice = "Turn on record_arguments, and give a `since` that is later than that."
             self.evidence.append(
@@ -138,11 +144,15 @@ class _Rules:
             return
         if any(other.at_least_as_strict_as(rule) for other in verdict.enforced_rules):
             return
-        if any(call.hides(rule) or rule.failure(call.values or {}, *call.folders) for call in calls):
-            cause = "a value was masked, or is one that no such rule admits"
-            self.evidence.append(f"No rule for {name} of {tool}: {cause}.")
-            return
+        for call in calls:
+            if call.hides(rule) or rule.failure(call.values or {}, *call.folders):
+                odd = f"no such rule admits the call {shown(call.arguments)}"
+                cause = "one of its values was masked" if call.hides(rule) else odd
+                self.evidence.append(f"No rule for {name} of {tool}: {cause}.")
+                return
         self.evidence.append(f"{tool}, from {counted(uses, 'value')}: {rule.sentence}")
+        if rule.kind == "command" and (wide := list(filter(runs_others, rule.only or ()))):
+            self.evidence.append(f"Before you rely on it, narrow {listed(wide)}, which can run any program.")
         twin = next((i for i, other in enumerate(self.found) if other.but(tools=rule.tools) == rule), None)
         if twin is None:
             self.found.append(rule)
