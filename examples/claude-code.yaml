@@ -20,7 +20,6 @@ guardrails:
       - tools: [claude-code/Read, claude-code/LSP, claude-code/Glob, claude-code/Grep, claude-code/Write, claude-code/Edit, claude-code/MultiEdit, claude-code/NotebookEdit]
         arguments: [file_path, notebook_path, filePath, path]
         kind: path
-        optional: true  # a search with no path starts in the agent's folder
         only: [.]
         never: [.env, .env.*, .envrc, "*.pem", "*.key", id_rsa*, id_ed25519*, .ssh, .aws, .netrc, .npmrc, .pypirc,
                 .git-credentials, toolpolicy.db*]
@@ -28,7 +27,8 @@ guardrails:
       - tools: [claude-code/Write, claude-code/Edit, claude-code/MultiEdit, claude-code/NotebookEdit]
         arguments: [file_path, notebook_path]
         kind: path
-        never: [.claude, .claude.json, .codex, .gemini, .mcp.json, .git]
+        never: [".claude/*.*", .claude/agents, .claude/commands, .claude/hooks, .claude/plugins, .claude/skills,
+                .claude.json, .codex, .gemini, .mcp.json, .git]
       # These commands run freely. Any other needs a person.
       - tools: [claude-code/Bash]
         arguments: [command]
@@ -39,8 +39,14 @@ guardrails:
       # So does one of those, if its words reach outside the project or for a secret.
       - tools: [claude-code/Bash]
         arguments: [command]
-        never: ["* /*", "*=/*", "*\"/*", "*'/*", "*../*", "* ..", "* .. *", "* ~*", "*$*", "*.env*", "*.pem*", "*.key*", "*id_rsa*",
-                "*id_ed25519*", "*.claude*", "*.codex*", "*.gemini*", "*toolpolicy.db*", "*--output*", "*--no-index*", "*-exec*"]
+        kind: command
+        never: ["* /*", "* *=/*", "* ~*", "* ..", "* *../*", "* */..", "* *=..", "* *.env*", "* *.pem*", "* *.key*", "* *id_rsa*",
+                "* *id_ed25519*", "* *toolpolicy.db*", "* *.claude*", "* *.codex*", "* *.gemini*", "* --out*", "* --no-i*", "* -*exec*"]
+        action: preview
+      # Or if the shell would work some of its words out.
+      - tools: [claude-code/Bash]
+        arguments: [command]
+        never: ["*$*", "*`*", "*{*,*"]
         action: preview
       - tools: [claude-code/Glob]
         arguments: [pattern]

@@ -34,14 +34,19 @@ guardrails:
         arguments: [command]
         kind: command
         only: [pytest *, python -m pytest *, python3 -m pytest *, npm test *, npm run test *, cargo test *, go test *,
-               make test, git status *, git diff *, git log *, ls *, pwd, git show *, git grep *, git ls-files *]
+               make test, git status *, git diff *, git log *, ls *, pwd, git show *, git grep -n -e * -- *, git ls-files *]
         action: preview
       # So does one of those, if its words reach outside the project or for a secret.
       - tools: [codex/Bash]
         arguments: [command]
-        never: ["* /*", "*=/*", "*\"/*", "*'/*", "*../*", "* ..", "* .. *", "* ~*", "*$*", "*.env*", "*.pem*", "*.key*", "*id_rsa*",
-                "*id_ed25519*", "*.claude*", "*.codex*", "*.gemini*", "*toolpolicy.db*", "*--output*", "*--no-index*", "*-exec*",
-                "*--untracked*", "* -O*", "*--open*"]
+        kind: command
+        never: ["* /*", "* *=/*", "* ~*", "* ..", "* *../*", "* */..", "* *=..", "* *.env*", "* *.pem*", "* *.key*", "* *id_rsa*",
+                "* *id_ed25519*", "* *toolpolicy.db*", "* *.claude*", "* *.codex*", "* *.gemini*", "* --out*", "* --no-i*", "* -*exec*"]
+        action: preview
+      # Or if the shell would work some of its words out.
+      - tools: [codex/Bash]
+        arguments: [command]
+        never: ["*$*", "*`*", "*{*,*"]
         action: preview
 
 profiles:

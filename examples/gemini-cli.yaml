@@ -36,12 +36,23 @@ guardrails:
       # So does one of those, if its words reach outside the project or for a secret.
       - tools: [gemini-cli/run_shell_command]
         arguments: [command]
-        never: ["* /*", "*=/*", "*\"/*", "*'/*", "*../*", "* ..", "* .. *", "* ~*", "*$*", "*.env*", "*.pem*", "*.key*", "*id_rsa*",
-                "*id_ed25519*", "*.claude*", "*.codex*", "*.gemini*", "*toolpolicy.db*", "*--output*", "*--no-index*", "*-exec*"]
+        kind: command
+        never: ["* /*", "* *=/*", "* ~*", "* ..", "* *../*", "* */..", "* *=..", "* *.env*", "* *.pem*", "* *.key*", "* *id_rsa*",
+                "* *id_ed25519*", "* *toolpolicy.db*", "* *.claude*", "* *.codex*", "* *.gemini*", "* --out*", "* --no-i*", "* -*exec*"]
+        action: preview
+      # Or if the shell would work some of its words out.
+      - tools: [gemini-cli/run_shell_command]
+        arguments: [command]
+        never: ["*$*", "*`*", "*{*,*"]
         action: preview
       - tools: [gemini-cli/glob]
         arguments: [pattern]
-        never: ["/*", "~*", "*..*", "*{/*", "*,/*"]
+        never: &elsewhere ["/*", "~*", "*..*", "*{/*", "*,/*", "*.env*", "*.pem*", "*.key*"]
+        action: preview
+      - tools: [gemini-cli/grep_search]
+        arguments: [include_pattern]
+        optional: true
+        never: *elsewhere
         action: preview
 
 profiles:

@@ -61,11 +61,20 @@ CALLS = {
         ("Write", {"file_path": "/project/.claude/settings.local.json"}, "deny"),
         ("Grep", {"pattern": "a", "path": "/etc"}, "deny"),
         ("Unheard", {}, "deny"),
+        ("Write", {"file_path": "/project/.claude/worktrees/w/a.py"}, None),
+        ("Write", {"file_path": "/project/.claude/worktrees/w/.claude/settings.json"}, "deny"),
+        ("Bash", {"command": "git diff main..topic 2>/dev/null"}, None),
+        *(
+            ("Bash", {"command": command}, "ask")
+            for command in ("ls \\/etc", "ls ..;pwd", 'git diff .en""v', "ls\t/etc", "ls ~", "ls {/etc,a}")
+        ),
     ],
     "codex": [
         ("Bash", {"command": "go test ./..."}, None),
         ("apply_patch", {"command": PATCH.format("")}, None),
         ("Bash", {"command": "git push"}, "deny"),
+        ("Bash", {"command": "git grep -n -e word -- src"}, None),
+        ("Bash", {"command": "git grep -nO'touch a' word"}, "deny"),
         ("apply_patch", {"command": PATCH.format("*** Move to: ../b.py\n")}, "deny"),
         ("apply_patch", {"command": PATCH.format("  *** Add File: .env\r\n"), "paths": ["a.py"]}, "deny"),
         ("apply_patch", {"command": "not a patch"}, "deny"),
@@ -75,7 +84,12 @@ CALLS = {
         ("run_shell_command", {"command": "npm test"}, None),
         ("run_shell_command", {"command": "npm test", "dir_path": "/"}, "deny"),
         ("run_shell_command", {"command": "git push"}, "deny"),
-        ("write_file", {"file_path": ".gemini/settings.json"}, "deny"),
+        ("read_file", {"file_path": "@types/a%20b.ts"}, None),
+        ("grep_search", {"pattern": "a", "include_pattern": ".env"}, "deny"),
+        *(
+            ("write_file", {"file_path": f"{start}gemini/settings.json"}, "deny")
+            for start in (".", "@.", "@/.", "%2e", "@%2E")
+        ),
     ],
 }
 
@@ -102,6 +116,12 @@ def test_a_relative_path_starts_at_the_events_folder_and_is_judged_against_the_p
         "deny",
         None,
     ]
+
+
+def test_a_search_with_no_path_is_judged_by_the_folder_that_it_starts_in(decide, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", "/project")
+
+    assert decide("claude-code", "Grep", {"pattern": "a"}, cwd="/home") == "deny"
 
 
 def test_an_mcp_tool_is_asked_for_by_its_source(decide, cli, store):

@@ -3,6 +3,7 @@
 import json
 import re
 from typing import Any
+from urllib.parse import unquote
 
 Json = dict[str, Any]
 
@@ -26,8 +27,7 @@ def call_in(event: object, client: str) -> Json:
             raise ValueError(f"the event has no valid {key}")
     source, tool = _source_and_tool(event, client)
     arguments, run = event["tool_input"], event.get("session_id")
-    if (source, tool) == ("codex", "apply_patch"):
-        arguments = arguments | {"paths": _paths_in(arguments)}
+    arguments = arguments | _implied(source, tool, arguments)
     run = run if isinstance(run, str) and run.isprintable() and 0 < len(run.strip()) <= 200 else None
     return {"source": source, "tool": tool, "arguments": arguments, "cwd": event["cwd"] or None, "run": run}
 
@@ -37,6 +37,8 @@ def _source_and_tool(event: Json, client: str) -> tuple[str, str]:
     if client == "gemini-cli":
         # Its names cannot be split, since both a server's name and a tool's may hold an underscore.
         mcp = event.get("mcp_context")
+        if mcp and not (isinstance(mcp, dict) and mcp.keys() >= {"server_name", "tool_name"}):
+            raise ValueError("the event's mcp_context lacks a server_name or a tool_name")
         return (mcp["server_name"], mcp["tool_name"]) if mcp else (client, name)
     if server := (event.get("mcp_server") or {}).get("name"):
         prefix = f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
@@ -44,6 +46,26 @@ def _source_and_tool(event: Json, client: str) -> tuple[str, str]:
             return server, name.removeprefix(prefix)
     found = re.fullmatch(r"mcp__(.+?)__(.+)", name)
     return (found[1], found[2]) if found else (client, name)
+
+
+def _implied(source: str, tool: str, arguments: Json) -> Json:
+    """The paths that a client's own tool would use, where its arguments do not spell them out."""
+    if (source, tool) == ("codex", "apply_patch"):
+        return {"paths": _paths_in(arguments)}
+    if source == "claude-code" and tool in ("Glob", "Grep"):
+        return {"path": arguments.get("path") or "."}
+    if source == "gemini-cli":
+        given = {key: arguments.get(key) for key in ("file_path", "dir_path")}
+        return {key: _gemini_readings(path) for key, path in given.items() if isinstance(path, str)}
+    return {}
+
+
+def _gemini_readings(path: str) -> str | list[str]:
+    """Gemini CLI may drop a leading `@` or `@/`, and may decode `%2e` and its like."""
+    readings = [path, unquote(path)]
+    readings += [unquote(re.sub(r"^@[/\\]*", "", one)) for one in readings]
+    readings += [re.sub(r"^@[/\\]*", "", path)]
+    return path if len(set(readings)) == 1 else list(dict.fromkeys(readings))
 
 
 def _paths_in(arguments: Json) -> list[str]:

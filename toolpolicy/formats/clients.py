@@ -65,7 +65,7 @@ _TOOLS = {
         read_many_files    reads   include*               Reads the files that match some patterns.
         list_directory     reads   dir_path               Lists a folder.
         glob               reads   pattern,dir_path       Finds files by name.
-        grep_search        reads   pattern,dir_path       Searches inside files.
+        grep_search        reads   pattern,dir_path,include_pattern  Searches inside files.
         write_file         writes  file_path,content      Creates or replaces a file.
         replace            writes  file_path              Replaces text in a file.
         run_shell_command  writes  command,dir_path       Runs a shell command.
