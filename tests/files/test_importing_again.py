@@ -209,6 +209,14 @@ def test_a_copy_of_a_known_catalog_under_another_file_name_is_asked_about(cli, s
     assert len(store.export()["projections"]) == 4
 
 
+def test_so_is_a_copy_with_new_descriptions(cli, tmp_path):
+    for name, text in (("notes.json", "Old"), ("notes (1).json", "New")):
+        (tmp_path / name).write_text(json.dumps([{"name": tool, "description": text} for tool in "abc"]))
+        done = cli("import", name)
+
+    assert done.exit_code == 2 and "shares 3 of its 3 tools with the source 'notes'" in done.stderr
+
+
 def test_changed_definitions_wait_and_are_accepted_or_rejected_one_by_one(cli, resolver):
     def offer(description):
         catalog = [tool | {"description": description} for tool in (READ, LIST)]

@@ -121,3 +121,25 @@ def test_a_mistake_in_a_declaration_is_named():
 
     with pytest.raises(InvalidInputError, match=r"tool_projections\.t\.access_level: 'owner' is not one of"):
         read_catalog(SITE | {"tool_projections": tools}, "site")
+
+
+def test_mcp_tools_in_the_python_sdks_own_spelling_keep_their_hints():
+    entry = {"name": "a", "input_schema": {"type": "object"}, "annotations": {"read_only_hint": True}}
+    listing = read_catalog([entry | {"meta": {"ui": {"visibility": ["app"]}}}], "s")
+
+    assert listing.offers[0].read_only and "a" in listing.not_for_models
+
+
+def test_a_tool_that_a_site_no_longer_declares_is_named(cli):
+    site = json.loads((INPUTS / "data-machine.json").read_text())
+    cli("import", "-", "--source", "site", input=json.dumps(site))
+    del site["tool_projections"]["list_issues"]
+
+    said = cli("import", "-", "--source", "site", input=json.dumps(site)).stderr
+    assert "'list_issues' is not among the source's tools" in said
+
+
+def test_a_policy_file_is_refused_as_one(cli):
+    assert (
+        "use `toolpolicy apply`" in cli("import", "-", "--source", "s", input="profiles: [{name: a}]").stderr
+    )

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from mcp import MCPError
 
+from toolpolicy import InvalidInputError
 from toolpolicy.cli.server_files import servers_from
+from toolpolicy.formats.servers.lists import read_servers
 
 from .rig import text_of, tool
 
@@ -31,6 +33,52 @@ def settings(monkeypatch):
 )
 def test_the_file_is_read_with_its_filters(rig, file, stored):
     assert (rig.cli("import", INPUTS / file).exit_code, rig.stored()) == (0, stored)
+
+
+def left_of(settings):
+    """Which of two tools the server `a` may offer, and the notes."""
+    found = read_servers({"mcpServers": {"a": {"command": "x"}}, **settings}, {})
+    [server] = found.servers
+    return [name for name in ("get", "drop") if all(one.allows(name) for one in server.filters)], found.notes
+
+
+@pytest.mark.parametrize(
+    ("settings", "left"),
+    [
+        ({"permissions": {"deny": ["mcp__a__drop(*)"]}}, ["get"]),
+        ({"blockedTools": ["drop"]}, ["get"]),
+        ({"agent": {"default_profile": "minimal"}}, []),
+        ({"allowedTools": ["get"]}, ["get", "drop"]),
+    ],
+)
+def test_a_filter_outside_the_servers_entry_is_enforced(settings, left):
+    assert left_of(settings) == (left, [])
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"includeTools": ["get"]}, "includeTools"),
+        ({"enabled_tools": ["get"]}, "enabled_tools"),
+        ({"chat.mcp.access": "none"}, "chat.mcp.access"),
+        ({"admin": {"mcp": {"enabled": False}}}, "admin.mcp.enabled"),
+    ],
+)
+def test_one_that_cannot_be_or_that_leaves_nothing_refuses_the_file(settings, named):
+    with pytest.raises(InvalidInputError, match=named):
+        left_of(settings)
+
+
+def test_one_that_holds_for_only_some_runs_is_noted():
+    _, notes = left_of({"enabledMcpjsonServers": ["b"], "mode": {"build": {"tools": {"a_drop": False}}}})
+
+    assert "`enabledMcpjsonServers`" in notes[0] and "`mode.build`" in notes[1]
+
+
+def test_a_default_may_hold_a_variable():
+    found = read_servers({"mcpServers": {"a": {"command": "${BIN:-${HOME}/x}"}}}, {"HOME": "/home/a"})
+
+    assert found.servers[0].command == "/home/a/x"
 
 
 def test_variables_and_an_env_file_are_filled_in(tmp_path):

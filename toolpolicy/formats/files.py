@@ -11,15 +11,14 @@ from ..base.text import load, require_within_limits
 
 _TOML_SERVERS = re.compile(r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=)", re.MULTILINE)
 _FROM_A_SERVER = "serve it with an MCP server, and import that server"
+_POLICY = ("a toolpolicy policy", "use `toolpolicy apply`")
 # The keys that mark a document, what it is, and what to do instead.
 _OTHER_DOCUMENTS = (
     ({"openapi"}, "an OpenAPI document", _FROM_A_SERVER),
     ({"swagger"}, "an OpenAPI (Swagger) document", _FROM_A_SERVER),
     ({"asyncapi"}, "an AsyncAPI document", _FROM_A_SERVER),
     ({"info", "item"}, "a Postman collection", _FROM_A_SERVER),
-    ({"projections"}, "a toolpolicy policy", "use `toolpolicy apply`"),
-    ({"version", "profiles"}, "a toolpolicy policy", "use `toolpolicy apply`"),
-    ({"version", "abilities"}, "a toolpolicy policy", "use `toolpolicy apply`"),
+    ({"version", "abilities"}, *_POLICY),
     (
         {"name", "packages"},
         "a registry entry or a lock file",
@@ -59,6 +58,10 @@ def load_file(content: bytes | str, name: str = "") -> Any:
 def refuse_other_documents(data: object) -> None:
     if not isinstance(data, dict) or data.keys() & {"tools", "mcpServers", "mcp_servers", "tool_projections"}:
         return
-    for keys, what, advice in _OTHER_DOCUMENTS:
+    # Clients' settings have some of these keys too, but not as lists.
+    sections = [
+        key for key in ("projections", "guardrails", "agents", "profiles") if isinstance(data.get(key), list)
+    ]
+    for keys, what, advice in (*(({key}, *_POLICY) for key in sections), *_OTHER_DOCUMENTS):
         if keys <= data.keys():
             raise invalid("", f"this is {what}, not a list of tools or servers; {advice}")

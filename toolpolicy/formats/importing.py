@@ -87,8 +87,10 @@ class Import:
                 yield from self._refresh(draft, ability, offer)
             if not known:
                 yield from self._add(draft, listing, offer)
-            elif listing.declared and offer.name in listing.declared:
-                yield from self._declare(draft, listing, known[0].name, listing.declared[offer.name])
+            elif listing.declared is not None:
+                yield from self._declare(
+                    draft, listing, known[0].name, listing.declared.get(offer.name, Declared())
+                )
         gone = [
             a for name, found in stored.items() for a in found if a.available and name not in listing.left_out
         ]
@@ -96,10 +98,13 @@ class Import:
 
     def _look_alike(self, draft: Draft, listing: Listing) -> Iterator[str]:
         """Under a second name, each tool would escape what the policy says about its first."""
-        offered = {(offer.name, offer.description) for offer in listing.offers}
-        stored = draft.base.of(Ability).values()
+        offered = {offer.name: offer.description for offer in listing.offers}
         shared = Counter(
-            a.origin.source for a in stored if a.origin and (a.origin.name, a.description) in offered
+            origin.source
+            for ability in draft.base.of(Ability).values()
+            if (origin := ability.origin)
+            and origin.name in offered
+            and (offered[origin.name] == ability.description or origin.source in listing.source)
         )
         for source, number in shared.most_common(1):
             if number * 2 > len(offered) and (number > 1 or listing.source.startswith(source)):
@@ -173,10 +178,13 @@ class Import:
             if found is None:
                 yield from self._project(draft, listing.source, ability, wanted)
                 continue
+            stored.remove(found)
             fields = [key for key, value in wanted if key in _DECLARED and value != getattr(found, key)]
             fields += ["access_level"] * (declared.access_level != draft.find(Ability, ability).access_level)
             if fields:
                 yield f"{found.name!r} keeps its stored {', '.join(fields)}, unlike the source's."
+        for tool in filter(lambda tool: tool.enabled, stored):
+            yield f"{tool.name!r} is not among the source's tools. It stays on until you disable it."
 
     def _refresh(self, draft: Draft, ability: Ability, offer: Offer) -> Iterator[str]:
         assert ability.origin

@@ -73,8 +73,9 @@ def _why_skipped(entry: Json) -> str | None:
     kind = kind.strip().lower() if isinstance(kind, str) else kind
     if kind not in (None, "function") and not (kind == "custom" and "input_schema" in entry):
         return f"its type is {quoted(kind)}, not a function"
-    if len(entry) == 1 and isinstance(next(iter(entry.values())), dict) and not entry.keys() & _HOLDERS:
-        return f"{quoted(next(iter(entry)))} is the provider's own, not a function"
+    given = [key for key, value in entry.items() if value is not None]
+    if len(given) == 1 and isinstance(entry[given[0]], dict) and given[0] not in _HOLDERS:
+        return f"{quoted(given[0])} is the provider's own, not a function"
     if "runtime_tool_id" in entry and entry.get("allowed") is not True:
         return f"the snapshot does not allow {quoted(entry['runtime_tool_id'])}"
     return None
@@ -115,6 +116,8 @@ def read_tools(
             listing.notes.append(f"Skipped {place}: {why}.")
             continue
         read = reader or _reader(entry, at)
+        if read is _anthropic and entry.keys() & {"annotations", "output_schema", "meta"}:
+            read, entry = _mcp, _as_on_the_wire(entry)
         listing.wordpress |= read is _wordpress
         try:
             offer = _parse(read(entry, listing.notes), at)
@@ -158,6 +161,20 @@ def _reader(entry: Json, path: Path) -> Reader:
     if isinstance(name, str) and "/" in name and entry.keys() & {"label", "category", "meta"}:
         return _wordpress
     return _anthropic if "input_schema" in entry else _mcp
+
+
+def _as_on_the_wire(entry: Json) -> Json:
+    """An MCP tool that the Python SDK's model_dump() wrote with its own names for the fields."""
+
+    def camel(mapping: Json) -> Json:
+        return {
+            re.sub(r"(?<=[a-z])_(.)", lambda found: found[1].upper(), str(k)): v for k, v in mapping.items()
+        }
+
+    inner = {
+        key: camel(entry[key]) for key in ("annotations", "execution") if isinstance(entry.get(key), dict)
+    }
+    return {"_meta": entry.get("meta")} | camel(entry | inner)
 
 
 def _taking(entry: Json, prefix: str = "", **keys: str) -> Fields:

@@ -26,6 +26,7 @@ _DENY_LISTS = (
     "amp.tools.disable",
     "options.disabled_tools",
     "disabled_tools",
+    "blockedTools",
 )
 _SPELLINGS = (
     *("{tool}", "{server}_{tool}", "{server}__{tool}", "mcp_{server}_{tool}", "mcp__{server}__{tool}"),
@@ -40,14 +41,23 @@ _EXCLUDED_SERVERS = (
     "disabledMcpjsonServers",
     "disabledServers",
 )
+# Settings that leave out every server, each with the values that do so.
+_SWITCHES = {
+    "chat.mcp.access": ("none", "registry"),
+    "chat.mcp.enabled": (False,),
+    "admin.mcp.enabled": (False,),
+}
 _REFUSED = ("amp.mcpPermissions", "amp.tools.enable")
 _NOTED = {
     "permissions.ask": "set the action `preview` on those tools",
     "amp.permissions": "only its `reject` rules are kept, and they apply whatever the arguments",
     "agent.tool_permissions": "only a tool's default `deny` is kept",
+    "enabledMcpjsonServers": "disable the servers that you do not want",
     "toolsSettings": "write a guardrail in its place",
     "mcp.serverCommand": "add that server to `mcpServers`",
 }
+# `allowedTools` spares the client's own prompts, and hides nothing.
+_KNOWN_LISTS = {*_DENY_LISTS, *_ALLOWED_SERVERS, *_EXCLUDED_SERVERS, *_NOTED, "allowedTools"}
 CANNOT_ENFORCE = (
     "may restrict tools in a way that toolpolicy cannot enforce; say it in a profile, and remove it"
 )
@@ -126,6 +136,9 @@ def file_filters(data: Json, server: str) -> Iterator[ToolFilter]:
     ]
     permissions = _mapping(data, "agent.tool_permissions.tools")
     denied += [name for name, rule in permissions.items() if at(rule, "default") == "deny"]
+    denied += [
+        name.partition("(")[0] for name in denied if name.startswith("mcp__")
+    ]  # whatever the arguments
     if denied:
         yield ToolFilter(_never(denied), server, _SPELLINGS)
     # opencode has `tools: {PATTERN: false}` and `permission: {PATTERN: deny}`.
@@ -143,7 +156,9 @@ def file_filters(data: Json, server: str) -> Iterator[ToolFilter]:
 
 def _zed_profile(data: Json) -> Json:
     agent = _mapping(data, "agent") or _mapping(data, "assistant")
-    return _mapping(agent.get("profiles"), str(agent.get("default_profile", "write")))
+    name = str(agent.get("default_profile", "write"))
+    built_in = {"enable_all_context_servers": False} if name in ("ask", "minimal") else {}
+    return _mapping(agent.get("profiles"), name) or built_in
 
 
 def _mapping(data: object, path: str) -> Json:
@@ -158,13 +173,23 @@ def file_notes(data: Json) -> Iterator[str]:
     """The restrictions that have no counterpart in a list of servers. Some of them refuse the file."""
     for path in filter(lambda path: at(data, path), _REFUSED):
         raise invalid(path, CANNOT_ENFORCE)
+    for key, value in data.items():
+        word = str(key).lower()
+        is_a_list = value and isinstance(value, list) and key not in _KNOWN_LISTS
+        if is_a_list and re.search("tools|mcp_?servers", word) and _LIKE_A_FILTER.search(word):
+            raise invalid(key, CANNOT_ENFORCE)
     for path, advice in _NOTED.items():
         if at(data, path):
             yield f"`{path}` is not carried over: {advice}."
     if "ask" in (data.get("permission"), *_mapping(data, "permission").values()):
         yield f"`ask` under `permission` is not carried over: {_NOTED['permissions.ask']}."
     agents = _mapping(data, "agent")
-    own = [f"agent.{name}" for name, one in agents.items() if at(one, "tools") or at(one, "permission")]
+    own = [
+        f"{key}.{name}"
+        for key in ("agent", "mode")
+        for name, one in _mapping(data, key).items()
+        if at(one, "tools") or at(one, "permission")
+    ]
     own += [
         f"agent.profiles.{n}" for n, one in _mapping(agents, "profiles").items() if one != _zed_profile(data)
     ]
@@ -195,6 +220,9 @@ def exclusion(data: Json, name: str, command: Sequence[str], url: str) -> str | 
                 return True
         return False
 
+    for path, values in _SWITCHES.items():
+        if at(data, path) in values:
+            return f"`{path}` switches it off"
     for path in _EXCLUDED_SERVERS:
         if lists(path, any_case=True):
             return f"it is in `{path}`"

@@ -11,7 +11,7 @@ ReadFile = Callable[[str], str]  # raises OSError or ValueError
 
 _REFERENCE = re.compile(
     r"""\$\{\{\s*(?P<hub>[\w./-]+)\s*\}\}
-      | \$\{(?:(?P<kind>\w+):(?!-))?(?P<name>[A-Za-z_/][\w.-]*)(?::-(?P<default>[^}]*))?\}
+      | \$\{(?:(?P<kind>\w+):(?!-))?(?P<name>[A-Za-z_/][\w.-]*)(?::-(?P<default>(?:\$\{\w+\}|[^}])*+))?\}
       | \{env:(?P<env>\w+)\}
       | \{file:(?P<file>[^{}]+)\}
       | \$(?P<bare>[A-Za-z_]\w*)
@@ -64,8 +64,9 @@ class Filler:
         if found["bare"] and own.get(name, value) != value:
             return found[0]
         if not value and found["default"] is not None:
-            self.used.append(found["default"])
-            return found["default"]
+            default = re.sub(r"\$\{(\w+)\}", lambda inner: self.require(inner[1]), found["default"])
+            self.used.append(default)
+            return default
         if value is not None:
             return value
         surely = not found["bare"] or _SURELY_A_VARIABLE.fullmatch(found.string)
