@@ -196,6 +196,7 @@ async def test_a_gateway_with_only_a_bound_token_outlives_a_restart_of_its_serve
             agent = await stack.enter_async_context(rig.gateway_process(NEW, TOOLPOLICY_TOKEN=secret))
             assert await agent.names() == ["read"] and text_of(await agent.call("read")) == "read"
             await refused("hidden", "Unknown tool")
+            assert "size limit of 1 MiB" in text_of(await agent.call("read", {"text": "a" * 2**20}))
         await refused("read", "cannot be read at the moment")
         rig.profile(deny=["read"])
         with policy:

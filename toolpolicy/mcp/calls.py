@@ -10,7 +10,12 @@ from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..answers.values import Check, ToolSet
-from ..base.errors import AccessDeniedError, DatabaseUnavailableError, ToolPolicyError
+from ..base.errors import (
+    AccessDeniedError,
+    DatabaseUnavailableError,
+    InvalidInputError,
+    UnknownRecordError,
+)
 from ..base.words import quoted
 from ..policy.model.records import Origin
 from .approval import Approvals, Call, can_ask
@@ -150,8 +155,11 @@ class Calls:
             check, tools = await self._view.check(tool=params.name, arguments=params.arguments or {}, **noted)
         except (DatabaseUnavailableError, AccessDeniedError) as error:
             raise _RefusedError(str(error), POLICY_AWAY, types.INTERNAL_ERROR) from None
-        except ToolPolicyError as error:  # the profile has gone, or no tool could have this name
+        except UnknownRecordError as error:  # the profile has gone
             raise _unknown(params.name, str(error)) from None
+        except InvalidInputError as error:  # no tool could have this name, or the call is too large to check
+            refusal = _unknown if error.problems[0].place == "tool" else _not_run
+            raise refusal(params.name, str(error)) from None
         if check.action == "forbidden" or params.name not in tools:
             raise _forbidden(check, tools)
         return check, origin_of(tools[params.name])
