@@ -67,4 +67,4 @@ async def test_an_approval_names_its_rule_is_checked_again_and_is_recorded(rig, 
     rows = json.loads(rig.cli("activity", "--json", "--caller", "gateway").stdout)
     assert {row.get("approval") for row in rows} == {None, "approved", "declined"}
     assert sum(row["count"] for row in rows if "approval" not in row) == 5
-    assert [row["action"] for row in rows if row["kind"] == "check"][0] == "forbidden"  # the late one, again
+    assert [row["count"] for row in rows if row["action"] == "forbidden"] == [1]  # the late one, again

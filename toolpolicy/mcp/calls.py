@@ -97,7 +97,12 @@ class Calls:
         self, context: ServerRequestContext[Any], params: Params, run: str
     ) -> _Grant | types.InputRequiredResult:
         name, brings_answer = params.name, params.request_state is not None
-        grant = await self._admit(params, run=run, record=not brings_answer)
+        try:
+            grant = await self._admit(params, run=run, record=not brings_answer)
+        except _RefusedError:
+            if brings_answer:  # it was not recorded, in the belief that the answer would be
+                await self._check(params, run=run)
+            raise
         call = Call(name, grant.origin, params.arguments, grant.check.reasons)
         approved = self._approvals.answer(call, params)
         if approved is None and brings_answer:  # but not to an open question, so it is a call of its own
