@@ -7,7 +7,7 @@ from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.policy.decide.request import CheckRequest, Request
 
 from ..data import DEMO
-from ..policy.policies import policy_of
+from ..policy.policies import door_onto, policy_of
 
 SANDBOX = {"profile": "codebox sandbox"}
 
@@ -20,12 +20,12 @@ def snapshot():
 def test_a_stored_profiles_answers_are_reused_by_every_caller(snapshot):
     call = CheckRequest.parse(SANDBOX | {"tool": "web_search"})
 
-    assert Door.onto(snapshot).resolve(Request(**SANDBOX)) is Door.onto(snapshot).resolve(Request(**SANDBOX))
-    assert Door.onto(snapshot).check(call) is Door.onto(snapshot).check(call)
+    assert door_onto(snapshot).resolve(Request(**SANDBOX)) is door_onto(snapshot).resolve(Request(**SANDBOX))
+    assert door_onto(snapshot).check(call) is door_onto(snapshot).check(call)
 
 
 def test_nothing_is_kept_for_contexts_arguments_or_unknown_names(snapshot):
-    door = Door.onto(snapshot)
+    door = door_onto(snapshot)
 
     door.resolve(Request.parse({"context": {}}))
     door.resolve(Request.parse(SANDBOX | {"without": ["a"]}))
@@ -39,7 +39,7 @@ def test_the_kept_answers_are_bounded(snapshot, monkeypatch):
     monkeypatch.setattr(module, "MOST_ANSWERS_KEPT", 5)
 
     for name in snapshot.policy.catalog.names:
-        Door.onto(snapshot).check(CheckRequest.parse(SANDBOX | {"tool": name}))
+        door_onto(snapshot).check(CheckRequest.parse(SANDBOX | {"tool": name}))
 
     assert 0 < len(snapshot.answers) <= 5
 

@@ -6,20 +6,19 @@ import pickle
 import pytest
 
 from toolpolicy import Check, Explanation, InvalidInputError, ToolSet
-from toolpolicy.answers.door import Door
 from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.answers.values import with_details
 from toolpolicy.formats.outgoing import FORMATS
 from toolpolicy.policy.decide.request import CheckRequest, Request
 
 from ..data import DEMO
-from ..policy.policies import policy_of, tools
+from ..policy.policies import door_onto, policy_of, tools
 
 GUARDED = {"profile": "guarded sandbox", "without": ["typo"], "required_tools": ["web_search"]}
 
 
 def door(document=DEMO, revision=1):
-    return Door.onto(Snapshot(policy_of(document), revision))
+    return door_onto(Snapshot(policy_of(document), revision))
 
 
 def answers(revision=1):

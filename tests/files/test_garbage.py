@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpolicy import ToolPolicyError
-from toolpolicy.answers.door import Door
 from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.base.jsondata import walk
 from toolpolicy.base.text import dump_yaml, load
@@ -17,6 +16,8 @@ from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
+
+from ..policy.policies import door_onto
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 CONTEXT = {
@@ -142,7 +143,7 @@ def test_a_policy_is_refused_or_can_be_exported_and_read_back(source):
 @settings(max_examples=300)
 @given(damaged(CONTEXT, python_junk) | python_junk)
 def test_a_context_is_refused_or_gets_an_answer(context):
-    door = Door.onto(Snapshot(STORED, 1))
+    door = door_onto(Snapshot(STORED, 1))
     if answer := outcome(lambda context: door.explain(Request.parse({"context": context})), context):
         assert json.dumps(answer.to_dict(), allow_nan=False, ensure_ascii=False).encode()
 
@@ -162,5 +163,5 @@ def test_a_catalog_is_refused_or_imports_as_a_valid_policy_only_once(text, sourc
 
 
 def test_the_undamaged_inputs_are_valid():
-    assert Door.onto(Snapshot(STORED, 1)).explain(Request.parse({"context": CONTEXT})).hidden
+    assert door_onto(Snapshot(STORED, 1)).explain(Request.parse({"context": CONTEXT})).hidden
     assert len(Plan(Policy(), Import([read_catalog(CATALOG, "s")])).changes) == 8

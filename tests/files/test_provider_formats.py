@@ -6,7 +6,6 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from toolpolicy import InvalidInputError
-from toolpolicy.answers.door import Door
 from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import read_catalog
@@ -16,6 +15,7 @@ from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
 
 from ..data import CATALOGS, shared
+from ..policy.policies import door_onto
 
 PROVIDERS = ("mcp", "openai", "openai-responses", "anthropic", "gemini")
 SCHEMA_KEYS = dict(
@@ -28,7 +28,7 @@ SCHEMA_KEYS = dict(
 
 
 def resolve(policy, **context):
-    return Door.onto(Snapshot(policy, 1)).resolve(Request.parse({"context": {"modes": "chat", **context}}))
+    return door_onto(Snapshot(policy, 1)).resolve(Request.parse({"context": {"modes": "chat", **context}}))
 
 
 def tools(projections, context=None, **ability):

@@ -7,6 +7,10 @@ from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
 
 
+def door_onto(snapshot):
+    return Door(lambda _: snapshot)
+
+
 def tools(*names, **flagged):
     """A document with a tool and an ability `x/NAME` for each name. Keywords give a projection's fields."""
     fields = {name: {} for name in names} | flagged
@@ -33,7 +37,7 @@ def applied(policy, document, **options):
 
 
 def explain(policy, context=None, **more):
-    return Door.onto(Snapshot(policy, 0)).explain(Request.parse({"context": context, **more}))
+    return door_onto(Snapshot(policy, 0)).explain(Request.parse({"context": context, **more}))
 
 
 def outcome(explanation):

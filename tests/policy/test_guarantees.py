@@ -5,13 +5,12 @@ from fnmatch import fnmatchcase
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolpolicy.answers.door import Door
 from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.policy.decide.request import CheckRequest, Request
 from toolpolicy.policy.model.bits import from_indexes, select
 
 from . import reference
-from .policies import explain, outcome, policy_of, tools, visible
+from .policies import door_onto, explain, outcome, policy_of, tools, visible
 from .strategies import TOOLS, contexts, documents, entries
 
 several_contexts = st.lists(contexts, min_size=3, max_size=3)
@@ -84,7 +83,7 @@ def test_order_is_irrelevant(document, context):
 @given(documents(), contexts, st.none() | entries)
 def test_explain_check_and_resolve_agree(document, context, only):
     door, request = (
-        Door.onto(Snapshot(policy_of(document), 0)),
+        door_onto(Snapshot(policy_of(document), 0)),
         Request.parse({"context": context, "only": only}),
     )
     resolved, explained = door.resolve(request), door.explain(request)

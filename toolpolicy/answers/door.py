@@ -44,11 +44,6 @@ class Door:
         self._profiles = profiles
         self._record = record
 
-    @classmethod
-    def onto(cls, snapshot: Snapshot) -> "Door":
-        """For asking several things of one revision. It records nothing."""
-        return cls(lambda _: snapshot)
-
     def resolve(self, request: Request) -> ToolSet:
         snapshot, decision, reusable = self._decide(request)
         key = (decision, self._profiles is None)

@@ -29,12 +29,6 @@ def read_script(text: str, script: Script | None = None) -> Script:
     return script
 
 
-def simple_commands(text: str) -> list[tuple[str | None, ...]]:
-    """The words of each simple command, with None for one that the shell computes. Raises UnreadableError."""
-    commands = read_script(text).commands
-    return [tuple(None if word.computed else word.text for word in command) for command in commands]
-
-
 class _Reader(WordReader):
     """Splits text into words, operators, redirects and here-documents."""
 

@@ -89,11 +89,6 @@ class UrlKind(Kind[UrlPattern]):
             raise self.not_admitted(value)
 
 
-def host_of(text: str) -> str:
-    """The host that a URL leads to, as a pattern names it. Raises UnreadableError."""
-    return _value(text).host
-
-
 def _value(text: str) -> Address:
     try:
         return _read(text)
