@@ -1,8 +1,12 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from flask import Flask
 from hypothesis import HealthCheck, settings
+from jinja2 import FileSystemBytecodeCache
 
 from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.cli import main
@@ -44,6 +48,24 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session", autouse=True)
+def templates_compiled_once(tmp_path_factory):
+    Flask.jinja_options = {"bytecode_cache": FileSystemBytecodeCache(str(tmp_path_factory.mktemp("jinja")))}
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """A test that has a `store` starts from a copy of this, which is quicker than running the migrations."""
+    Store(path := tmp_path_factory.mktemp("migrated") / "policy.db").close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres):
+    Store(url := postgres.new_database()).close()
+    return url
+
+
 @pytest.fixture
 def sqlite_url(tmp_path):
     return f"sqlite:///{tmp_path}/policy.db"
@@ -56,13 +78,16 @@ def url(request, sqlite_url):
         yield sqlite_url
         return
     server = request.getfixturevalue("postgres")
-    url = server.new_database()
+    has_store = "store" in request.fixturenames
+    url = server.new_database(request.getfixturevalue("migrated_postgres") if has_store else None)
     yield url
     server.drop_database(url)
 
 
 @pytest.fixture
-def store(url):
+def store(url, migrated_sqlite):
+    if url.startswith("sqlite:///") and not (path := Path(url.removeprefix("sqlite:///"))).exists():
+        shutil.copy(migrated_sqlite, path)
     with Store(url) as store:
         yield store
 

@@ -70,11 +70,12 @@ class Postgres:
     def url(self, database="postgres", user="postgres"):
         return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
-        """The URL of a new, empty database."""
+    def new_database(self, copy_of=None):
+        """The URL of a new database, which is empty unless it is a copy."""
+        template = copy_of.rpartition("/")[2] if copy_of else "template1"
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def drop_database(self, url):
