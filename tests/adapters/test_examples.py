@@ -41,6 +41,20 @@ def test_a_frameworks_tools_are_imported(cli, store, monkeypatch, framework, nam
     assert write["input_schema"]["required"] == ["path"]
 
 
+def test_wrapped_toolsets_keep_their_names_and_a_renamed_tool_earns_advice(cli, demo, tmp_path):
+    (tmp_path / "wrapping_app.py").write_text("""
+from pydantic_ai import Agent, FunctionToolset
+def drop(): ...
+print("Starting")
+toolsets = [FunctionToolset([drop]).prefixed("ops"), FunctionToolset([drop]).renamed({"web_search": "drop"})]
+agent = Agent(toolsets=toolsets)
+""")
+    done = cli("import", "--python", "wrapping_app:agent", "--json")
+
+    assert json.loads(done.stdout)["revision"] == 2 and "source='wrapping_app'" in done.stderr
+    assert {"ops_drop", "wrapping_app_web_search"} <= {tool["name"] for tool in demo.export()["projections"]}
+
+
 @pytest.mark.parametrize(
     ("target", "cause"),
     [("json", "must look like"), ("json:nothing", "AttributeError"), ("json:loads", "is a function")],

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -26,7 +27,8 @@ def tools_at(reference: str) -> dict[str, Any]:
         raise invalid("--python", f"must look like `my_app.agent:tools`, not {reference!r}")
     sys.path.insert(0, str(Path.cwd()))  # as `python -m` does
     try:
-        holder = resolve_name(reference)
+        with redirect_stdout(sys.stderr):  # what the module prints is no part of the command's result
+            holder = resolve_name(reference)
     except (Exception, SystemExit) as error:
         raise invalid(reference, f"could not be loaded: {type(error).__name__}: {error}") from error
     tools = [{key: value for key, value in tool.items() if value} for tool in _definitions(holder, reference)]
@@ -45,7 +47,7 @@ def _definitions(holder: object, place: str) -> Iterator[dict[str, Any]]:
     if adapter is None:
         frameworks = "Pydantic AI, LangChain, the OpenAI Agents SDK or FastMCP"
         raise invalid(
-            place, f"is a {type(holder).__name__}; name an agent, a server or tools of {frameworks}"
+            place, f"is a {type(holder).__name__}; name an agent, a server or tool objects of {frameworks}"
         )
     try:
         definitions = import_module(f".{adapter}", __package__).definitions

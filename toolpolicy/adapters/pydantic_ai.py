@@ -17,7 +17,7 @@ from pydantic_ai import (
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.models import ModelRequestContext
-from pydantic_ai.toolsets import AbstractToolset
+from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset, RenamedToolset, WrapperToolset
 
 from .checkpoint import Checkpoint, Options, Resolver
 
@@ -98,15 +98,16 @@ def definitions(holder: object) -> Iterator[dict[str, Any]]:
     if isinstance(holder, Tool):
         tool = holder.tool_def
         yield {"name": tool.name, "description": tool.description, "inputSchema": tool.parameters_json_schema}
-    elif isinstance(holder, Agent):
+    elif isinstance(holder, Agent | CombinedToolset):
         for toolset in holder.toolsets:
             yield from definitions(toolset)
     elif isinstance(holder, FunctionToolset):
         for function in holder.tools.values():
             yield from definitions(function)
-    elif isinstance(holder, AbstractToolset):
-        leaves: list[AbstractToolset[Any]] = []
-        holder.apply(leaves.append)
-        for leaf in leaves:
-            if isinstance(leaf, FunctionToolset):
-                yield from definitions(leaf)
+    elif isinstance(holder, WrapperToolset):
+        prefix = f"{holder.prefix}_" if isinstance(holder, PrefixedToolset) else ""
+        names = (
+            {old: new for new, old in holder.name_map.items()} if isinstance(holder, RenamedToolset) else {}
+        )
+        for found in definitions(holder.wrapped):
+            yield found | {"name": prefix + names.get(found["name"], found["name"])}

@@ -93,6 +93,13 @@ def import_(
             waiting.remember(reader.database, edit)
     finally:
         _report(edit)
+    own_names = {offer.name for offer in edit.listings[0].offers}
+    if target and any(tool.name not in own_names for tool in edit.added):
+        advice = f"Give the adapter source={edit.listings[0].source!r}."
+        say(
+            f"{advice} Without it, a renamed tool is taken for the stored tool that has its name.",
+            fg="yellow",
+        )
     if failed:
         raise ToolPolicyError(
             f"No answer from {', '.join(failed)}. Any stored tools of theirs are unchanged."
