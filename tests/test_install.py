@@ -43,7 +43,7 @@ def test_an_installed_copy_runs_the_tutorial_and_serves(tmp_path, source, monkey
     venv.create(home, symlinks=True)
     # It borrows the dependencies. A folder added this way has its own .pth files ignored, the checkout's too.
     (next(home.glob("lib/*/site-packages")) / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    options = ("--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed", "--no-compile")
+    options = ("--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed")
     run(python, "-m", "pip", "install", *options, source(tmp_path), cwd=tmp_path)
 
     where = "import toolpolicy, json, sys; print(json.dumps([toolpolicy.__file__, sys.path]))"

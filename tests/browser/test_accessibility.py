@@ -4,6 +4,7 @@ from toolpolicy.web.app import create_app
 
 from .driving import press
 
+AXE = Axe().axe_script
 # The arguments that some pages need. Every other page is found in the URL map.
 ARGUMENTS = {
     "/admin/resolve/payload": "?profile=codebox sandbox",
@@ -36,12 +37,15 @@ MORE = [
 def faults(page):
     """What axe finds serious, at a desk's width and at a phone's, where nothing may stick out."""
     page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
+    page.evaluate(AXE)
     found = []
     for width in (1280, 400):
         page.set_viewport_size({"width": width, "height": 800})
         if page.evaluate("document.documentElement.scrollWidth") > width:
             found.append((page.url, width, "scrolls sideways"))
-        for violation in Axe().run(page).response["violations"]:
+        for violation in page.evaluate(
+            "axe.run({resultTypes: ['violations']}).then((all) => all.violations)"
+        ):
             if violation["impact"] in ("serious", "critical"):
                 found.append((page.url, width, violation["id"], violation["nodes"][0]["html"]))
     return found
