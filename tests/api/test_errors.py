@@ -96,7 +96,7 @@ def test_an_unknown_record_is_a_404_with_the_nearest_name(live):
         for body, field, cause in [
             ({"profile": "admin caht"}, "profile", "did you mean 'admin chat'?"),
             ({"context": {"agent": "codr"}}, "context.agent", "did you mean 'coder'?"),
-            ({"context": {}, "at": 999}, "at", "no revision 999"),
+            ({"context": {}, "at": 999}, "at", "there is no revision 999"),
         ]:
             (error,) = problem(live.post(route, **body, **more), 404)["errors"]
             assert error["field"] == field and cause in error["message"]

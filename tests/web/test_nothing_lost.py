@@ -7,6 +7,7 @@ from toolpolicy.store.sql.database import Database
 from toolpolicy.web.app import create_app
 
 from ..server import PASSWORD
+from ..store.outside import sql
 from .pages import Page, Visitor
 
 
@@ -159,3 +160,11 @@ def test_a_worker_that_has_never_reached_the_database_holds_a_form_and_signs_out
     assert "This browser is signed out" in home.press("Sign out").text
     bring_back()
     assert editor.get("/admin/").path == "/login"
+
+
+def test_a_save_before_the_upgrade_asks_for_it_and_holds_the_form(editor, url):
+    review = editor.edit("projection", "workspace_grep").press("Save", {"enabled": None})
+    sql(url, "UPDATE alembic_version SET version_num = '0002'")
+
+    page = review.confirm()
+    assert page.status == 503 and "needs `toolpolicy db upgrade`" in page.text and "Send again" in page.text

@@ -24,7 +24,7 @@ def test_the_review_says_which_new_tools_need_no_opt_in_first(editor):
 
 def test_a_changed_definition_shows_everywhere_until_it_is_decided(editor, viewer, resolver):
     offer(editor, "Old.").confirm()
-    offer(editor, "New.")
+    assert "under Changed: 2 new definitions" in offer(editor, "New.").text
 
     assert "2 tools changed at the source" in viewer.get("/admin/").text
     assert "waiting_definition" in viewer.get("/admin/lint/").text

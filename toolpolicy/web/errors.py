@@ -18,6 +18,7 @@ from .access import SignedOut, drop_cookie, from_another_site
 from .signin import SIGNED_OUT_HERE
 
 LARGEST_FORM_HELD = 2**20  # for someone who is not signed in
+_UPGRADE = "`toolpolicy db upgrade`"
 _PASSWORDS = ("password", "current", "repeat")
 
 
@@ -56,7 +57,10 @@ def _database_away(error: DatabaseUnavailableError) -> Response:
         response = _page(503, SIGNED_OUT_HERE)
         drop_cookie(response)
         return response
-    response = _page(503, "The database is unavailable. The server's log has the cause.", resend=True)
+    said = (
+        f"The database needs {_UPGRADE} first." if _UPGRADE in str(error) else "The database is unavailable."
+    )
+    response = _page(503, f"{said} The server's log has the cause.", resend=True)
     response.headers["Retry-After"] = "5"
     return response
 

@@ -3,11 +3,12 @@
 import base64
 from pathlib import PurePath
 
-from flask import abort, redirect, request, url_for
+from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...base.errors import InvalidInputError, Problem, invalid
+from ...base.words import counted
 from ...formats.files import load_file
 from ...formats.importing import DEFAULT_MODES, Import
 from ...formats.incoming import read_catalog
@@ -92,6 +93,8 @@ class ImportView(View):
             return self.render("import.html", **({"form": form} if "file" in form.problems else shown))
         if review is None:
             waiting.remember(reader().database, edit)
+            if edit.drift and not edit.accept_changes:
+                flash(f"Waiting for a decision, under Changed: {counted(len(edit.drift), 'new definition')}.")
         if review is None and "reviewed" in request.form:
             return redirect(url_for("projection.index_view"))
         return self.render("import.html", review=review, found=edit, listing=listing, **shown)

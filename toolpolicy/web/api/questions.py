@@ -6,7 +6,7 @@ from ...answers.door import Door
 from ...answers.shapes import Json
 from ...answers.snapshot import Snapshot
 from ...answers.values import with_details
-from ...base.errors import InvalidInputError, Problem, UnknownRecordError
+from ...base.errors import InvalidInputError
 from ...base.text import load_json
 from ...base.words import quoted
 from ...policy.decide.request import CheckRequest, Request
@@ -36,10 +36,7 @@ class Questions:
 
     def _door(self, token: Token) -> Door:
         def snapshot_at(revision: int | None) -> Snapshot:
-            try:
-                return self.reader.at(revision, token.stamp)
-            except UnknownRecordError as error:
-                raise UnknownRecordError(Problem("at", str(error))) from None
+            return self.reader.at(revision, token.stamp)
 
         return Door(snapshot_at, token.name, token.profiles, self.recorder)
 
