@@ -6,7 +6,9 @@ import shutil
 import site
 import subprocess
 import sys
+import tomllib
 import venv
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,21 @@ from .api.client import SANDBOX, Remote
 from .data import ROOT
 from .server import Server
 from .tutorial import follow_tutorial
+
+
+def test_every_package_that_the_core_imports_is_a_dependency():
+    """The installs below borrow the tests' packages, and so would not miss one."""
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    with_those = ["itsdangerous", "markupsafe", "pydantic-core"]
+    known = {re.match(r"[\w-]+", line)[0] for line in declared + with_those}
+    extras = re.compile(r"/mcp/|/adapters/(pydantic_ai|langchain|openai_agents|fastmcp)")
+    code = "".join(
+        file.read_text() for file in ROOT.glob("toolpolicy/**/*.py") if not extras.search(str(file))
+    )
+    imported = set(re.findall(r"(?m)^(?:from|import) (\w+)", code)) - sys.stdlib_module_names
+    packages = packages_distributions()
+
+    assert {packages[name][0].lower().replace("_", "-") for name in imported} - known == set()
 
 
 def run(*command, cwd):
