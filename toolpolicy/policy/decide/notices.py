@@ -49,7 +49,8 @@ class Spelling:
         return cls(policy, [policy.catalog, Catalog.of_runtime_tools(runtime, BUILT_IN_MODES)])
 
     def entries(self, entries: Iterable[str], place: Place, *, removing: bool = False) -> Iterator[Notice]:
-        for entry in dict.fromkeys(entries):
+        named = self.policy.catalog.index  # most entries are a tool's name, which is quick to see
+        for entry in dict.fromkeys(entry for entry in entries if entry.lower() not in named):
             if not any(catalog.matching([entry], removing=removing) for catalog in self.catalogs):
                 code, ending = self._diagnose(entry)
                 yield Notice(code, f"{entry!r} in {place} matches no tool{ending}", place)

@@ -10,8 +10,11 @@ _DIGITS_TO_FLAGS = bytes.maketrans(b"01", b"\0\1")
 
 
 def from_indexes(indexes: Sequence[int]) -> int:
-    if not indexes:
-        return 0
+    if len(indexes) < 32:  # each step copies the whole number, so this is quicker only for a few
+        bits = 0
+        for index in indexes:
+            bits |= 1 << index
+        return bits
     octets = bytearray(max(indexes) // 8 + 1)
     for index in indexes:
         octets[index >> 3] |= 1 << (index & 7)
