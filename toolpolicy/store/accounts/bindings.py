@@ -3,12 +3,13 @@
 import json
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from ...base.fields import key_of
 from ...base.words import quoted, some
 from ...policy.model.records import Profile, Record
 from ..sql.tables import tokens
+from ..sql.versions import may_read
 
 Pairs = Sequence[tuple[Record | None, Record | None]]
 
@@ -38,7 +39,8 @@ def cautions(connection: Connection, pairs: Pairs) -> tuple[str, ...]:
     before = {key_of(old.name) for old, new in pairs if isinstance(old, Profile) and new}
     deleted = [old.name for old, new in pairs if isinstance(old, Profile) and new is None]
     named = [new.name for _, new in pairs if isinstance(new, Profile) and key_of(new.name) not in before]
-    if not (deleted or named) or not _may_read_tokens(connection):
+    # A read-only role may make a dry run, but is told nothing about tokens.
+    if not (deleted or named) or not may_read(connection, tokens):
         return ()
     holders: dict[str, list[str]] = {}
     for token, profiles in _bound(connection).items():
@@ -56,10 +58,3 @@ def cautions(connection: Connection, pairs: Pairs) -> tuple[str, ...]:
         for name in names
         if (found := holders.get(key_of(name)))
     )
-
-
-def _may_read_tokens(connection: Connection) -> bool:
-    """A read-only role may make a dry run, but is told nothing about tokens."""
-    if connection.dialect.name == "sqlite":
-        return True
-    return bool(connection.scalar(select(func.has_table_privilege("tokens", "SELECT"))))

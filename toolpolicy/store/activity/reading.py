@@ -13,7 +13,7 @@ from ...base.fields import Model, Name, Text, key_of, one_of
 from ...base.times import moment
 from .. import past_names
 from ..sql.database import Database
-from ..sql.versions import exists
+from ..sql.versions import exists, may_read
 from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR
 
@@ -73,10 +73,7 @@ class Row(NamedTuple):
 
 def is_readable(connection: Connection) -> bool:
     """False before `db upgrade`, and for a Postgres role that may read only the policy."""
-    if not exists(connection, activity):
-        return False
-    may_read = select(func.has_table_privilege(activity.name, "SELECT"))
-    return connection.dialect.name == "sqlite" or bool(connection.scalar(may_read))
+    return exists(connection, activity) and may_read(connection, activity)
 
 
 def _newest(which: list[Condition], limit: int, *columns: Any) -> Select[Any]:

@@ -6,7 +6,7 @@ column that a later migration added says so with `info={"since": VERSION}`.
 
 from typing import Any
 
-from sqlalchemy import Column, Connection, Table
+from sqlalchemy import Column, Connection, Table, func, select
 
 from ...resources import folder
 
@@ -21,6 +21,12 @@ def version_of(connection: Connection) -> str:
 
 def exists(connection: Connection, item: Table | Column[Any]) -> bool:
     return bool(item.info.get("since", FIRST_VERSION) <= version_of(connection))
+
+
+def may_read(connection: Connection, table: Table) -> bool:
+    """False for a Postgres role that was not granted the table."""
+    granted = select(func.has_table_privilege(table.name, "SELECT"))
+    return connection.dialect.name == "sqlite" or bool(connection.scalar(granted))
 
 
 def columns_of(connection: Connection, table: Table) -> list[Column[Any]]:
