@@ -9,7 +9,7 @@ from statistics import median
 from time import perf_counter, sleep, time
 
 from toolpolicy import Store, ToolPolicyResolver, create_app
-from toolpolicy.answers.activity.entry import Entry
+from toolpolicy.activity.recorded import Entry
 from toolpolicy.base.jsondata import JsonText
 from toolpolicy.store.accounts import users
 from toolpolicy.store.activity.buffer import BATCH, Batch

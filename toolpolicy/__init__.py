@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     )
     from .client.async_resolver import AsyncToolPolicyResolver
     from .client.resolver import ToolPolicyResolver
+    from .client.store import Store
     from .formats.tool import Tool
     from .policy.edit.change import BrokenContractError, Change
-    from .store.store import Store
     from .web.app import create_app
 
 __all__ = [
@@ -44,7 +44,7 @@ _MODULES = {
     "Change": ".policy.edit.change",
     "Check": ".answers.values",
     "Explanation": ".answers.values",
-    "Store": ".store.store",
+    "Store": ".client.store",
     "Tool": ".formats.tool",
     "ToolPolicyResolver": ".client.resolver",
     "ToolSet": ".answers.values",

@@ -6,7 +6,7 @@ import sys
 def run() -> None:
     if sys.argv[1:2] == ["hook"]:
         # A hook runs before each tool call, so its usual form does without the command line's imports.
-        from .adapters.hook import run_if_plain
+        from .adapters.hooks.process import run_if_plain
 
         run_if_plain(sys.argv[2:])
     from .cli import main

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from toolpolicy import create_app
-from toolpolicy.answers.activity.masking import MASKED, masked
+from toolpolicy.activity.masking import MASKED, masked
 from toolpolicy.store.accounts import users
 
 from ..api.client import new_token

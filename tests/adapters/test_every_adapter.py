@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from toolpolicy import AsyncToolPolicyResolver, InvalidInputError, Store, ToolPolicyResolver
-from toolpolicy.adapters.checkpoint import Checkpoint
+from toolpolicy.adapters.enforcer import Checkpoint
 
 from ..postgres import free_port
 from .frameworks import DRIVERS, Script, fastmcp, langchain, openai_agents

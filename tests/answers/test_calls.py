@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 import pytest
 
 from toolpolicy import InvalidInputError, UnknownRecordError
-from toolpolicy.answers.door import Door
-from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.policy.decide.request import CheckRequest, Request
+from toolpolicy.service.door import Door
+from toolpolicy.store.snapshot import Snapshot
 
 from ..policy.policies import policy_of, tools
 

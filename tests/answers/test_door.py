@@ -1,10 +1,10 @@
 import pytest
 
 from toolpolicy import AccessDeniedError
-from toolpolicy.answers import door as module
-from toolpolicy.answers.door import Door
-from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.policy.decide.request import CheckRequest, Request
+from toolpolicy.service import door as module
+from toolpolicy.service.door import Door
+from toolpolicy.store.snapshot import Snapshot
 
 from ..data import DEMO
 from ..policy.policies import door_onto, policy_of

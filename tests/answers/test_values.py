@@ -6,10 +6,10 @@ import pickle
 import pytest
 
 from toolpolicy import Check, Explanation, InvalidInputError, ToolSet
-from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.answers.values import with_details
 from toolpolicy.formats.outgoing import FORMATS
 from toolpolicy.policy.decide.request import CheckRequest, Request
+from toolpolicy.store.snapshot import Snapshot
 
 from ..data import DEMO
 from ..policy.policies import door_onto, policy_of, tools

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpolicy import ToolPolicyError
-from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.base.jsondata import walk
 from toolpolicy.base.text import dump_yaml, load
 from toolpolicy.formats.importing import Import
@@ -16,6 +15,7 @@ from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
+from toolpolicy.store.snapshot import Snapshot
 
 from ..policy.policies import door_onto
 

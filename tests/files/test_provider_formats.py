@@ -6,13 +6,13 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from toolpolicy import InvalidInputError
-from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import read_catalog
 from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
+from toolpolicy.store.snapshot import Snapshot
 
 from ..data import CATALOGS, shared
 from ..policy.policies import door_onto

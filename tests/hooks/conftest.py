@@ -1,6 +1,6 @@
 import pytest
 
-from toolpolicy.adapters.coding_agents import EVENTS
+from toolpolicy.adapters.hooks.clients import EVENTS
 
 from ..data import ROOT
 

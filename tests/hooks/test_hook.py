@@ -11,8 +11,8 @@ import tomllib
 import pytest
 
 from toolpolicy import ToolPolicyResolver
-from toolpolicy.adapters.coding_agents import EVENTS
-from toolpolicy.adapters.hook import _decide
+from toolpolicy.adapters.hooks.clients import EVENTS
+from toolpolicy.adapters.hooks.process import _decide
 
 from ..api.client import new_token
 from ..data import ROOT

@@ -15,8 +15,8 @@ from mcp.shared.memory import create_client_server_memory_streams
 
 from toolpolicy.client.local import LocalDoor
 from toolpolicy.formats.servers import read_servers
-from toolpolicy.mcp.backstage import Backstage
 from toolpolicy.mcp.gateway import Gateway
+from toolpolicy.mcp.pool import Backstage
 
 OLD, NEW = "2025-11-25", "2026-07-28"
 PATIENCE = 40  # seconds before a test gives up waiting

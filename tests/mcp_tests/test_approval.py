@@ -3,7 +3,7 @@
 import pytest
 from mcp import MCPError, types
 
-from toolpolicy.mcp import approval
+from toolpolicy.mcp import elicitation
 
 from .rig import OLD, text_of, tool
 
@@ -126,7 +126,7 @@ async def test_a_ticket_is_good_once_for_one_call_and_for_a_while(rig, server, m
             await send(await ticket(), name="post"),
             await send(await ticket(), answers=None),
         ]
-        monkeypatch.setattr(approval, "LIFETIME", -1)
+        monkeypatch.setattr(elicitation, "LIFETIME", -1)
         attempts.append(await send(await ticket()))
 
     assert [type(attempt) for attempt in attempts] == [types.InputRequiredResult] * 7

@@ -4,7 +4,7 @@ import anyio
 import pytest
 from mcp import MCPError
 
-from toolpolicy.mcp import backstage, upstream, view
+from toolpolicy.mcp import pool, tool_list, upstream
 
 from .rig import OLD, is_running, text_of, tool, until
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.anyio
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
     monkeypatch.setattr(upstream, "FIRST_PAUSE", 0.1)
-    monkeypatch.setattr(view, "READ_POLICY_EVERY", 0.05)
+    monkeypatch.setattr(tool_list, "READ_POLICY_EVERY", 0.05)
 
 
 async def test_a_dying_server_fails_its_call_loses_its_tools_and_is_started_again(rig, revision):
@@ -45,7 +45,7 @@ async def test_a_slow_start_delays_no_other_server_and_its_tools_are_announced(r
     rig.server("quick", tool("read"))
     await rig.set_up()
     slow.change(wait_for=str(rig.folder / "go"))
-    monkeypatch.setattr(backstage, "WAIT_FOR_STARTS", 0.1)
+    monkeypatch.setattr(pool, "WAIT_FOR_STARTS", 0.1)
 
     async with rig.gateway() as agent:
         try:

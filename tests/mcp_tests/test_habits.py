@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import anyio
 import pytest
 
-from toolpolicy.mcp import upstream, view
+from toolpolicy.mcp import tool_list, upstream
 
 from .rig import OLD, text_of, tool, until
 
@@ -106,7 +106,7 @@ async def test_a_429_fails_that_one_call_and_says_when_to_try_again(rig, remote,
 
 async def test_a_second_call_waits_for_a_busy_server_whose_list_is_never_cancelled(rig, monkeypatch):
     monkeypatch.setattr(upstream, "OLDEST_LIST", 0)
-    monkeypatch.setattr(view, "WAIT_FOR_LISTS", 0.05)
+    monkeypatch.setattr(tool_list, "WAIT_FOR_LISTS", 0.05)
     server, results = rig.server("s", READ, revision=OLD), []
     await rig.set_up()
 

@@ -1,10 +1,10 @@
 """Policies in memory, for the tests that need no database."""
 
-from toolpolicy.answers.door import Door
-from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
+from toolpolicy.service.door import Door
+from toolpolicy.store.snapshot import Snapshot
 
 
 def door_onto(snapshot):

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolpolicy.answers.snapshot import Snapshot
 from toolpolicy.policy.decide.request import CheckRequest, Request
 from toolpolicy.policy.model.bits import from_indexes, select
+from toolpolicy.store.snapshot import Snapshot
 
 from . import reference
 from .policies import door_onto, explain, outcome, policy_of, tools, visible

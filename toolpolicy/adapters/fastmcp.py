@@ -12,8 +12,8 @@ from fastmcp.tools.base import InputRequiredToolResult, Tool, ToolResult
 from mcp import MCPError, types
 
 from ..base.errors import ToolPolicyError
-from ..mcp.approval import Approvals, Call, can_ask
-from .checkpoint import DECLINED, NOT_CHECKED, Checkpoint, Options, Resolver, log
+from ..mcp.elicitation import Approvals, Call, can_ask
+from .enforcer import DECLINED, NOT_CHECKED, Checkpoint, Options, Resolver, log
 
 __all__ = ["ToolPolicyMiddleware"]
 

@@ -14,7 +14,7 @@ from langgraph.pregel import Pregel
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, interrupt
 
-from .checkpoint import DECLINED, Checkpoint, Options, Resolver
+from .enforcer import DECLINED, Checkpoint, Options, Resolver
 
 __all__ = ["ToolPolicyMiddleware"]
 

@@ -25,7 +25,7 @@ from agents import (
 from agents.tool_context import ToolContext
 
 from ..client.resolver import RunContext
-from .checkpoint import Checkpoint, Resolver, Ruling
+from .enforcer import Checkpoint, Resolver, Ruling
 
 __all__ = ["ToolPolicyAgent"]
 

@@ -19,7 +19,7 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset, RenamedToolset, WrapperToolset
 
-from .checkpoint import Checkpoint, Options, Resolver
+from .enforcer import Checkpoint, Options, Resolver
 
 __all__ = ["ToolPolicyCapability"]
 

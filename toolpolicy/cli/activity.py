@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from ..answers.activity.entry import OUTCOMES
-from ..answers.activity.export import EXPORTS
+from ..activity.export import EXPORTS
+from ..activity.recorded import OUTCOMES
 from ..base.jsondata import JsonText
 from ..base.text import dump_yaml
 from ..base.words import counted
-from ..client.operations.activity import MOST_ROWS
-from ..client.operations.operation import Json
+from ..service.activity import MOST_ROWS
+from ..service.operation import Json
 from ..store.activity import trimming
 from ..store.activity.reading import Filter
 from ..store.activity.tables import SINCE

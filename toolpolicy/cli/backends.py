@@ -10,11 +10,11 @@ from urllib.parse import urlencode
 
 import click
 
-from ..client.operations import OPERATIONS
-from ..client.operations.operation import Caller
 from ..client.resolver import ToolPolicyResolver
 from ..client.server import Server, is_server
 from ..client.transport import Transport
+from ..service import OPERATIONS
+from ..service.operation import Caller
 from .options import database_target, open_reader
 from .output import say
 

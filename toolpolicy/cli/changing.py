@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from ..base.words import counted
-from ..client.operations import writing
-from ..client.operations.operation import Json
 from ..client.server import RefusedChangeError
 from ..policy.edit.draft import Edit
 from ..policy.model.records import KINDS
+from ..service import writing
+from ..service.operation import Json
 from ..store.reader import Reader
 from .backends import operate, owner
 from .options import database_option, json_option, options

@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from ..answers.snapshot import Snapshot
 from ..base.words import counted
-from ..client.operations.reading import contracts_of, findings_of
 from ..policy.edit.document import Document
+from ..service.reading import contracts_of, findings_of
+from ..store.snapshot import Snapshot
 from .backends import operate
 from .options import database_option, json_option
 from .output import say, show, show_json, show_reasons

@@ -6,11 +6,11 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from importlib.resources import files
 
-from ..answers.door import Door
 from ..base import text
 from ..base.errors import ConflictError
 from ..policy.decide.request import CheckRequest, Request
 from ..policy.edit.document import Document
+from ..service.door import Door
 from ..store import history
 from ..store.activity.recorder import Recorder
 from ..store.reader import Reader

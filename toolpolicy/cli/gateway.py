@@ -21,7 +21,7 @@ from .output import say
 from .server_files import project_option, require_mcp, servers_from, timeout_option
 
 if TYPE_CHECKING:
-    from ..mcp.backstage import Backstage
+    from ..mcp.pool import Backstage
 
 Serve = Callable[[], Awaitable[None]]
 
@@ -65,7 +65,7 @@ def gateway(
     require_mcp()
     import anyio
 
-    from ..mcp.backstage import Backstage
+    from ..mcp.pool import Backstage
     from ..mcp.transport import NESTED
 
     if NESTED in os.environ:
@@ -109,7 +109,7 @@ def _for_one_client(backstage: Callable[[], "Backstage"], profile: str, record: 
 def _for_a_team(
     backstage: Callable[[], "Backstage"], host: str, port: int, origins: tuple[str, ...], record: bool
 ) -> Serve:
-    from ..mcp.service import Service
+    from ..mcp.http import Service
 
     reader, context = open_reader(), click.get_current_context()
     reader.current()

@@ -7,8 +7,8 @@ import sys
 
 import click
 
-from ..adapters import coding_agents
-from ..adapters.hook import TIMEOUT, run
+from ..adapters.hooks import clients
+from ..adapters.hooks.process import TIMEOUT, run
 from ..client.server import is_server
 from ..store.sql.engine import file_of, url_of
 from .options import database_option, database_target, record_option
@@ -18,7 +18,7 @@ CLIENT_WAITS_LONGER = 20  # seconds
 
 
 @click.command()
-@click.argument("client", type=click.Choice(list(coding_agents.EVENTS)))
+@click.argument("client", type=click.Choice(list(clients.EVENTS)))
 @click.argument("profile")
 @click.option("--print-settings", is_flag=True, help="Print what to put in the client's settings.")
 @click.option(
@@ -40,8 +40,8 @@ def hook(client: str, profile: str, print_settings: bool, seconds: int, record: 
     words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
     # A program that cannot be started must block the call too.
     command = f"{shlex.join(words)} || exit 2" if os.name == "posix" else subprocess.list2cmdline(words)
-    show_document(coding_agents.settings(client, command, seconds + CLIENT_WAITS_LONGER) + "\n")
-    say(f"Put that in {coding_agents.SETTINGS_FILES[client]}.")
+    show_document(clients.settings(client, command, seconds + CLIENT_WAITS_LONGER) + "\n")
+    say(f"Put that in {clients.SETTINGS_FILES[client]}.")
 
 
 def _database_words() -> list[str]:

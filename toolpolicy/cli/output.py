@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..answers.activity.replay import is_loosened, sentences
+from ..activity.replay import is_loosened, sentences
 from ..answers.shapes import Json
 from ..base.jsondata import JsonText
 from ..base.text import dump_json

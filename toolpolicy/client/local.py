@@ -1,6 +1,6 @@
 """The door of a database that this process reads by itself."""
 
-from ..answers.door import Door
+from ..service.door import Door
 from ..store.activity.recorder import Recorder
 from ..store.reader import Reader
 from ..store.sql.database import Database

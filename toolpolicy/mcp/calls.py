@@ -18,10 +18,10 @@ from ..base.errors import (
 )
 from ..base.words import quoted
 from ..policy.model.records import Origin
-from .approval import Approvals, Call, can_ask
+from .elicitation import Approvals, Call, can_ask
 from .offering import objection, origin_of
+from .tool_list import View
 from .transport import RateLimitedError, ServerError, SessionLostError
-from .view import View
 
 POLICY_AWAY = "The tool policy cannot be read at the moment, so no tool can be used."
 

@@ -13,10 +13,10 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from ..base.errors import ToolPolicyError
-from .backstage import Backstage
 from .calls import POLICY_AWAY, Calls
 from .connection import IDENTITY
-from .view import Asks, View
+from .pool import Backstage
+from .tool_list import Asks, View
 
 
 class _Server(McpServer[Any]):

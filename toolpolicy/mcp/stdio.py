@@ -7,8 +7,8 @@ from collections.abc import Callable
 import anyio
 from mcp.server.stdio import stdio_server
 
-from .backstage import Backstage
 from .gateway import Gateway
+from .pool import Backstage
 
 
 async def serve_stdio(gateway: Gateway, backstage: Backstage, close: Callable[[], None]) -> None:

@@ -26,7 +26,7 @@ from ..formats.servers import Server
 from .wire import Wire
 
 NESTED = "TOOLPOLICY_STARTED_THIS"  # set for every server, so that a gateway never starts itself
-KEEPER = Path(__file__).with_name("keeper.py")
+KEEPER = Path(__file__).with_name("supervisor.py")
 LONGEST_QUOTE = 400
 RATE_LIMITED = -31429  # our own code, which never leaves the gateway
 

@@ -7,10 +7,10 @@ from typing import Self
 
 from sqlalchemy import Connection, select
 
-from ..answers.snapshot import Snapshot
 from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.request import Request
 from . import revisions, rows
+from .snapshot import Snapshot
 from .sql import schema
 from .sql.database import Database
 from .sql.forks import Lock

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from ..answers.snapshot import Snapshot
 from ..base.errors import ConflictError, invalid
 from ..base.fields import Model, Name, RevisionNumber, Text
 from ..policy.edit.change import BrokenContractError, Change, Plan
@@ -19,6 +18,7 @@ from .accounts import bindings
 from .activity.evidence import replay
 from .past import StoredPast
 from .reader import Reader
+from .snapshot import Snapshot
 from .sql.tables import stamp
 
 

@@ -6,12 +6,12 @@ from typing import TypeVar
 from flask import current_app, g
 from sqlalchemy import Connection
 
-from ..answers.snapshot import Snapshot
 from ..policy.decide.finding import Finding
 from ..store import waiting
 from ..store.accounts.users import User
 from ..store.activity.reading import is_readable
 from ..store.reader import Reader
+from ..store.snapshot import Snapshot
 
 T = TypeVar("T")
 

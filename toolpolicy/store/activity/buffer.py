@@ -10,7 +10,7 @@ from time import time
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakSet
 
-from ...answers.activity.entry import Entry
+from ...activity.recorded import Entry
 
 MOST_BYTES = 64 * 1024 * 1024
 ENTRY_BYTES = 500  # what one takes in memory, besides its arguments and its context

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...answers.activity.replay import Replay
-from ...answers.activity.suggestion import Suggestion, suggest
+from ...activity.replay import Replay
+from ...activity.suggestion import Suggestion, suggest
 from ...policy.edit.change import Plan
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile

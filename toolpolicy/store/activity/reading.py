@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
-from ...answers.activity.entry import OUTCOMES, Entry
-from ...answers.activity.question import Question
+from ...activity.question import Question
+from ...activity.recorded import OUTCOMES, Entry
 from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, key_of, one_of
 from ...base.times import moment

@@ -4,9 +4,9 @@ import json
 from time import time
 from typing import TextIO
 
-from ...answers.activity.entry import Entry
-from ...answers.door import Answered
+from ...activity.recorded import Entry
 from ...base.times import iso
+from ...service.door import Answered
 from ..sql.database import Database
 from .buffer import Batch, Buffer
 from .writing import Tables

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
-from ...answers.activity.entry import CALL_OUTCOMES
+from ...activity.recorded import CALL_OUTCOMES
 from .reading import Filter, Row, c, find
 from .tables import totals
 from .totals import HOUR

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 from sqlalchemy import Connection, text
 
-from ...answers.activity.entry import Entry
+from ...activity.recorded import Entry
 from ...base.errors import DatabaseUnavailableError
 from ..sql.database import Database
 from .buffer import Batch

@@ -7,7 +7,7 @@ from itertools import chain
 from flask import Flask, g
 from flask_admin import Admin
 
-from ...answers.activity import replay
+from ...activity import replay
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
 from ...base.words import counted

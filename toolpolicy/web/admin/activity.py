@@ -5,8 +5,8 @@ from typing import Any
 from flask import Response, request
 from flask_admin import expose
 
-from ...answers.activity.entry import OUTCOMES
-from ...answers.activity.export import EXPORTS
+from ...activity.export import EXPORTS
+from ...activity.recorded import OUTCOMES
 from ...policy.model.context import Context
 from ...policy.model.records import Profile
 from ...store.activity import reading, summaries

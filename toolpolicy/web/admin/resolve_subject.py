@@ -5,8 +5,6 @@ from typing import Any
 
 from flask import request, url_for
 
-from ...answers.snapshot import Snapshot
-from ...answers.telling import tool_set
 from ...answers.values import ToolSet
 from ...base.errors import invalid
 from ...base.lazy import lazy
@@ -14,6 +12,8 @@ from ...base.words import quoted
 from ...policy.decide.decision import Decision
 from ...policy.model.context import Context
 from ...policy.model.records import Profile
+from ...service.telling import tool_set
+from ...store.snapshot import Snapshot
 from ..state import reader, snapshot
 from .search import FILTERS
 from .what_if import WhatIf

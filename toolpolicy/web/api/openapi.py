@@ -9,10 +9,10 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from ...answers.shapes import CheckAnswer, ExplainAnswer, Json, ResolveAnswer, Shape
 from ...base.jsondata import JsonText
-from ...client.operations import OPERATIONS
-from ...client.operations.shapes import Change
 from ...formats.outgoing import FORMATS, Format
 from ...policy.decide.request import CheckRequest, Request
+from ...service import OPERATIONS
+from ...service.shapes import Change
 
 
 class ResolveRequest(Request):

@@ -2,17 +2,17 @@
 
 from werkzeug.exceptions import BadRequest
 
-from ...answers.door import Door
 from ...answers.shapes import Json
-from ...answers.snapshot import Snapshot
 from ...answers.values import with_details
 from ...base.errors import InvalidInputError
 from ...base.text import load_json
 from ...base.words import quoted
 from ...policy.decide.request import CheckRequest, Request
+from ...service.door import Door
 from ...store.accounts.tokens import Token
 from ...store.activity.recorder import Recorder
 from ...store.reader import Reader
+from ...store.snapshot import Snapshot
 from .openapi import ResolveRequest
 
 

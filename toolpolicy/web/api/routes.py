@@ -10,9 +10,9 @@ from werkzeug.routing import BaseConverter
 from ...answers.shapes import Json
 from ...base.jsondata import MAX_BYTES
 from ...base.words import quoted
-from ...client.operations import OPERATIONS
-from ...client.operations.operation import Caller
 from ...client.server import MAX_BODY
+from ...service import OPERATIONS
+from ...service.operation import Caller
 from ..access import ANYONE, TOKEN, needs
 from ..state import reader
 from . import questions

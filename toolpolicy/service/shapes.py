@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, RootModel
 
-from ...answers.shapes import Json, Reason
-from ...base.fields import Action
+from ..answers.shapes import Json, Reason
+from ..base.fields import Action
 
 
 class RecordChange(BaseModel):

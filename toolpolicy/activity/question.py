@@ -3,18 +3,18 @@
 import json
 from typing import Any, NamedTuple
 
-from ...base.errors import ToolPolicyError
-from ...base.fields import ACTIONS
-from ...base.lazy import lazy
-from ...policy.decide.calls import CallVerdict, judge, verdicts_on
-from ...policy.decide.decision import Decision, ToolVerdict
-from ...policy.decide.reasons import Place, Reason, Why
-from ...policy.decide.request import Request
-from ...policy.model.policy import Policy
-from ...policy.rules.rule import Rule
-from ...policy.rules.wildcard import fold
-from .entry import NOT_KEPT, request_of
+from ..base.errors import ToolPolicyError
+from ..base.fields import ACTIONS
+from ..base.lazy import lazy
+from ..policy.decide.calls import CallVerdict, judge, verdicts_on
+from ..policy.decide.decision import Decision, ToolVerdict
+from ..policy.decide.reasons import Place, Reason, Why
+from ..policy.decide.request import Request
+from ..policy.model.policy import Policy
+from ..policy.rules.rule import Rule
+from ..policy.rules.wildcard import fold
 from .masking import MASKED
+from .recorded import NOT_KEPT, request_of
 
 _ABOUT_VALUES = ("rule_failed", "schema_mismatch", "arguments_required")
 _ABOUT_THE_CALL = ("source", "tool", "base", "cwd")

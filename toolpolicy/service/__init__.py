@@ -4,7 +4,7 @@ The command line runs them on a database, and the server offers each as the rout
 gives the same answer either way.
 """
 
-from ...store.history import Search
+from ..store.history import Search
 from . import activity, reading, shapes, writing
 from .operation import Operation
 

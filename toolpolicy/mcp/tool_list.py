@@ -10,8 +10,8 @@ from ..answers.values import Check, ToolSet
 from ..base.errors import ToolPolicyError, UnknownRecordError
 from ..base.words import some
 from ..policy.decide.request import CheckRequest, Request
-from .backstage import Backstage
 from .offering import Offering, offering, origin_of
+from .pool import Backstage
 from .transport import ServerError
 from .upstream import Upstream
 

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from ...base.errors import InvalidInputError
-from ...base.words import counted, some
-from ...policy.decide.contracts import terms
-from ...policy.decide.decision import Decision, ToolVerdict
-from ...policy.decide.lint_guardrails import is_path
-from ...policy.model.context import RuntimeTool
-from ...policy.model.policy import Policy
-from ...policy.model.records import Guardrail, Profile
-from ...policy.model.schemas import arguments_of
-from ...policy.rules.kind import listed, shown
-from ...policy.rules.programs import runs_others
-from ...policy.rules.rule import Rule
+from ..base.errors import InvalidInputError
+from ..base.words import counted, some
+from ..policy.decide.contracts import terms
+from ..policy.decide.decision import Decision, ToolVerdict
+from ..policy.decide.lint_guardrails import is_path
+from ..policy.model.context import RuntimeTool
+from ..policy.model.policy import Policy
+from ..policy.model.records import Guardrail, Profile
+from ..policy.model.schemas import arguments_of
+from ..policy.rules.kind import listed, shown
+from ..policy.rules.programs import runs_others
+from ..policy.rules.rule import Rule
 from . import patterns
 from .masking import MASKED
 from .question import Question

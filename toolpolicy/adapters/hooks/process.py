@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
-from .coding_agents import CAN_ASK, EVENTS, Json, answer, call_in
+from .clients import CAN_ASK, EVENTS, Json, answer, call_in
 
 TIMEOUT = 10.0  # seconds
 _LONGEST_EVENT = 64 * 1024 * 1024
@@ -66,14 +66,14 @@ def run(client: str, profile: str, target: str, seconds: float, *, record: bool)
 
 
 def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Ask:
-    from ..client.server import Server, is_server
+    from ...client.server import Server, is_server
 
     if is_server(target):
-        from ..client.once import ask_once
+        from ...client.once import ask_once
 
         server = Server(target, None)
         return lambda call: ask_once(server, "check", {"record": record} | call, seconds)
-    from ..client.resolver import ToolPolicyResolver
+    from ...client.resolver import ToolPolicyResolver
 
     resolver = stack.enter_context(ToolPolicyResolver(target, timeout=seconds, record=record, caller="hook"))
     return lambda call: resolver.check(**call).to_dict()

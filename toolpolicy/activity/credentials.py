@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from ...base.jsondata import JsonText, walk
+from ..base.jsondata import JsonText, walk
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z]+")
 _SECRET_NAME = re.compile(

@@ -1,11 +1,11 @@
 """From a decision to the answers that tell of it."""
 
+from ..answers.values import Explanation, Hidden, Mode, ToolSet, Visible
 from ..base.lazy import lazy
 from ..formats.tool import Tool, tool_of
 from ..policy.decide.decision import Decision
 from ..policy.decide.notices import Notice, notices
-from .snapshot import Snapshot
-from .values import Explanation, Hidden, Mode, ToolSet, Visible
+from ..store.snapshot import Snapshot
 
 UNRECORDED = Notice(
     "unrecorded_change",

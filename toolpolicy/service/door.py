@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import AccessDeniedError
 from ..policy.decide.calls import judge
 from ..policy.decide.decision import Decision
 from ..policy.decide.request import CheckRequest, Request
 from ..policy.model.records import Profile
+from ..store.snapshot import Snapshot
 from . import scope, telling
-from .snapshot import Snapshot
-from .values import Check, Explanation, ToolSet
 
 MOST_ANSWERS_KEPT = 20_000
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from ...base.jsondata import text_fault
+from ..base.jsondata import text_fault
 from .credentials import holds_credential, is_secret_name, looks_random
 
 MASKED = "[masked]"

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...base.fields import ACTIONS
-from ...base.jsondata import JsonText
-from ...base.times import iso
-from ...policy.decide.decision import Decision
-from ...policy.model.policy import Policy
+from ..base.fields import ACTIONS
+from ..base.jsondata import JsonText
+from ..base.times import iso
+from ..policy.decide.decision import Decision
+from ..policy.model.policy import Policy
 from .question import Question
 
 MOST_JUDGED = 30_000  # distinct calls whose tool the change bears on

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from ...base.fields import Model
-from ...store.reader import Reader
+from ..base.fields import Model
+from ..store.reader import Reader
 
 Json = dict[str, Any]
 

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictStr, WithJsonSchema
 
-from ...answers.activity.replay import without_values
-from ...base.errors import AccessDeniedError, ConflictError, invalid
-from ...base.fields import Model, Name, RevisionNumber, Text
-from ...policy.edit.change import BrokenContractError, Change, Plan
-from ...policy.edit.document import Document
-from ...policy.edit.draft import Edit
-from ...policy.model.policy import Policy
-from ...store.reader import Reader
-from ...store.sql import schema
-from ...store.write import Terms, check_contracts, reverting, write
-from ..server import RefusedChangeError
+from ..activity.replay import without_values
+from ..base.errors import AccessDeniedError, ConflictError, invalid
+from ..base.fields import Model, Name, RevisionNumber, Text
+from ..client.server import RefusedChangeError
+from ..policy.edit.change import BrokenContractError, Change, Plan
+from ..policy.edit.document import Document
+from ..policy.edit.draft import Edit
+from ..policy.model.policy import Policy
+from ..store.reader import Reader
+from ..store.sql import schema
+from ..store.write import Terms, check_contracts, reverting, write
 from .operation import Caller, Json
 
 

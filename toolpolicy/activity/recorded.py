@@ -1,19 +1,23 @@
 """One decision as the activity keeps it. It holds no secret: reasons are codes, and values are masked."""
 
+from __future__ import annotations
+
 import json
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic_core import to_json
 
-from ...base.jsondata import walk
-from ...base.times import iso
-from ...policy.decide.decision import Decision
-from ...policy.decide.reasons import Reason
-from ...policy.decide.request import CheckRequest, Request
-from ..door import Answered
+from ..base.jsondata import walk
+from ..base.times import iso
+from ..policy.decide.decision import Decision
+from ..policy.decide.reasons import Reason
+from ..policy.decide.request import CheckRequest, Request
 from .credentials import holds_credential, secret_properties
 from .masking import ALL_MASKED, MASKED, masked, may_be_kept
+
+if TYPE_CHECKING:
+    from ..service.door import Answered
 
 NOT_KEPT = ""  # in place of arguments that were given, where neither the profile nor the agent keeps them
 OUTCOMES = ("allowed", "asked", "refused", "approved", "declined", "resolved")

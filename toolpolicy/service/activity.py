@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...base.fields import Model, Name, Text
-from ...store.activity import evidence, reading
-from ...store.activity.tables import SINCE
-from ...store.reader import Reader
+from ..base.fields import Model, Name, Text
+from ..store.activity import evidence, reading
+from ..store.activity.tables import SINCE
+from ..store.reader import Reader
 from .operation import Caller, Json
 
 MOST_ROWS = 5_000

@@ -6,11 +6,11 @@ from typing import Any
 
 from ..policy.edit.change import Change
 from ..policy.edit.document import Document
-from .reader import Connected, Reader
-from .sql import schema
-from .sql.database import Database
-from .sql.engine import Target
-from .write import Terms, write
+from ..store.reader import Connected, Reader
+from ..store.sql import schema
+from ..store.sql.database import Database
+from ..store.sql.engine import Target
+from ..store.write import Terms, write
 
 
 class Store(Connected):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from ...base.jsondata import JsonText
-from ...formats import spreadsheet
+from ..base.jsondata import JsonText
+from ..formats import spreadsheet
 
 _COLUMNS = (
     *("time", "count", "kind", "caller", "run", "profile", "tool", "action", "approval"),

@@ -18,17 +18,17 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from ..answers.door import Door
 from ..answers.values import Check, ToolSet
 from ..base.errors import AccessDeniedError, DatabaseUnavailableError, ToolPolicyError
 from ..base.fields import key_of
 from ..policy.decide.request import CheckRequest, Request
+from ..service.door import Door
 from ..store.accounts import tokens
 from ..store.activity.recorder import Recorder
 from ..store.reader import Reader
-from .backstage import Backstage
 from .calls import POLICY_AWAY
 from .gateway import Gateway
+from .pool import Backstage
 
 # In seconds.
 CHECK_TOKENS_EVERY = 0.5

@@ -1,7 +1,7 @@
 """Runs one server, and ends it and all that it started once the parent has gone, even by SIGKILL.
 
-A script: `keeper.py PARENT_PID COMMAND...`, started as the leader of a new process group. It imports nothing
-of toolpolicy's, so that it starts quickly, and the server's input and output do not pass through it.
+A script: `supervisor.py PARENT_PID COMMAND...`, started as the leader of a new process group. It imports
+nothing of toolpolicy's, so that it starts quickly. The server's input and output do not pass through it.
 """
 
 import os

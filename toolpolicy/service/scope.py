@@ -5,6 +5,7 @@ It must not be able to tell a hidden tool from an unknown one, or another profil
 
 from collections.abc import Sequence
 
+from ..answers.values import Check, ToolSet
 from ..base.errors import AccessDeniedError
 from ..base.fields import key_of
 from ..base.lazy import lazy
@@ -12,7 +13,6 @@ from ..formats.tool import Tool
 from ..policy.decide.notices import Notice
 from ..policy.decide.reasons import Reason
 from ..policy.decide.request import PER_RUN, Request
-from .values import Check, ToolSet
 
 _NO_SUCH_TOOL = Reason(
     "unknown_tool", "This run has no such tool.", "Call one of the tools that resolve lists."

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...answers.snapshot import Snapshot
-from ...base.fields import Model, RevisionNumber
-from ...policy.model.records import Profile
-from ...store import waiting as definitions
-from ...store.history import Search, find, suggestions
-from ...store.reader import Reader
+from ..base.fields import Model, RevisionNumber
+from ..policy.model.records import Profile
+from ..store import waiting as definitions
+from ..store.history import Search, find, suggestions
+from ..store.reader import Reader
+from ..store.snapshot import Snapshot
 from .operation import Caller, Json
 
 

@@ -1,0 +1,1 @@
+"""The hook that coding agents run before each tool call."""
