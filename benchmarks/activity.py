@@ -9,7 +9,7 @@ from statistics import median
 from time import perf_counter, sleep, time
 
 from toolpolicy import Store, ToolPolicyResolver, create_app
-from toolpolicy.activity.recorded import Entry
+from toolpolicy.activity.recorded import RecordedDecision
 from toolpolicy.base.jsondata import JsonText
 from toolpolicy.store.accounts import users
 from toolpolicy.store.activity.buffer import BATCH, Batch
@@ -97,10 +97,10 @@ def _fill(database: Database, guarded: Guarded, numbers: range) -> None:
     """Distinct calls, spread evenly over the last six days."""
     now = time()
 
-    def row(number: int) -> tuple[Entry, float, int]:
+    def row(number: int) -> tuple[RecordedDecision, float, int]:
         answer = ("direct", "allowed", "") if number % 8 < 7 else ("forbidden", "refused", "rule_failed")
         head = (f"caller {number % 5}", f"run {number // 50}", KEEPING, "", guarded.tools["path"])
-        entry = Entry(*head, *answer, "", 2, str(JsonText.of({"path": VALUES["path"](number)})))
+        entry = RecordedDecision(*head, *answer, "", 2, str(JsonText.of({"path": VALUES["path"](number)})))
         return entry, now - (numbers.stop - number) / len(numbers) * 6 * 86_400, 1
 
     for start in range(0, len(numbers), 10 * BATCH):

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from toolpolicy import AsyncToolPolicyResolver, InvalidInputError, Store, ToolPolicyResolver
-from toolpolicy.adapters.enforcer import Checkpoint
+from toolpolicy.adapters.enforcer import Enforcer
 
 from ..postgres import free_port
 from .frameworks import DRIVERS, Script, fastmcp, langchain, openai_agents
@@ -202,8 +202,8 @@ def test_a_tools_own_approval_step_still_holds(app):
 
 def test_mistaken_options_are_refused_at_once(app):
     with pytest.raises(InvalidInputError, match="either a profile or a context"):
-        Checkpoint(app.resolver)
+        Enforcer(app.resolver)
     with pytest.raises(InvalidInputError, match="must be a ToolPolicyResolver"):
-        Checkpoint("policy.db", profile="writer")
+        Enforcer("policy.db", profile="writer")
     with pytest.raises(TypeError, match="'sorce'"):
-        Checkpoint(app.resolver, profile="writer", sorce="notes")
+        Enforcer(app.resolver, profile="writer", sorce="notes")

@@ -9,7 +9,7 @@ from toolpolicy.base.text import load
 from toolpolicy.formats.importing import Import
 from toolpolicy.formats.incoming import read_catalog
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.write import Terms, write
+from toolpolicy.store.write import WriteOptions, write
 
 from ..data import CATALOGS, shared
 
@@ -23,7 +23,7 @@ CHAT = {"modes": ["chat"]}
 def run(database):
     def run(catalog, source="files", **options):
         edit = Import([read_catalog(catalog, source)], **options)
-        return write(Reader(database), edit, Terms()), edit
+        return write(Reader(database), edit, WriteOptions()), edit
 
     return run
 

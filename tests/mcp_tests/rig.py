@@ -16,7 +16,7 @@ from mcp.shared.memory import create_client_server_memory_streams
 from toolpolicy.client.local import LocalDoor
 from toolpolicy.formats.servers import read_servers
 from toolpolicy.mcp.gateway import Gateway
-from toolpolicy.mcp.pool import Backstage
+from toolpolicy.mcp.pool import UpstreamPool
 
 OLD, NEW = "2025-11-25", "2026-07-28"
 PATIENCE = 40  # seconds before a test gives up waiting
@@ -155,11 +155,11 @@ class Rig:
         async def transport():
             servers = read_servers({"mcpServers": self.entries}, {}).servers
             door = LocalDoor(self.url, 10, 0, "gateway")
-            backstage = Backstage(servers, "servers.json", seconds, self.log.append)
+            pool = UpstreamPool(servers, "servers.json", seconds, self.log.append)
             try:
                 async with create_client_server_memory_streams() as ends, anyio.create_task_group() as tasks:
-                    tasks.start_soon(backstage.run)
-                    tasks.start_soon(Gateway(door, "agent", backstage, self.log.append).serve, *ends[1])
+                    tasks.start_soon(pool.run)
+                    tasks.start_soon(Gateway(door, "agent", pool, self.log.append).serve, *ends[1])
                     yield ends[0]
                     tasks.cancel_scope.cancel()
             finally:

@@ -97,4 +97,4 @@ def test_a_servers_settings_are_taken_out_of_what_it_says():
     server = read(entry, KEY="header-key")
 
     assert server.redact("no path-key, query-key or header-key") == "no ***, *** or ***"
-    assert repr(server) == "Server('one')"
+    assert repr(server) == "ServerConfig('one')"

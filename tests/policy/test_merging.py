@@ -8,7 +8,7 @@ from toolpolicy import ConflictError, Store
 from toolpolicy.policy.edit.merge import MergeConflictError, merge_into
 from toolpolicy.policy.edit.threeway import three_way
 from toolpolicy.policy.model.records import Agent, Guardrail, Profile, Projection
-from toolpolicy.store.write import Terms, reverting, write
+from toolpolicy.store.write import WriteOptions, reverting, write
 
 from .policies import policy_of, tools, visible
 
@@ -71,7 +71,7 @@ class Session:
         self.store.apply(document)
 
     def edit(self, edit, author="ana"):
-        return write(self.store._reader, edit, Terms(author=author)).revision
+        return write(self.store._reader, edit, WriteOptions(author=author)).revision
 
     def put(self, record, author="ana"):
         return self.edit(lambda draft: draft.put(record), author)

@@ -13,7 +13,7 @@ from toolpolicy.store.accounts import signins, tokens, users
 from toolpolicy.store.accounts.signins import ThrottledError, sign_in, signed_in_user
 from toolpolicy.store.reader import Reader
 from toolpolicy.store.sql.tables import metadata
-from toolpolicy.store.write import Terms, write
+from toolpolicy.store.write import WriteOptions, write
 
 from .outside import sql
 
@@ -202,7 +202,7 @@ def test_a_bound_token_follows_a_rename_and_stays_bound_after_a_delete(store, da
         tokens.create(reader, "typo", ["chta"])
     secret = tokens.create(reader, "ci", ["CHAT", "nightly"])
 
-    write(reader, lambda draft: draft.rename(Profile, {"chat": "talk"}), Terms())
+    write(reader, lambda draft: draft.rename(Profile, {"chat": "talk"}), WriteOptions())
     assert tokens.authenticate(database, secret).profiles == ["nightly", "talk"]
 
     store.apply({}, prune=True)

@@ -5,7 +5,7 @@ import pytest
 from toolpolicy.policy.model.records import Profile
 from toolpolicy.store.accounts import tokens
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.write import Terms, write
+from toolpolicy.store.write import WriteOptions, write
 
 from .policies import tools
 
@@ -35,7 +35,12 @@ def test_a_review_is_told_when_a_deleted_profiles_name_hands_its_tokens_to_anoth
     store.apply(tools("a"), prune=True)
     reviewed = []
 
-    write(Reader(database), lambda draft: draft.rename(Profile, {"chat": "Other"}), Terms(), reviewed.append)
+    write(
+        Reader(database),
+        lambda draft: draft.rename(Profile, {"chat": "Other"}),
+        WriteOptions(),
+        reviewed.append,
+    )
 
     assert about_tokens(reviewed[0]) == [
         "The token 'both' is still bound to the name 'Other', and will get this profile's tools."
@@ -45,7 +50,7 @@ def test_a_review_is_told_when_a_deleted_profiles_name_hands_its_tokens_to_anoth
 @pytest.mark.usefixtures("bound")
 def test_editing_or_renaming_a_profile_says_nothing_of_its_tokens(store, database):
     edited = store.apply({"profiles": [{"name": "chat", "description": "Talks."}]})
-    renamed = write(Reader(database), lambda draft: draft.rename(Profile, {"chat": "talk"}), Terms())
+    renamed = write(Reader(database), lambda draft: draft.rename(Profile, {"chat": "talk"}), WriteOptions())
 
     assert about_tokens(edited) == about_tokens(renamed) == []
     assert [token.profiles for token in tokens.list_all(database)] == [["talk"], ["other", "talk"], None]

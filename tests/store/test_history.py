@@ -8,7 +8,7 @@ from toolpolicy import BrokenContractError, DatabaseUnavailableError, InvalidInp
 from toolpolicy.policy.model.records import Profile, Projection
 from toolpolicy.store import history
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.write import Terms, reverting, write
+from toolpolicy.store.write import WriteOptions, reverting, write
 
 from .outside import sql
 from .policies import CHAT, numbered, revisions, seen, tools
@@ -19,7 +19,7 @@ def numbers(database, **search):
 
 
 def rename(database, model, old, new):
-    write(Reader(database), lambda draft: draft.rename(model, {old: new}), Terms())
+    write(Reader(database), lambda draft: draft.rename(model, {old: new}), WriteOptions())
 
 
 def pass_on_a_name(draft):
@@ -140,9 +140,9 @@ def test_at_gives_back_every_earlier_policy(store, database, resolver):
     exports = [store.export()]
     for step in (
         lambda: store.apply(tools("a", "b")),
-        lambda: write(Reader(database), pass_on_a_name, Terms()),
+        lambda: write(Reader(database), pass_on_a_name, WriteOptions()),
         lambda: store.apply(tools("d"), prune=True),
-        lambda: write(Reader(database), reverting(Reader(database), 3), Terms()),
+        lambda: write(Reader(database), reverting(Reader(database), 3), WriteOptions()),
     ):
         step()
         exports.append(store.export())
@@ -181,7 +181,7 @@ def test_a_renamed_profile_keeps_what_it_lost_under_its_old_name(store, database
 def test_two_records_that_pass_on_a_name_in_one_revision_keep_their_own_histories(store, database):
     store.apply(tools("a"))
     store.apply(tools("b"))
-    write(Reader(database), pass_on_a_name, Terms())
+    write(Reader(database), pass_on_a_name, WriteOptions())
 
     assert numbers(database, kind="projection", name="c") == [3, 2]
 
@@ -215,7 +215,7 @@ def test_a_revert_says_that_it_is_one_whatever_its_message(store, database):
     store.apply(tools("a"))
     store.apply(tools("b"))
 
-    write(Reader(database), reverting(Reader(database), 2), Terms(message="It was a mistake."))
+    write(Reader(database), reverting(Reader(database), 2), WriteOptions(message="It was a mistake."))
 
     undoing, undone, _ = revisions(database)
     assert (undoing.reverts, undoing.to_dict()["reverts"], undoing.message) == (2, 2, "It was a mistake.")

@@ -11,7 +11,7 @@ from toolpolicy.policy.model import catalog
 from toolpolicy.store import rows
 from toolpolicy.store.accounts import tokens
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.write import Terms, write
+from toolpolicy.store.write import WriteOptions, write
 
 from ..policy.policies import applied, policy_of
 from .outside import PATIENCE, connect, in_child, sql
@@ -64,7 +64,7 @@ def test_a_token_is_revoked_while_a_large_change_is_being_worked_out(url, databa
         with Store(url) as other:
             tokens.revoke(other._reader.database, "leaked")
 
-    write(Reader(database), edit, Terms())
+    write(Reader(database), edit, WriteOptions())
     assert tokens.authenticate(database, secret) is None
 
 

@@ -103,7 +103,7 @@ class Question:
             return found
         found = [reason for reason in found if reason.code not in _ABOUT_VALUES]
         for verdict in self.verdicts(decision):
-            for guardrail, rules in verdict.run.rules(verdict.tool):
+            for guardrail, rules in verdict.evaluation.rules(verdict.tool):
                 for rule in rules:
                     if (hidden := self.hides(rule)) or rule.failure(self.values or {}, *self.folders):
                         verb = "reads a value that was not kept" if hidden else "is not met"

@@ -32,7 +32,7 @@ _ONLY_NAMES = {"runtime_tools": {"__all__": {"description", "input_schema"}}}
 _LEFT_OUT: Any = {**_ONLY_NAMES, "context": _ONLY_NAMES}
 
 
-class Entry(NamedTuple):
+class RecordedDecision(NamedTuple):
     """Equal entries are identical decisions. Text that does not apply is empty."""
 
     caller: str
@@ -48,7 +48,7 @@ class Entry(NamedTuple):
     arguments: str | None  # as JSON, or NOT_KEPT; None when the request gave none
 
     @classmethod
-    def of(cls, answered: Answered) -> "Entry":
+    def of(cls, answered: Answered) -> "RecordedDecision":
         caller, revision, request, decision, check = answered
         run = _name(request.run) if request.run else ""
         rest = "" if request.bare_profile else _run_json(request)

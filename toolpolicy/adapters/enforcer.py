@@ -44,7 +44,7 @@ class Ruling(NamedTuple):
         return f"This call did not run. {self.why}{unasked}"
 
 
-class Checkpoint:
+class Enforcer:
     """Asks about one profile or context, in the names that a framework has for its tools.
 
     Its methods block, so an async adapter calls them on a thread.
@@ -107,7 +107,7 @@ class Checkpoint:
     def _own_name(self, tool: Tool) -> str | None:
         if self._source is None:
             return tool.name
-        origin = tool._details and tool._details.origin
+        origin = tool.details and tool.details.origin
         return origin.name if origin and slug(origin.source) == slug(self._source) else None
 
     def _warn_if_unknown(self, name: str) -> None:

@@ -12,8 +12,8 @@ from fastmcp.tools.base import InputRequiredToolResult, Tool, ToolResult
 from mcp import MCPError, types
 
 from ..base.errors import ToolPolicyError
-from ..mcp.elicitation import Approvals, Call, can_ask
-from .enforcer import DECLINED, NOT_CHECKED, Checkpoint, Options, Resolver, log
+from ..mcp.elicitation import Call, Elicitations, can_ask
+from .enforcer import DECLINED, NOT_CHECKED, Enforcer, Options, Resolver, log
 
 __all__ = ["ToolPolicyMiddleware"]
 
@@ -22,8 +22,8 @@ class ToolPolicyMiddleware(Middleware):
     """Add it last, with `server.add_middleware(...)`. Approvals need a client that supports elicitation."""
 
     def __init__(self, resolver: Resolver, **options: Unpack[Options]) -> None:
-        self._checkpoint = Checkpoint(resolver, **options)
-        self._approvals = Approvals()
+        self._enforcer = Enforcer(resolver, **options)
+        self._approvals = Elicitations()
 
     async def on_list_tools(
         self,
@@ -32,7 +32,7 @@ class ToolPolicyMiddleware(Middleware):
     ) -> Sequence[Tool]:
         tools = await call_next(context)
         try:
-            offered = await to_thread(self._checkpoint.offered, [tool.name for tool in tools], _run(context))
+            offered = await to_thread(self._enforcer.offered, [tool.name for tool in tools], _run(context))
         except ToolPolicyError as error:
             log.warning("No tool is listed, as the policy could not be read: %s", error)
             raise MCPError(types.INTERNAL_ERROR, NOT_CHECKED) from None
@@ -48,7 +48,7 @@ class ToolPolicyMiddleware(Middleware):
         call = Call(name, None, arguments)
         answer = self._approvals.answer(call, params)
         if answer is None:
-            ruling = await to_thread(self._checkpoint.judge, name, arguments, run)
+            ruling = await to_thread(self._enforcer.judge, name, arguments, run)
             client = server and server.request_context and server.request_context._srctx
             if ruling.action == "preview" and client and can_ask(client):
                 asked = await self._approvals.ask(call._replace(reasons=ruling.reasons), client)
@@ -57,7 +57,7 @@ class ToolPolicyMiddleware(Middleware):
                 answer = asked
         if answer is not None:  # the policy may have changed while the person was deciding
             approval = "approved" if answer else "declined"
-            ruling = await to_thread(self._checkpoint.judge, name, arguments, run, approval)
+            ruling = await to_thread(self._enforcer.judge, name, arguments, run, approval)
         if refusal := DECLINED if answer is False else ruling.refusal(bool(answer)):
             raise ToolError(refusal)
         return await call_next(context)

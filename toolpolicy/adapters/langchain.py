@@ -14,7 +14,7 @@ from langgraph.pregel import Pregel
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, interrupt
 
-from .enforcer import DECLINED, Checkpoint, Options, Resolver
+from .enforcer import DECLINED, Enforcer, Options, Resolver
 
 __all__ = ["ToolPolicyMiddleware"]
 
@@ -33,7 +33,7 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
     state_schema = _State
 
     def __init__(self, resolver: Resolver, **options: Unpack[Options]) -> None:
-        self._checkpoint = Checkpoint(resolver, **options)
+        self._enforcer = Enforcer(resolver, **options)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -50,7 +50,7 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         reply = next((it for it in reversed(state["messages"]) if isinstance(it, AIMessage)), None)
         rulings = {
-            call["id"]: self._checkpoint.judge(call["name"], call["args"], None, record=False)
+            call["id"]: self._enforcer.judge(call["name"], call["args"], None, record=False)
             for call in (reply.tool_calls if reply else ())
         }
         return {"toolpolicy_asking": {id: it.why for id, it in rulings.items() if it.action == "preview"}}
@@ -71,12 +71,12 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
     def _narrowed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         own = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
         providers = [_name(tool) for tool in request.tools if not isinstance(tool, BaseTool)]
-        offered = self._checkpoint.offered(own, _run(request.state), providers)
+        offered = self._enforcer.offered(own, _run(request.state), providers)
         return request.override(tools=[tool for tool in request.tools if _name(tool) in offered])
 
     def _refusal(self, request: ToolCallRequest, approval: str | None) -> ToolMessage | None:
         call = request.tool_call
-        ruling = self._checkpoint.judge(call["name"], call["args"], _run(request.state), approval)
+        ruling = self._enforcer.judge(call["name"], call["args"], _run(request.state), approval)
         text = DECLINED if approval == "declined" else ruling.refusal(approval == "approved")
         if text is None:
             return None

@@ -25,7 +25,7 @@ from agents import (
 from agents.tool_context import ToolContext
 
 from ..client.resolver import RunContext
-from .enforcer import Checkpoint, Resolver, Ruling
+from .enforcer import Enforcer, Resolver, Ruling
 
 __all__ = ["ToolPolicyAgent"]
 
@@ -49,7 +49,7 @@ class ToolPolicyAgent(Agent[TContext]):
 
     def __post_init__(self) -> None:
         super().__post_init__()  # type: ignore[no-untyped-call]
-        self._checkpoint = Checkpoint(
+        self._enforcer = Enforcer(
             self.resolver, profile=self.profile, context=self.context, source=self.source, base=self.base
         )
 
@@ -57,23 +57,23 @@ class ToolPolicyAgent(Agent[TContext]):
         tools, run = await super().get_all_tools(run_context), _run(run_context)
         functions = [tool.name for tool in tools if isinstance(tool, FunctionTool)]
         others = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
-        offered = await to_thread(self._checkpoint.offered, functions, run, others)
+        offered = await to_thread(self._enforcer.offered, functions, run, others)
         return [
-            _guarded(tool, self._checkpoint, run) if isinstance(tool, FunctionTool) else tool
+            _guarded(tool, self._enforcer, run) if isinstance(tool, FunctionTool) else tool
             for tool in tools
             if tool.name in offered
         ]
 
 
-def _guarded(tool: FunctionTool, checkpoint: Checkpoint, run: str) -> FunctionTool:
+def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str) -> FunctionTool:
     """A copy that checks each call. The tool's own guardrails and approval step still hold."""
 
     async def needs_approval(
         context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        ruling = await to_thread(checkpoint.judge, tool.name, arguments, run, record=False)
+        ruling = await to_thread(enforcer.judge, tool.name, arguments, run, record=False)
         if ruling.action == "preview":  # recorded now, since a declined call never comes back
-            await to_thread(checkpoint.judge, tool.name, arguments, run)
+            await to_thread(enforcer.judge, tool.name, arguments, run)
             return True
         own = tool.needs_approval
         wanted = own(context, arguments, call_id) if callable(own) else own
@@ -88,7 +88,7 @@ def _guarded(tool: FunctionTool, checkpoint: Checkpoint, run: str) -> FunctionTo
             ruling = Ruling("forbidden", "Its arguments must be one JSON object.")
         else:
             ruling = await to_thread(
-                checkpoint.judge, tool.name, arguments, run, "approved" if approved else None
+                enforcer.judge, tool.name, arguments, run, "approved" if approved else None
             )
         if refusal := ruling.refusal(approved):
             return ToolGuardrailFunctionOutput.reject_content(refusal)

@@ -19,7 +19,7 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset, RenamedToolset, WrapperToolset
 
-from .enforcer import Checkpoint, Options, Resolver
+from .enforcer import Enforcer, Options, Resolver
 
 __all__ = ["ToolPolicyCapability"]
 
@@ -31,7 +31,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
     """Give it to `Agent(capabilities=[...])`. For approvals, add `DeferredToolRequests` to `output_type`."""
 
     def __init__(self, resolver: Resolver, **options: Unpack[Options]) -> None:
-        self._checkpoint = Checkpoint(resolver, **options)
+        self._enforcer = Enforcer(resolver, **options)
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -46,7 +46,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
         # A hidden tool is only marked here, and left out of the request below. If it were removed, a call
         # to it would not be recorded, and a second one would end the run. Those that a tool search could
         # find are removed all the same.
-        offered = await to_thread(self._checkpoint.offered, [tool.name for tool in tool_defs], ctx.run_id)
+        offered = await to_thread(self._enforcer.offered, [tool.name for tool in tool_defs], ctx.run_id)
         return [
             tool if tool.name in offered else replace(tool, metadata={_HIDDEN: True})
             for tool in tool_defs
@@ -60,7 +60,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
         functions = [tool for tool in given.function_tools if _HIDDEN not in (tool.metadata or {})]
         native = given.native_tools
         if kinds := {tool.kind for tool in native} - {_TOOL_SEARCH}:
-            offered = await to_thread(self._checkpoint.offered, (), ctx.run_id, kinds)
+            offered = await to_thread(self._enforcer.offered, (), ctx.run_id, kinds)
             native = [tool for tool in native if tool.kind in {*offered, _TOOL_SEARCH}]
         parameters = replace(given, function_tools=functions, native_tools=native)
         return replace(request_context, model_request_parameters=parameters)
@@ -85,7 +85,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
             raise ToolFailed("This call did not run. Its arguments must be one JSON object.") from None
         approved = ctx.tool_call_approved
         ruling = await to_thread(
-            self._checkpoint.judge, call.tool_name, arguments, ctx.run_id, "approved" if approved else None
+            self._enforcer.judge, call.tool_name, arguments, ctx.run_id, "approved" if approved else None
         )
         if ruling.action == "preview" and can_ask and not approved:
             raise ApprovalRequired(metadata={"reason": ruling.why})

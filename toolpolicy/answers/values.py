@@ -133,8 +133,8 @@ def with_details(tools: ToolSet) -> dict[str, Any]:
     """`to_dict()`, with what `from_dict` needs to give every format in full."""
     answer = tools.to_dict()
     for tool, entry in zip(tools, answer["tools"], strict=True):
-        if tool._details:
-            entry["details"] = plain(tool._details._asdict())
+        if tool.details:
+            entry["details"] = plain(tool.details._asdict())
     return answer
 
 

@@ -11,14 +11,14 @@ from urllib.parse import urlencode
 import click
 
 from ..client.resolver import ToolPolicyResolver
-from ..client.server import Server, is_server
-from ..client.transport import Transport
+from ..client.server import PolicyServer, is_server
+from ..client.transport import ServerConnections
 from ..service import OPERATIONS
 from ..service.operation import Caller
 from .options import database_target, open_reader
 from .output import say
 
-C = TypeVar("C", Transport, ToolPolicyResolver)
+C = TypeVar("C", ServerConnections, ToolPolicyResolver)
 
 SERVER_TIMEOUT = 120  # seconds; a large change takes a while
 
@@ -33,7 +33,7 @@ def operate(name: str, /, **arguments: Any) -> Any:
     given = {key: value for key, value in arguments.items() if value is not None}
     if not is_server(target):
         return operation.run(open_reader(), given, owner())
-    server = _opened(lambda: Transport(Server(target, None), SERVER_TIMEOUT))
+    server = _opened(lambda: ServerConnections(PolicyServer(target, None), SERVER_TIMEOUT))
     if operation.method == "GET":
         operation.request.parse(given)  # text that is not valid may have no place in a URL
         return server.send(f"{name}?{urlencode(given)}")

@@ -39,8 +39,10 @@ def change(operation: str, as_json: bool, **request: Any) -> None:
 
 def commit(reader: Reader, edit: Edit, as_json: bool, **request: Any) -> None:
     """The same for an edit that only this process can make, and so only on a database."""
-    terms = writing.terms_of(writing.ChangeRequest.parse(request), owner())
-    _report(partial(writing.commit, reader, edit, terms, details=True), as_json, terms.dry_run, terms.force)
+    chosen = writing.options_of(writing.ChangeRequest.parse(request), owner())
+    _report(
+        partial(writing.commit, reader, edit, chosen, details=True), as_json, chosen.dry_run, chosen.force
+    )
 
 
 def _report(make: Callable[[], Json], as_json: bool, dry_run: bool, force: bool) -> None:

@@ -16,7 +16,7 @@ from ..store.activity.recorder import Recorder
 from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.database import Database, is_older
-from ..store.write import Terms, write
+from ..store.write import WriteOptions, write
 
 AUTHOR = "demo"
 
@@ -26,7 +26,9 @@ def load(reader: Reader) -> bool:
     document = Document(files(__package__).joinpath("demo.yaml").read_bytes())
     with suppress(ConflictError):
         if reader.current().revision == 0:
-            write(reader, document.apply_to, Terms(author=AUTHOR, message="Load the demo", if_revision=0))
+            write(
+                reader, document.apply_to, WriteOptions(author=AUTHOR, message="Load the demo", if_revision=0)
+            )
             _make_activity(reader)
             return True
     return False

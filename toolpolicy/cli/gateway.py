@@ -21,7 +21,7 @@ from .output import say
 from .server_files import project_option, require_mcp, servers_from, timeout_option
 
 if TYPE_CHECKING:
-    from ..mcp.pool import Backstage
+    from ..mcp.pool import UpstreamPool
 
 Serve = Callable[[], Awaitable[None]]
 
@@ -65,7 +65,7 @@ def gateway(
     require_mcp()
     import anyio
 
-    from ..mcp.pool import Backstage
+    from ..mcp.pool import UpstreamPool
     from ..mcp.transport import NESTED
 
     if NESTED in os.environ:
@@ -74,15 +74,15 @@ def gateway(
         raise invalid("--servers", "must be a file, because standard input carries the protocol")
     found = servers_from(file, project)
 
-    def backstage() -> Backstage:
+    def pool() -> UpstreamPool:
         _say_what_is_left_out(found)
-        return Backstage(found.servers, str(Path(file).absolute()), seconds, _log)
+        return UpstreamPool(found.servers, str(Path(file).absolute()), seconds, _log)
 
     # A mistake is reported before any server starts.
     if profile is None:
-        anyio.run(_for_a_team(backstage, host, port, origins, record))
+        anyio.run(_for_a_team(pool, host, port, origins, record))
     else:
-        anyio.run(_for_one_client(backstage, profile, record))
+        anyio.run(_for_one_client(pool, profile, record))
 
 
 def _say_what_is_left_out(found: ServerList) -> None:
@@ -92,7 +92,7 @@ def _say_what_is_left_out(found: ServerList) -> None:
         _log(f"server {source} is skipped: {why}")
 
 
-def _for_one_client(backstage: Callable[[], "Backstage"], profile: str, record: bool) -> Serve:
+def _for_one_client(pool: Callable[[], "UpstreamPool"], profile: str, record: bool) -> Serve:
     from ..mcp.gateway import Gateway
     from ..mcp.stdio import serve_stdio
 
@@ -100,16 +100,16 @@ def _for_one_client(backstage: Callable[[], "Backstage"], profile: str, record: 
     door.resolve(Request.parse({"profile": profile, "record": False}))
 
     async def serve() -> None:
-        shared = backstage()
+        shared = pool()
         await serve_stdio(Gateway(door, profile, shared, _log), shared, door.close)
 
     return serve
 
 
 def _for_a_team(
-    backstage: Callable[[], "Backstage"], host: str, port: int, origins: tuple[str, ...], record: bool
+    pool: Callable[[], "UpstreamPool"], host: str, port: int, origins: tuple[str, ...], record: bool
 ) -> Serve:
-    from ..mcp.http import Service
+    from ..mcp.http import HttpGateway
 
     reader, context = open_reader(), click.get_current_context()
     reader.current()
@@ -120,6 +120,6 @@ def _for_a_team(
 
     async def serve() -> None:
         _log(f"the gateway is at {url_at(host, port)}mcp/PROFILE")
-        await Service(reader, recorder, backstage(), origins).run(listener)
+        await HttpGateway(reader, recorder, pool(), origins).run(listener)
 
     return serve

@@ -5,10 +5,10 @@ from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 
-from .server import Server, cause_of, encoded
+from .server import PolicyServer, cause_of, encoded
 
 
-def ask_once(server: Server, route: str, request: Mapping[str, Any], timeout: float) -> Any:
+def ask_once(server: PolicyServer, route: str, request: Mapping[str, Any], timeout: float) -> Any:
     """The JSON of the answer. `timeout` is for each wait on the socket, and not for all of them together."""
     body, kind = encoded(request), HTTPSConnection if server.secure else HTTPConnection
     try:

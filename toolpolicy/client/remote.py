@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import InvalidInputError
 from ..policy.decide.request import CheckRequest, Request
-from .server import Server, encoded
-from .transport import Transport
+from .server import PolicyServer, encoded
+from .transport import ServerConnections
 
 A = TypeVar("A", ToolSet, Explanation, Check)
 
@@ -18,15 +18,17 @@ _LONGEST_QUESTION_KEPT = 16 * 1024
 class RemoteDoor:
     """Asks a server. With `max_staleness`, it reuses the answer to the same question for that long."""
 
-    def __init__(self, server: Server, timeout: float, max_staleness: float = 0, record: bool = True) -> None:
-        self._transport = Transport(server, timeout)
+    def __init__(
+        self, server: PolicyServer, timeout: float, max_staleness: float = 0, record: bool = True
+    ) -> None:
+        self._connections = ServerConnections(server, timeout)
         self._max_staleness = max_staleness
         self._always = {} if record else {"record": False}
         self._kept: dict[tuple[str, bytes], tuple[float, Any]] = {}
         self._revision = 0  # of the latest answer
 
     def close(self) -> None:
-        self._transport.close()
+        self._connections.close()
 
     def resolve(self, request: Request) -> ToolSet:
         return self._ask("resolve", ToolSet, request, details=True)
@@ -37,18 +39,18 @@ class RemoteDoor:
     def check(self, request: CheckRequest) -> Check:
         check = self._ask("check", Check, request)
         if request.source is None and check.tool != request.tool:
-            raise self._transport.server.unusable("its answer is about another tool")
+            raise self._connections.server.unusable("its answer is about another tool")
         return check
 
     def _ask(self, route: str, kind: type[A], request: Request, **more: object) -> A:
         body, asked_at = encoded(request.to_document() | more | self._always), monotonic()
         fresh_until, answer = self._kept.get((route, body), (asked_at, None))
         if asked_at >= fresh_until:
-            data = self._transport.send(route, body)
+            data = self._connections.send(route, body)
             try:
                 answer = kind.from_dict(data)
             except InvalidInputError as error:
-                raise self._transport.server.unusable(f"its answer is not understood ({error})") from None
+                raise self._connections.server.unusable(f"its answer is not understood ({error})") from None
             # A person's approval is always sent, because it is there to be recorded.
             if self._max_staleness and not getattr(request, "approval", None):
                 self._keep((route, body), asked_at + self._max_staleness, answer, request.at is None)

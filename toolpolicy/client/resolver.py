@@ -11,7 +11,7 @@ from ..base.errors import invalid
 from ..base.fields import Model, Name
 from ..base.words import quoted
 from ..policy.decide.request import CheckRequest, Request, profile_check, profile_request
-from .server import Server, is_server
+from .server import PolicyServer, is_server
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -81,7 +81,7 @@ class ToolPolicyResolver:
             from . import remote
 
             self._door = remote.RemoteDoor(
-                Server(str(database), token), self._timeout, max_staleness, record is not False
+                PolicyServer(str(database), token), self._timeout, max_staleness, record is not False
             )
         else:
             from . import local

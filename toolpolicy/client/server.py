@@ -40,7 +40,7 @@ class RefusedChangeError(ToolPolicyError):
         self.change = change
 
 
-class Server:
+class PolicyServer:
     """A server's URL and a token, checked."""
 
     def __init__(self, url: str, token: str | None) -> None:

@@ -10,7 +10,7 @@ from ..store.reader import Connected, Reader
 from ..store.sql import schema
 from ..store.sql.database import Database
 from ..store.sql.engine import Target
-from ..store.write import Terms, write
+from ..store.write import WriteOptions, write
 
 
 class Store(Connected):
@@ -49,8 +49,8 @@ class Store(Connected):
         a `message`.
         """
         who = {"author": author or None, "message": message}
-        terms = Terms.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
-        return write(self._reader, partial(Document(document).apply_to, prune=prune), terms)
+        options = WriteOptions.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
+        return write(self._reader, partial(Document(document).apply_to, prune=prune), options)
 
     def export(self, *, at: int | None = None) -> dict[str, Any]:
         """The policy as a document, now or as of a revision."""

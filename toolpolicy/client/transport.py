@@ -10,16 +10,16 @@ from typing import Any
 from urllib3 import BaseHTTPResponse, HTTPConnectionPool, HTTPSConnectionPool, Retry, Timeout, exceptions
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from .server import Server, cause_of
+from .server import PolicyServer, cause_of
 
 _MOST_IDLE = 32
 _NO_RETRY = Retry(False)
 
 
-class Transport:
+class ServerConnections:
     """Kept-alive connections to one server. Safe across threads and forks."""
 
-    def __init__(self, server: Server, timeout: float) -> None:
+    def __init__(self, server: PolicyServer, timeout: float) -> None:
         self.server = server
         self._timeout = timeout
         self._pools: dict[int, HTTPConnectionPool] = {}  # by process, as a fork must not use its parent's

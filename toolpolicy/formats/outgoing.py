@@ -49,7 +49,7 @@ def _mcp(tools: list[Tool]) -> list[Json]:
 
 
 def _mcp_tool(tool: Tool) -> Json:
-    details, result = tool._details, _function(tool, "inputSchema", "mcp")
+    details, result = tool.details, _function(tool, "inputSchema", "mcp")
     if details is None:
         return result
     if details.label:
@@ -65,7 +65,7 @@ def _mcp_tool(tool: Tool) -> Json:
 
 
 def _other_names(tool: Tool) -> list[str]:
-    return [tool.ability, *tool._details.former_names] if tool.ability and tool._details else []
+    return [tool.ability, *tool.details.former_names] if tool.ability and tool.details else []
 
 
 def _codebox_tool(tool: Tool, aliases: list[str]) -> Json:

@@ -31,7 +31,7 @@ class Tool:
     execution_location: str
     _schema: JsonText = field(repr=False)
     guarded: bool = False  # it has rules on its arguments, so `check` needs them
-    _details: Details | None = field(default=None, repr=False, compare=False)
+    details: Details | None = field(default=None, repr=False, compare=False)
 
     @property
     def input_schema(self) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def tool_of(verdict: ToolVerdict) -> Tool:
         ability.name or None,
         ability.category or None,
         verdict.action,
-        verdict.run.location(tool),
+        verdict.evaluation.location(tool),
         tool.input_schema,
         verdict.guarded,
         details,

@@ -18,9 +18,9 @@ from ..base.errors import (
 )
 from ..base.words import quoted
 from ..policy.model.records import Origin
-from .elicitation import Approvals, Call, can_ask
+from .elicitation import Call, Elicitations, can_ask
 from .offering import objection, origin_of
-from .tool_list import View
+from .tool_list import ToolList
 from .transport import RateLimitedError, ServerError, SessionLostError
 
 POLICY_AWAY = "The tool policy cannot be read at the moment, so no tool can be used."
@@ -66,10 +66,10 @@ def _failed(text: str) -> types.CallToolResult:
 
 
 class Calls:
-    def __init__(self, view: View, log: Callable[[str], None]) -> None:
-        self._view = view
+    def __init__(self, tool_list: ToolList, log: Callable[[str], None]) -> None:
+        self._tool_list = tool_list
         self._log = log
-        self._approvals = Approvals()
+        self._approvals = Elicitations()
 
     async def handle(
         self, context: ServerRequestContext[Any], params: Params, run: str
@@ -139,7 +139,7 @@ class Calls:
 
         That can take long. The policy is then read again, and has the last word.
         """
-        upstreams = self._view.backstage.upstreams
+        upstreams = self._tool_list.pool.upstreams
         check, origin = await self._check(params, **noted)
         while origin and (upstream := upstreams.get(origin.source)):
             try:
@@ -151,13 +151,15 @@ class Calls:
                 break
         if reason := objection(origin, upstreams):
             for_client = f"{params.name} is withheld: {reason.cause}."
-            raise _RefusedError(self._view.backstage.explain(reason), for_client, types.INVALID_PARAMS)
+            raise _RefusedError(self._tool_list.pool.explain(reason), for_client, types.INVALID_PARAMS)
         assert origin
         return _Grant(origin, check)
 
     async def _check(self, params: Params, **noted: Any) -> tuple[Check, Origin | None]:
         try:
-            check, tools = await self._view.check(tool=params.name, arguments=params.arguments or {}, **noted)
+            check, tools = await self._tool_list.check(
+                tool=params.name, arguments=params.arguments or {}, **noted
+            )
         except (DatabaseUnavailableError, AccessDeniedError) as error:
             raise _RefusedError(str(error), POLICY_AWAY, types.INTERNAL_ERROR) from None
         except UnknownRecordError as error:  # the profile has gone
@@ -181,7 +183,7 @@ class Calls:
 
         wanted = (context.meta or {}).get("progress_token") is not None
         try:
-            upstream = self._view.backstage.upstreams[source]
+            upstream = self._tool_list.pool.upstreams[source]
             result = await upstream.call(origin.name, params.arguments, pass_progress if wanted else None)
         except SessionLostError:
             raise

@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from ..base.words import quoted, some
 from ..formats.incoming import read_tools
 from ..formats.offer import Listing
-from ..formats.servers import Server
+from ..formats.servers import ServerConfig
 from .transport import RATE_LIMITED, ServerError, SessionLostError, Transport, root_cause
 
 MOST_PAGES = 1000
@@ -55,21 +55,21 @@ class Connection:
     client: Client
     listing: Listing  # the latest. It is the same object for as long as the server's tools are the same.
 
-    def __init__(self, server: Server, seconds: float) -> None:
+    def __init__(self, server: ServerConfig, seconds: float) -> None:
         self.server = server
-        self.transport = Transport(server, self.stir)
-        self.stirred = anyio.Event()  # its tools may have changed, or it may have gone
+        self.transport = Transport(server, self.ask_for_listing)
+        self.needs_listing = anyio.Event()  # its tools may have changed, or it may have gone
         self.announced_at = -math.inf  # when it last said that they have
         self.is_forgotten = False  # by the server
         self._seconds = seconds
         self._listed = ""
 
-    def stir(self) -> None:
-        self.stirred.set()
+    def ask_for_listing(self) -> None:
+        self.needs_listing.set()
 
     def _announced(self) -> None:
         self.announced_at = anyio.current_time()
-        self.stir()
+        self.ask_for_listing()
 
     @property
     def is_over(self) -> bool:
@@ -158,13 +158,13 @@ class Connection:
         if self.client.session.discover_result and tools and tools.list_changed:
             with suppress(Exception):
                 async with self.client.listen(tools_list_changed=True) as changes:
-                    self.stir()  # for a change between the first list and now
+                    self.ask_for_listing()  # for a change between the first list and now
                     async for _ in changes:
                         self._announced()
 
 
 @asynccontextmanager
-async def connect(server: Server, seconds: float) -> AsyncIterator[Connection]:
+async def connect(server: ServerConfig, seconds: float) -> AsyncIterator[Connection]:
     """Start or reach a server and list its tools, within the time limit. Any failure is a ServerError."""
     connection, starting = Connection(server, seconds), True
     try:

@@ -53,7 +53,7 @@ def can_ask(context: ServerRequestContext[Any]) -> bool:
     return context.session.check_client_capability(types.ClientCapabilities(elicitation=form))
 
 
-class Approvals:
+class Elicitations:
     """Revision 2025-11-25 asks while the call waits. 2026-07-28 returns the question, and is called again.
 
     There, the state that the client hands back is a random ticket that is good once, for one call.

@@ -15,8 +15,8 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from ..base.errors import ToolPolicyError
 from .calls import POLICY_AWAY, Calls
 from .connection import IDENTITY
-from .pool import Backstage
-from .tool_list import Asks, View
+from .pool import UpstreamPool
+from .tool_list import Asks, ToolList
 
 
 class _Server(McpServer[Any]):
@@ -27,10 +27,10 @@ class _Server(McpServer[Any]):
 class Gateway:
     """What one caller gets for one profile, over any transport. Make it inside the event loop."""
 
-    def __init__(self, door: Asks, profile: str, backstage: Backstage, log: Callable[[str], None]) -> None:
-        self.view = View(door, profile, backstage, log, self._announce)
+    def __init__(self, door: Asks, profile: str, pool: UpstreamPool, log: Callable[[str], None]) -> None:
+        self.tool_list = ToolList(door, profile, pool, log, self._announce)
         self._run = f"gateway-{secrets.token_hex(4)}"
-        self._calls = Calls(self.view, log)
+        self._calls = Calls(self.tool_list, log)
         self._subscribers = InMemorySubscriptionBus()  # how a 2026-07-28 client hears of changes
         self._sessions: set[ServerSession] = set()  # and how an older one does
         self.server = _Server(
@@ -47,7 +47,7 @@ class Gateway:
     async def serve(self, read: Any, write: Any) -> None:
         """Serve one client, until it leaves."""
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self.view.watch)
+            tasks.start_soon(self.tool_list.watch)
             await self.server.run(read, write, self.server.create_initialization_options())
             tasks.cancel_scope.cancel()
 
@@ -74,7 +74,9 @@ class Gateway:
 
     async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         try:
-            tools = [types.Tool.model_validate(tool) for tool in await self.view.tools(self._run_of(context))]
+            tools = [
+                types.Tool.model_validate(tool) for tool in await self.tool_list.tools(self._run_of(context))
+            ]
         except ToolPolicyError:
             raise MCPError(types.INTERNAL_ERROR, POLICY_AWAY) from None
         return types.ListToolsResult(tools=tools, cache_scope="private", ttl_ms=0)

@@ -28,7 +28,7 @@ from ..store.activity.recorder import Recorder
 from ..store.reader import Reader
 from .calls import POLICY_AWAY
 from .gateway import Gateway
-from .pool import Backstage
+from .pool import UpstreamPool
 
 # In seconds.
 CHECK_TOKENS_EVERY = 0.5
@@ -92,13 +92,13 @@ class _Tenant:
             await send({"type": "http.response.body"})
 
 
-class Service:
+class HttpGateway:
     """An ASGI app. `origins` are the web pages, beside those on loopback, whose scripts may use it."""
 
     def __init__(
-        self, reader: Reader, recorder: Recorder | None, backstage: Backstage, origins: Collection[str]
+        self, reader: Reader, recorder: Recorder | None, pool: UpstreamPool, origins: Collection[str]
     ) -> None:
-        self._reader, self._recorder, self._backstage = reader, recorder, backstage
+        self._reader, self._recorder, self._pool = reader, recorder, pool
         self._origins = {origin.lower().rstrip("/") for origin in origins}
         self._tenants: dict[tuple[str, str], _Tenant] = {}
         self._admitting = anyio.Lock()
@@ -108,7 +108,7 @@ class Service:
         """Serve until SIGTERM or SIGINT."""
         config = uvicorn.Config(self, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=2)
         async with anyio.create_task_group() as self._tasks:
-            self._tasks.start_soon(self._backstage.run)
+            self._tasks.start_soon(self._pool.run)
             await uvicorn.Server(config).serve([listener])
             self._tasks.cancel_scope.cancel()
 
@@ -116,7 +116,7 @@ class Service:
         try:
             answer = await self._route(scope["path"], Headers(scope=scope))
         except DatabaseUnavailableError as error:
-            self._backstage.log(f"refusing a request: {error}")
+            self._pool.log(f"refusing a request: {error}")
             answer = _refusal(503, POLICY_AWAY)
         except AccessDeniedError as error:
             answer = _refusal(401 if isinstance(error, _BadTokenError) else 403, str(error))
@@ -137,18 +137,18 @@ class Service:
             secret.strip() * (scheme.lower() == "bearer"),
         )
         door = _TokenDoor(self._reader, self._recorder, secret)
-        token = await self._backstage.ask(door.token)
-        await self._backstage.ask(lambda: door.resolve(Request.parse({"profile": profile, "record": False})))
+        token = await self._pool.ask(door.token)
+        await self._pool.ask(lambda: door.resolve(Request.parse({"profile": profile, "record": False})))
         key = (tokens.hash_of(secret), key_of(profile))
         async with self._admitting:
             if key not in self._tenants:
-                gateway = Gateway(door, profile, self._backstage, partial(self._log, token.name, profile))
+                gateway = Gateway(door, profile, self._pool, partial(self._log, token.name, profile))
                 await self._tasks.start(self._keep, key, _Tenant(door, gateway))
             self._tenants[key].used_at = anyio.current_time()
             return self._tenants[key]
 
     def _log(self, caller: str, profile: str, text: str) -> None:
-        self._backstage.log(f"[{caller}, {profile}] {text}")
+        self._pool.log(f"[{caller}, {profile}] {text}")
 
     def _is_trusted(self, origin: str | None) -> bool:
         """Only a browser sends an origin. The Host header proves nothing, since DNS can be rebound."""
@@ -163,11 +163,11 @@ class Service:
         async with tenant.sessions.run(), anyio.create_task_group() as tasks:
             self._tenants[key] = tenant
             task_status.started()
-            tasks.start_soon(tenant.gateway.view.watch)
+            tasks.start_soon(tenant.gateway.tool_list.watch)
             with suppress(AccessDeniedError):
                 while tenant.requests or anyio.current_time() < tenant.used_at + LONGEST_IDLE:
                     with suppress(DatabaseUnavailableError):  # no call gets through meanwhile
-                        await self._backstage.ask(tenant.door.token)
+                        await self._pool.ask(tenant.door.token)
                     await anyio.sleep(CHECK_TOKENS_EVERY)
             del self._tenants[key]
             for request in tenant.requests:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import anyio
 
 from ..formats.offer import Listing
-from ..formats.servers import Server
+from ..formats.servers import ServerConfig
 from .connection import connect
 from .transport import ServerError
 
@@ -13,12 +13,12 @@ MOST_AT_ONCE = 16
 
 
 def list_servers(
-    servers: list[Server], seconds: float, report: Callable[[str, Listing | ServerError], None]
+    servers: list[ServerConfig], seconds: float, report: Callable[[str, Listing | ServerError], None]
 ) -> list[Listing]:
     """The listings of the servers that answered. `report` hears of each server as it finishes."""
     listings: list[Listing] = []
 
-    async def ask(server: Server, turn: anyio.Semaphore) -> None:
+    async def ask(server: ServerConfig, turn: anyio.Semaphore) -> None:
         try:
             async with turn, connect(server, seconds) as connection:
                 listing = connection.listing

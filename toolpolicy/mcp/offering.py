@@ -29,7 +29,7 @@ class Offering:
 
 
 def origin_of(tool: Tool) -> Origin | None:
-    origin = tool._details.origin if tool._details else None
+    origin = tool.details.origin if tool.details else None
     return origin and origin.but(source=origin.source.lower())
 
 
@@ -64,5 +64,5 @@ def offering(tools: ToolSet, upstreams: Mapping[str, Upstream]) -> Offering:
             withheld[reason].append(tool.name)
         else:
             offered.append(definition)
-            warnings += refusals(tool.name, tool._schema, tool._details and tool._details.output_schema)
+            warnings += refusals(tool.name, tool._schema, tool.details and tool.details.output_schema)
     return Offering(offered, dict(withheld), warnings)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import anyio
 
 from ..base.errors import DatabaseUnavailableError
-from ..formats.servers import Server
+from ..formats.servers import ServerConfig
 from .offering import Withheld
 from .upstream import Upstream
 
@@ -18,13 +18,15 @@ WAIT_FOR_POLICY = 20
 WAIT_FOR_STARTS = 10
 
 
-class Backstage:
+class UpstreamPool:
     """Make it inside the event loop."""
 
-    def __init__(self, servers: list[Server], servers_file: str, seconds: float, log: Callable[[str], None]):
+    def __init__(
+        self, servers: list[ServerConfig], servers_file: str, seconds: float, log: Callable[[str], None]
+    ):
         self.upstreams = {server.source: Upstream(server, seconds, log) for server in servers}
         self.log = log
-        self.patience = anyio.current_time() + WAIT_FOR_STARTS  # for servers that are still starting
+        self.start_deadline = anyio.current_time() + WAIT_FOR_STARTS  # for servers that are still starting
         self._servers_file = shlex.quote(servers_file)
         self._threads = anyio.CapacityLimiter(8)  # its own, so that a slow database cannot stall stdio
 

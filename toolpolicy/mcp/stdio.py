@@ -8,17 +8,17 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from .gateway import Gateway
-from .pool import Backstage
+from .pool import UpstreamPool
 
 
-async def serve_stdio(gateway: Gateway, backstage: Backstage, close: Callable[[], None]) -> None:
+async def serve_stdio(gateway: Gateway, pool: UpstreamPool, close: Callable[[], None]) -> None:
     """Until the client leaves or a signal comes. `close` writes what is left of the activity."""
     running, stopped = anyio.CancelScope(), anyio.Event()
 
     async def run_servers() -> None:
         try:
             with running:
-                await backstage.run()
+                await pool.run()
         finally:
             stopped.set()
 

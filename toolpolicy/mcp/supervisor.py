@@ -14,7 +14,7 @@ LOOK_EVERY = 0.1  # seconds
 GRACE = 1.0  # seconds between SIGTERM and SIGKILL
 
 
-def keep(parent: int, command: list[str]) -> None:
+def supervise(parent: int, command: list[str]) -> None:
     told_to_stop: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: told_to_stop.append(number))
     try:
@@ -34,4 +34,4 @@ def keep(parent: int, command: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    keep(int(sys.argv[1]), sys.argv[2:])
+    supervise(int(sys.argv[1]), sys.argv[2:])

@@ -1,4 +1,4 @@
-"""One caller's view of one profile and its servers, and telling the clients when that changes."""
+"""The tools that one caller is offered for one profile, and telling its clients when they change."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -11,7 +11,7 @@ from ..base.errors import ToolPolicyError, UnknownRecordError
 from ..base.words import some
 from ..policy.decide.request import CheckRequest, Request
 from .offering import Offering, offering, origin_of
-from .pool import Backstage
+from .pool import UpstreamPool
 from .transport import ServerError
 from .upstream import Upstream
 
@@ -28,16 +28,16 @@ class Asks(Protocol):
     def check(self, request: CheckRequest) -> Check: ...
 
 
-class View:
+class ToolList:
     def __init__(
         self,
         door: Asks,
         profile: str,
-        backstage: Backstage,
+        pool: UpstreamPool,
         log: Callable[[str], None],
         announce: Callable[[], Awaitable[None]],
     ) -> None:
-        self.backstage = backstage
+        self.pool = pool
         self._door = door
         self._profile = profile
         self._log = log
@@ -50,7 +50,7 @@ class View:
     async def resolve(self, run: str | None = None) -> ToolSet:
         """Only a client's own request has a `run`, and is recorded."""
         request = Request.parse({"profile": self._profile, "run": run, "record": run is not None})
-        tools = await self.backstage.ask(lambda: self._door.resolve(request))
+        tools = await self.pool.ask(lambda: self._door.resolve(request))
         self._tools = tools
         return tools
 
@@ -58,7 +58,7 @@ class View:
         """The answer for a call, and the profile's tools at the same revision."""
         request = CheckRequest.parse({"profile": self._profile, **call})
         while True:
-            check, tools = await self.backstage.ask(lambda: self._door.check(request)), self._tools  # noqa: B023
+            check, tools = await self.pool.ask(lambda: self._door.check(request)), self._tools  # noqa: B023
             if (
                 tools is None
                 or tools.revision != check.revision
@@ -97,15 +97,15 @@ class View:
             sources = {origin.source for tool in await self.resolve() if (origin := origin_of(tool))}
         except ToolPolicyError:
             return []
-        needed = [upstream for source, upstream in self.backstage.upstreams.items() if source in sources]
-        with anyio.CancelScope(deadline=self.backstage.patience):
+        needed = [upstream for source, upstream in self.pool.upstreams.items() if source in sources]
+        with anyio.CancelScope(deadline=self.pool.start_deadline):
             for upstream in needed:
                 await upstream.tried.wait()
         return needed
 
     async def _update(self, run: str | None = None) -> list[dict[str, Any]]:
         # A client that asked while the policy was away has no list at all, so it is told afterwards.
-        was_away, tools, upstreams = not self._basis and bool(self._fault), None, self.backstage.upstreams
+        was_away, tools, upstreams = not self._basis and bool(self._fault), None, self.pool.upstreams
         try:
             tools = await self.resolve(run)
             self._fault = ""
@@ -124,7 +124,7 @@ class View:
         self._basis, self._offering = basis, now
         for reason, names in now.withheld.items():
             if not before or before.withheld.get(reason) != names:
-                self._log(f"withheld {some(names, 50)}: {self.backstage.explain(reason)}")
+                self._log(f"withheld {some(names, 50)}: {self.pool.explain(reason)}")
         for warning in sorted(set(now.warnings).difference(before.warnings if before else ())):
             self._log(f"warning: {warning}")
         changed = was_away or (before is not None and before.tools != now.tools)
@@ -139,4 +139,4 @@ def _same(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     """Equal answers may still differ in where a tool comes from, which is one of its details."""
     if one != other:
         return False
-    return one[0] is other[0] or [tool._details for tool in one[0]] == [tool._details for tool in other[0]]
+    return one[0] is other[0] or [tool.details for tool in one[0]] == [tool.details for tool in other[0]]

@@ -22,11 +22,11 @@ from pydantic import ValidationError
 
 from ..base.errors import ToolPolicyError
 from ..base.jsondata import MAX_BYTES
-from ..formats.servers import Server
+from ..formats.servers import ServerConfig
 from .wire import Wire
 
 NESTED = "TOOLPOLICY_STARTED_THIS"  # set for every server, so that a gateway never starts itself
-KEEPER = Path(__file__).with_name("supervisor.py")
+SUPERVISOR = Path(__file__).with_name("supervisor.py")
 LONGEST_QUOTE = 400
 RATE_LIMITED = -31429  # our own code, which never leaves the gateway
 
@@ -71,11 +71,11 @@ def root_cause(error: BaseException) -> BaseException:
 class Transport:
     """The way to one server. `on_close` is called when the server ends the connection."""
 
-    def __init__(self, server: Server, on_close: Callable[[], None]) -> None:
+    def __init__(self, server: ServerConfig, on_close: Callable[[], None]) -> None:
         self.server = server
         self.closed = False
         self._on_close = on_close
-        self._last_words: deque[str] = deque(maxlen=3)
+        self._stderr_tail: deque[str] = deque(maxlen=3)
         self._status = 0
         self._headers = {name: value.strip() for name, value in server.headers.items()}
 
@@ -107,17 +107,17 @@ class Transport:
         if server.cwd and not Path(server.cwd).is_dir():
             raise ServerError("its `cwd` is not a folder")
         command = [server.command, *server.args]
-        if os.name == "posix":  # on Windows the SDK's job object does the keeper's work
+        if os.name == "posix":  # on Windows the SDK's job object does the supervisor's work
             program = str(Path(server.cwd, server.command).absolute()) if "/" in server.command else None
             if not shutil.which(program or server.command, path=server.env.get("PATH")):
                 raise ServerError("its command was not found, or is not executable")
-            command = [sys.executable, "-I", "-S", str(KEEPER), str(os.getpid()), *command]
+            command = [sys.executable, "-I", "-S", str(SUPERVISOR), str(os.getpid()), *command]
         parameters = StdioServerParameters(
             command=command[0], args=command[1:], env={**server.env, NESTED: "1"}, cwd=server.cwd or None
         )
         reading, writing = os.pipe()
-        self._last_words.clear()
-        listener = threading.Thread(target=self._keep_last_words, args=[reading], daemon=True)
+        self._stderr_tail.clear()
+        listener = threading.Thread(target=self._keep_stderr_tail, args=[reading], daemon=True)
         listener.start()
         try:
             with os.fdopen(writing, "w") as errors:
@@ -127,12 +127,12 @@ class Transport:
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(listener.join, 0.2)
 
-    def _keep_last_words(self, descriptor: int) -> None:
+    def _keep_stderr_tail(self, descriptor: int) -> None:
         """A server's own log may hold secrets and arguments, so it is not passed on."""
         with os.fdopen(descriptor, encoding="utf-8", errors="replace") as errors:
             while line := errors.readline(1 << 20):
                 if line.strip():
-                    self._last_words.append(line)
+                    self._stderr_tail.append(line)
 
     @asynccontextmanager
     async def _http(self) -> AsyncIterator[Streams]:
@@ -164,8 +164,8 @@ class Transport:
         if isinstance(error, MCPError) and error.code == RATE_LIMITED:
             return RateLimitedError(self._quote(error.message))
         cause = self._cause(error)
-        if starting and self._last_words:
-            cause += f" (its last words: {self._quote(' '.join(list(self._last_words)))})"
+        if starting and self._stderr_tail:
+            cause += f" (its last words: {self._quote(' '.join(list(self._stderr_tail)))})"
         return ServerError(cause)
 
     def _cause(self, error: BaseException) -> str:

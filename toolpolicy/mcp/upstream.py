@@ -10,7 +10,7 @@ from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from ..formats.offer import Listing, Offer
-from ..formats.servers import Server
+from ..formats.servers import ServerConfig
 from .connection import Connection, connect
 from .transport import RATE_LIMITED, RateLimitedError, ServerError, SessionLostError
 
@@ -26,7 +26,7 @@ Offers = dict[str, Offer]  # by the server's own name for each tool
 class Upstream:
     """One task asks the server for its list, and all calls share that."""
 
-    def __init__(self, server: Server, seconds: float, log: Callable[[str], None]) -> None:
+    def __init__(self, server: ServerConfig, seconds: float, log: Callable[[str], None]) -> None:
         self.server = server
         self.source = server.source
         self.offers: Offers | None = None  # None while it is not running
@@ -37,7 +37,7 @@ class Upstream:
         self._listing: Listing | None = None
         self._listed_at = -math.inf  # when the latest list was asked for
         self._limited: tuple[float, ServerError] | None = None  # the same, for one that got a 429
-        self._news = anyio.Event()
+        self._progress = anyio.Event()
         self._fault = ""
         self._calls = 0
         self._idle_since = -math.inf
@@ -59,7 +59,7 @@ class Upstream:
                 self._fault = str(error)
             self._listing = self.offers = None
             self.tried.set()
-            self._tell()
+            self._wake_waiters()
             if anyio.current_time() - began > LONGEST_PAUSE + self._seconds:
                 pause = FIRST_PAUSE
             await anyio.sleep(pause)
@@ -75,8 +75,8 @@ class Upstream:
                 tasks.start_soon(connection.subscribe)
                 while True:
                     with anyio.move_on_after(LIST_EVERY):
-                        await connection.stirred.wait()
-                    connection.stirred = anyio.Event()
+                        await connection.needs_listing.wait()
+                    connection.needs_listing = anyio.Event()
                     await self._list(connection)
                     await anyio.sleep(LIST_AT_MOST_EVERY)
         finally:
@@ -97,7 +97,7 @@ class Upstream:
                 self._take(await connection.list_tools(), asked)
             except RateLimitedError as error:
                 self._limited = (asked, error)
-                self._tell()
+                self._wake_waiters()
             tasks.cancel_scope.cancel()
 
     def _take(self, listing: Listing, asked: float) -> None:
@@ -106,11 +106,11 @@ class Upstream:
                 self._log(f"server {self.source}: {note}")
             self._listing, self.offers = listing, {offer.name: offer for offer in listing.offers}
         self._listed_at = asked
-        self._tell()
+        self._wake_waiters()
 
-    def _tell(self) -> None:
-        self._news.set()
-        self._news = anyio.Event()
+    def _wake_waiters(self) -> None:
+        self._progress.set()
+        self._progress = anyio.Event()
 
     async def freshen(self, seconds: float | None = None) -> bool:
         """Wait until the list is at most that old, unless the server is busy. Returns whether it waited."""
@@ -125,10 +125,10 @@ class Upstream:
             if (connection := self._connection) and not connection.is_over:
                 if self._listed_at >= max(oldest, connection.announced_at):
                     return waited
-                connection.stir()
+                connection.ask_for_listing()
                 if self._calls:
                     return waited
-            await self._news.wait()
+            await self._progress.wait()
             waited, oldest = True, min(oldest, asked)
             if self._listed_at >= asked and self._connection and not self._connection.is_over:
                 return True  # a server that never stops announcing must not keep a call waiting
@@ -140,7 +140,7 @@ class Upstream:
         if (connection := self._connection) is None:
             raise SessionLostError("it is not running")
         self._calls += 1
-        self._tell()
+        self._wake_waiters()
         try:
             return await connection.client.call_tool(name, arguments, progress_callback=progress)
         except Exception as error:
@@ -155,7 +155,7 @@ class Upstream:
             if isinstance(failure, SessionLostError):
                 connection.is_forgotten = True
             if not isinstance(failure, RateLimitedError):
-                connection.stir()
+                connection.ask_for_listing()
             raise failure from None
         finally:
             self._calls -= 1

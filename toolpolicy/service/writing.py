@@ -15,7 +15,7 @@ from ..policy.edit.draft import Edit
 from ..policy.model.policy import Policy
 from ..store.reader import Reader
 from ..store.sql import schema
-from ..store.write import Terms, check_contracts, reverting, write
+from ..store.write import WriteOptions, check_contracts, reverting, write
 from .operation import Caller, Json
 
 
@@ -49,22 +49,22 @@ class RevertRequest(ChangeRequest):
 
 def apply(reader: Reader, request: ApplyRequest, caller: Caller) -> Json:
     """Add or replace the records of a policy document."""
-    terms = terms_of(request, caller)
+    options = options_of(request, caller)
     if (request.document is None) == (not request.files):
         raise invalid("document", "give a document or files" + (", not both" if request.files else ""))
     document = Document.of_files(request.files) if request.files else Document(request.document)
     return _as_seen_by(
-        caller, commit(reader, partial(document.apply_to, prune=request.prune), terms, request.details)
+        caller, commit(reader, partial(document.apply_to, prune=request.prune), options, request.details)
     )
 
 
 def revert(reader: Reader, request: RevertRequest, caller: Caller) -> Json:
     """Undo one revision, as a new one."""
-    terms = terms_of(request, caller)
+    options = options_of(request, caller)
     # The default is no reason for overriding a contract, so a forced revert does not get it.
-    if not terms.message and not terms.force:
-        terms = terms.but(message=f"Revert revision {request.revision}")
-    return _as_seen_by(caller, commit(reader, reverting(reader, request.revision), terms, request.details))
+    if not options.message and not options.force:
+        options = options.but(message=f"Revert revision {request.revision}")
+    return _as_seen_by(caller, commit(reader, reverting(reader, request.revision), options, request.details))
 
 
 def _as_seen_by(caller: Caller, change: Json) -> Json:
@@ -72,8 +72,8 @@ def _as_seen_by(caller: Caller, change: Json) -> Json:
     return change | {"replay": without_values(change["replay"])} if hidden else change
 
 
-def terms_of(request: ChangeRequest, caller: Caller) -> Terms:
-    """The terms of the write, if the caller may make it."""
+def options_of(request: ChangeRequest, caller: Caller) -> WriteOptions:
+    """The options of the write, if the caller may make it."""
     author, message = request.author or caller.name, request.message.strip()
     if caller.role != "owner":
         if request.force:
@@ -87,12 +87,12 @@ def terms_of(request: ChangeRequest, caller: Caller) -> Terms:
         if author != caller.name:
             author, message = caller.name, f"{message} (on behalf of {author})".lstrip()
     conditions = request.model_dump(include={"dry_run", "force", "if_revision"})
-    return Terms.parse({"author": author, "message": message, **conditions})
+    return WriteOptions.parse({"author": author, "message": message, **conditions})
 
 
-def commit(reader: Reader, edit: Edit, terms: Terms, details: bool) -> Json:
+def commit(reader: Reader, edit: Edit, options: WriteOptions, details: bool) -> Json:
     try:
-        return _told(_write(reader, edit, terms), details)
+        return _told(_write(reader, edit, options), details)
     except BrokenContractError as error:
         raise RefusedChangeError(str(error), error.change.to_dict()) from None
 
@@ -102,16 +102,16 @@ def _told(change: Change, details: bool) -> Json:
     return change.to_dict() | ({"details": sentences} if details else {})
 
 
-def _write(reader: Reader, edit: Edit, terms: Terms) -> Change:
+def _write(reader: Reader, edit: Edit, options: WriteOptions) -> Change:
     if schema.is_empty(reader.database):
         # Tried in memory first, so that neither a dry run nor a mistake leaves a new database behind.
         change = Plan(Policy(), edit).result(0)
-        if terms.if_revision:
+        if options.if_revision:
             raise ConflictError(
-                f"The change was meant for revision {terms.if_revision}, but the store is empty."
+                f"The change was meant for revision {options.if_revision}, but the store is empty."
             )
-        if terms.dry_run:
+        if options.dry_run:
             return change
-        check_contracts(change, terms)
+        check_contracts(change, options)
         schema.set_up(reader.database)
-    return write(reader, edit, terms)
+    return write(reader, edit, options)

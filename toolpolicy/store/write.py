@@ -22,7 +22,7 @@ from .snapshot import Snapshot
 from .sql.tables import stamp
 
 
-class Terms(Model):
+class WriteOptions(Model):
     """Who writes, why, and on what conditions."""
 
     author: Name = "unknown"
@@ -48,16 +48,18 @@ def reverting(reader: Reader, number: int) -> Revert:
         return Revert(number, history.get(connection, number).changes)
 
 
-def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], None] | None = None) -> Change:
+def write(
+    reader: Reader, edit: Edit, options: WriteOptions, approve: Callable[[Plan], None] | None = None
+) -> Change:
     """Validate, work out the impact, check the contracts, and store the rows with their revision.
 
     All in one transaction, under one lock. `approve` sees the plan first, and may raise to stop it.
     The edit runs a second time if another change is stored while this one is being worked out.
     """
     planned_at = reader.current()
-    conflict = _moved_on(planned_at, terms)
+    conflict = _moved_on(planned_at, options)
     past = StoredPast(reader.database.reading, planned_at.revision)
-    if terms.dry_run:
+    if options.dry_run:
         if conflict:
             raise conflict
         plan = Plan(planned_at.policy, edit, past)
@@ -72,7 +74,7 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
         if snapshot.unrecorded:
             snapshot = _record_hand_edits(reader, connection, snapshot)
         # Raised after the commit, so that a hand edit has the revision that the message names.
-        if not (conflict := _moved_on(snapshot, terms)):
+        if not (conflict := _moved_on(snapshot, options)):
             past = StoredPast(lambda: nullcontext(connection), snapshot.revision)
             plan = (
                 ahead if ahead and snapshot.stamp == planned_at.stamp else Plan(snapshot.policy, edit, past)
@@ -81,36 +83,41 @@ def write(reader: Reader, edit: Edit, terms: Terms, approve: Callable[[Plan], No
                 plan.cautions += bindings.cautions(connection, plan.pairs)
                 if approve:
                     approve(plan)
-                check_contracts(plan.result(snapshot.revision), terms)
+                check_contracts(plan.result(snapshot.revision), options)
                 rows.save(connection, plan.pairs)
                 reverts = edit.number if isinstance(edit, Revert) else None
-                snapshot = _record(reader, connection, snapshot, plan, terms, reverts)
+                snapshot = _record(reader, connection, snapshot, plan, options, reverts)
     reader.snapshot = snapshot
     if conflict:
         raise conflict
     return plan.result(snapshot.revision)
 
 
-def _moved_on(snapshot: Snapshot, terms: Terms) -> ConflictError | None:
-    if terms.if_revision is None or (terms.if_revision == snapshot.revision and not snapshot.unrecorded):
+def _moved_on(snapshot: Snapshot, options: WriteOptions) -> ConflictError | None:
+    if options.if_revision is None or (options.if_revision == snapshot.revision and not snapshot.unrecorded):
         return None
     now = "has been changed by hand" if snapshot.unrecorded else f"is at revision {snapshot.revision}"
-    return ConflictError(f"The change was meant for revision {terms.if_revision}, but the store {now}.")
+    return ConflictError(f"The change was meant for revision {options.if_revision}, but the store {now}.")
 
 
-def check_contracts(change: Change, terms: Terms) -> None:
-    if change.broken_contracts and not terms.force:
+def check_contracts(change: Change, options: WriteOptions) -> None:
+    if change.broken_contracts and not options.force:
         raise BrokenContractError(change)
-    if change.broken_contracts and not terms.message.strip():
+    if change.broken_contracts and not options.message.strip():
         raise invalid("message", "forcing a change past a contract needs a reason, for the history")
 
 
 def _record(
-    reader: Reader, connection: Connection, snapshot: Snapshot, plan: Plan, terms: Terms, reverts: int | None
+    reader: Reader,
+    connection: Connection,
+    snapshot: Snapshot,
+    plan: Plan,
+    options: WriteOptions,
+    reverts: int | None,
 ) -> Snapshot:
     revision, value = snapshot.revision + bool(plan.changes), secrets.token_hex(16)
     if plan.changes:
-        revisions.record(connection, revision, plan, terms.author, terms.message.strip(), reverts)
+        revisions.record(connection, revision, plan, options.author, options.message.strip(), reverts)
         bindings.follow_renames(connection, plan.pairs)
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
     return Snapshot(plan.after, revision, reader.database.stamp_in(connection))
@@ -123,5 +130,5 @@ def _record_hand_edits(reader: Reader, connection: Connection, snapshot: Snapsho
     plan = Plan(revisions.policy_at(connection, snapshot.revision), catch_up)
     # Any row may have been typed in a spelling of its own, which would later pass for a change.
     rows.save(connection, [(r, r) for records in plan.after.by_kind.values() for r in records.values()])
-    terms = Terms(author="(direct SQL)", message="Changed directly in the database.")
-    return _record(reader, connection, snapshot, plan, terms, None)
+    options = WriteOptions(author="(direct SQL)", message="Changed directly in the database.")
+    return _record(reader, connection, snapshot, plan, options, None)

@@ -83,11 +83,11 @@ def from_another_site() -> bool:
 def install(app: Flask) -> None:
     app.config.update(WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None)
     app.session_interface = _Cookie()
-    app.before_request(_admit)
+    app.before_request(_require_access)
     _csrf.init_app(app)
 
 
-def _admit() -> ResponseReturnValue | None:
+def _require_access() -> ResponseReturnValue | None:
     endpoint = request.endpoint
     if endpoint is None:  # no such route; the error page still shows the menu to those who have one
         _identify()

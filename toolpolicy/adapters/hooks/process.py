@@ -66,12 +66,12 @@ def run(client: str, profile: str, target: str, seconds: float, *, record: bool)
 
 
 def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Ask:
-    from ...client.server import Server, is_server
+    from ...client.server import PolicyServer, is_server
 
     if is_server(target):
         from ...client.once import ask_once
 
-        server = Server(target, None)
+        server = PolicyServer(target, None)
         return lambda call: ask_once(server, "check", {"record": record} | call, seconds)
     from ...client.resolver import ToolPolicyResolver
 

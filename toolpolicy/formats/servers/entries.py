@@ -7,7 +7,7 @@ from typing import Any
 from ...base.errors import invalid
 from ...base.words import some
 from .filters import ToolFilter, entry_filters
-from .server import Server
+from .server import ServerConfig
 from .values import names, text, text_list, text_map
 from .variables import Filler
 
@@ -87,7 +87,7 @@ class Entry:
         if unused := [*self._unused, *idle]:
             yield f"{self._place}: toolpolicy does not use {some((f'`{key}`' for key in unused), 20)}."
 
-    def server(self, source: str, filler: Filler, filters: list[ToolFilter]) -> Server:
+    def server(self, source: str, filler: Filler, filters: list[ToolFilter]) -> ServerConfig:
         given, place = self._get("command")
         words = text_list(given, place) if isinstance(given, list) else (text(given, place),)
         command, url = "".join(words[:1]), text(*self._get("url"))
@@ -95,7 +95,7 @@ class Entry:
             raise invalid(self._place, "needs a `command` or a `url`" + (", not both" if url else ""))
         transport = self._transport(url)
         settings = self._remote(filler, url) if url else self._local(filler, words)
-        return Server(
+        return ServerConfig(
             source,
             transport,
             **settings,

@@ -9,7 +9,7 @@ from ...base.words import quoted, slug, some
 from ..files import refuse_other_documents
 from .entries import Entry, reason_to_skip
 from .filters import exclusion, file_filters, file_notes
-from .server import Server, ServerList
+from .server import ServerConfig, ServerList
 from .values import at
 from .variables import Filler, ReadFile
 
@@ -126,7 +126,7 @@ def _entries(data: Json, prefix: str) -> Iterator[tuple[str, Any, str]]:
             raise invalid(place, "must be a mapping from each server's name to its settings")
 
 
-def _left_out(server: Server, name: str, scopes: list[Json]) -> str | None:
+def _left_out(server: ServerConfig, name: str, scopes: list[Json]) -> str | None:
     words = (server.command, *server.args)
     names_servers = any(word.partition("=")[0] == "--servers" for word in words)
     if names_servers and "gateway" in words and any("toolpolicy" in word for word in words):

@@ -12,7 +12,7 @@ _SHORTEST_SECRET = 4
 
 
 @dataclass(frozen=True, repr=False)
-class Server:
+class ServerConfig:
     """How to start or reach one server. `source` is the name that its tools are filed under."""
 
     source: str
@@ -28,7 +28,7 @@ class Server:
     filters: tuple[ToolFilter, ...] = ()
 
     def __repr__(self) -> str:
-        return f"Server({self.source!r})"
+        return f"ServerConfig({self.source!r})"
 
     def allows(self, tool: str) -> bool:
         """Whether the client's file lets this tool through. `tool` is the server's own name for it."""
@@ -47,7 +47,7 @@ class Server:
 
 @dataclass
 class ServerList:
-    servers: list[Server] = field(default_factory=list)
+    servers: list[ServerConfig] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # a source, and why
     notes: list[str] = field(default_factory=list)  # what the file says, and toolpolicy does not follow
 

@@ -63,23 +63,23 @@ def verdicts_on(decision: Decision, tool: str, source: str | None) -> list[ToolV
 def _judge(
     verdict: ToolVerdict, arguments: Arguments | None, base: str | None, cwd: str | None
 ) -> CallVerdict:
-    tool, run = verdict.tool, verdict.run
+    tool, evaluation = verdict.tool, verdict.evaluation
     if not verdict.visible:
         return CallVerdict(tool.name, False, "forbidden", verdict.reasons)
     action = verdict.action
     found = [] if action == "direct" else list(verdict.reasons)
-    if arguments is not None and (mismatch := run.catalog.schema_mismatch(tool, arguments)):
+    if arguments is not None and (mismatch := evaluation.catalog.schema_mismatch(tool, arguments)):
         fix = "Change the arguments, or change"
         why = reasons.Why(mismatch, fix, Place.of(tool.projection, "input_schema"))
         action, found = "forbidden", [*found, Reason.of("schema_mismatch", why)]
     watched: list[Reason] = []
-    for guardrail, rules in run.rules(tool):
+    for guardrail, rules in evaluation.rules(tool):
         for rule_action, reason in _failures(guardrail, rules, arguments, base, cwd):
             (found if guardrail.enforce else watched).append(reason)
             if guardrail.enforce:
                 action = max(action, rule_action, key=ACTIONS.index)
-    if run.watching:
-        watched[:0] = reasons.watched(run, tool)
+    if evaluation.watching:
+        watched[:0] = reasons.watched(evaluation, tool)
     return CallVerdict(tool.name, True, action, tuple(found), tuple(watched))
 
 

@@ -117,7 +117,7 @@ def _why_broken(term: Term, profile: Profile, decision: Decision, spelling: Spel
         place, now = Place.of(verdict.tool.projection, "ability"), verdict.tool.ability.name
         message = f"Its ability is {now!r}." if now else "It is a runtime tool, which has no ability."
         return (Reason("other_ability", message, f"Set {place} to {term.expected!r}.", place),)
-    return verdict.reasons or (Reason.of("action_direct", action_rule(verdict.run, verdict.tool)),)
+    return verdict.reasons or (Reason.of("action_direct", action_rule(verdict.evaluation, verdict.tool)),)
 
 
 def breaches(profile: Profile, decision: Decision, known: Container[object] = ()) -> list[Breach]:

@@ -11,16 +11,15 @@ from ..model.policy import Policy
 from ..model.records import Agent, Profile
 from ..rules.rule import Rule
 from . import reasons
-from .gates import GATES, Gate
+from .gates import GATES, Evaluation, Gate
 from .reasons import Reason
-from .run import Run
 
 
 class ToolVerdict(NamedTuple):
     """The part of a decision that is about one tool."""
 
     tool: CatalogTool
-    run: Run
+    evaluation: Evaluation
     gates: tuple[Gate, ...]  # those that block it
 
     @property
@@ -29,41 +28,48 @@ class ToolVerdict(NamedTuple):
 
     @property
     def action(self) -> str:
-        return "forbidden" if self.gates else self.run.action(self.tool)
+        return "forbidden" if self.gates else self.evaluation.action(self.tool)
 
     @property
     def guarded(self) -> bool:
         """Whether it has an enforced rule on its arguments."""
-        return bool(self.run.guarded >> self.tool.index & 1)
+        return bool(self.evaluation.guarded >> self.tool.index & 1)
 
     @property
     def enforced_rules(self) -> list[Rule]:
-        return [rule for guardrail, rules in self.run.rules(self.tool) if guardrail.enforce for rule in rules]
+        return [
+            rule
+            for guardrail, rules in self.evaluation.rules(self.tool)
+            if guardrail.enforce
+            for rule in rules
+        ]
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
         """Why it may not simply be called. Empty when it may."""
         if self.gates:
-            return tuple(Reason.of(gate.code, gate.explain(self.run, self.tool)) for gate in self.gates)
+            return tuple(
+                Reason.of(gate.code, gate.explain(self.evaluation, self.tool)) for gate in self.gates
+            )
         code = {"preview": "needs_approval", "forbidden": "action_forbidden"}.get(self.action)
-        return (Reason.of(code, reasons.action_rule(self.run, self.tool)),) if code else ()
+        return (Reason.of(code, reasons.action_rule(self.evaluation, self.tool)),) if code else ()
 
     @property
     def grounds(self) -> tuple[str, ...]:
         """Why a visible tool is there."""
-        return reasons.grounds(self.run, self.tool)
+        return reasons.grounds(self.evaluation, self.tool)
 
     @property
     def because(self) -> tuple[str, ...]:
         """Its grounds, and its enforced rules."""
-        return self.grounds + reasons.rules_said(self.run, self.tool)
+        return self.grounds + reasons.rules_said(self.evaluation, self.tool)
 
 
 class Decision:
     """What a policy says about every tool, for one run. Resolve, check, explain and impact all read it.
 
     `stored` holds the run against the policy's tools. The client's own tools pass the same gates as a
-    small catalog of their own, which makes a second entry in `runs`.
+    small catalog of their own, which makes a second entry in `evaluations`.
     """
 
     def __init__(
@@ -81,9 +87,11 @@ class Decision:
         if context.runtime_tools:
             own = [tool for tool in context.runtime_tools if not policy.catalog.get(tool.name)]
             catalogs.append(Catalog.of_runtime_tools(own, context.run_modes))
-        self.runs = [Run(catalog, context, agent, guardrails, profile, only, without) for catalog in catalogs]
-        self.stored = self.runs[0]
-        self.names = self._names(run.visible for run in self.runs)
+        self.evaluations = [
+            Evaluation(catalog, context, agent, guardrails, profile, only, without) for catalog in catalogs
+        ]
+        self.stored = self.evaluations[0]
+        self.names = self._names(evaluation.visible for evaluation in self.evaluations)
 
     @classmethod
     def of_profile(cls, policy: Policy, profile: Profile) -> "Decision":
@@ -91,17 +99,20 @@ class Decision:
 
     def _names(self, sets: Iterable[int]) -> tuple[str, ...]:
         names: list[str] = []
-        for run, bits in zip(self.runs, sets, strict=True):
-            names += select(run.catalog.names, bits)
-        return tuple(names if len(self.runs) == 1 else sorted(names))
+        for evaluation, bits in zip(self.evaluations, sets, strict=True):
+            names += select(evaluation.catalog.names, bits)
+        return tuple(names if len(self.evaluations) == 1 else sorted(names))
 
     def with_action(self, action: str) -> tuple[str, ...]:
         """The names of the visible tools that have this action."""
-        return self._names(run.visible & run.actions[action] for run in self.runs)
+        return self._names(evaluation.visible & evaluation.actions[action] for evaluation in self.evaluations)
 
     def visible_matching(self, entries: tuple[str, ...]) -> tuple[str, ...]:
         """The names of the visible tools that these entries would remove."""
-        return self._names(run.visible & run.catalog.matching(entries, removing=True) for run in self.runs)
+        return self._names(
+            evaluation.visible & evaluation.catalog.matching(entries, removing=True)
+            for evaluation in self.evaluations
+        )
 
     @lazy
     def actions(self) -> dict[str, str]:
@@ -120,26 +131,28 @@ class Decision:
     @property
     def write_count(self) -> int:
         """How many of the tools that the run can call are able to write."""
-        run = self.stored
-        return (run.visible & ~run.actions["forbidden"] & run.catalog.writes).bit_count()
+        evaluation = self.stored
+        return (evaluation.visible & ~evaluation.actions["forbidden"] & evaluation.catalog.writes).bit_count()
 
     def verdict(self, name: str) -> ToolVerdict | None:
         """The verdict on the tool of that name, ignoring letter case, if there is one."""
-        for run in self.runs:
-            if tool := run.catalog.get(name):
+        for evaluation in self.evaluations:
+            if tool := evaluation.catalog.get(name):
                 bit = 1 << tool.index
-                gates = () if run.visible & bit else _holding(run.blocked, bit)
-                return ToolVerdict(tool, run, gates)
+                gates = () if evaluation.visible & bit else _holding(evaluation.blocked, bit)
+                return ToolVerdict(tool, evaluation, gates)
         return None
 
     def verdicts(self) -> list[ToolVerdict]:
         """The verdict on every tool, in order of name."""
-        verdicts = (verdict for run in self.runs for verdict in _verdicts(run))
+        verdicts = (verdict for evaluation in self.evaluations for verdict in _verdicts(evaluation))
         return sorted(verdicts, key=lambda verdict: verdict.tool.name)
 
     def visible_tools(self) -> list[ToolVerdict]:
         verdicts = (
-            ToolVerdict(tool, run, ()) for run in self.runs for tool in select(run.catalog.tools, run.visible)
+            ToolVerdict(tool, evaluation, ())
+            for evaluation in self.evaluations
+            for tool in select(evaluation.catalog.tools, evaluation.visible)
         )
         return sorted(verdicts, key=lambda verdict: verdict.tool.name)
 
@@ -167,10 +180,10 @@ def _holding(sets: list[int], bit: int) -> tuple[Gate, ...]:
     return tuple(gate for gate, bits in zip(GATES, sets, strict=True) if bits & bit)
 
 
-def _verdicts(run: Run) -> Iterator[ToolVerdict]:
-    tools = run.catalog.tools
+def _verdicts(evaluation: Evaluation) -> Iterator[ToolVerdict]:
+    tools = evaluation.catalog.tools
     gates: list[tuple[Gate, ...]] = [()] * len(tools)
-    for gate, bits in zip(GATES, run.blocked, strict=True):
+    for gate, bits in zip(GATES, evaluation.blocked, strict=True):
         for tool in select(tools, bits):
             gates[tool.index] += (gate,)
-    return (ToolVerdict(tool, run, gates[tool.index]) for tool in tools)
+    return (ToolVerdict(tool, evaluation, gates[tool.index]) for tool in tools)

@@ -15,11 +15,10 @@ from ..model.records import Agent, Profile
 from .contracts import breaches
 from .decision import Decision
 from .finding import Finding, from_notices
-from .gates import GATES, denied, run_policy
+from .gates import GATES, Evaluation, denied, run_policy
 from .lint_guardrails import lint_guardrails
 from .notices import Spelling, context_notices
 from .reasons import Place, Reason
-from .run import Run
 
 
 def lint(policy: Policy) -> list[Finding]:
@@ -49,10 +48,10 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     if len(decision.names) == len(decision.with_action("forbidden")):
         remedy = "Explain the profile to see which gates hide its tools."
         yield Finding("no_tools", context, "The profile has no tool that it can use.", remedy)
-    for run in decision.runs:
-        catalog = run.catalog
-        opt_in = catalog.opt_in | catalog.pipeline_opt_in | run.located["control_plane"]
-        for name in select(catalog.names, run.named & opt_in & ~run.visible):
+    for evaluation in decision.evaluations:
+        catalog = evaluation.catalog
+        opt_in = catalog.opt_in | catalog.pipeline_opt_in | evaluation.located["control_plane"]
+        for name in select(catalog.names, evaluation.named & opt_in & ~evaluation.visible):
             verdict = decision.verdict(name)
             assert verdict
             yield _from_reasons(
@@ -71,10 +70,10 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     yield from from_notices(spelling.entries(refused, Place.of(profile, "expect.calls")))
 
 
-def _denied(run: Run) -> int:
+def _denied(evaluation: Evaluation) -> int:
     """The tools that the profile's own deny list, or its deny policy, blocks."""
-    policy = run.context.tool_policy
-    blocked = {gate.blocks: bits for gate, bits in zip(GATES, run.blocked, strict=True)}
+    policy = evaluation.context.tool_policy
+    blocked = {gate.blocks: bits for gate, bits in zip(GATES, evaluation.blocked, strict=True)}
     return blocked[denied] | (blocked[run_policy] if policy and policy.mode == "deny" else 0)
 
 

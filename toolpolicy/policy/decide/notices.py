@@ -40,7 +40,7 @@ class Spelling:
 
     @classmethod
     def of(cls, decision: Decision) -> "Spelling":
-        return cls(decision.policy, [run.catalog for run in decision.runs])
+        return cls(decision.policy, [evaluation.catalog for evaluation in decision.evaluations])
 
     @classmethod
     def of_policy(cls, policy: Policy) -> "Spelling":
@@ -139,11 +139,11 @@ def context_notices(decision: Decision, spelling: Spelling) -> Iterator[Notice]:
 
 
 def notices(decision: Decision) -> Iterator[Notice]:
-    run, spelling = decision.stored, Spelling.of(decision)
+    evaluation, spelling = decision.stored, Spelling.of(decision)
     yield from context_notices(decision, spelling)
-    if run.agent:
-        yield from spelling.record(run.agent)
-    if run.only:
-        yield from spelling.entries(run.only, Place("", "", "only"))
-    if run.without:
-        yield from spelling.entries(run.without, Place("", "", "without"), removing=True)
+    if evaluation.agent:
+        yield from spelling.record(evaluation.agent)
+    if evaluation.only:
+        yield from spelling.entries(evaluation.only, Place("", "", "only"))
+    if evaluation.without:
+        yield from spelling.entries(evaluation.without, Place("", "", "without"), removing=True)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ...base.words import some
 from ..model.catalog import CatalogTool
 from ..model.context import ToolPolicy
 from ..model.records import Guardrail, Record
-
-if TYPE_CHECKING:
-    from .run import Run
+from .matched_run import MatchedRun
 
 
 class Place(NamedTuple):
@@ -57,11 +55,11 @@ class Reason:
         return {"code": self.code, "message": self.message, "fix": self.fix}
 
 
-def _context(run: Run, field: str) -> Place:
+def _context(run: MatchedRun, field: str) -> Place:
     return Place.in_context(run.profile, field)
 
 
-def _opt_in(run: Run, tool: CatalogTool, message: str) -> Why:
+def _opt_in(run: MatchedRun, tool: CatalogTool, message: str) -> Why:
     policy = run.context.tool_policy
     if run.context.has_allow_list:
         return Why(message, f"Add {tool.name!r} to", _context(run, "allow_only"))
@@ -70,7 +68,7 @@ def _opt_in(run: Run, tool: CatalogTool, message: str) -> Why:
     return Why(message, f"Add '*' (the usual tools) and {tool.name!r} to", _context(run, "allow_only"))
 
 
-def _rejected(run: Run, tool: CatalogTool, who: str, policy: ToolPolicy, place: Place) -> Why:
+def _rejected(run: MatchedRun, tool: CatalogTool, who: str, policy: ToolPolicy, place: Place) -> Why:
     tools, categories = (place._replace(field=f"{place.field}.{name}") for name in ("tools", "categories"))
     if policy.mode == "allow":
         return Why(f"{who} allows only what it lists, and not {tool.name!r}.", f"Add {tool.name!r} to", tools)
@@ -80,13 +78,13 @@ def _rejected(run: Run, tool: CatalogTool, who: str, policy: ToolPolicy, place: 
     return Why(f"{who} denies the category {name!r}.", f"Remove {name!r} from", categories)
 
 
-def denied(run: Run, tool: CatalogTool) -> Why:
+def denied(run: MatchedRun, tool: CatalogTool) -> Why:
     entry = run.first_match(run.context.deny, tool, removing=True)
     return Why(f"The deny list has {entry!r}.", f"Remove {entry!r} from", _context(run, "deny"))
 
 
 def _listing(
-    run: Run, tool: CatalogTool, guardrails: list[Guardrail], field: Literal["deny", "preview"]
+    run: MatchedRun, tool: CatalogTool, guardrails: list[Guardrail], field: Literal["deny", "preview"]
 ) -> Iterator[Why]:
     """For each of the guardrails that has the tool in that list."""
     says = "denies {!r}" if field == "deny" else "has a person approve each call of {!r}"
@@ -96,52 +94,52 @@ def _listing(
             yield Why(message, f"Remove {entry!r} from", Place.of(found, field))
 
 
-def guardrail(run: Run, tool: CatalogTool) -> Why:
+def guardrail(run: MatchedRun, tool: CatalogTool) -> Why:
     return next(_listing(run, tool, run.enforced, "deny"))
 
 
-def watched(run: Run, tool: CatalogTool) -> Iterator[Reason]:
+def watched(run: MatchedRun, tool: CatalogTool) -> Iterator[Reason]:
     """What the lists of the watching guardrails would do to a visible tool."""
     yield from (Reason.of("guardrail", why) for why in _listing(run, tool, run.watching, "deny"))
     if run.action(tool) == "direct":
         yield from (Reason.of("needs_approval", why) for why in _listing(run, tool, run.watching, "preview"))
 
 
-def disabled(run: Run, tool: CatalogTool) -> Why:
+def disabled(run: MatchedRun, tool: CatalogTool) -> Why:
     off = [record for record in (tool.projection, tool.ability) if not record.enabled]
     subject = " and ".join(f"{record.kind} {record.name!r}" for record in off)
     verb = "is" if len(off) == 1 else "are"
     return Why(f"The {subject} {verb} switched off.", "Turn on", Place.of(off[0], "enabled"))
 
 
-def unavailable(run: Run, tool: CatalogTool) -> Why:
+def unavailable(run: MatchedRun, tool: CatalogTool) -> Why:
     message = f"The ability {tool.ability.name!r} is not set up, or its source no longer offers it."
     return Why(message, "Once it works, turn on", Place.of(tool.ability, "available"))
 
 
-def mode_mismatch(run: Run, tool: CatalogTool) -> Why:
+def mode_mismatch(run: MatchedRun, tool: CatalogTool) -> Why:
     modes = run.context.run_modes
     message = f"It is offered in {some(tool.projection.modes)}, and the run's modes are {some(modes)}."
     return Why(message, f"Add {run.main_mode!r} to", Place.of(tool.projection, "modes"))
 
 
-def host_policy(run: Run, tool: CatalogTool) -> Why:
+def host_policy(run: MatchedRun, tool: CatalogTool) -> Why:
     place = _context(run, "host_tool_policy.tools")
     return Why("The host policy locates it at 'disabled'.", f"Locate {tool.name!r} at 'runner' in", place)
 
 
-def access_level(run: Run, tool: CatalogTool) -> Why:
+def access_level(run: MatchedRun, tool: CatalogTool) -> Why:
     needed, given = tool.ability.access_level, run.context.access_level or "public"
     message = f"It needs the access level {needed!r}, and the caller has {given!r}."
     return Why(message, f"Run as {needed!r}, or lower", Place.of(tool.ability, "access_level"))
 
 
-def not_opted_in(run: Run, tool: CatalogTool) -> Why:
+def not_opted_in(run: MatchedRun, tool: CatalogTool) -> Why:
     what = "is opt-in" if tool.projection.requires_opt_in else "runs at 'control_plane'"
     return _opt_in(run, tool, f"It {what}, and no allow list names {tool.name!r}.")
 
 
-def agent_policy(run: Run, tool: CatalogTool) -> Why:
+def agent_policy(run: MatchedRun, tool: CatalogTool) -> Why:
     agent = run.agent
     assert agent and agent.tool_policy
     return _rejected(
@@ -149,14 +147,14 @@ def agent_policy(run: Run, tool: CatalogTool) -> Why:
     )
 
 
-def run_policy(run: Run, tool: CatalogTool) -> Why:
+def run_policy(run: MatchedRun, tool: CatalogTool) -> Why:
     assert run.context.tool_policy
     return _rejected(
         run, tool, "The run's tool policy", run.context.tool_policy, _context(run, "tool_policy")
     )
 
 
-def category(run: Run, tool: CatalogTool) -> Why:
+def category(run: MatchedRun, tool: CatalogTool) -> Why:
     kept, place = f"the run keeps only {some(run.context.categories)}", _context(run, "categories")
     if not tool.is_stored:
         return Why(f"A runtime tool has no category, and {kept}.", "Empty", place)
@@ -164,27 +162,27 @@ def category(run: Run, tool: CatalogTool) -> Why:
     return Why(f"Its category is {name!r}, and {kept}.", f"Add {name!r} to", place)
 
 
-def allow_only(run: Run, tool: CatalogTool) -> Why:
+def allow_only(run: MatchedRun, tool: CatalogTool) -> Why:
     listed = f"does not include {tool.name!r}" if run.context.allow_only else "is empty on purpose"
     return Why(f"The allow list {listed}.", f"Add {tool.name!r} to", _context(run, "allow_only"))
 
 
-def autonomous_write(run: Run, tool: CatalogTool) -> Why:
+def autonomous_write(run: MatchedRun, tool: CatalogTool) -> Why:
     return _opt_in(run, tool, f"It writes, the run is autonomous, and no allow list names {tool.name!r}.")
 
 
-def pipeline_opt_in(run: Run, tool: CatalogTool) -> Why:
+def pipeline_opt_in(run: MatchedRun, tool: CatalogTool) -> Why:
     return _opt_in(run, tool, f"It is opt-in for pipelines, and no allow list names {tool.name!r}.")
 
 
-def narrowed(run: Run, tool: CatalogTool) -> Why:
+def narrowed(run: MatchedRun, tool: CatalogTool) -> Why:
     if entry := run.first_match(run.without, tool, removing=True):
         return Why(f"The request leaves out {entry!r}.", f"Remove {entry!r} from", Place("", "", "without"))
     message = f"The request keeps only some tools, and not {tool.name!r}."
     return Why(message, f"Add {tool.name!r} to", Place("", "", "only"))
 
 
-def action_rule(run: Run, tool: CatalogTool) -> Why:
+def action_rule(run: MatchedRun, tool: CatalogTool) -> Why:
     """The rule that gives a visible tool its action."""
     action, agent, projection = run.action(tool), run.agent, tool.projection
     if not run.own_actions[action] >> tool.index & 1:
@@ -202,7 +200,7 @@ def action_rule(run: Run, tool: CatalogTool) -> Why:
     return Why(f"{who} sets the action {action!r}{meaning}.", "Change", place)
 
 
-def grounds(run: Run, tool: CatalogTool) -> tuple[str, ...]:
+def grounds(run: MatchedRun, tool: CatalogTool) -> tuple[str, ...]:
     """Why a visible tool is there."""
     if tool.is_stored:
         modes = [mode for mode in tool.projection.modes if mode in run.modes]
@@ -229,7 +227,7 @@ def grounds(run: Run, tool: CatalogTool) -> tuple[str, ...]:
     return tuple(lines)
 
 
-def rules_said(run: Run, tool: CatalogTool) -> tuple[str, ...]:
+def rules_said(run: MatchedRun, tool: CatalogTool) -> tuple[str, ...]:
     return tuple(
         f"The guardrail {found.name!r} has a rule: {rule.sentence}"
         for found, rules in run.rules(tool)

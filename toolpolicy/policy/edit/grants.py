@@ -31,10 +31,10 @@ class _Trial:
 
         A pattern or a category gives way to the names of the other tools that it covers.
         """
-        own, bit = self.verdict.run.catalog, 1 << self.verdict.tool.index
+        own, bit = self.verdict.evaluation.catalog, 1 << self.verdict.tool.index
         kept = tuple(entry for entry in entries if not own.matching([entry], removing=True) & bit)
         names = []
-        for catalog in (run.catalog for run in self.before.runs):
+        for catalog in (evaluation.catalog for evaluation in self.before.evaluations):
             removed = catalog.matching(entries, removing=True)
             removed |= catalog.in_categories([category] if category else [])
             removed &= ~bit if catalog is own else catalog.all

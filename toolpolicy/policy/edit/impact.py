@@ -109,7 +109,11 @@ def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str])
 
 
 def _guarded(decision: Decision) -> list[str]:
-    return [name for run in decision.runs for name in select(run.catalog.names, run.visible & run.guarded)]
+    return [
+        name
+        for evaluation in decision.evaluations
+        for name in select(evaluation.catalog.names, evaluation.visible & evaluation.guarded)
+    ]
 
 
 def _covers(rules: list[Rule], others: list[Rule]) -> bool:

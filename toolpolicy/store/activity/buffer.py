@@ -10,7 +10,7 @@ from time import time
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakSet
 
-from ...activity.recorded import Entry
+from ...activity.recorded import RecordedDecision
 
 MOST_BYTES = 64 * 1024 * 1024
 ENTRY_BYTES = 500  # what one takes in memory, besides its arguments and its context
@@ -22,7 +22,7 @@ log = logging.getLogger("toolpolicy.activity")
 
 
 class Batch(NamedTuple):
-    rows: list[tuple[Entry, float, int]]  # with when each was first decided, and how often
+    rows: list[tuple[RecordedDecision, float, int]]  # with when each was first decided, and how often
     dropped: Counter[tuple[str, str]]  # by caller and profile
 
 
@@ -47,7 +47,7 @@ class Buffer:
         self._lock = threading.RLock()
         self._progress = threading.Condition(self._lock)
         self._hurry = threading.Event()
-        self._rows: dict[tuple[Entry, object], list[Any]] = {}
+        self._rows: dict[tuple[RecordedDecision, object], list[Any]] = {}
         self._dropped: Counter[tuple[str, str]] = Counter()
         self._writing: Batch | None = None
         self._held: dict[str, int] = {}
@@ -55,7 +55,7 @@ class Buffer:
         self._running = self._closed = self._failing = False
         self._failures = 0
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: RecordedDecision) -> None:
         now = time()
         key = (entry, now // 1 if self._merge else object())
         with self._lock:
@@ -161,7 +161,7 @@ class Buffer:
             self._progress.notify_all()
 
 
-def _size(entry: Entry) -> int:
+def _size(entry: RecordedDecision) -> int:
     return ENTRY_BYTES + len(entry.request) + len(entry.arguments or "")
 
 

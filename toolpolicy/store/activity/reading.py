@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
 from ...activity.question import Question
-from ...activity.recorded import OUTCOMES, Entry
+from ...activity.recorded import OUTCOMES, RecordedDecision
 from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, key_of, one_of
 from ...base.times import moment
@@ -61,7 +61,7 @@ class Row(NamedTuple):
     id: int
     at: float
     times: int
-    entry: Entry
+    entry: RecordedDecision
 
     @property
     def question(self) -> Question:
@@ -86,11 +86,14 @@ def find(connection: Connection, which: list[Condition], limit: int, before: int
         at = select(c.at).where(c.id == before).scalar_subquery().correlate(None)
         which = [*which, c.at <= at, tuple_(c.at, c.id) < tuple_(at, before)]
     found = _newest(which, limit, activity).subquery()
-    columns = (func.coalesce(requests.c.request, "") if f == "request" else found.c[f] for f in Entry._fields)
+    columns = (
+        func.coalesce(requests.c.request, "") if f == "request" else found.c[f]
+        for f in RecordedDecision._fields
+    )
     query = select(found.c.id, found.c.at, found.c["count"], *columns)
     query = query.outerjoin(requests, requests.c.key == found.c.request)
     rows = connection.execute(query.order_by(found.c.at.desc(), found.c.id.desc()))
-    return [Row(id, at, count, Entry(*rest)) for id, at, count, *rest in rows]
+    return [Row(id, at, count, RecordedDecision(*rest)) for id, at, count, *rest in rows]
 
 
 def get(connection: Connection, id: int) -> Row:

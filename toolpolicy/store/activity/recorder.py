@@ -4,7 +4,7 @@ import json
 from time import time
 from typing import TextIO
 
-from ...activity.recorded import Entry
+from ...activity.recorded import RecordedDecision
 from ...base.times import iso
 from ...service.door import Answered
 from ..sql.database import Database
@@ -26,7 +26,7 @@ class Recorder:
 
     def __call__(self, answered: Answered) -> None:
         try:
-            entry = Entry.of(answered)
+            entry = RecordedDecision.of(answered)
         except Exception:  # whatever is wrong with the record, the answer stands
             for buffer in self._buffers:
                 buffer.drop(answered.caller, answered.decision.profile or "")

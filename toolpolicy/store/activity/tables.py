@@ -14,7 +14,7 @@ def _texts(*names: str, key: bool = False) -> list[Column[str]]:
     return [Column(name, Text, nullable=False, primary_key=key) for name in names]
 
 
-# A row is an `Entry`, and how often it was decided within one second.
+# A row is an `RecordedDecision`, and how often it was decided within one second.
 activity = Table(
     "activity",
     metadata,

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import to_json
 from sqlalchemy import Connection, text
 
-from ...activity.recorded import Entry
+from ...activity.recorded import RecordedDecision
 from ...base.errors import DatabaseUnavailableError
 from ..sql.database import Database
 from .buffer import Batch
@@ -18,7 +18,7 @@ from .trimming import Limits, trim
 
 ROW_BYTES = 250  # a row and its index entries, besides its arguments and its context
 _TRIM_EVERY = 10  # seconds
-_COLUMNS = ("at", "count", "size", *Entry._fields)
+_COLUMNS = ("at", "count", "size", *RecordedDecision._fields)
 _TYPES = {"at": "float8", "count": "int", "size": "int", "revision": "int"}
 _INSERT = f"INSERT INTO activity ({', '.join(_COLUMNS)})"
 _FROM_JSON = ", ".join(f"(r->>{n})::{_TYPES.get(name, 'text')}" for n, name in enumerate(_COLUMNS))

@@ -30,10 +30,13 @@ class Column(NamedTuple):
     def codes(self) -> dict[str, str]:
         """For each of the run's tools, its action or else the first reason that hides it."""
         codes: dict[str, str] = {}
-        for run in self.decision.runs:
-            left, reasons = run.catalog.all, zip((gate.code for gate in GATES), run.blocked, strict=True)
-            for code, bits in (*reasons, *run.actions.items()):
-                codes.update(dict.fromkeys(select(run.catalog.names, bits & left), code))
+        for evaluation in self.decision.evaluations:
+            left, reasons = (
+                evaluation.catalog.all,
+                zip((gate.code for gate in GATES), evaluation.blocked, strict=True),
+            )
+            for code, bits in (*reasons, *evaluation.actions.items()):
+                codes.update(dict.fromkeys(select(evaluation.catalog.names, bits & left), code))
                 left &= ~bits
         return codes
 
@@ -56,8 +59,8 @@ def tools_among(catalog: Catalog, columns: list[Column], differing: bool, entry:
 
 def _runtime_tools(columns: list[Column], entry: str) -> Iterator[CatalogTool]:
     for column in columns:
-        for run in column.decision.runs[1:]:
-            yield from select(run.catalog.tools, run.catalog.matching([entry or "*"]))
+        for evaluation in column.decision.evaluations[1:]:
+            yield from select(evaluation.catalog.tools, evaluation.catalog.matching([entry or "*"]))
 
 
 def _terms(verdict: ToolVerdict | None) -> tuple[str, bool] | None:
@@ -66,9 +69,11 @@ def _terms(verdict: ToolVerdict | None) -> tuple[str, bool] | None:
 
 def _differing(columns: list[Column]) -> int:
     """The stored tools that the runs do not all see with one action, or that only some of them guard."""
-    runs = [column.decision.stored for column in columns]
-    facts = [[run.visible & run.actions[action] for run in runs] for action in ACTIONS]
-    facts.append([run.visible & run.guarded for run in runs])
+    evaluations = [column.decision.stored for column in columns]
+    facts = [
+        [evaluation.visible & evaluation.actions[action] for evaluation in evaluations] for action in ACTIONS
+    ]
+    facts.append([evaluation.visible & evaluation.guarded for evaluation in evaluations])
     return reduce(or_, (reduce(or_, sets, 0) & ~reduce(and_, sets, -1) for sets in facts))
 
 

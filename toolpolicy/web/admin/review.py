@@ -9,7 +9,7 @@ from ...base.lazy import lazy
 from ...policy.edit.change import Plan
 from ...policy.edit.draft import Edit
 from ...store.activity.evidence import replay
-from ...store.write import Terms, write
+from ...store.write import WriteOptions, write
 from ..state import can, reader, user
 from .effects import Effect, effects_of
 
@@ -51,10 +51,10 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
                 plan, "To override the contract, tick the box and give a reason." if can("admin") else ""
             )
 
-    terms = Terms.parse({"author": user().name, "message": reason or message, "force": force})
+    options = WriteOptions.parse({"author": user().name, "message": reason or message, "force": force})
     while True:
         try:
-            change = write(reader(), edit, terms, approve)
+            change = write(reader(), edit, options, approve)
             break
         except Review as review:
             if asked or review.plan.needs_review or any(map((review.replay or {}).get, _MOVES)):

@@ -69,7 +69,7 @@ class Trial:
 
 def _blank_arguments(verdict: ToolVerdict) -> str:
     """A start for the person to fill in: the arguments that the tool's rules demand, or else its schema."""
-    rules = [rule for _, rules in verdict.run.rules(verdict.tool) for rule in rules]
+    rules = [rule for _, rules in verdict.evaluation.rules(verdict.tool) for rule in rules]
     schema = verdict.tool.input_schema.value
     known = schema.get("properties", {})
     tested = [name for rule in rules for name in rule.arguments if name in known]

@@ -1,9 +1,8 @@
 """One run, matched against one catalog: the bit sets that the gates combine."""
 
 from collections.abc import Iterable, Mapping
-from functools import reduce
+from dataclasses import dataclass
 from itertools import chain
-from operator import or_
 
 from ...base.fields import ACTIONS, LOCATIONS
 from ...base.lazy import lazy
@@ -12,43 +11,30 @@ from ..model.catalog import Catalog, CatalogTool, union
 from ..model.context import Context, ToolPolicy
 from ..model.records import Agent, Guardrail
 from ..rules.rule import Rule
-from .gates import blocked
 
 
-class Run:
-    """One run of an agent, held against one catalog of tools.
+@dataclass(eq=False, repr=False)
+class MatchedRun:
+    """The sets of tools that one run's context, agent and guardrails pick out of one catalog."""
 
-    It works out the sets of tools that the gates read, and from the gates `blocked` and `visible`.
-    """
+    catalog: Catalog
+    context: Context
+    agent: Agent | None
+    guardrails: tuple[Guardrail, ...]
+    profile: str | None  # where the context is stored, for explanations
+    only: tuple[str, ...] | None
+    without: tuple[str, ...]
 
-    def __init__(
-        self,
-        catalog: Catalog,
-        context: Context,
-        agent: Agent | None,
-        guardrails: tuple[Guardrail, ...],
-        profile: str | None,
-        only: tuple[str, ...] | None,
-        without: tuple[str, ...],
-    ) -> None:
-        self.catalog = catalog
-        self.context = context
-        self.agent = agent
-        self.guardrails = guardrails
-        self.profile = profile  # where the context is stored, for explanations
-        self.only, self.without = only, without
-        self.agent_policy = agent.tool_policy if agent else None
+    def __post_init__(self) -> None:
+        self.agent_policy = self.agent.tool_policy if self.agent else None
         self._rules: dict[int, list[tuple[Guardrail, list[Rule]]]] = {}
         self._first_matches: dict[tuple[int, bool], dict[int, str]] = {}
 
-        self.named, self.on_allow_list = catalog.match(context.allow_only or (), removing=False)
+        self.named, self.on_allow_list = self.catalog.match(self.context.allow_only or (), removing=False)
         self.in_allowed_category = 0
         self.rejected_by_agent = self._read(self.agent_policy)
-        self.rejected_by_run = self._read(context.tool_policy)
+        self.rejected_by_run = self._read(self.context.tool_policy)
         self.located = self._locate()
-
-        self.blocked = blocked(self)  # by each gate, in the order of `GATES`
-        self.visible = catalog.all ^ reduce(or_, self.blocked)
 
     def _read(self, policy: ToolPolicy | None) -> int:
         """Take note of what an allow policy opts in, and return the tools that the policy rejects."""
