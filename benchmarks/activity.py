@@ -9,6 +9,7 @@ from statistics import median
 from time import perf_counter, sleep, time
 
 from toolpolicy import Store, ToolPolicyResolver, create_app
+from toolpolicy.activity.question import Question
 from toolpolicy.activity.recorded import RecordedDecision
 from toolpolicy.base.jsondata import JsonText
 from toolpolicy.store.accounts import users
@@ -98,10 +99,11 @@ def _fill(database: Database, guarded: Guarded, numbers: range) -> None:
     now = time()
 
     def row(number: int) -> tuple[RecordedDecision, float, int]:
-        answer = ("direct", "allowed", "") if number % 8 < 7 else ("forbidden", "refused", "rule_failed")
-        head = (f"caller {number % 5}", f"run {number // 50}", KEEPING, "", guarded.tools["path"])
-        entry = RecordedDecision(*head, *answer, "", 2, str(JsonText.of({"path": VALUES["path"](number)})))
-        return entry, now - (numbers.stop - number) / len(numbers) * 6 * 86_400, 1
+        answer = ("allowed", "direct", ()) if number % 8 < 7 else ("refused", "forbidden", ("rule_failed",))
+        arguments = str(JsonText.of({"path": VALUES["path"](number)}))
+        question = Question(KEEPING, tool=guarded.tools["path"], arguments=arguments)
+        decision = RecordedDecision(f"caller {number % 5}", f"run {number // 50}", question, 2, *answer)
+        return decision, now - (numbers.stop - number) / len(numbers) * 6 * 86_400, 1
 
     for start in range(0, len(numbers), 10 * BATCH):
         with changing(database) as connection:

@@ -54,7 +54,7 @@ def full(url):
 
 @pytest.mark.parametrize("fault", [locked, full])
 def test_answers_are_the_same_and_recorded_plus_dropped_is_asked(demo, url, resolver, fault, monkeypatch):
-    monkeypatch.setattr(buffer, "MOST_BYTES", 200 * buffer.ENTRY_BYTES)
+    monkeypatch.setattr(buffer, "MOST_BYTES", 200 * buffer.DECISION_BYTES)
     with ToolPolicyResolver(url, record=True) as recording, fault(url), ThreadPoolExecutor(3) as pool:
         assert list(pool.map(answers, [recording] * 3)) == [answers(resolver)] * 3
 

@@ -1,3 +1,4 @@
+from toolpolicy.policy.rules.call import Call
 from toolpolicy.policy.rules.rule import Rule
 
 
@@ -7,4 +8,4 @@ def rule(**fields):
 
 
 def passes(tested, value, base=None, cwd=None):
-    return tested.failure({"x": value}, base, cwd) is None
+    return tested.failure(Call("tool", {"x": value}, base, cwd)) is None

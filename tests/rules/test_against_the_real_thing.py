@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from toolpolicy.policy.rules.call import Call
+
 from .making import rule
 from .strategies import PATTERNS
 
@@ -78,7 +80,9 @@ def test_bash_runs_nothing_that_a_rule_did_not_admit(bash):
     @settings(max_examples=1200)
     @given(commands | scraps.map(lambda parts: "ok " + "".join(parts)))
     def check(command):
-        admitted, not_ruled_out = (found.failure({"x": command}) is None for found in (ONLY, NEVER))
+        admitted, not_ruled_out = (
+            found.failure(Call("tool", {"x": command})) is None for found in (ONLY, NEVER)
+        )
         for program, *rest in bash(command) if admitted or not_ruled_out else ():
             ran.append(program)
             assert program != "bad"
@@ -104,7 +108,10 @@ def test_a_path_that_passes_opens_a_file_inside_the_allowed_folder(tmp_path):
     )
     def check(start, parts, below):
         value, cwd = start + "/".join([*parts, "file"]), top / "repo" / below
-        if inside.failure({"x": value}, f"{top}/repo", str(cwd)) is None and (cwd / value).parent.is_dir():
+        if (
+            inside.failure(Call("tool", {"x": value}, f"{top}/repo", str(cwd))) is None
+            and (cwd / value).parent.is_dir()
+        ):
             with (cwd / value).open("w") as file:
                 opened.append(real := os.path.realpath(f"/dev/fd/{file.fileno()}"))
             assert real.startswith(f"{top}/repo/") and "/.git/" not in real
@@ -126,7 +133,7 @@ EVERY_KIND = [rule(kind=kind, **{field: PATTERNS[kind]}) for kind in PATTERNS fo
 @given(anything, st.none() | st.text(max_size=5))
 def test_no_reader_trips_over_any_value(value, base):
     for found in (*EVERY_KIND, rule(kind="number", min=0)):
-        failure = found.failure({"x": value}, base)
+        failure = found.failure(Call("tool", {"x": value}, base))
         assert failure is None or "could not be read (" not in failure.message
 
 
@@ -137,4 +144,4 @@ def test_a_value_past_a_limit_fails_with_the_limit_as_its_reason(found):
         deep = [deep]
 
     for value in ("a" * 1_000_001, deep, [[]] * 10_001):
-        assert "limit of" in found.failure({"x": value}).message
+        assert "limit of" in found.failure(Call("tool", {"x": value})).message

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from toolpolicy.policy.rules.call import Call
+
 from .making import rule
 
 GROUPS = [
@@ -18,7 +20,7 @@ def test_each_value_passes_or_fails_as_labelled(group):
 
     def failure(item):
         arguments = item if "arguments" in group["rule"] else {"x": item}
-        return tested.failure(arguments, group.get("base"), group.get("cwd"))
+        return tested.failure(Call("tool", arguments, group.get("base"), group.get("cwd")))
 
     assert [item for item in group["fail"] if not failure(item)] == []
     assert [(item, failure(item).message) for item in group["pass"] if failure(item)] == []

@@ -8,6 +8,7 @@ from toolpolicy.base.fields import ACTIONS
 from toolpolicy.policy.decide.calls import judge
 from toolpolicy.policy.decide.decision import Decision
 from toolpolicy.policy.model.records import Profile
+from toolpolicy.policy.rules.call import Call
 
 from ..policy.policies import applied, policy_of, profile, tools
 from .strategies import TOOLS, VALUES, calls, guardrails, rules
@@ -21,7 +22,7 @@ def having(listed):
 
 def strictness(policy, tool, arguments):
     decision = Decision.of_profile(policy, policy.find(Profile, "run"))
-    return ACTIONS.index(judge(decision, tool, arguments, "/repo").action)
+    return ACTIONS.index(judge(decision, Call(tool, arguments, "/repo")).action)
 
 
 def under(listed, call):

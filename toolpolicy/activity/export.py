@@ -1,9 +1,8 @@
 """The activity's JSON as the lines of a file."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any
 
 from ..base.jsondata import JsonText
 from ..formats import spreadsheet
@@ -14,22 +13,18 @@ _COLUMNS = (
 )
 
 
-def as_json_lines(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+def as_json_lines(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
     return (json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
 
 
-def as_csv(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+def as_csv(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
     return spreadsheet.lines(chain([_COLUMNS], ([_cell(row.get(key)) for key in _COLUMNS] for row in rows)))
 
 
 def _cell(value: object) -> object:
-    return (
-        " ".join(value)
-        if isinstance(value, list)
-        else JsonText.of(value)
-        if isinstance(value, dict)
-        else value
-    )
+    if isinstance(value, list):
+        return " ".join(value)
+    return JsonText.of(value) if isinstance(value, dict) else value
 
 
 EXPORTS = {"csv": as_csv, "jsonl": as_json_lines}

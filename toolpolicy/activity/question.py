@@ -1,122 +1,119 @@
-"""A recorded question, and asking it again when some of its values were not kept."""
+"""A question as the activity keeps it, and asking it again though some of its values were not kept."""
 
 import json
 from typing import Any, NamedTuple
 
 from ..base.errors import ToolPolicyError
 from ..base.fields import ACTIONS
-from ..base.lazy import lazy
-from ..policy.decide.calls import CallVerdict, judge, verdicts_on
+from ..policy.decide.calls import CallVerdict, judge, tools_meant
 from ..policy.decide.decision import Decision, ToolVerdict
 from ..policy.decide.reasons import Place, Reason, Why
 from ..policy.decide.request import Request
 from ..policy.model.policy import Policy
+from ..policy.rules.call import Call
 from ..policy.rules.rule import Rule
 from ..policy.rules.wildcard import fold
 from .masking import MASKED
-from .recorded import NOT_KEPT, request_of
 
-_ABOUT_VALUES = ("rule_failed", "schema_mismatch", "arguments_required")
-_ABOUT_THE_CALL = ("source", "tool", "base", "cwd")
-
-
-class Outlook(NamedTuple):
-    """A call's action as far as it is known, and the tests that could make it stricter."""
-
-    action: str
-    doubts: frozenset[tuple[object, str]] = frozenset()  # each with the action for a call that fails it
+NOT_KEPT = ""  # in place of arguments that were given, where neither the profile nor the agent keeps them
+_QUOTING_VALUES = ("rule_failed", "schema_mismatch")
 
 
-class Question:
-    """What was asked, how often, and when last. `tool` is empty for a resolve."""
+class Question(NamedTuple):
+    """What a runtime asked, without its secrets. Equal questions are the same question."""
 
-    def __init__(
-        self, profile: str, request: str, tool: str, arguments: str | None, count: int = 1, last_at: float = 0
-    ) -> None:
-        self.profile, self.request, self.tool, self.arguments = profile, request, tool, arguments
-        self.count, self.last_at = count, last_at
+    profile: str  # empty for a run that sent its own context
+    run_keys: str = ""  # as JSON, the request's other keys that bear on the run's tools, such as `context`
+    tool: str = ""  # its stored name; empty for a resolve
+    arguments: str | None = None  # as JSON, or NOT_KEPT; None when the request gave none
+    base: str | None = None
+    cwd: str | None = None
+    source: str | None = None
+    name_at_source: str | None = None
 
-    @lazy
-    def asked(self) -> dict[str, Any]:
-        return request_of(self.profile, self.request)
+    @property
+    def context(self) -> dict[str, Any] | None:
+        return json.loads(self.run_keys).get("context") if self.run_keys else None
 
-    @lazy
+    @property
     def values(self) -> dict[str, Any] | None:
+        """The arguments, where they were kept."""
         return json.loads(self.arguments) if self.arguments else None
 
     @property
-    def folders(self) -> tuple[str | None, str | None]:
-        return self.asked.get("base"), self.asked.get("cwd")
+    def call(self) -> Call:
+        arguments = {} if self.arguments == NOT_KEPT else self.values
+        return Call(self.name_at_source or self.tool, arguments, self.base, self.cwd, self.source)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all that the call gave was kept."""
+        if self.arguments is None:
+            return True
+        return self.arguments != NOT_KEPT and MASKED not in self.arguments + f"{self.base} {self.cwd}"
 
     def decide(self, policy: Policy) -> Decision | None:
         """None where the runtime would get an error, as for a profile that is gone."""
         try:
-            return Request.parse({k: v for k, v in self.asked.items() if k not in _ABOUT_THE_CALL}).decide(
-                policy
-            )
+            keys = json.loads(self.run_keys or "{}")
+            return Request.parse({"profile": self.profile or None, **keys}).decide(policy)
         except ToolPolicyError:
             return None
 
-    def verdicts(self, decision: Decision | None) -> list[ToolVerdict]:
+    def visible_tools(self, decision: Decision | None) -> list[ToolVerdict]:
         """The tools that the call may mean, of those that the run sees."""
-        found = (
-            verdicts_on(decision, self.asked.get("tool", self.tool), self.asked.get("source"))
-            if decision
-            else []
-        )
-        return [verdict for verdict in found if verdict.visible]
+        return [tool for tool in tools_meant(decision, self.call) if tool.visible] if decision else []
 
-    def judged(self, decision: Decision) -> CallVerdict:
-        """With the values as they were kept."""
-        tool, source = self.asked.get("tool", self.tool), self.asked.get("source")
-        return judge(decision, tool, self.values, *self.folders, source)
+    def verdict(self, decision: Decision | None) -> CallVerdict:
+        """As far as the values that were kept tell."""
+        if decision is None:
+            return CallVerdict(self.tool, False, "forbidden", ())
+        return judge(decision, self.call, None if self.is_whole else self.reads_unknown)
 
-    def outlook(self, decision: Decision | None) -> Outlook:
-        if decision is None or not (verdicts := self.verdicts(decision)):
-            return Outlook("forbidden")
-        if self.arguments is None or (self.arguments and MASKED not in self.arguments + self.request):
-            return Outlook(self.judged(decision).action)
-        actions, doubts = [verdict.action for verdict in verdicts], set[tuple[object, str]]()
-        for verdict in verdicts:
-            if verdict.tool.is_stored and (schema := verdict.tool.projection.input_schema):
-                doubts.add((schema, "forbidden"))
-            for rule in verdict.enforced_rules:
-                if self.hides(rule):
-                    doubts.add((rule.but(tools=(), message="").model_dump_json(), rule.action))
-                elif rule.failure(self.values or {}, *self.folders):
-                    actions.append(rule.action)
-        action = max(actions, key=ACTIONS.index)
-        return Outlook(action, frozenset(d for d in doubts if ACTIONS.index(d[1]) > ACTIONS.index(action)))
+    def doubts(self, decision: Decision | None, verdict: CallVerdict) -> set[str]:
+        """The untested rules and schemas that could make the action stricter, each as its JSON."""
+        if self.is_whole or verdict.action == "forbidden":
+            return set()
+        rules = {
+            rule.but(tools=(), message="").model_dump_json()
+            for guardrail, rule in verdict.untested
+            if guardrail.enforce and ACTIONS.index(rule.action) > ACTIONS.index(verdict.action)
+        }
+        stored = (found.tool for found in self.visible_tools(decision) if found.tool.is_stored)
+        return rules | {tool.projection.input_schema for tool in stored if tool.projection.input_schema}
 
-    def reasons(self, decision: Decision | None, *, values: bool) -> list[Reason]:
+    def reasons(self, verdict: CallVerdict, *, values: bool) -> list[Reason]:
         """Why the call would not simply run, or what a watching guardrail has against it.
 
         Where a value may not be shown, or was not kept, the rule is said in its place.
         """
-        if decision is None or not self.tool:
-            return []
-        call = self.judged(decision)
-        found = [*call.reasons, *call.watched]
-        if self.arguments is None or (
-            values and self.arguments and MASKED not in self.arguments + self.request
-        ):
+        found = [*verdict.reasons, *verdict.watched]
+        if values and self.is_whole:
             return found
-        found = [reason for reason in found if reason.code not in _ABOUT_VALUES]
-        for verdict in self.verdicts(decision):
-            for guardrail, rules in verdict.evaluation.rules(verdict.tool):
-                for rule in rules:
-                    if (hidden := self.hides(rule)) or rule.failure(self.values or {}, *self.folders):
-                        verb = "reads a value that was not kept" if hidden else "is not met"
-                        message = f"A rule of the guardrail {guardrail.name!r} {verb}: {rule.sentence}"
-                        place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}]")
-                        found.append(Reason.of("rule_failed", Why(message, "Change", place)))
+        found = [reason for reason in found if reason.code not in _QUOTING_VALUES]
+        for rules, verb in (
+            (verdict.failed, "is not met"),
+            (verdict.untested, "reads a value that was not kept"),
+        ):
+            for guardrail, rule in rules:
+                message = f"A rule of the guardrail {guardrail.name!r} {verb}: {rule.sentence}"
+                place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}]")
+                found.append(Reason.of("rule_failed", Why(message, "Change", place)))
         return found
 
-    def hides(self, rule: Rule) -> bool:
+    def reads_unknown(self, rule: Rule) -> bool:
         """Whether the rule reads anything that was not kept."""
-        if self.arguments == NOT_KEPT or (rule.kind == "path" and MASKED in self.folders):
+        if self.arguments == NOT_KEPT or (rule.kind == "path" and MASKED in (self.base, self.cwd)):
             return True
         return any(_masked_at(self.values, fold(name)) for name in rule.arguments)
+
+
+class Asked(NamedTuple):
+    """A question, with how often it was asked and when last."""
+
+    question: Question
+    times: int
+    last_at: float
 
 
 def _masked_at(value: object, name: str) -> bool:

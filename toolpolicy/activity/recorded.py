@@ -1,120 +1,123 @@
 """One decision as the activity keeps it. It holds no secret: reasons are codes, and values are masked."""
 
-from __future__ import annotations
-
-import json
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Literal, NamedTuple, NotRequired
 
 from pydantic_core import to_json
+from typing_extensions import TypedDict
 
-from ..base.jsondata import walk
+from ..answers.values import Check
+from ..base.fields import ActionName
 from ..base.times import iso
 from ..policy.decide.decision import Decision
-from ..policy.decide.reasons import Reason
 from ..policy.decide.request import CheckRequest, Request
 from .credentials import holds_credential, secret_properties
 from .masking import ALL_MASKED, MASKED, masked, may_be_kept
+from .question import NOT_KEPT, Question
 
-if TYPE_CHECKING:
-    from ..service.door import Answered
-
-NOT_KEPT = ""  # in place of arguments that were given, where neither the profile nor the agent keeps them
-OUTCOMES = ("allowed", "asked", "refused", "approved", "declined", "resolved")
-CALL_OUTCOMES = OUTCOMES[:3]  # a person's answer follows a call that was `asked`, and is not another call
-_OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused", "": "resolved"}
+CALL_OUTCOMES = ("allowed", "asked", "refused")
+ANSWERS = ("approved", "declined")  # a person's, to a call that was `asked`, so each is not another call
+OUTCOMES = (*CALL_OUTCOMES, *ANSWERS, "resolved")
+_OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused"}
 _LONGEST_NAME = 200
-
 # What bears on a run's tools besides its profile. A client's own tools are kept by name alone: nothing else
 # about them changes an answer, and their descriptions and schemas can hold anything.
-_RUN_FIELDS = {"context", "only", "without", "access_level", "runtime_tools", "required_tools"}
+_RUN_KEYS = {"context", "only", "without", "access_level", "runtime_tools", "required_tools"}
 _ONLY_NAMES = {"runtime_tools": {"__all__": {"description", "input_schema"}}}
 _LEFT_OUT: Any = {**_ONLY_NAMES, "context": _ONLY_NAMES}
 
 
+class ActivityRow(TypedDict):
+    """One decision, or several identical ones that were close in time."""
+
+    time: str
+    count: int
+    kind: Literal["resolve", "check"]
+    caller: str
+    run: str | None
+    profile: str | None
+    context: dict[str, Any] | None
+    tool: str | None
+    action: ActionName | None
+    reasons: list[str]
+    watched: list[str]
+    revision: int
+    arguments: dict[str, Any] | None
+    approval: NotRequired[str]
+
+
+class Watched(NamedTuple):
+    """One thing that a watching guardrail would have done."""
+
+    code: str
+    guardrail: str
+
+
 class RecordedDecision(NamedTuple):
-    """Equal entries are identical decisions. Text that does not apply is empty."""
+    """Equal ones are identical decisions. Text that does not apply is empty."""
 
     caller: str
     run: str
-    profile: str
-    request: str  # the request's other keys, as JSON: its context, what narrows it, `base`, `source`...
-    tool: str
-    action: str
-    outcome: str
-    reasons: str  # their codes, with spaces between
-    watched: str  # a line for each reason: its code, a space, and the guardrail's name
+    question: Question
     revision: int
-    arguments: str | None  # as JSON, or NOT_KEPT; None when the request gave none
+    outcome: str = "resolved"
+    action: str = ""
+    reasons: tuple[str, ...] = ()  # their codes
+    watched: tuple[Watched, ...] = ()
 
     @classmethod
-    def of(cls, answered: Answered) -> "RecordedDecision":
-        caller, revision, request, decision, check = answered
-        run = _name(request.run) if request.run else ""
-        rest = "" if request.bare_profile else _run_json(request)
-        if check is None:
-            return cls(caller, run, decision.profile or "", rest, "", "", "resolved", "", "", revision, None)
-        assert isinstance(request, CheckRequest)
-        arguments = None
-        keeps = request.arguments is not None and decision.records_arguments
-        if request.arguments is not None:
-            arguments = _arguments(request, decision, check.tool) if keeps else NOT_KEPT
-        base, cwd = (request.base, request.cwd) if keeps else (None, None)
-        if request.source or base is not None or cwd is not None:
-            own = _call_json(request.source, _name(request.tool) if request.source else None, base, cwd)
-            rest = f"{rest[:-1]},{own[1:]}" if rest else own
-        reasons = " ".join([reason.code for reason in check.reasons]) if check.reasons else ""
+    def of_resolve(
+        cls, caller: str, request: Request, decision: Decision, revision: int
+    ) -> "RecordedDecision":
+        return cls(caller, _name(request.run), Question(decision.profile or "", _run_keys(request)), revision)
+
+    @classmethod
+    def of_call(
+        cls, caller: str, request: CheckRequest, decision: Decision, check: Check
+    ) -> "RecordedDecision":
+        """`check` has the true reasons, whatever the caller was told."""
+        # A call that is forbidden by the time a person approves it is refused all the same.
+        is_overruled = request.approval == "approved" and check.action == "forbidden"
+        outcome = request.approval if request.approval and not is_overruled else _OUTCOME_OF[check.action]
+        reasons = tuple([reason.code for reason in check.reasons])
+        watched = tuple([Watched(it.code, it.place.name if it.place else "") for it in check.watched])
+        tool = _name(check.tool) if "unknown_tool" in reasons else check.tool
+        question = _question(request, decision, tool)
         return cls(
-            caller,
-            run,
-            decision.profile or "",
-            rest,
-            _name(check.tool) if reasons == "unknown_tool" else check.tool,
-            check.action,
-            _outcome(check.action, request.approval),
-            reasons,
-            "\n".join(map(_watched, check.watched)) if check.watched else "",
-            revision,
-            arguments,
+            caller, _name(request.run), question, check.revision, outcome, check.action, reasons, watched
         )
 
-    @property
-    def asked(self) -> dict[str, Any]:
-        """The request that would ask the same again, without its tool and arguments."""
-        return request_of(self.profile, self.request)
-
-    @property
-    def values(self) -> dict[str, Any] | None:
-        """The arguments, where they were kept."""
-        return json.loads(self.arguments) if self.arguments else None
-
-    @property
-    def watchers(self) -> list[tuple[str, str]]:
-        """The code and the guardrail of each thing that a watching guardrail would have done."""
-        return [line.partition(" ")[::2] for line in self.watched.split("\n") if line]
-
-    def to_dict(self, at: float, count: int, *, values: bool = True) -> dict[str, Any]:
-        approval = {"approval": self.outcome} if self.outcome in ("approved", "declined") else {}
-        return {
-            "time": iso(at),
-            "count": count,
-            "kind": "check" if self.action else "resolve",
-            "caller": self.caller,
-            "run": self.run or None,
-            "profile": self.profile or None,
-            "context": self.asked.get("context"),
-            "tool": self.tool if self.action else None,
-            "action": self.action or None,
-            "reasons": self.reasons.split(),
-            "watched": [code for code, _ in self.watchers],
-            "revision": self.revision,
-            "arguments": self.values if values else None,
-            **approval,
-        }
+    def to_dict(self, at: float, count: int, *, values: bool = True) -> ActivityRow:
+        row = ActivityRow(
+            time=iso(at),
+            count=count,
+            kind="check" if self.action else "resolve",
+            caller=self.caller,
+            run=self.run or None,
+            profile=self.question.profile or None,
+            context=self.question.context,
+            tool=self.question.tool if self.action else None,
+            action=self.action or None,
+            reasons=list(self.reasons),
+            watched=[watched.code for watched in self.watched],
+            revision=self.revision,
+            arguments=self.question.values if values else None,
+        )
+        if self.outcome in ANSWERS:
+            row["approval"] = self.outcome
+        return row
 
 
-def request_of(profile: str, rest: str) -> dict[str, Any]:
-    return ({"profile": profile} if profile else {}) | (json.loads(rest) if rest else {})
+def _question(request: CheckRequest, decision: Decision, tool: str) -> Question:
+    arguments = base = cwd = source = name_at_source = None
+    if request.arguments is not None and decision.records_arguments:
+        arguments, base, cwd = _arguments(request, decision, tool), _kept(request.base), _kept(request.cwd)
+    elif request.arguments is not None:
+        arguments = NOT_KEPT
+    if request.source:
+        source, name_at_source = _kept(request.source), _name(request.tool)
+    profile = decision.profile or ""
+    return Question(profile, _run_keys(request), tool, arguments, base, cwd, source, name_at_source)
 
 
 def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:
@@ -129,52 +132,32 @@ def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:
         return ALL_MASKED
 
 
-def _outcome(action: str, approval: str | None) -> str:
-    """A call that is forbidden by the time a person approves it is refused all the same."""
-    return (
-        _OUTCOME_OF[action] if not approval or (action, approval) == ("forbidden", "approved") else approval
-    )
+def _kept(text: str | None) -> str | None:
+    return text if text is None or may_be_kept(text) else MASKED
 
 
-def _watched(reason: Reason) -> str:
-    return f"{reason.code} {reason.place.name if reason.place else ''}"
-
-
-def _name(text: str) -> str:
+def _name(text: str | None) -> str:
     """A run's id or an unknown tool's name, which the caller is free to make up."""
-    return MASKED if len(text) > _LONGEST_NAME else _short_name(text)
+    if not text:
+        return ""
+    return MASKED if len(text) > _LONGEST_NAME or _is_credential(text) else text
 
 
-@lru_cache(maxsize=4096)
-def _short_name(text: str) -> str:
-    return MASKED if holds_credential(text) else text
+# A run's id and the names in its context come again with each of its calls. None is over 200 characters.
+_is_credential = lru_cache(maxsize=4096)(holds_credential)
 
 
-def _call_json(source: str | None, tool: str | None, base: str | None, cwd: str | None) -> str:
-    short = len(base or "") + len(cwd or "") < 1_000
-    return (_remembered_call if short else _call)(source, tool, base, cwd)
+def _run_keys(request: Request) -> str:
+    if request.bare_profile:
+        return ""
+    keys = request.model_dump(mode="json", include=_RUN_KEYS, exclude=_LEFT_OUT, exclude_defaults=True)
+    return to_json(_without_credentials(keys)).decode()
 
 
-def _call(source: str | None, tool: str | None, base: str | None, cwd: str | None) -> str:
-    given = {"source": source, "tool": tool, "base": base, "cwd": cwd}
-    kept = {key: text if may_be_kept(text) else MASKED for key, text in given.items() if text is not None}
-    return to_json(kept).decode()
-
-
-def _run_json(request: Request) -> str:
-    text = request.model_dump_json(include=_RUN_FIELDS, exclude=_LEFT_OUT, exclude_defaults=True)
-    return (_remembered_run if len(text) < 8_000 else _without_credentials)(text)
-
-
-def _without_credentials(text: str) -> str:
+def _without_credentials(value: object) -> object:
     """A key pasted into a list of names becomes a name that no tool has, so the context still parses."""
-    data = json.loads(text)
-    for _, part in walk(data):
-        for word in part if isinstance(part, dict) else [part] if isinstance(part, str) else ():
-            if holds_credential(word):
-                text = text.replace(to_json(word).decode(), '"masked"')
-    return text
-
-
-_remembered_call = lru_cache(maxsize=1024)(_call)
-_remembered_run = lru_cache(maxsize=256)(_without_credentials)
+    if isinstance(value, dict):
+        return {_without_credentials(key): _without_credentials(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_credentials(item) for item in value]
+    return "masked" if isinstance(value, str) and _is_credential(value) else value

@@ -21,7 +21,7 @@ from ..policy.rules.programs import runs_others
 from ..policy.rules.rule import Rule
 from . import patterns
 from .masking import MASKED
-from .question import Question
+from .question import Asked
 
 FEWEST_CALLS = 10
 _MOST_WEIGHT = 20  # of one call, however often it was repeated
@@ -41,10 +41,10 @@ class Suggestion:
 
 
 def suggest(
-    policy: Policy, profile: Profile, calls: list[Question], used: Collection[str], *, rules: bool
+    policy: Policy, profile: Profile, calls: list[Asked], used: Collection[str], *, rules: bool
 ) -> Suggestion:
     """`calls` were allowed or approved. `used` names every tool with a call that was not refused."""
-    total, decision = sum(call.count for call in calls), Decision.of_profile(policy, profile)
+    total, decision = sum(call.times for call in calls), Decision.of_profile(policy, profile)
     if total < FEWEST_CALLS:
         cause = f"{profile.name!r} has {counted(total, 'allowed call')} on record"
         return Suggestion(evidence=[f"{cause}. That is too little to go by: it takes {FEWEST_CALLS}."])
@@ -56,7 +56,7 @@ def suggest(
 
     by_tool = defaultdict(list)
     for call in calls if rules else ():
-        by_tool[_name_now(decision, call.tool)].append(call)
+        by_tool[_name_now(decision, call.question.tool)].append(call)
     learnt = _Rules(
         decision, {name: found for name, found in sorted(by_tool.items()) if name in decision.actions}
     )
@@ -98,12 +98,14 @@ def _free_name(policy: Policy, profile: Profile) -> str:
 class _Rules:
     """The rules that the calls support. Every one of the calls passes each."""
 
-    def __init__(self, decision: Decision, calls: dict[str, list[Question]]) -> None:
+    def __init__(self, decision: Decision, calls: dict[str, list[Asked]]) -> None:
         self.found: list[Rule] = []
         self.evidence: list[str] = []
         self._calls = calls
         verdicts = [verdict for name in calls if (verdict := decision.verdict(name))]
-        unkept = [v.tool.name for v in verdicts if not all(call.arguments for call in calls[v.tool.name])]
+        unkept = [
+            v.tool.name for v in verdicts if not all(call.question.arguments for call in calls[v.tool.name])
+        ]
         arguments = [found for v in verdicts if v.tool.name not in unkept for found in self._arguments(v)]
         # An agent's tools work in one folder, so all their paths are evidence for each.
         paths = [path for *_, kind, values in arguments if kind == "path" for path in values]
@@ -125,9 +127,9 @@ class _Rules:
         """Each argument that always held text: its name, schema, kind, and values with their folders."""
         seen: dict[str, list[Any]] = defaultdict(list)
         schemas = dict(arguments_of(verdict.tool.input_schema.value))
-        for call in self._calls[verdict.tool.name]:
-            for name, value in _leaves(call.values, ""):
-                seen[name] += [(value, *call.folders)] * min(call.count, _MOST_WEIGHT)
+        for question, times, _ in self._calls[verdict.tool.name]:
+            for name, value in _leaves(question.values, ""):
+                seen[name] += [(value, question.base, question.cwd)] * min(times, _MOST_WEIGHT)
         for name, values in sorted(seen.items()):
             if all(isinstance(value, str) for value, _, _ in values):
                 values = [found for found in values if found[0] != MASKED]
@@ -135,19 +137,20 @@ class _Rules:
                 yield verdict, name, schemas.get(name, {}), kind, values
 
     def _offer(self, verdict: ToolVerdict, fields: dict[str, Any], uses: int) -> None:
-        tool, calls, [name] = verdict.tool.name, self._calls[verdict.tool.name], fields["arguments"]
+        tool, [name] = verdict.tool.name, fields["arguments"]
+        questions = [asked.question for asked in self._calls[tool]]
         required = name in verdict.tool.input_schema.value.get("required", ())
-        optional = not required or any(not (call.values or {}).get(name) for call in calls)
+        optional = not required or any(not (question.values or {}).get(name) for question in questions)
         try:
             rule = Rule.parse({"tools": [tool], "optional": optional, **fields})
         except InvalidInputError:
             return
         if any(other.at_least_as_strict_as(rule) for other in verdict.enforced_rules):
             return
-        for call in calls:
-            if call.hides(rule) or rule.failure(call.values or {}, *call.folders):
-                odd = f"no such rule admits the call {shown(call.arguments)}"
-                cause = "one of its values was masked" if call.hides(rule) else odd
+        for question in questions:
+            if question.reads_unknown(rule) or rule.failure(question.call):
+                odd = f"no such rule admits the call {shown(question.arguments)}"
+                cause = "one of its values was masked" if question.reads_unknown(rule) else odd
                 self.evidence.append(f"No rule for {name} of {tool}: {cause}.")
                 return
         self.evidence.append(f"{tool}, from {counted(uses, 'value')}: {rule.sentence}")

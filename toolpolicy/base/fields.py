@@ -141,6 +141,8 @@ Location = Annotated[Literal["runner", "control_plane", "disabled"], Keyword]
 ACTIONS = keywords(Action)  # from the most lenient to the strictest
 ACCESS_LEVELS = keywords(AccessLevel)  # from the lowest to the highest
 LOCATIONS = keywords(Location)
+# An action in an answer, where it is worked out and not typed by anyone.
+ActionName = Annotated[str, one_of(*ACTIONS), WithJsonSchema({"type": "string", "enum": list(ACTIONS)})]
 RevisionNumber = Annotated[int, Field(strict=True, ge=0, lt=2**31)]
 
 _OBJECT = WithJsonSchema({"type": "object"})

@@ -13,6 +13,7 @@ from ..base.jsondata import JsonText
 from ..base.text import dump_json
 from ..base.words import some
 from ..policy.edit.diff import FieldChange, RecordChange
+from ..policy.edit.replayed import Replay
 
 MOST_CHANGES_SHOWN = 50
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -93,7 +94,7 @@ def show_impact(impact: Iterable[Json], indent: str = "") -> None:
             show(f"{indent}{effect['profile']}: {moved}", fg="yellow")
 
 
-def show_replay(replay: Json, indent: str) -> None:
+def show_replay(replay: Replay, indent: str) -> None:
     for sentence, risky in sentences(replay):
         show(indent + sentence, fg="red" if risky else None)
     for row in replay["changed"][:MOST_CHANGES_SHOWN]:
@@ -101,10 +102,9 @@ def show_replay(replay: Json, indent: str) -> None:
         call = f"{row['profile'] or 'a context'}: {row['tool']} {given}"
         moved = "{before} -> {after} ({count:,}x)".format_map(row)
         show(f"{indent}  {call.rstrip()}: {moved}", fg="red" if is_loosened(row) else None)
-    for row in replay["contexts"][:MOST_CHANGES_SHOWN]:
-        moves = " and ".join(
-            f"{verb} {some(row[key])}" for verb, key in (("gains", "gained"), ("loses", "lost")) if row[key]
-        )
-        show(f"{indent}The context {_brief(row['context'])} ({row['count']:,}x) {moves}")
+    for run in replay["contexts"][:MOST_CHANGES_SHOWN]:
+        sides = {"gains": run["gained"], "loses": run["lost"]}
+        moves = " and ".join(f"{verb} {some(names)}" for verb, names in sides.items() if names)
+        show(f"{indent}The context {_brief(run['context'])} ({run['count']:,}x) {moves}")
     if max(len(replay["changed"]), len(replay["contexts"])) > MOST_CHANGES_SHOWN:
         show(f"{indent}... and more (--json lists them all)")

@@ -72,7 +72,7 @@ class Door:
         key = (decision, request.tool, request.source) if reusable and request.arguments is None else None
         known: tuple[Check, bool] | None = snapshot.answers.get(key)
         if known is None:
-            call = judge(decision, request.tool, request.arguments, request.base, request.cwd, request.source)
+            call = judge(decision, request.tool_call)
             known = Check(snapshot.revision, call.tool, call.action, call.reasons, call.watched), call.visible
             if key and snapshot.policy.catalog.get(call.tool):
                 _keep(snapshot, key, known)

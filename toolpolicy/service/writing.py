@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictStr, WithJsonSchema
 
-from ..activity.replay import without_values
 from ..base.errors import AccessDeniedError, ConflictError, invalid
 from ..base.fields import Model, Name, RevisionNumber, Text
 from ..client.server import RefusedChangeError
@@ -65,6 +64,10 @@ def revert(reader: Reader, request: RevertRequest, caller: Caller) -> Json:
     if not options.message and not options.force:
         options = options.but(message=f"Revert revision {request.revision}")
     return _as_seen_by(caller, commit(reader, reverting(reader, request.revision), options, request.details))
+
+
+def without_values(replay: Json) -> Json:
+    return replay | {"changed": [row | {"arguments": None} for row in replay["changed"]]}
 
 
 def _as_seen_by(caller: Caller, change: Json) -> Json:

@@ -1,18 +1,17 @@
 """Judging one call: its tool, and then its arguments."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 from ...base.fields import ACTIONS
 from ...base.words import quoted, some
 from ..model.records import Guardrail
-from ..rules.rule import Rule
+from ..rules.call import Call
+from ..rules.rule import Failure, Rule
 from . import reasons
 from .decision import Decision, ToolVerdict
 from .notices import Spelling
-from .reasons import Place, Reason
-
-Arguments = Mapping[str, Any]
+from .reasons import Place, Reason, Why
 
 
 class CallVerdict(NamedTuple):
@@ -23,85 +22,89 @@ class CallVerdict(NamedTuple):
     action: str
     reasons: tuple[Reason, ...]
     watched: tuple[Reason, ...] = ()  # what guardrails that only watch would have done
+    failed: tuple[tuple[Guardrail, Rule], ...] = ()
+    untested: tuple[tuple[Guardrail, Rule], ...] = ()  # the rules that read a value which is not known
 
 
-def judge(
-    decision: Decision,
-    tool: str,
-    arguments: Arguments | None = None,
-    base: str | None = None,
-    cwd: str | None = None,
-    source: str | None = None,
-) -> CallVerdict:
+def judge(decision: Decision, call: Call, reads_unknown: Callable[[Rule], bool] | None = None) -> CallVerdict:
     """A call's action is the strictest of its tool's action and those of the rules that it fails.
 
-    `tool` is a projection's exact name, or with `source` the name that the tool has at that source.
+    A recorded call may lack some values. For one that does, `reads_unknown` tells which rules read them.
+    Those rules and the tool's schema are then not tested.
     """
-    verdicts = verdicts_on(decision, tool, source)
+    verdicts = [_judge(tool, call, reads_unknown) for tool in tools_meant(decision, call)]
+    if not verdicts:
+        return CallVerdict(call.tool, False, "forbidden", (_unknown_tool(decision, call),))
     if len(verdicts) == 1:
-        return _judge(verdicts[0], arguments, base, cwd)
-    calls = [_judge(verdict, arguments, base, cwd) for verdict in verdicts]
-    if not calls and source is None:
-        return CallVerdict(tool, False, "forbidden", (Spelling.of(decision).unknown_tool(tool),))
-    if not calls:
-        message = f"No tool named {quoted(tool)} has been imported from the source {quoted(source)}."
-        fix = "Import the source's tools with `toolpolicy import`."
-        return CallVerdict(tool, False, "forbidden", (Reason("unknown_tool", message, fix),))
+        return verdicts[0]
     # The caller cannot say which projection it means, so the strictest of those that the run sees holds.
-    return max(calls, key=lambda call: (call.visible, ACTIONS.index(call.action)))
+    strictest = max(verdicts, key=lambda verdict: (verdict.visible, ACTIONS.index(verdict.action)))
+    return strictest._replace(untested=tuple(rule for verdict in verdicts for rule in verdict.untested))
 
 
-def verdicts_on(decision: Decision, tool: str, source: str | None) -> list[ToolVerdict]:
-    """The tools that a call may mean."""
-    if source is None:
-        verdict = decision.verdict(tool)
-        return [verdict] if verdict and verdict.tool.name == tool else []
-    verdicts = (decision.verdict(found.name) for found in decision.policy.catalog.imported(source, tool))
-    return [verdict for verdict in verdicts if verdict]
+def tools_meant(decision: Decision, call: Call) -> list[ToolVerdict]:
+    """The tools that a call may mean. A tool at a source can have several projections."""
+    if call.source is None:
+        verdict = decision.verdict(call.tool)
+        return [verdict] if verdict and verdict.tool.name == call.tool else []
+    imported = decision.policy.catalog.imported(call.source, call.tool)
+    return [verdict for tool in imported if (verdict := decision.verdict(tool.name))]
 
 
-def _judge(
-    verdict: ToolVerdict, arguments: Arguments | None, base: str | None, cwd: str | None
-) -> CallVerdict:
+def _unknown_tool(decision: Decision, call: Call) -> Reason:
+    if call.source is None:
+        return Spelling.of(decision).unknown_tool(call.tool)
+    message = f"No tool named {quoted(call.tool)} has been imported from the source {quoted(call.source)}."
+    return Reason("unknown_tool", message, "Import the source's tools with `toolpolicy import`.")
+
+
+def _judge(verdict: ToolVerdict, call: Call, reads_unknown: Callable[[Rule], bool] | None) -> CallVerdict:
     tool, evaluation = verdict.tool, verdict.evaluation
     if not verdict.visible:
         return CallVerdict(tool.name, False, "forbidden", verdict.reasons)
-    action = verdict.action
-    found = [] if action == "direct" else list(verdict.reasons)
-    if arguments is not None and (mismatch := evaluation.catalog.schema_mismatch(tool, arguments)):
-        fix = "Change the arguments, or change"
-        why = reasons.Why(mismatch, fix, Place.of(tool.projection, "input_schema"))
-        action, found = "forbidden", [*found, Reason.of("schema_mismatch", why)]
-    watched: list[Reason] = []
+
+    enforced = [] if verdict.action == "direct" else list(verdict.reasons)
+    watched = list(reasons.watched(evaluation, tool)) if evaluation.watching else []
+    is_whole = call.arguments is not None and reads_unknown is None
+    if is_whole and (mismatch := evaluation.catalog.schema_mismatch(tool, call.arguments or {})):
+        why = Why(mismatch, "Change the arguments, or change", Place.of(tool.projection, "input_schema"))
+        enforced.append(Reason.of("schema_mismatch", why))
+
+    failed, untested = [], []
     for guardrail, rules in evaluation.rules(tool):
-        for rule_action, reason in _failures(guardrail, rules, arguments, base, cwd):
-            (found if guardrail.enforce else watched).append(reason)
-            if guardrail.enforce:
-                action = max(action, rule_action, key=ACTIONS.index)
-    if evaluation.watching:
-        watched[:0] = reasons.watched(evaluation, tool)
-    return CallVerdict(tool.name, True, action, tuple(found), tuple(watched))
+        found = enforced if guardrail.enforce else watched
+        if call.arguments is None:
+            found.append(_arguments_required(guardrail, rules))
+            continue
+        for rule in rules:
+            if reads_unknown and reads_unknown(rule):
+                untested.append((guardrail, rule))
+            elif failure := rule.failure(call):
+                failed.append((guardrail, rule))
+                found.append(_rule_failed(guardrail, rule, failure))
+
+    action = "direct"
+    if enforced:
+        action = "preview" if all(reason.only_asks for reason in enforced) else "forbidden"
+    return CallVerdict(
+        tool.name, True, action, tuple(enforced), tuple(watched), tuple(failed), tuple(untested)
+    )
 
 
-def _failures(
-    guardrail: Guardrail, rules: list[Rule], arguments: Arguments | None, base: str | None, cwd: str | None
-) -> Iterator[tuple[str, Reason]]:
-    """The action and the reason for each of one guardrail's rules that the call fails."""
-    if arguments is None:
-        names = some(dict.fromkeys(name for rule in rules for name in rule.arguments))
-        message = f"The guardrail {guardrail.name!r} has rules on {names}, and the request gave no arguments."
-        reason = Reason(
-            "arguments_required",
-            message,
-            "Give `check` the call's `arguments`.",
-            Place.of(guardrail, "rules"),
-        )
-        yield max((rule.action for rule in rules), key=ACTIONS.index), reason
-        return
-    for rule in rules:
-        if failure := rule.failure(arguments, base, cwd):
-            verb = "refuses" if rule.action == "forbidden" else "asks a person to approve"
-            message = rule.message or f"The guardrail {guardrail.name!r} {verb} this call. {failure.message}"
-            place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}].{failure.field}")
-            why = reasons.Why(message, f"Change the argument {failure.argument!r}, or change", place)
-            yield rule.action, Reason.of("rule_failed", why)
+def _arguments_required(guardrail: Guardrail, rules: list[Rule]) -> Reason:
+    names = some(dict.fromkeys(name for rule in rules for name in rule.arguments))
+    return Reason(
+        "arguments_required",
+        f"The guardrail {guardrail.name!r} has rules on {names}, and the request gave no arguments.",
+        "Give `check` the call's `arguments`.",
+        Place.of(guardrail, "rules"),
+        only_asks=all(rule.action == "preview" for rule in rules),
+    )
+
+
+def _rule_failed(guardrail: Guardrail, rule: Rule, failure: Failure) -> Reason:
+    verb = "refuses" if rule.action == "forbidden" else "asks a person to approve"
+    message = rule.message or f"The guardrail {guardrail.name!r} {verb} this call. {failure.message}"
+    place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}].{failure.field}")
+    why = Why(message, f"Change the argument {failure.argument!r}, or change", place)
+    return Reason.of("rule_failed", why, only_asks=rule.action == "preview")

@@ -24,7 +24,7 @@ class Term(NamedTuple):
     @property
     def key(self) -> tuple[object, ...]:
         """Equal for two spellings of one term."""
-        return self.tool.lower(), self.expected.lower(), self.call and self.call.call[1:]
+        return self.tool.lower(), self.expected.lower(), self.call and self.call.key[1:]
 
     def __str__(self) -> str:
         if self.call:
@@ -98,8 +98,8 @@ def _holds(term: Term, decision: Decision) -> bool:
     return action != "forbidden" if term.expected == "visible" else action == term.expected
 
 
-def _tried(tool: str, call: ExpectedCall, decision: Decision) -> CallVerdict:
-    return judge(decision, tool, call.arguments.value, call.base, call.cwd)
+def _tried(tool: str, expected: ExpectedCall, decision: Decision) -> CallVerdict:
+    return judge(decision, expected.call._replace(tool=tool))
 
 
 def _why_broken(term: Term, profile: Profile, decision: Decision, spelling: Spelling) -> tuple[Reason, ...]:

@@ -51,8 +51,12 @@ class ToolVerdict(NamedTuple):
             return tuple(
                 Reason.of(gate.code, gate.explain(self.evaluation, self.tool)) for gate in self.gates
             )
-        code = {"preview": "needs_approval", "forbidden": "action_forbidden"}.get(self.action)
-        return (Reason.of(code, reasons.action_rule(self.evaluation, self.tool)),) if code else ()
+        if self.action == "direct":
+            return ()
+        why = reasons.action_rule(self.evaluation, self.tool)
+        if self.action == "preview":
+            return (Reason.of("needs_approval", why, only_asks=True),)
+        return (Reason.of("action_forbidden", why),)
 
     @property
     def grounds(self) -> tuple[str, ...]:

@@ -46,10 +46,11 @@ class Reason:
     message: str
     fix: str
     place: Place | None = field(default=None, compare=False)  # what `fix` names, for links
+    only_asks: bool = field(default=False, compare=False, repr=False)  # a person's approval would meet it
 
     @classmethod
-    def of(cls, code: str, why: Why) -> Reason:
-        return cls(code, why.message, f"{why.remedy} {why.place}.", why.place)
+    def of(cls, code: str, why: Why, *, only_asks: bool = False) -> Reason:
+        return cls(code, why.message, f"{why.remedy} {why.place}.", why.place, only_asks)
 
     def to_dict(self) -> dict[str, str]:
         return {"code": self.code, "message": self.message, "fix": self.fix}

@@ -22,6 +22,7 @@ from ...base.words import quoted
 from ..model.context import Context, RuntimeTools
 from ..model.policy import Policy
 from ..model.records import Profile
+from ..rules.call import Call
 from .decision import Decision
 
 PER_RUN = ("access_level", "runtime_tools", "required_tools")
@@ -93,6 +94,10 @@ class CheckRequest(Request):
     approval: Literal["approved", "declined"] | None = Field(
         default=None, description="What a person said to this call. It is recorded, and changes no answer."
     )
+
+    @property
+    def tool_call(self) -> Call:
+        return Call(self.tool, self.arguments, self.base, self.cwd, self.source)
 
 
 @lru_cache(maxsize=1024)

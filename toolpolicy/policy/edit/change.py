@@ -17,6 +17,7 @@ from .draft import Draft, Edit
 from .impact import Impact, impact, redefined_between
 from .past import Past
 from .renames import Renamer
+from .replayed import Replay
 
 # No gate or rule reads these, so they alter no run's tools or calls.
 _DESCRIPTIVE = {"label", "description", "output_schema", "annotations", "expect"}
@@ -31,7 +32,7 @@ class Change:
     impact: tuple[Impact, ...]
     broken_contracts: tuple[Breach, ...]
     cautions: tuple[str, ...] = ()  # sentences for a person, so not in `to_dict`
-    replay: dict[str, Any] | None = field(default=None, hash=False)  # for a dry run, where there is activity
+    replay: Replay | None = field(default=None, hash=False)  # for a dry run, where there is activity
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -184,10 +184,10 @@ def amended(policy: Policy, profile: Profile, name: str) -> Profile:
     ):
         abilities[name] = trial.verdict.tool.ability.name
     calls = [
-        call.but(action=judge(trial.before, name, call.arguments.value, call.base, call.cwd).action)
-        if call.tool.lower() == name.lower()
-        else call
-        for call in expect.calls
+        term.but(action=judge(trial.before, term.call._replace(tool=name)).action)
+        if term.tool.lower() == name.lower()
+        else term
+        for term in expect.calls
     ]
     terms = {"visible": visible, "hidden": hidden, "actions": actions, "abilities": abilities, "calls": calls}
     return profile.but(expect=Contract.parse(terms | {"exact": expect.exact}, "expect"))

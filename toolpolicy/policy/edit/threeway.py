@@ -154,7 +154,7 @@ def _identity(row: Model) -> Hashable:
     if isinstance(row, RuntimeTool):
         return key_of(row.name)
     if isinstance(row, ExpectedCall):
-        return row.call
+        return row.key
     return row
 
 

@@ -27,6 +27,7 @@ from ...base.fields import (
 )
 from ...base.jsondata import JsonText
 from ...base.references import CATEGORIES, REMOVED, TOOLS, Refers
+from ..rules.call import Call
 from ..rules.rule import Rule
 from .context import Context, Guardrails, OptionalToolPolicy
 
@@ -149,7 +150,11 @@ class ExpectedCall(Model):
     action: Action
 
     @property
-    def call(self) -> tuple[str, str, str | None, str | None]:
+    def call(self) -> Call:
+        return Call(self.tool, self.arguments.value, self.base, self.cwd)
+
+    @property
+    def key(self) -> tuple[str, str, str | None, str | None]:
         """Equal for two terms about the same call, whatever they expect of it."""
         return self.tool.lower(), json.dumps(self.arguments.value, sort_keys=True), self.base, self.cwd
 

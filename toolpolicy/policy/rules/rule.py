@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -19,6 +18,7 @@ from ...base.fields import ACTIONS, Distinct, Entry, Keyword, ListOf, Model, Nam
 from ...base.jsondata import text_fault
 from ...base.references import REMOVED
 from ...base.words import quoted
+from .call import Call
 from .command import CommandKind
 from .email import EmailKind
 from .kind import Folders, Kind, RefusedError, listed
@@ -153,11 +153,10 @@ class Rule(Model):
             raise ValueError(f"tests nothing: give it {needed}")
         return self
 
-    def failure(
-        self, arguments: Mapping[str, Any], base: str | None = None, cwd: str | None = None
-    ) -> Failure | None:
-        """Why a call with these arguments fails the rule, or None if it passes. It never raises."""
-        folders, found = Folders(self.base or base, cwd), False
+    def failure(self, call: Call) -> Failure | None:
+        """Why the call fails the rule, or None if it passes. It never raises."""
+        arguments = {} if call.arguments is None else call.arguments
+        folders, found = Folders(self.base or call.base, call.cwd), False
         for name in self.arguments:
             try:
                 for value in values_at(arguments, name, and_lists=self.kind == "command"):

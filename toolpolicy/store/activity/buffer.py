@@ -13,7 +13,7 @@ from weakref import WeakSet
 from ...activity.recorded import RecordedDecision
 
 MOST_BYTES = 64 * 1024 * 1024
-ENTRY_BYTES = 500  # what one takes in memory, besides its arguments and its context
+DECISION_BYTES = 500  # what one takes in memory, besides the text of its question
 BATCH = 5_000  # rows in one transaction, which is how long a policy write may have to wait on SQLite
 INTERVAL = 0.5  # seconds
 PATIENCE = 3  # seconds that closing waits for a write which is making no progress
@@ -55,19 +55,19 @@ class Buffer:
         self._running = self._closed = self._failing = False
         self._failures = 0
 
-    def add(self, entry: RecordedDecision) -> None:
+    def add(self, decision: RecordedDecision) -> None:
         now = time()
-        key = (entry, now // 1 if self._merge else object())
+        key = (decision, now // 1 if self._merge else object())
         with self._lock:
             if row := self._rows.get(key):
                 row[1] += 1
             else:
-                size, held = _size(entry), self._held.get(entry.caller, 0)
+                size, held = _size(decision), self._held.get(decision.caller, 0)
                 if held + size > self._free:
-                    self._dropped[entry.caller, entry.profile] += 1
+                    self._dropped[decision.caller, decision.question.profile] += 1
                 else:
                     self._rows[key] = [now, 1]
-                    self._held[entry.caller] = held + size
+                    self._held[decision.caller] = held + size
                     self._free -= size
             if not self._running:
                 self._start()
@@ -151,8 +151,8 @@ class Buffer:
                 self._progress.notify_all()
             return
         freed: dict[str, int] = {}
-        for entry, _, _ in batch.rows:
-            freed[entry.caller] = freed.get(entry.caller, 0) + _size(entry)
+        for decision, _, _ in batch.rows:
+            freed[decision.caller] = freed.get(decision.caller, 0) + _size(decision)
         with self._lock:
             for caller, size in freed.items():
                 self._held[caller] -= size
@@ -161,8 +161,8 @@ class Buffer:
             self._progress.notify_all()
 
 
-def _size(entry: RecordedDecision) -> int:
-    return ENTRY_BYTES + len(entry.request) + len(entry.arguments or "")
+def _size(decision: RecordedDecision) -> int:
+    return DECISION_BYTES + sum(map(len, filter(None, decision.question)))
 
 
 _buffers: WeakSet[Buffer] = WeakSet()

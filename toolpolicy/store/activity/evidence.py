@@ -1,10 +1,9 @@
 """Putting the record to work: replaying it against a change, and suggesting a change from it."""
 
-from typing import Any
-
-from ...activity.replay import Replay
+from ...activity import replay as replaying
 from ...activity.suggestion import Suggestion, suggest
 from ...policy.edit.change import Plan
+from ...policy.edit.replayed import Replay
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
 from ..sql.database import Database
@@ -15,7 +14,7 @@ from .tables import SINCE
 MOST_ROWS = 100_000
 
 
-def replay(database: Database, plan: Plan) -> dict[str, Any] | None:
+def replay(database: Database, plan: Plan) -> Replay | None:
     """The JSON of the last week's replay. None when there is nothing to replay."""
     wanted = Filter(since="7d")
     with database.reading() as connection:
@@ -24,9 +23,12 @@ def replay(database: Database, plan: Plan) -> dict[str, Any] | None:
         # A person's answer follows a call that is already counted.
         which = [*wanted.conditions(connection), c.outcome.not_in(("approved", "declined"))]
         questions, complete = reading.questions(connection, which, MOST_ROWS)
-        result = Replay(wanted.span[0], reading.dropped(connection, wanted), complete)
-    result.ask(questions, plan.before, plan.after)
-    return result.to_dict() if questions or result.dropped else None
+        dropped = reading.dropped(connection, wanted)
+    if not questions and not dropped:
+        return None
+    return replaying.replay(
+        questions, plan.before, plan.after, wanted.span[0], dropped=dropped, complete=complete
+    )
 
 
 def suggestion(database: Database, policy: Policy, name: str, since: str, *, values: bool) -> Suggestion:

@@ -6,14 +6,15 @@ from typing import Annotated, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
-from ...activity.question import Question
-from ...activity.recorded import OUTCOMES, RecordedDecision
+from ...activity.question import Asked
+from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision
 from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, key_of, one_of
 from ...base.times import moment
 from .. import past_names
 from ..sql.database import Database
 from ..sql.versions import exists, may_read
+from .columns import decision_of, question_of
 from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR
 
@@ -61,14 +62,10 @@ class Row(NamedTuple):
     id: int
     at: float
     times: int
-    entry: RecordedDecision
+    decision: RecordedDecision
 
-    @property
-    def question(self) -> Question:
-        return Question(self.entry.profile, self.entry.request, self.entry.tool, self.entry.arguments)
-
-    def to_dict(self, *, values: bool) -> dict[str, Any]:
-        return self.entry.to_dict(self.at, self.times, values=values)
+    def to_dict(self, *, values: bool) -> ActivityRow:
+        return self.decision.to_dict(self.at, self.times, values=values)
 
 
 def is_readable(connection: Connection) -> bool:
@@ -86,14 +83,10 @@ def find(connection: Connection, which: list[Condition], limit: int, before: int
         at = select(c.at).where(c.id == before).scalar_subquery().correlate(None)
         which = [*which, c.at <= at, tuple_(c.at, c.id) < tuple_(at, before)]
     found = _newest(which, limit, activity).subquery()
-    columns = (
-        func.coalesce(requests.c.request, "") if f == "request" else found.c[f]
-        for f in RecordedDecision._fields
-    )
-    query = select(found.c.id, found.c.at, found.c["count"], *columns)
+    query = select(found, requests.c.request.label("request_text"))
     query = query.outerjoin(requests, requests.c.key == found.c.request)
     rows = connection.execute(query.order_by(found.c.at.desc(), found.c.id.desc()))
-    return [Row(id, at, count, RecordedDecision(*rest)) for id, at, count, *rest in rows]
+    return [Row(row.id, row.at, row._mapping["count"], decision_of(row)) for row in rows]
 
 
 def get(connection: Connection, id: int) -> Row:
@@ -114,7 +107,7 @@ def every(database: Database, wanted: Filter) -> Iterator[Row]:
         before = rows[-1].id
 
 
-def questions(connection: Connection, which: list[Condition], most_rows: int) -> tuple[list[Question], bool]:
+def questions(connection: Connection, which: list[Condition], most_rows: int) -> tuple[list[Asked], bool]:
     """The distinct questions in the newest rows, newest first, and whether those were all the rows."""
     rows = _newest(
         which, most_rows + 1, c.at, c["count"], c.profile, c.request, c.tool, c.arguments
@@ -130,7 +123,7 @@ def questions(connection: Connection, which: list[Condition], most_rows: int) ->
             for row in connection.execute(select(requests).where(requests.c.key.in_(keys)))
         }
     asked = [
-        Question(name, texts[key], tool, given, int(count), at)
+        Asked(question_of(name, texts[key], tool, given), int(count), at)
         for name, key, tool, given, count, at, _ in found
     ]
     return asked, sum(row[-1] for row in found) <= most_rows

@@ -2,11 +2,10 @@
 
 import json
 from time import time
-from typing import TextIO
+from typing import Any, TextIO
 
 from ...activity.recorded import RecordedDecision
 from ...base.times import iso
-from ...service.door import Answered
 from ..sql.database import Database
 from .buffer import Batch, Buffer
 from .writing import Tables
@@ -24,15 +23,20 @@ class Recorder:
         if log:
             self._buffers.append(Buffer(_Lines(log), merge=False))
 
-    def __call__(self, answered: Answered) -> None:
+    def __call__(self, answered: Any) -> None:
         try:
-            entry = RecordedDecision.of(answered)
+            caller, revision, request, decided, check = answered
+            decision = (
+                RecordedDecision.of_call(caller, request, decided, check)
+                if check is not None
+                else RecordedDecision.of_resolve(caller, request, decided, revision)
+            )
         except Exception:  # whatever is wrong with the record, the answer stands
             for buffer in self._buffers:
                 buffer.drop(answered.caller, answered.decision.profile or "")
         else:
             for buffer in self._buffers:
-                buffer.add(entry)
+                buffer.add(decision)
 
     @property
     def unwritten(self) -> int:
@@ -54,7 +58,7 @@ class _Lines:
         self._stream = stream
 
     def write(self, batch: Batch) -> None:
-        lines = [entry.to_dict(at, count) for entry, at, count in batch.rows]
+        lines: list[object] = [decision.to_dict(at, count) for decision, at, count in batch.rows]
         for (caller, profile), count in batch.dropped.items():
             head = {"time": iso(time()), "count": count, "kind": "dropped"}
             lines.append(head | {"caller": caller, "profile": profile or None})

@@ -69,15 +69,23 @@ def watched(connection: Connection, guardrail: str | None = None) -> list[Ranked
     which = [*Filter(since="7d").conditions(connection), text("watched != ''"), c.outcome.in_(CALL_OUTCOMES)]
     which += [c.watched.contains(guardrail, autoescape=True)] if guardrail else []
     rows = find(connection, which, MOST_ROWS_RANKED)  # type: ignore[arg-type]
-    own = [row for row in rows if not guardrail or guardrail in (name for _, name in row.entry.watchers)]
+    own = [
+        row for row in rows if not guardrail or guardrail in (one.guardrail for one in row.decision.watched)
+    ]
     return _ranked(own, by_values=bool(guardrail))
 
 
 def _ranked(rows: list[Row], *, by_values: bool = False) -> list[Ranked]:
     groups: dict[object, Ranked] = {}
     for row in rows:
-        entry = row.entry
-        key = (entry.profile, entry.tool, entry.reasons, entry.watched, by_values and entry.arguments)
+        decision = row.decision
+        key = (
+            decision.question.profile,
+            decision.question.tool,
+            decision.reasons,
+            decision.watched,
+            by_values and decision.question.arguments,
+        )
         latest, times = groups.get(key, (row, 0))
         groups[key] = Ranked(latest, times + row.times)
     return sorted(groups.values(), key=lambda group: -group.times)

@@ -9,16 +9,17 @@ from typing import Any
 from pydantic_core import to_json
 from sqlalchemy import Connection, text
 
-from ...activity.recorded import RecordedDecision
 from ...base.errors import DatabaseUnavailableError
 from ..sql.database import Database
 from .buffer import Batch
+from .columns import request_text, watched_text
+from .tables import activity
 from .totals import DROPPED, Totals, changing
 from .trimming import Limits, trim
 
 ROW_BYTES = 250  # a row and its index entries, besides its arguments and its context
 _TRIM_EVERY = 10  # seconds
-_COLUMNS = ("at", "count", "size", *RecordedDecision._fields)
+_COLUMNS = [column.name for column in activity.columns if column.name != "id"]
 _TYPES = {"at": "float8", "count": "int", "size": "int", "revision": "int"}
 _INSERT = f"INSERT INTO activity ({', '.join(_COLUMNS)})"
 _FROM_JSON = ", ".join(f"(r->>{n})::{_TYPES.get(name, 'text')}" for n, name in enumerate(_COLUMNS))
@@ -66,27 +67,28 @@ class Tables:
 
 def store(connection: Connection, batch: Batch) -> None:
     rows: list[tuple[Any, ...]] = []
-    keys: dict[str, str] = {}
+    keys = {"": ""}  # of each request's text
     used: dict[tuple[str, str], float] = {}
     totals = Totals()
-    for entry, at, count in batch.rows:
-        size = ROW_BYTES + len(entry.arguments or "")
-        if request := entry.request:
-            if request not in keys:
-                keys[request] = blake2b(request.encode(), digest_size=12).hexdigest()
-                size += len(request)
-            rows.append((at, count, size, *entry[:3], keys[request], *entry[4:]))
-        else:
-            rows.append((at, count, size, *entry))
-        totals.add(at, entry.caller, entry.profile, entry.outcome, count, size)
-        if entry.outcome in ("allowed", "asked"):
-            used[entry.profile, entry.tool] = at
+    for decision, at, count in batch.rows:
+        caller, run, question, revision, outcome, action, reasons, watched = decision
+        request = request_text(question)
+        size = ROW_BYTES + len(question.arguments or "")
+        if request not in keys:
+            keys[request] = blake2b(request.encode(), digest_size=12).hexdigest()
+            size += len(request)
+        asked = (caller, run, question.profile, keys[request], question.tool)
+        answer = (action, outcome, " ".join(reasons), watched_text(watched), revision)
+        rows.append((at, count, size, *asked, *answer, question.arguments))
+        totals.add(at, caller, question.profile, outcome, count, size)
+        if outcome in ("allowed", "asked"):
+            used[question.profile, question.tool] = at
     for (caller, profile), count in batch.dropped.items():
         totals.add(time(), caller, profile, DROPPED, count)
     _insert(connection, rows)
     totals.save(connection)
-    if keys:
-        connection.execute(_ADD_REQUEST, [{"key": key, "request": request} for request, key in keys.items()])
+    if requests := [{"key": key, "request": request} for request, key in keys.items() if request]:
+        connection.execute(_ADD_REQUEST, requests)
     if used:
         connection.execute(_ADD_USE, [{"profile": p, "tool": t, "at": at} for (p, t), at in used.items()])
 

@@ -64,18 +64,18 @@ class ActivityView(View):
     def decision(self, id: int) -> str:
         with reader().database.reading(since=SINCE) as connection:
             row = reading.get(connection, id)
-        question, now = row.question, snapshot()
-        then = reader().at(min(row.entry.revision, now.revision))
+        question, now = row.decision.question, snapshot()
         today = question.decide(now.policy)
-        context = question.asked.get("context")
-        shown = {
-            "row": row,
-            "question": question,
-            "then": question.reasons(question.decide(then.policy), values=can("editor")),
-            "today": today,
-            "outlook": question.outlook(today) if question.tool else None,
-            "reasons_today": question.reasons(today, values=can("editor")),
-            "verdict": today.verdict(question.tool) if today and question.tool else None,
-            "what_if": None if context is None else WhatIf(Context.parse(context)),
-        }
+        shown: dict[str, Any] = {"row": row, "today": today, "what_if": None}
+        if question.context is not None:
+            shown["what_if"] = WhatIf(Context.parse(question.context))
+        if row.decision.action:
+            then = question.decide(reader().at(min(row.decision.revision, now.revision)).policy)
+            verdict = question.verdict(today)
+            shown |= {
+                "reasons_then": question.reasons(question.verdict(then), values=can("editor")),
+                "reasons_today": question.reasons(verdict, values=can("editor")),
+                "action_today": None if question.doubts(today, verdict) else verdict.action,
+                "tool": today.verdict(question.tool) if today else None,
+            }
         return self.render("activity/decision.html", **shown)

@@ -1,19 +1,17 @@
 """The review step: a change that can alter a run's tools is shown before it is stored."""
 
-from typing import Any
-
 from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ...base.lazy import lazy
 from ...policy.edit.change import Plan
 from ...policy.edit.draft import Edit
+from ...policy.edit.replayed import Replay
 from ...store.activity.evidence import replay
 from ...store.write import WriteOptions, write
 from ..state import can, reader, user
 from .effects import Effect, effects_of
 
-_MOVES = ("changed", "contexts", "unknown")
 _OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
 
 
@@ -28,9 +26,15 @@ class Review(Exception):
         return effects_of(self.plan)
 
     @lazy
-    def replay(self) -> dict[str, Any] | None:
+    def replay(self) -> Replay | None:
         """It is first read once the write has let go of its lock."""
         return replay(reader().database, self.plan)
+
+    @property
+    def changes_answers(self) -> bool:
+        """Whether anything that a runtime has asked may get another answer."""
+        replayed = self.replay
+        return bool(replayed and (replayed["changed"] or replayed["contexts"] or replayed["unknown"]))
 
 
 def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
@@ -57,7 +61,7 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
             change = write(reader(), edit, options, approve)
             break
         except Review as review:
-            if asked or review.plan.needs_review or any(map((review.replay or {}).get, _MOVES)):
+            if asked or review.plan.needs_review or review.changes_answers:
                 return review
             reviewed = review.plan.digest  # there is nothing to show
     flash(f"Saved as revision {change.revision}." if change.changes else "Nothing changed.")

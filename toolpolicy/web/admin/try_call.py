@@ -29,7 +29,7 @@ def posted_call() -> ExpectedCall:
 
 def keeping(profile: Profile, call: ExpectedCall) -> Profile:
     """The profile with this term in its contract, in place of any other about the same call."""
-    calls = [call if term.call == call.call else term for term in profile.expect.calls]
+    calls = [call if term.key == call.key else term for term in profile.expect.calls]
     return profile.but(expect=profile.expect.but(calls=tuple(calls if call in calls else [*calls, call])))
 
 
@@ -58,13 +58,13 @@ class Trial:
         except InvalidInputError as error:
             trial.problems = [str(problem) for problem in error.problems[:10]]
         else:
-            trial.result = judge(decision, call.tool, call.arguments.value, call.base, call.cwd)
+            trial.result = judge(decision, call.call)
             trial.call = call.but(action=trial.result.action)
         return trial
 
     def passes(self, rule: Rule) -> bool:
         assert self.call
-        return rule.failure(self.call.arguments.value, self.call.base, self.call.cwd) is None
+        return rule.failure(self.call.call) is None
 
 
 def _blank_arguments(verdict: ToolVerdict) -> str:

@@ -33,9 +33,9 @@ _REASON_WORDS = GATE_WORDS | {
 _LONGEST_UNBROKEN = 20
 
 
-def reasons(codes: str) -> str:
+def reasons(codes: tuple[str, ...]) -> str:
     """The first of a recorded decision's reasons, and how many others it has."""
-    first, *others = dict.fromkeys(codes.split() or [""])
+    first, *others = dict.fromkeys(codes or [""])
     return _REASON_WORDS.get(first, first) + (f" +{len(others)}" if others else "")
 
 

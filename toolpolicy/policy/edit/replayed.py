@@ -1,0 +1,42 @@
+"""A change's effect on the questions that runtimes have asked, as the JSON that a dry run gives."""
+
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from ...base.fields import ActionName
+
+
+class ReplayedCall(TypedDict):
+    """A call that would get another action."""
+
+    profile: str | None
+    context: dict[str, Any] | None
+    tool: str
+    arguments: dict[str, Any] | None
+    before: ActionName
+    after: ActionName
+    count: int
+    last_at: str
+
+
+class ReplayedContext(TypedDict):
+    """A run that no profile holds, and that would get other tools."""
+
+    context: dict[str, Any] | None
+    gained: list[str]
+    lost: list[str]
+    count: int
+    last_at: str
+
+
+class Replay(TypedDict):
+    """`calls` counts the checks that were asked again, and `unknown` those that hang on a value not kept."""
+
+    since: str
+    calls: int
+    unknown: int
+    dropped: int
+    complete: bool
+    changed: list[ReplayedCall]
+    contexts: list[ReplayedContext]
