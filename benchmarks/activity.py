@@ -107,7 +107,7 @@ def _fill(database: Database, guarded: Guarded, numbers: range) -> None:
 
     for start in range(0, len(numbers), 10 * BATCH):
         with changing(database) as connection:
-            store(connection, Batch(list(map(row, numbers[start : start + 10 * BATCH])), Counter()))
+            store(connection, Batch(list(map(row, numbers[start : start + 10 * BATCH])), Counter(), now))
 
 
 def _fastest(work: Callable[[], None], rounds: int) -> float:

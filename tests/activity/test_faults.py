@@ -11,6 +11,7 @@ from toolpolicy import DatabaseUnavailableError, ToolPolicyResolver
 from toolpolicy.store.activity import buffer
 from toolpolicy.store.sql import schema
 
+from ..api.client import wait_until
 from ..store.outside import FORK, PATIENCE, connect, sql
 
 GUARDED = "guarded sandbox"
@@ -63,7 +64,9 @@ def test_answers_are_the_same_and_recorded_plus_dropped_is_asked(demo, url, reso
 
 
 @pytest.mark.parametrize("url", ["postgres"], indirect=True)
-def test_what_was_decided_before_the_database_went_away_is_written_when_it_is_back(demo, url, postgres):
+def test_what_was_decided_before_the_database_went_away_is_written_when_it_is_back(
+    demo, url, postgres, caplog
+):
     name = url.rpartition("/")[2]
     with ToolPolicyResolver(url, record=True) as recording:
         answers(recording)
@@ -74,7 +77,7 @@ def test_what_was_decided_before_the_database_went_away_is_written_when_it_is_ba
         )
         with pytest.raises(DatabaseUnavailableError):
             answers(recording)
-        recording._door._recorder.flush()
+        wait_until(lambda: "not being recorded" in caplog.text)
         sql(postgres.url(), f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
 
     assert counts(url) == (len(PATHS), 0)
@@ -88,7 +91,7 @@ def test_on_the_first_schema_it_says_once_that_it_is_not_recording(store, url, d
     with ToolPolicyResolver(url, record=True) as recording:
         for _ in range(3):
             assert recording.resolve(profile="any").revision == 1
-            recording._door._recorder.flush()
+            recording.close()  # which writes what it can, and leaves it usable
     [said] = [found.getMessage() for found in caplog.records if found.name == "toolpolicy.activity"]
     assert "not being recorded" in said and "db upgrade" in said
 
@@ -99,7 +102,7 @@ def test_a_kill_in_mid_recording_loses_at_most_the_buffer(demo, url, store):
     def flood():
         recording = ToolPolicyResolver(url, record=True)
         answers(recording)
-        recording._door._recorder.flush()
+        recording.close()  # which writes what it can, and leaves it usable
         for number in range(1000):
             answers(recording, [f"{number}/{path}" for path in PATHS])
             if number == 30:

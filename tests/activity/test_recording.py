@@ -1,13 +1,18 @@
 """What is recorded, by whom, and how it is found and erased."""
 
 import json
-import time
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from toolpolicy import ToolPolicyResolver, create_app
+from toolpolicy.policy.decide.request import Request
+from toolpolicy.service.asking import resolve
+from toolpolicy.service.caller import Caller
+from toolpolicy.service.service import Service
+from toolpolicy.settings import Settings
 from toolpolicy.store.accounts import tokens
-from toolpolicy.store.activity import trimming
 from toolpolicy.store.reader import Reader
 
 from ..api.client import Remote, new_token
@@ -54,8 +59,7 @@ def test_a_bound_token_is_told_unknown_and_the_record_has_the_truth(demo, url, d
         "headers": {"Authorization": f"Bearer {secret}"},
     }
     told = app.test_client().post("/api/v1/check", **asked).json
-    app.extensions["toolpolicy.questions"].recorder.close()
-    app.extensions["toolpolicy"].database.close()
+    app.extensions["toolpolicy"].close()
 
     assert [reason["code"] for reason in told["reasons"]] == ["unknown_tool"]
     assert [(row["caller"], row["reasons"]) for row in listed()] == [("box", ["run_policy", "allow_only"])]
@@ -110,14 +114,16 @@ def test_erasing_needs_to_be_told_what(demo, record, listed, cli):
     assert listed() == []
 
 
-def test_old_rows_go(demo, record, listed, monkeypatch):
+@pytest.mark.parametrize(("days_later", "rows_left"), [(1, 1), (3, 0)])
+def test_old_rows_go(demo, url, record, listed, days_later, rows_left):
     record([("web_search", None)], SANDBOX, run="old")
-    monkeypatch.setenv("TOOLPOLICY_ACTIVITY_DAYS", "2")
-    later = time.time() + 3 * 86_400
-    monkeypatch.setattr(trimming, "time", lambda: later)
-    record([("web_search", None)], SANDBOX)
+    later = datetime.now(UTC) + timedelta(days=days_later)
+    settings = Settings({"TOOLPOLICY_ACTIVITY_DAYS": "2"})
 
-    assert listed("--run", "old") == []
+    with closing(Service(url, record=True, settings=settings, clock=lambda: later)) as service:
+        resolve(service, Caller("test"), Request(profile=SANDBOX))
+
+    assert len(listed("--run", "old", "--tool", "web_search")) == rows_left
 
 
 def test_past_the_cap_a_flood_loses_its_own_rows_and_that_is_said(

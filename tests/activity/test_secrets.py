@@ -80,7 +80,7 @@ def test_no_planted_secret_is_kept_or_shown(demo, url, database, capfd):
     for call in calls:
         sent = {"json": {"tool": "shell", **call}, "headers": {"Authorization": bearer}}
         assert app.test_client().post("/api/v1/check", **sent).status_code == 200
-    app.extensions["toolpolicy.questions"].recorder.close()
+    app.extensions["toolpolicy"].close()
 
     admin = Visitor(app, "admin")
     places = [page.response.text for _, page in crawl(admin, "/admin/activity/", 1)]

@@ -137,7 +137,9 @@ def test_with_the_server_away_the_run_stops_with_the_cause(run, app):
 
 def test_a_call_does_not_run_when_the_server_goes_away_in_mid_turn(run, app, caplog):
     def go_away():
-        app.resolver._door = ToolPolicyResolver(f"http://127.0.0.1:{free_port()}", token="tp_none")._door
+        app.resolver._backend = ToolPolicyResolver(
+            f"http://127.0.0.1:{free_port()}", token="tp_none"
+        )._backend
 
     with suppress(Exception):  # the next turn stops the run
         run(("read_note", {"path": "a"}), while_thinking=go_away)

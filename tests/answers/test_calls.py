@@ -6,25 +6,22 @@ import pytest
 
 from toolpolicy import InvalidInputError, UnknownRecordError
 from toolpolicy.policy.decide.request import CheckRequest, Request
-from toolpolicy.service.door import Door
-from toolpolicy.store.snapshot import Snapshot
 
-from ..policy.policies import policy_of, tools
+from ..policy.policies import InMemory, policy_of, tools
 
 RUN = {"profile": "run"}
 IN_REPO = {"tools": ["write"], "arguments": ["path"], "kind": "path", "only": ["/repo"]}
 NOT_MAIN = {"tools": ["write"], "arguments": ["branch"], "never": ["main"], "action": "preview"}
 
 
-def door(*guardrails, document=None, profiles=None):
+def answerer(*guardrails, document=None):
     named = [{"name": f"g{n}", "always": True, **fields} for n, fields in enumerate(guardrails)]
     document = document or tools("read", "write", plumbing={"mandatory": True})
-    snapshot = Snapshot(policy_of({"profiles": [{"name": "run"}], "guardrails": named} | document), 1)
-    return Door(lambda _: snapshot, profiles=profiles)
+    return InMemory(policy_of({"profiles": [{"name": "run"}], "guardrails": named} | document))
 
 
-def check(door, tool="write", **more):
-    return door.check(CheckRequest.parse({"tool": tool} | (more if "context" in more else RUN | more)))
+def check(answerer, tool="write", **more):
+    return answerer.check(CheckRequest.parse({"tool": tool} | (more if "context" in more else RUN | more)))
 
 
 def told(check):
@@ -43,31 +40,30 @@ def told(check):
     ],
 )
 def test_a_calls_action_is_the_strictest_of_the_rules_that_it_fails(arguments, expected):
-    assert told(check(door({"rules": [IN_REPO, NOT_MAIN]}), arguments=arguments)) == expected
+    assert told(check(answerer({"rules": [IN_REPO, NOT_MAIN]}), arguments=arguments)) == expected
 
 
 def test_passing_a_rule_never_lifts_the_tools_own_action():
-    asking = door({"rules": [IN_REPO]}, document=tools(write={"action_policy": "preview"}))
+    asking = answerer({"rules": [IN_REPO]}, document=tools(write={"action_policy": "preview"}))
 
     assert told(check(asking, arguments={"path": "/repo/a"})) == ("preview", ["needs_approval"])
 
 
-@pytest.mark.parametrize("profiles", [None, ["run"]])
-def test_a_refusal_names_the_guardrail_the_argument_and_the_pattern(profiles):
-    (reason,) = check(door({"rules": [IN_REPO]}, profiles=profiles), arguments={"path": "/etc/a"}).reasons
+def test_a_refusal_names_the_guardrail_the_argument_and_the_pattern():
+    (reason,) = check(answerer({"rules": [IN_REPO]}), arguments={"path": "/etc/a"}).reasons
 
     assert all(part in reason.message for part in ("'g0'", "'path'", "/repo"))
     assert reason.fix.endswith("rules[0].only of guardrail 'g0'.")
 
 
 def test_a_rules_own_message_replaces_the_generated_one():
-    answer = check(door({"rules": [IN_REPO | {"message": "Stay home."}]}), arguments={"path": "/"})
+    answer = check(answerer({"rules": [IN_REPO | {"message": "Stay home."}]}), arguments={"path": "/"})
 
     assert answer.reasons[0].message == "Stay home."
 
 
 def test_base_and_cwd_say_where_relative_patterns_and_values_start():
-    asked, call = door({"rules": [IN_REPO | {"only": ["src"]}]}), {"arguments": {"path": "a.py"}}
+    asked, call = answerer({"rules": [IN_REPO | {"only": ["src"]}]}), {"arguments": {"path": "a.py"}}
 
     assert not check(asked, base="/repo", **call)
     assert check(asked, base=PurePosixPath("/repo"), cwd="/repo/src", **call)
@@ -75,7 +71,7 @@ def test_base_and_cwd_say_where_relative_patterns_and_values_start():
 
 def test_only_a_tool_with_an_enforced_rule_is_guarded_and_rules_hide_nothing():
     watching = {"enforce": False, "rules": [IN_REPO | {"tools": ["read"]}]}
-    answer = door({"rules": [IN_REPO]}, watching).resolve(Request(**RUN))
+    answer = answerer({"rules": [IN_REPO]}, watching).resolve(Request(**RUN))
 
     marks = {tool["name"]: tool.get("guarded", "absent") for tool in answer.to_dict()["tools"]}
     assert marks == {"plumbing": "absent", "read": "absent", "write": True}
@@ -86,7 +82,7 @@ def test_only_a_tool_with_an_enforced_rule_is_guarded_and_rules_hide_nothing():
 
 def test_deny_spares_no_tool_and_preview_only_tightens():
     document = tools("read", plumbing={"mandatory": True}, write={"action_policy": "forbidden"})
-    asked = door({"deny": ["plumb*"], "preview": ["x/*"]}, document=document)
+    asked = answerer({"deny": ["plumb*"], "preview": ["x/*"]}, document=document)
 
     assert told(check(asked, "plumbing")) == ("forbidden", ["guardrail"])
     assert told(check(asked, "write")) == ("forbidden", ["action_forbidden"])
@@ -95,7 +91,7 @@ def test_deny_spares_no_tool_and_preview_only_tightens():
 
 
 def test_a_watching_guardrail_says_what_it_would_have_done():
-    asked = door({"enforce": False, "deny": ["write"], "preview": ["write"], "rules": [IN_REPO]})
+    asked = answerer({"enforce": False, "deny": ["write"], "preview": ["write"], "rules": [IN_REPO]})
 
     answer = check(asked, arguments={"path": "/etc/a"})
 
@@ -106,7 +102,9 @@ def test_a_watching_guardrail_says_what_it_would_have_done():
 
 def test_a_run_has_the_guardrails_of_its_context_and_of_its_agent():
     document = tools("read", "write") | {"agents": [{"name": "coder", "guardrails": ["G1"]}]}
-    asked = door({"always": False, "deny": ["read"]}, {"always": False, "deny": ["write"]}, document=document)
+    asked = answerer(
+        {"always": False, "deny": ["read"]}, {"always": False, "deny": ["write"]}, document=document
+    )
 
     def names(**context):
         return asked.resolve(Request.parse({"context": context})).names
@@ -121,7 +119,7 @@ def test_a_run_has_the_guardrails_of_its_context_and_of_its_agent():
 
 
 def test_rules_hold_for_a_runtime_tool_and_for_a_former_name():
-    asked = door({"rules": [IN_REPO]}, document=tools(save={"former_names": ["write"]}))
+    asked = answerer({"rules": [IN_REPO]}, document=tools(save={"former_names": ["write"]}))
     own = {"runtime_tools": [{"name": "write"}], "allow_only": ["write"]}
 
     assert told(check(asked, "save", arguments={"path": "/"})) == ("forbidden", ["rule_failed"])
@@ -131,7 +129,7 @@ def test_rules_hold_for_a_runtime_tool_and_for_a_former_name():
 @pytest.mark.parametrize("arguments", ['{"path": "a"}', ["a"], 7])
 def test_arguments_that_are_no_mapping_are_an_error(arguments):
     with pytest.raises(InvalidInputError, match="arguments: must be a mapping"):
-        check(door(), arguments=arguments)
+        check(answerer(), arguments=arguments)
 
 
 SMALL = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 5}}, "required": ["n"]}
@@ -152,7 +150,7 @@ SMALL = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 5}
     ],
 )
 def test_arguments_must_fit_a_projections_own_schema(schema, arguments, fits):
-    answer = check(door(document=tools(write={"input_schema": schema})), arguments=arguments)
+    answer = check(answerer(document=tools(write={"input_schema": schema})), arguments=arguments)
 
     assert told(answer) == (("direct", []) if fits else ("forbidden", ["schema_mismatch"]))
 
@@ -161,7 +159,7 @@ def test_an_abilitys_schema_is_left_to_its_tool():
     document = tools("write")
     document["abilities"][0]["input_schema"] = SMALL
 
-    assert check(door(document=document), arguments={"n": 6})
+    assert check(answerer(document=document), arguments={"n": 6})
 
 
 @pytest.fixture
@@ -173,7 +171,7 @@ def two_servers():
 
 
 def test_a_tool_is_found_by_its_name_at_its_source(two_servers):
-    asked = door(document=two_servers)
+    asked = answerer(document=two_servers)
 
     answer = check(asked, "projects_list", source="Kubernetes")
 
@@ -187,10 +185,4 @@ def test_of_several_projections_the_strictest_that_the_run_sees_holds(two_server
     second = {"ability": "x/projects_list", "modes": ["pipeline"], "action_policy": "preview"}
     two_servers["projections"] += [second | {"name": "a"}, second | {"name": "b", "enabled": False}]
 
-    assert check(door(document=two_servers), "projects_list", source="github").action == "preview"
-
-
-def test_a_bound_caller_does_not_learn_a_hidden_tools_stored_name(two_servers):
-    asked = door({"deny": ["kubernetes_*"]}, document=two_servers, profiles=["run"])
-
-    assert check(asked, "projects_list", source="kubernetes") == check(asked, "projects_list", source="none")
+    assert check(answerer(document=two_servers), "projects_list", source="github").action == "preview"

@@ -6,23 +6,22 @@ import pickle
 import pytest
 
 from toolpolicy import Check, Explanation, InvalidInputError, ToolSet
-from toolpolicy.answers.values import with_details
+from toolpolicy.answers.values import resolution_of
 from toolpolicy.formats.outgoing import FORMATS
 from toolpolicy.policy.decide.request import CheckRequest, Request
-from toolpolicy.store.snapshot import Snapshot
 
 from ..data import DEMO
-from ..policy.policies import door_onto, policy_of, tools
+from ..policy.policies import InMemory, policy_of, tools
 
 GUARDED = {"profile": "guarded sandbox", "without": ["typo"], "required_tools": ["web_search"]}
 
 
-def door(document=DEMO, revision=1):
-    return door_onto(Snapshot(policy_of(document), revision))
+def answerer(document=DEMO, revision=1):
+    return InMemory(policy_of(document), revision)
 
 
 def answers(revision=1):
-    asked, call = door(revision=revision), {"tool": "shell", "arguments": {"command": "rm a"}}
+    asked, call = answerer(revision=revision), {"tool": "shell", "arguments": {"command": "rm a"}}
     request = Request.parse(GUARDED)
     return asked.resolve(request), asked.explain(request), asked.check(CheckRequest.parse(GUARDED | call))
 
@@ -40,7 +39,7 @@ def test_equal_answers_are_equal_and_hash_alike():
 def test_tool_sets_with_the_same_names_differ_by_what_is_behind_them():
     request = Request.parse({"context": {}})
 
-    direct, preview = (door(tools(a={"action_policy": action})) for action in ("direct", "preview"))
+    direct, preview = (answerer(tools(a={"action_policy": action})) for action in ("direct", "preview"))
 
     assert direct.resolve(request).names == preview.resolve(request).names
     assert direct.resolve(request) != preview.resolve(request)
@@ -58,7 +57,7 @@ def test_an_answer_is_rebuilt_from_its_json_and_from_its_pickle():
 
 def test_a_pickle_holds_no_hidden_tool():
     request = Request.parse({"context": {"allow_only": ["tool_0"]}})
-    few, many = (door(tools(*(f"tool_{n}" for n in range(count)))).resolve(request) for count in (2, 500))
+    few, many = (answerer(tools(*(f"tool_{n}" for n in range(count)))).resolve(request) for count in (2, 500))
 
     assert pickle.dumps(few) == pickle.dumps(many)
     assert b"tool_1" not in pickle.dumps(many)
@@ -66,9 +65,12 @@ def test_a_pickle_holds_no_hidden_tool():
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_pickle_and_detailed_json_give_every_format(format):
-    answer = door().resolve(Request.parse({"profile": "admin chat"}))
+    answer = answerer().resolve(Request.parse({"profile": "admin chat"}))
 
-    for copy in (ToolSet.from_dict(through_json(with_details(answer))), pickle.loads(pickle.dumps(answer))):
+    for copy in (
+        ToolSet.from_dict(through_json(resolution_of(answer).to_dict())),
+        pickle.loads(pickle.dumps(answer)),
+    ):
         assert copy.to_dict(format) == answer.to_dict(format)
 
 

@@ -19,7 +19,7 @@ def app(url, demo):
 
 @pytest.fixture
 def reader(app):
-    return app.extensions["toolpolicy"]
+    return app.extensions["toolpolicy"].reader
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
-from toolpolicy.service import OPERATIONS
+from toolpolicy.service.operations import OPERATIONS
 from toolpolicy.store.accounts import tokens
 from toolpolicy.web.api.openapi import document
 from toolpolicy.web.api.routes import is_for_runtimes

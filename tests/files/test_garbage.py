@@ -15,9 +15,8 @@ from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
-from toolpolicy.store.snapshot import Snapshot
 
-from ..policy.policies import door_onto
+from ..policy.policies import InMemory
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 CONTEXT = {
@@ -143,8 +142,8 @@ def test_a_policy_is_refused_or_can_be_exported_and_read_back(source):
 @settings(max_examples=300)
 @given(damaged(CONTEXT, python_junk) | python_junk)
 def test_a_context_is_refused_or_gets_an_answer(context):
-    door = door_onto(Snapshot(STORED, 1))
-    if answer := outcome(lambda context: door.explain(Request.parse({"context": context})), context):
+    answerer = InMemory(STORED, 1)
+    if answer := outcome(lambda context: answerer.explain(Request.parse({"context": context})), context):
         assert json.dumps(answer.to_dict(), allow_nan=False, ensure_ascii=False).encode()
 
 
@@ -163,5 +162,5 @@ def test_a_catalog_is_refused_or_imports_as_a_valid_policy_only_once(text, sourc
 
 
 def test_the_undamaged_inputs_are_valid():
-    assert door_onto(Snapshot(STORED, 1)).explain(Request.parse({"context": CONTEXT})).hidden
+    assert InMemory(STORED, 1).explain(Request.parse({"context": CONTEXT})).hidden
     assert len(Plan(Policy(), Import([read_catalog(CATALOG, "s")])).changes) == 8

@@ -12,10 +12,9 @@ from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
-from toolpolicy.store.snapshot import Snapshot
 
 from ..data import CATALOGS, shared
-from ..policy.policies import door_onto
+from ..policy.policies import InMemory
 
 PROVIDERS = ("mcp", "openai", "openai-responses", "anthropic", "gemini")
 SCHEMA_KEYS = dict(
@@ -28,7 +27,7 @@ SCHEMA_KEYS = dict(
 
 
 def resolve(policy, **context):
-    return door_onto(Snapshot(policy, 1)).resolve(Request.parse({"context": {"modes": "chat", **context}}))
+    return InMemory(policy, 1).resolve(Request.parse({"context": {"modes": "chat", **context}}))
 
 
 def tools(projections, context=None, **ability):

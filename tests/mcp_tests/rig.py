@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.shared.memory import create_client_server_memory_streams
 
-from toolpolicy.client.local import LocalDoor
+from toolpolicy.client.backend import open_backend
 from toolpolicy.formats.servers import read_servers
 from toolpolicy.mcp.gateway import Gateway
 from toolpolicy.mcp.pool import UpstreamPool
@@ -154,16 +154,16 @@ class Rig:
         @asynccontextmanager
         async def transport():
             servers = read_servers({"mcpServers": self.entries}, {}).servers
-            door = LocalDoor(self.url, 10, 0, "gateway")
+            backend = open_backend(self.url, caller="gateway", record=True)
             pool = UpstreamPool(servers, "servers.json", seconds, self.log.append)
             try:
                 async with create_client_server_memory_streams() as ends, anyio.create_task_group() as tasks:
                     tasks.start_soon(pool.run)
-                    tasks.start_soon(Gateway(door, "agent", pool, self.log.append).serve, *ends[1])
+                    tasks.start_soon(Gateway(backend, "agent", pool, self.log.append).serve, *ends[1])
                     yield ends[0]
                     tasks.cancel_scope.cancel()
             finally:
-                door.close()
+                backend.close()
 
         return Agent().connected(transport(), revision, **options)
 

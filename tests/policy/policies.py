@@ -1,14 +1,26 @@
 """Policies in memory, for the tests that need no database."""
 
+from toolpolicy.answers.from_decision import check_of, explanation, tool_set
+from toolpolicy.policy.decide.calls import judge
 from toolpolicy.policy.decide.request import Request
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.document import Document
-from toolpolicy.service.door import Door
-from toolpolicy.store.snapshot import Snapshot
 
 
-def door_onto(snapshot):
-    return Door(lambda _: snapshot)
+class InMemory:
+    """Answers requests from a policy that is in no database."""
+
+    def __init__(self, policy, revision=1):
+        self.policy, self.revision = policy, revision
+
+    def resolve(self, request):
+        return tool_set(request.decide(self.policy), self.revision)
+
+    def explain(self, request):
+        return explanation(request.decide(self.policy), self.revision)
+
+    def check(self, request):
+        return check_of(judge(request.decide(self.policy), request.tool_call), self.revision)
 
 
 def tools(*names, **flagged):
@@ -37,7 +49,7 @@ def applied(policy, document, **options):
 
 
 def explain(policy, context=None, **more):
-    return door_onto(Snapshot(policy, 0)).explain(Request.parse({"context": context, **more}))
+    return InMemory(policy, 0).explain(Request.parse({"context": context, **more}))
 
 
 def outcome(explanation):

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from toolpolicy.policy.decide.request import CheckRequest, Request
 from toolpolicy.policy.model.bits import from_indexes, select
-from toolpolicy.store.snapshot import Snapshot
 
 from . import reference
-from .policies import door_onto, explain, outcome, policy_of, tools, visible
+from .policies import InMemory, explain, outcome, policy_of, tools, visible
 from .strategies import TOOLS, contexts, documents, entries
 
 several_contexts = st.lists(contexts, min_size=3, max_size=3)
@@ -82,20 +81,20 @@ def test_order_is_irrelevant(document, context):
 
 @given(documents(), contexts, st.none() | entries)
 def test_explain_check_and_resolve_agree(document, context, only):
-    door, request = (
-        door_onto(Snapshot(policy_of(document), 0)),
+    answerer, request = (
+        InMemory(policy_of(document), 0),
         Request.parse({"context": context, "only": only}),
     )
-    resolved, explained = door.resolve(request), door.explain(request)
+    resolved, explained = answerer.resolve(request), answerer.explain(request)
 
     assert [(tool.name, tool.action) for tool in resolved] == [tool[:2] for tool in explained.visible]
     assert list(resolved.names) == sorted(tool.name for tool in resolved)
     assert (resolved.missing_required, resolved.warnings) == (explained.missing_required, explained.warnings)
     for tool in resolved:
-        check = door.check(CheckRequest.parse({**dict(request), "tool": tool.name}))
+        check = answerer.check(CheckRequest.parse({**dict(request), "tool": tool.name}))
         assert (check.action, bool(check), not check.reasons) == (tool.action, *[tool.action == "direct"] * 2)
     for name, reasons in explained.hidden:
-        check = door.check(CheckRequest.parse({**dict(request), "tool": name}))
+        check = answerer.check(CheckRequest.parse({**dict(request), "tool": name}))
         assert (check.allowed, check.action, check.reasons) == (False, "forbidden", reasons)
 
 

@@ -71,7 +71,7 @@ class Session:
         self.store.apply(document)
 
     def edit(self, edit, author="ana"):
-        return write(self.store._reader, edit, WriteOptions(author=author)).revision
+        return write(self.store._service.reader, edit, WriteOptions(author=author)).revision
 
     def put(self, record, author="ana"):
         return self.edit(lambda draft: draft.put(record), author)
@@ -84,11 +84,11 @@ class Session:
         return self.edit(lambda draft: merge_into(draft, opened, edited, 1))
 
     def revert(self, number):
-        self.edit(reverting(self.store._reader, number))
+        self.edit(reverting(self.store._service.reader, number))
 
     @property
     def policy(self):
-        return self.store._reader.current().policy
+        return self.store._service.reader.current().policy
 
     def sees(self, profile="run"):
         return {name.removeprefix("new_") for name in visible(self.policy, profile=profile)}

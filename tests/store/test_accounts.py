@@ -9,6 +9,7 @@ from werkzeug.security import generate_password_hash
 
 from toolpolicy import ConflictError, InvalidInputError, UnknownRecordError
 from toolpolicy.policy.model.records import Profile
+from toolpolicy.service.caller import Caller
 from toolpolicy.store.accounts import signins, tokens, users
 from toolpolicy.store.accounts.signins import ThrottledError, sign_in, signed_in_user
 from toolpolicy.store.reader import Reader
@@ -40,7 +41,7 @@ def test_only_the_right_password_signs_in_and_signing_out_ends_it(database, edit
 
     secret = sign_in(database, " EDITOR ", PASSWORD, HERE)
     assert signed_in_user(database, secret) == editor
-    assert editor.can("viewer") and not editor.can("admin")
+    assert Caller(*editor).can("viewer") and not Caller(*editor).can("admin")
 
     signins.sign_out(database, secret)
     assert signed_in_user(database, secret) is None
@@ -176,7 +177,7 @@ def test_a_token_expires_at_its_moment_in_any_time_zone(database):
 
     assert tokens.authenticate(database, live).expires_at == soon
     assert tokens.authenticate(database, dead) is None
-    assert [(token.name, token.expired) for token in tokens.list_all(database)] == [
+    assert [(token.name, token.has_expired(database.now())) for token in tokens.list_all(database)] == [
         ("dead", True),
         ("live", False),
     ]
@@ -185,14 +186,14 @@ def test_a_token_expires_at_its_moment_in_any_time_zone(database):
 def test_an_expiry_is_a_span_or_a_date():
     start = datetime.now(UTC)
 
-    assert start <= tokens.parse_expiry(" 90D ") - timedelta(days=90) <= datetime.now(UTC)
-    assert tokens.parse_expiry("2999-01-01") == tokens.parse_expiry("2999-01-01T02:00+02:00")
+    assert tokens.parse_expiry(" 90D ", start) == start + timedelta(days=90)
+    assert tokens.parse_expiry("2999-01-01", start) == tokens.parse_expiry("2999-01-01T02:00+02:00", start)
 
 
 @pytest.mark.parametrize("text", ["", "soon", "0d", "2020-01-01", "9" * 30 + "w", "9999-12-31T23:59-12:00"])
 def test_a_bad_expiry_is_refused(text):
     with pytest.raises(InvalidInputError, match="expires"):
-        tokens.parse_expiry(text)
+        tokens.parse_expiry(text, datetime.now(UTC))
 
 
 def test_a_bound_token_follows_a_rename_and_stays_bound_after_a_delete(store, database):

@@ -62,7 +62,7 @@ def test_a_token_is_revoked_while_a_large_change_is_being_worked_out(url, databa
 
     def edit(draft):
         with Store(url) as other:
-            tokens.revoke(other._reader.database, "leaked")
+            tokens.revoke(other._service.database, "leaked")
 
     write(Reader(database), edit, WriteOptions())
     assert tokens.authenticate(database, secret) is None

@@ -14,7 +14,7 @@ SANDBOX = {"profile": "codebox sandbox"}
 
 
 def asker(app, *profiles):
-    secret = tokens.create(app.extensions["toolpolicy"], "runtime", profiles)
+    secret = tokens.create(app.extensions["toolpolicy"].reader, "runtime", profiles)
 
     def ask(route, body, padding=0):
         data, headers = json.dumps(body) + " " * padding, {"Authorization": f"Bearer {secret}"}
@@ -74,7 +74,7 @@ def test_a_query_on_a_post_is_refused_rather_than_ignored(app):
 
 
 def test_a_body_that_is_cut_off_is_refused(app):
-    headers = {"Authorization": f"Bearer {tokens.create(app.extensions['toolpolicy'], 'runtime')}"}
+    headers = {"Authorization": f"Bearer {tokens.create(app.extensions['toolpolicy'].reader, 'runtime')}"}
     longer = {"CONTENT_LENGTH": "100"}
     reply = app.test_client().post("/api/v1/resolve", json=SANDBOX, headers=headers, environ_overrides=longer)
     assert reply.status_code == 400

@@ -1,12 +1,12 @@
 """One decision as the activity keeps it. It holds no secret: reasons are codes, and values are masked."""
 
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, NotRequired
+from typing import Any, Literal, NamedTuple, NotRequired, Self
 
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
-from ..answers.values import Check
+from ..answers.values import Check, ToolSet
 from ..base.fields import ActionName
 from ..base.times import iso
 from ..policy.decide.decision import Decision
@@ -66,26 +66,20 @@ class RecordedDecision(NamedTuple):
     watched: tuple[Watched, ...] = ()
 
     @classmethod
-    def of_resolve(
-        cls, caller: str, request: Request, decision: Decision, revision: int
-    ) -> "RecordedDecision":
-        return cls(caller, _name(request.run), Question(decision.profile or "", _run_keys(request)), revision)
-
-    @classmethod
-    def of_call(
-        cls, caller: str, request: CheckRequest, decision: Decision, check: Check
-    ) -> "RecordedDecision":
-        """`check` has the true reasons, whatever the caller was told."""
+    def of(cls, caller: str, request: Request, decision: Decision, answer: ToolSet | Check) -> Self:
+        run = _name(request.run)
+        if isinstance(answer, ToolSet):
+            return cls(caller, run, Question(decision.profile or "", _run_keys(request)), answer.revision)
+        assert isinstance(request, CheckRequest)
         # A call that is forbidden by the time a person approves it is refused all the same.
-        is_overruled = request.approval == "approved" and check.action == "forbidden"
-        outcome = request.approval if request.approval and not is_overruled else _OUTCOME_OF[check.action]
-        reasons = tuple([reason.code for reason in check.reasons])
-        watched = tuple([Watched(it.code, it.place.name if it.place else "") for it in check.watched])
-        tool = _name(check.tool) if "unknown_tool" in reasons else check.tool
-        question = _question(request, decision, tool)
-        return cls(
-            caller, _name(request.run), question, check.revision, outcome, check.action, reasons, watched
+        is_overruled = request.approval == "approved" and answer.action == "forbidden"
+        outcome = request.approval if request.approval and not is_overruled else _OUTCOME_OF[answer.action]
+        reasons = tuple([reason.code for reason in answer.reasons])
+        watched = tuple([Watched(it.code, it.place.name if it.place else "") for it in answer.watched])
+        question = _question(
+            request, decision, _name(answer.tool) if "unknown_tool" in reasons else answer.tool
         )
+        return cls(caller, run, question, answer.revision, outcome, answer.action, reasons, watched)
 
     def to_dict(self, at: float, count: int, *, values: bool = True) -> ActivityRow:
         row = ActivityRow(

@@ -1,1 +1,1 @@
-"""The public answers, and the one place where a request becomes one. No I/O."""
+"""What a resolver returns. No I/O."""

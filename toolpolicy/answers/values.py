@@ -1,49 +1,34 @@
-"""What a resolver returns.
+"""The answers to `resolve`, `explain`, `check` and `admit`.
 
-Answers are values: immutable, equal when their JSON is, and rebuilt from that JSON by `from_dict`. The JSON
+They are values: immutable, equal when their JSON is, and rebuilt from that JSON by `from_dict`. The JSON
 inside them is a fresh copy on each read.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, NamedTuple, Self
 
+from pydantic import StrictInt
 from pydantic_core import from_json, to_json
 
 from ..base.errors import invalid
-from ..base.fields import Model, plain
-from ..base.jsondata import JsonText
+from ..base.fields import ActionName, Model
 from ..base.lazy import lazy
+from ..base.shapes import AsObject, IfAny, Json, Shaped, dump, read
 from ..formats.outgoing import FORMATS, Format, format_notices, render
-from ..formats.tool import Details, Tool
+from ..formats.tool import Tool
 from ..policy.decide.notices import Notice
 from ..policy.decide.reasons import Reason
-from ..policy.model.records import Origin
-from . import shapes
 
 
-class Contents(Protocol):
-    """All of a `ToolSet` but its names. Most callers read little of it, so it may be worked out late."""
+@dataclass(frozen=True)
+class Resolution(Shaped):
+    """A run's visible tools. With a `format`, `tools` holds what that target takes."""
 
-    @property
-    def tools(self) -> tuple[Tool, ...]: ...
-    @property
-    def missing_required(self) -> tuple[str, ...]: ...
-    @property
-    def warnings(self) -> tuple[Notice, ...]: ...
-    def told(self, warning: Notice) -> Notice:
-        """A format's warning, as this caller may see it."""
-
-
-class _Given(NamedTuple):
-    """Contents that came from JSON or from a pickle."""
-
+    revision: StrictInt
     tools: tuple[Tool, ...]
     missing_required: tuple[str, ...]
     warnings: tuple[Notice, ...]
-
-    def told(self, warning: Notice) -> Notice:
-        return warning
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,50 +37,54 @@ class ToolSet:
 
     revision: int
     names: tuple[str, ...]
-    _contents: Contents
-
-    @property
-    def missing_required(self) -> tuple[str, ...]:
-        return self._contents.missing_required
-
-    @property
-    def warnings(self) -> tuple[Notice, ...]:
-        return self._contents.warnings
+    # Many callers read only the names, so the rest is worked out when it is first read.
+    _list_tools: Callable[[], tuple[Tool, ...]]
+    _list_missing: Callable[[], tuple[str, ...]]
+    _list_warnings: Callable[[], tuple[Notice, ...]]
 
     @lazy
-    def _positions(self) -> dict[str, int]:
-        return {name: position for position, name in enumerate(self.names)}
+    def _tools(self) -> dict[str, Tool]:
+        return dict(zip(self.names, self._list_tools(), strict=True))
+
+    @lazy
+    def missing_required(self) -> tuple[str, ...]:
+        return self._list_missing()
+
+    @lazy
+    def warnings(self) -> tuple[Notice, ...]:
+        return self._list_warnings()
+
+    @lazy
+    def _name_set(self) -> frozenset[str]:
+        return frozenset(self.names)
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __iter__(self) -> Iterator[Tool]:
-        return iter(self._contents.tools)
+        return iter(self._tools.values())
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name in self._positions
+        return isinstance(name, str) and name in self._name_set
 
     def __getitem__(self, name: str) -> Tool:
         if name not in self:
             raise KeyError(name)
-        return self._contents.tools[self._positions[name]]
+        return self._tools[name]
 
     def __repr__(self) -> str:
         return f"ToolSet(revision={self.revision}, names={self.names})"
 
-    def _fields(self) -> tuple[int, tuple[str, ...], _Given]:
-        return self.revision, self.names, _Given(tuple(self), self.missing_required, self.warnings)
-
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ToolSet):
             return NotImplemented
-        return self is other or self._fields() == other._fields()
+        return self is other or resolution_of(self) == resolution_of(other)
 
     def __hash__(self) -> int:
         return hash((self.revision, self.names))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ToolSet, self._fields()
+        return _tool_set_of, (resolution_of(self),)
 
     def to(self, format: str) -> Any:
         """The bare value that a target takes, such as `openai`, `anthropic` or `mcp`."""
@@ -104,7 +93,7 @@ class ToolSet:
             return list(self.names)
         if text := self._payloads.get(format):
             return from_json(text)
-        payload = render(self._contents.tools, format)
+        payload = render(tuple(self), format)
         self._payloads[format] = to_json(payload)
         return payload
 
@@ -113,115 +102,31 @@ class ToolSet:
         """As JSON, since parsing that is the quickest way to a fresh copy for each caller."""
         return {}
 
-    def to_dict(self, format: str | None = None) -> dict[str, Any]:
-        tools, warnings = _dicts(self) if format is None else self.to(format), self.warnings
-        if format is not None and _format(format) != "names":
-            warnings += tuple(map(self._contents.told, format_notices(tuple(self), _format(format))))
-        return {"revision": self.revision, "tools": tools, **_ending(self.missing_required, warnings)}
+    def to_dict(self, format: str | None = None) -> Json:
+        if format is None:
+            return dump(Resolution, resolution_of(self), {"tools": {"__all__": {"details"}}})  # type: ignore[no-any-return]
+        format, warnings = _format(format), self.warnings
+        if format != "names":
+            warnings += tuple(format_notices(tuple(self), format))
+        rest = Resolution(self.revision, (), self.missing_required, warnings)
+        return rest.to_dict() | {"tools": self.to(format)}
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+    def from_dict(cls, data: Mapping[str, Any]) -> "ToolSet":
         """The answer whose `to_dict()` this is."""
-        shape = shapes.Tools.read(data)
-        given = _Given(
-            tuple(map(_tool, shape.tools)), tuple(shape.missing_required), _notices(shape.warnings)
-        )
-        return cls(shape.revision, tuple(tool.name for tool in shape.tools), given)
+        return _tool_set_of(read(Resolution, data))
 
 
-def with_details(tools: ToolSet) -> dict[str, Any]:
-    """`to_dict()`, with what `from_dict` needs to give every format in full."""
-    answer = tools.to_dict()
-    for tool, entry in zip(tools, answer["tools"], strict=True):
-        if tool.details:
-            entry["details"] = plain(tool.details._asdict())
-    return answer
+def resolution_of(tools: ToolSet) -> Resolution:
+    """All that it holds. The JSON of this has the details from which `from_dict` can give every format."""
+    return Resolution(tools.revision, tuple(tools), tools.missing_required, tools.warnings)
 
 
-class Mode(NamedTuple):
-    name: str
-    tool_count: int
-
-
-class Visible(NamedTuple):
-    name: str
-    action: str
-    because: tuple[str, ...]
-
-
-class Hidden(NamedTuple):
-    name: str
-    reasons: tuple[Reason, ...]
-
-
-@dataclass(frozen=True, repr=False)
-class Explanation:
-    """Every tool, with why it is visible or with every gate that hides it."""
-
-    revision: int
-    modes: tuple[Mode, ...]
-    visible: tuple[Visible, ...]
-    hidden: tuple[Hidden, ...]
-    missing_required: tuple[str, ...]
-    warnings: tuple[Notice, ...]
-
-    def __repr__(self) -> str:
-        return (
-            f"Explanation(revision={self.revision}, {len(self.visible)} visible, {len(self.hidden)} hidden)"
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "revision": self.revision,
-            "modes": [mode._asdict() for mode in self.modes],
-            "visible": [{"name": n, "action": a, "because": list(why)} for n, a, why in self.visible],
-            "hidden": [{"name": name, "reasons": _dicts(reasons)} for name, reasons in self.hidden],
-            **_ending(self.missing_required, self.warnings),
-        }
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The answer whose `to_dict()` this is."""
-        shape = shapes.ExplainAnswer.read(data)
-        return cls(
-            shape.revision,
-            tuple(Mode(mode.name, mode.tool_count) for mode in shape.modes),
-            tuple(Visible(tool.name, tool.action, tuple(tool.because)) for tool in shape.visible),
-            tuple(Hidden(tool.name, _reasons(tool.reasons)) for tool in shape.hidden),
-            tuple(shape.missing_required),
-            _notices(shape.warnings),
-        )
-
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    """Whether one call may be made now. Truthy only when it may."""
-
-    revision: int
-    tool: str
-    action: str
-    reasons: tuple[Reason, ...]
-    watched: tuple[Reason, ...] = ()  # what guardrails that only watch would have done
-
-    @property
-    def allowed(self) -> bool:
-        return self.action == "direct"
-
-    def __bool__(self) -> bool:
-        return self.action == "direct"
-
-    def to_dict(self) -> dict[str, Any]:
-        head = {"revision": self.revision, "tool": self.tool, "allowed": self.allowed, "action": self.action}
-        watched = {"watched": _dicts(self.watched)} if self.watched else {}
-        return {**head, "reasons": _dicts(self.reasons), **watched}
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        """The answer whose `to_dict()` this is."""
-        shape = shapes.CheckAnswer.read(data)
-        if shape.allowed != (shape.action == "direct"):
-            raise invalid("answer.allowed", f"contradicts the action {shape.action!r}")
-        return cls(shape.revision, shape.tool, shape.action, _reasons(shape.reasons), _reasons(shape.watched))
+def _tool_set_of(given: Resolution) -> ToolSet:
+    names = tuple(tool.name for tool in given.tools)
+    return ToolSet(
+        given.revision, names, lambda: given.tools, lambda: given.missing_required, lambda: given.warnings
+    )
 
 
 class _FormatChoice(Model):
@@ -232,32 +137,68 @@ def _format(name: str) -> str:
     return name if name in FORMATS else _FormatChoice.parse({"format": name}).format
 
 
-def _dicts(items: Iterable[Any]) -> list[dict[str, Any]]:
-    return [item.to_dict() for item in items]
+class Mode(NamedTuple):
+    name: str
+    tool_count: StrictInt
 
 
-def _ending(missing_required: tuple[str, ...], warnings: tuple[Notice, ...]) -> dict[str, Any]:
-    return {"missing_required": list(missing_required), "warnings": _dicts(warnings)}
+class Visible(NamedTuple):
+    name: str
+    action: ActionName
+    because: tuple[str, ...]
 
 
-def _notices(given: list[shapes.Notice]) -> tuple[Notice, ...]:
-    return tuple(Notice(notice.code, notice.message) for notice in given)
+class Hidden(NamedTuple):
+    name: str
+    reasons: tuple[Reason, ...]
 
 
-def _reasons(given: list[shapes.Reason]) -> tuple[Reason, ...]:
-    return tuple(Reason(reason.code, reason.message, reason.fix) for reason in given)
+@dataclass(frozen=True, repr=False)
+class Explanation(Shaped):
+    """Every tool, with why it is visible or with every gate that hides it."""
+
+    revision: StrictInt
+    modes: tuple[Annotated[Mode, AsObject], ...]
+    visible: tuple[Annotated[Visible, AsObject], ...]
+    hidden: tuple[Annotated[Hidden, AsObject], ...]
+    missing_required: tuple[str, ...]
+    warnings: tuple[Notice, ...]
+
+    def __repr__(self) -> str:
+        return (
+            f"Explanation(revision={self.revision}, {len(self.visible)} visible, {len(self.hidden)} hidden)"
+        )
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The answer whose `to_dict()` this is."""
+        return read(cls, data)
 
 
-def _tool(tool: shapes.Tool) -> Tool:
-    head = (tool.name, tool.description, tool.ability, tool.category, tool.action, tool.execution_location)
-    return Tool(*head, JsonText.of(tool.input_schema), tool.guarded, _details(tool.details))
+@dataclass(frozen=True, slots=True)
+class Check(Shaped):
+    """Whether one call may be made now. Truthy only when it may.
 
+    `watched` is what the guardrails that only watch would have done.
+    """
 
-def _details(given: shapes.Details | None) -> Details | None:
-    if given is None:
-        return None
-    output, hints = (
-        None if it is None else JsonText.of(it) for it in (given.output_schema, given.annotations)
-    )
-    origin = Origin.parse(dict(given.origin)) if given.origin else None
-    return Details(given.writes, given.label, output, hints, origin, tuple(given.former_names))
+    revision: StrictInt
+    tool: str
+    allowed: bool = field(default=False, init=False, repr=False)
+    action: ActionName
+    reasons: tuple[Reason, ...]
+    watched: Annotated[tuple[Reason, ...], IfAny] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "allowed", self.action == "direct")
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The answer whose `to_dict()` this is."""
+        check = read(cls, data)
+        if data.get("allowed") is not check.allowed:
+            raise invalid("answer.allowed", f"contradicts the action {check.action!r}")
+        return check

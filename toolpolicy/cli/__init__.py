@@ -12,6 +12,7 @@ import click
 
 from ..base.errors import ToolPolicyError
 from ..client.server import RefusedChangeError
+from ..policy.edit.change import BrokenContractError
 from . import (
     accounts,
     activity,
@@ -43,7 +44,7 @@ class _Main(click.Group):
             return super().invoke(ctx)
         except ToolPolicyError as error:
             say(f"Error: {error}")
-            ctx.exit(1 if isinstance(error, RefusedChangeError) else 2)
+            ctx.exit(1 if isinstance(error, BrokenContractError | RefusedChangeError) else 2)
         except (click.Abort, KeyboardInterrupt):
             say("Stopped.")
             ctx.exit(2)  # not click's 1, which here means "no"

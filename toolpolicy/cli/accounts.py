@@ -102,8 +102,12 @@ def token() -> None:
 @database_option
 def create(name: str, profiles: tuple[str, ...], expires: str | None, role: str) -> None:
     """Make a token and print it, once."""
-    expires_at = None if expires is None else tokens.parse_expiry(expires)
-    show(_creating(lambda database: tokens.create(Reader(database), name, profiles, expires_at, role)))
+
+    def add(database: Database) -> str:
+        expires_at = None if expires is None else tokens.parse_expiry(expires, database.now())
+        return tokens.create(Reader(database), name, profiles, expires_at, role)
+
+    show(_creating(add))
     say("Keep it now. Only its hash is stored.")
 
 
@@ -120,9 +124,9 @@ def revoke(name: str) -> None:
 @database_option
 def list_tokens() -> None:
     """List the tokens, without their secrets."""
-    rows = []
-    for found in tokens.list_all(open_database()):
-        verb = "expired" if found.expired else "expires"
+    database, rows = open_database(), []
+    for found in tokens.list_all(database):
+        verb = "expired" if found.has_expired(database.now()) else "expires"
         expiry = f"{verb} {found.expires_at:%Y-%m-%d %H:%M} UTC" if found.expires_at else "never expires"
         rows.append((found.name, found.role, expiry, "; ".join(found.profiles or ["any profile or context"])))
     show_table(rows)

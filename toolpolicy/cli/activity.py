@@ -9,10 +9,10 @@ import click
 from ..activity.export import EXPORTS
 from ..activity.recorded import OUTCOMES
 from ..base.jsondata import JsonText
+from ..base.shapes import Json
 from ..base.text import dump_yaml
 from ..base.words import counted
 from ..service.activity import MOST_ROWS
-from ..service.operation import Json
 from ..store.activity import trimming
 from ..store.activity.reading import Filter
 from ..store.activity.tables import SINCE
@@ -99,7 +99,7 @@ def erase(everything: bool, **wanted: Any) -> None:
         raise click.UsageError("Give some filters, or else --all.")
     database = open_database()
     with database.reading(since=SINCE) as connection:
-        which = [] if everything else Filter.parse(wanted).conditions(connection)
+        which = [] if everything else Filter.parse(wanted).at(database.now()).conditions(connection)
     say(f"Erased {counted(trimming.erase(database, *which), 'decision')}.")
 
 

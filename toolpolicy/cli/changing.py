@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
+from ..base.shapes import Json
 from ..base.words import counted
 from ..client.server import RefusedChangeError
+from ..policy.edit.change import BrokenContractError
 from ..policy.edit.draft import Edit
 from ..policy.model.records import KINDS
-from ..service import writing
-from ..service.operation import Json
-from ..store.reader import Reader
+from ..service.changes import ChangeRequest, commit_and_report
+from ..service.service import Service
 from .backends import operate, owner
 from .options import database_option, json_option, options
 from .output import say, show, show_changes, show_impact, show_json, show_replay
@@ -37,11 +38,14 @@ def change(operation: str, as_json: bool, **request: Any) -> None:
     )
 
 
-def commit(reader: Reader, edit: Edit, as_json: bool, **request: Any) -> None:
+def commit(service: Service, edit: Edit, as_json: bool, **given: Any) -> None:
     """The same for an edit that only this process can make, and so only on a database."""
-    chosen = writing.options_of(writing.ChangeRequest.parse(request), owner())
+    request = ChangeRequest.parse(given | {"details": True})
     _report(
-        partial(writing.commit, reader, edit, chosen, details=True), as_json, chosen.dry_run, chosen.force
+        lambda: commit_and_report(service, owner(), request, edit).to_dict(),
+        as_json,
+        request.dry_run,
+        request.force,
     )
 
 
@@ -49,7 +53,10 @@ def _report(make: Callable[[], Json], as_json: bool, dry_run: bool, force: bool)
     """Exits with 1 if a contract stands in the change's way."""
     try:
         done = make()
-    except RefusedChangeError as error:
+    except BrokenContractError as error:
+        _show(error.change.to_dict(), as_json)
+        raise
+    except RefusedChangeError as error:  # the same, from a server
         _show(error.change, as_json)
         raise
     details = done.pop("details")

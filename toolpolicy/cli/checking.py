@@ -6,7 +6,7 @@ import click
 
 from ..base.words import counted
 from ..policy.edit.document import Document
-from ..service.reading import contracts_of, findings_of
+from ..service.reading import contracts_of
 from ..store.snapshot import Snapshot
 from .backends import operate
 from .options import database_option, json_option
@@ -25,7 +25,7 @@ def _snapshot(files: tuple[str, ...]) -> Snapshot:
 @database_option
 def test(files: tuple[str, ...]) -> None:
     """Check every contract: in the store, or with no database in policy files or folders of them."""
-    contracts = contracts_of(_snapshot(files)) if files else operate("contracts")
+    contracts = [one.to_dict() for one in contracts_of(_snapshot(files))] if files else operate("contracts")
     for contract in contracts:
         verdict, colour = ("FAIL", "red") if contract["broken"] else ("ok", "green")
         calls = f" ({counted(contract['calls'], 'call')} tried)" if contract["calls"] else ""
@@ -49,7 +49,7 @@ def test(files: tuple[str, ...]) -> None:
 @database_option
 def lint(files: tuple[str, ...], strict: bool, as_json: bool) -> None:
     """Find likely mistakes: in the store, or with no database in policy files or folders of them."""
-    findings = findings_of(_snapshot(files)) if files else operate("lint")
+    findings = [one.to_dict() for one in _snapshot(files).findings] if files else operate("lint")
     errors = sum(finding["severity"] == "error" for finding in findings)
     if as_json:
         show_json(findings)

@@ -3,47 +3,41 @@
 import os
 import sqlite3
 from contextlib import closing, suppress
-from datetime import UTC, datetime
 from importlib.resources import files
 
 from ..base import text
 from ..base.errors import ConflictError
 from ..policy.decide.request import CheckRequest, Request
 from ..policy.edit.document import Document
-from ..service.door import Door
+from ..service.asking import check, resolve
+from ..service.caller import Caller
+from ..service.changes import ChangeRequest, commit
+from ..service.service import Service
 from ..store import history
-from ..store.activity.recorder import Recorder
-from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.database import Database, is_older
-from ..store.write import WriteOptions, write
 
-AUTHOR = "demo"
+DEMO = Caller("demo", "owner")
 
 
-def load(reader: Reader) -> bool:
+def load(service: Service) -> bool:
     """Returns whether it was loaded, which it is only into a store that has never been written to."""
     document = Document(files(__package__).joinpath("demo.yaml").read_bytes())
     with suppress(ConflictError):
-        if reader.current().revision == 0:
-            write(
-                reader, document.apply_to, WriteOptions(author=AUTHOR, message="Load the demo", if_revision=0)
-            )
-            _make_activity(reader)
+        if service.reader.current().revision == 0:
+            commit(service, DEMO, ChangeRequest(message="Load the demo", if_revision=0), document.apply_to)
+            _make_activity(service)
             return True
     return False
 
 
-def _make_activity(reader: Reader) -> None:
+def _make_activity(service: Service) -> None:
     """Really ask the resolver, so that the pages about activity have something to show."""
-    recorder = Recorder(reader.database)
-    door = Door(reader.at, AUTHOR, record=recorder)
     for run in text.load(files(__package__).joinpath("demo_runs.yaml").read_bytes()):
         asked = {key: value for key, value in run.items() if key != "calls"}
-        door.resolve(Request.parse(asked))
+        resolve(service, DEMO, Request.parse(asked))
         for tool, arguments in run["calls"]:
-            door.check(CheckRequest.parse({**asked, "tool": tool, "arguments": arguments}))
-    recorder.close()
+            check(service, DEMO, CheckRequest.parse({**asked, "tool": tool, "arguments": arguments}))
 
 
 def upgrade(database: Database) -> str | None:
@@ -55,9 +49,9 @@ def upgrade(database: Database) -> str | None:
         return None
     with database.reading() as connection:
         first = history.find(connection, history.Search(number=1), rows=range(0))
-    if not first or first[0].author != AUTHOR:
+    if not first or first[0].author != DEMO.name:
         return None
-    backup = f"{database.path}.{datetime.now(UTC):%Y%m%d-%H%M%S}.bak"
+    backup = f"{database.path}.{database.now():%Y%m%d-%H%M%S}.bak"
     try:
         os.close(os.open(backup, os.O_CREAT | os.O_EXCL, 0o600))  # it holds password hashes
         with closing(sqlite3.connect(database.path)) as source, closing(sqlite3.connect(backup)) as copy:

@@ -3,7 +3,6 @@
 import os
 import signal
 from collections.abc import Awaitable, Callable
-from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,10 +12,9 @@ import click
 from ..base.errors import ToolPolicyError, invalid
 from ..formats.servers import ServerList
 from ..policy.decide.request import Request
-from ..store.activity.recorder import Recorder
-from .backends import open_resolver
+from .backends import open_runtime_backend
 from .listening import listen, url_at
-from .options import database_option, open_reader, record_option
+from .options import database_option, open_service, record_option
 from .output import say
 from .server_files import project_option, require_mcp, servers_from, timeout_option
 
@@ -96,12 +94,12 @@ def _for_one_client(pool: Callable[[], "UpstreamPool"], profile: str, record: bo
     from ..mcp.gateway import Gateway
     from ..mcp.stdio import serve_stdio
 
-    door = open_resolver(record=record, caller="gateway")._door
-    door.resolve(Request.parse({"profile": profile, "record": False}))
+    backend = open_runtime_backend("gateway", record=record)
+    backend.resolve(Request.parse({"profile": profile, "record": False}))
 
     async def serve() -> None:
         shared = pool()
-        await serve_stdio(Gateway(door, profile, shared, _log), shared, door.close)
+        await serve_stdio(Gateway(backend, profile, shared, _log), shared, backend.close)
 
     return serve
 
@@ -111,15 +109,14 @@ def _for_a_team(
 ) -> Serve:
     from ..mcp.http import HttpGateway
 
-    reader, context = open_reader(), click.get_current_context()
-    reader.current()
-    listener = context.with_resource(listen(host, port))
-    recorder = context.with_resource(closing(Recorder(reader.database))) if record else None
+    service = open_service(record=record)
+    service.reader.current()
+    listener = click.get_current_context().with_resource(listen(host, port))
     for number in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises it again once it has stopped
         signal.signal(number, lambda *_: None)
 
     async def serve() -> None:
         _log(f"the gateway is at {url_at(host, port)}mcp/PROFILE")
-        await HttpGateway(reader, recorder, pool(), origins).run(listener)
+        await HttpGateway(service, pool(), origins).run(listener)
 
     return serve

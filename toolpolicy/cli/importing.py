@@ -15,7 +15,7 @@ from ..formats.offer import Listing
 from ..formats.servers import ServerList, has_servers
 from ..store import waiting
 from .changing import change_options, commit
-from .options import about_file, open_reader, read_file
+from .options import about_file, open_service, read_file
 from .output import say
 from .server_files import project_option, require_mcp, servers_in, timeout_option
 
@@ -64,7 +64,7 @@ def import_(
     """
     if sum(given is not None for given in (file, client, target)) != 1:
         raise click.UsageError("Give one of FILE, --client and --python.")
-    reader = open_reader()
+    service = open_service()
     chosen = tuple(mode for given in modes for mode in given.split(",")) or DEFAULT_MODES
     edit = Import([], prefix, chosen, all_opt_in, accept_changes, withdraw_all)
     failed: list[str] = []
@@ -88,9 +88,9 @@ def import_(
     if not message and not terms["force"]:
         message = f"Import {', '.join(listing.source for listing in edit.listings)}"
     try:
-        commit(reader, edit, message=message, **terms)
+        commit(service, edit, message=message, **terms)
         if not terms["dry_run"]:
-            waiting.remember(reader.database, edit)
+            waiting.remember(service.database, edit)
     finally:
         _report(edit)
     own_names = {offer.name for offer in edit.listings[0].offers}

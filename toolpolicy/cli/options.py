@@ -1,6 +1,5 @@
 """Options and inputs that several commands share."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +11,8 @@ import click
 from ..base.errors import InvalidInputError, Problem, ToolPolicyError, invalid
 from ..base.jsondata import MAX_BYTES
 from ..client.server import is_server
-from ..store.reader import Reader
+from ..service.service import Service
+from ..settings import Settings
 from ..store.sql.database import Database
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -48,23 +48,23 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def database_target() -> str:
     given: str | None = click.get_current_context().meta.get("db")
-    return given if given is not None else os.environ.get("TOOLPOLICY_DB") or "toolpolicy.db"
+    return given if given is not None else Settings().database
 
 
-def open_database() -> Database:
+def open_service(*, record: bool = False) -> Service:
     context = click.get_current_context()
     if is_server(database_target()):
         raise ToolPolicyError(
             f"`toolpolicy {context.command_path.partition(' ')[2]}` needs the database itself, not a server."
             " Give the database's URL or path in --db or TOOLPOLICY_DB."
         )
-    database = Database(database_target())
-    context.call_on_close(database.close)
-    return database
+    service = Service(database_target(), record=record)
+    context.call_on_close(service.close)
+    return service
 
 
-def open_reader() -> Reader:
-    return Reader(open_database())
+def open_database() -> Database:
+    return open_service().database
 
 
 def read_file(path: str) -> bytes:

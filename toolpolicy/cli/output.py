@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from ..activity.replay import is_loosened, sentences
-from ..answers.shapes import Json
 from ..base.jsondata import JsonText
+from ..base.shapes import Json
 from ..base.text import dump_json
 from ..base.words import some
 from ..policy.edit.diff import FieldChange, RecordChange

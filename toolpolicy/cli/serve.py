@@ -1,18 +1,16 @@
 """`serve`."""
 
-import os
 import shlex
 
 import click
 
 from ..base.errors import invalid
 from ..store.accounts import signins, users
-from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.versions import SCHEMA_VERSION
 from . import demo as the_demo
 from .listening import listen, url_at
-from .options import database_option, database_target, open_database, record_option
+from .options import database_option, database_target, open_service, record_option
 from .output import say
 
 
@@ -30,19 +28,19 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     """Serve the admin and the HTTP API."""
     from ..web import server  # Flask is slow to import, and no other command needs it
 
-    proxies = server.trusted_proxies()
+    service = open_service(record=demo)  # only the demo's activity is made in this process
+    database, proxies = service.database, service.settings.trusted_proxies
     # Tried first, since granian would share the port with whatever else has it open for sharing.
     with listen(host, port) as trial:
         address = trial.getsockname()[0]
     if log and log != "-" and (file := server.open_log(log)):
         file.close()
-    database = open_database()
     if database.is_sqlite and not database.path:
         raise invalid("database", "is in memory, where the server's workers cannot share it; give a file")
     backup = the_demo.upgrade(database) if demo else None
     schema.set_up(database)
     signins.cookie_key(database)
-    given = os.environ.get("TOOLPOLICY_ADMIN_PASSWORD")
+    given = service.settings.admin_password
     password = users.add_first_admin(database, given)  # last, so that no fault can lose a generated password
 
     say(f"toolpolicy is at {url_at(host, port)}", bold=True)
@@ -58,7 +56,7 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     where = f" --db {shlex.quote(database.name)}" if "db" in click.get_current_context().meta else ""
     say(f"  To reset a password: toolpolicy user passwd admin{where}")
     if demo:
-        loaded = the_demo.load(Reader(database))
+        loaded = the_demo.load(service)
         say("  Loaded the demo." if loaded else "  The database is not empty, so the demo was not loaded.")
-    database.close()
+    service.close()
     server.run(database_target(), address, port, workers, proxies, record, log)

@@ -8,7 +8,7 @@ from ..base.words import counted
 from ..store import waiting as definitions
 from .backends import operate
 from .changing import change_options, commit
-from .options import database_option, json_option, open_reader
+from .options import database_option, json_option, open_service
 from .output import say, show, show_json
 
 names_argument = click.argument("names", metavar="NAME...", nargs=-1, required=True)
@@ -40,10 +40,10 @@ def list_waiting(as_json: bool) -> None:
 @change_options
 def accept(names: tuple[str, ...], message: str | None, **terms: Any) -> None:
     """Approve the new definitions of these tools."""
-    reader = open_reader()
-    edit = definitions.accepting(definitions.chosen(reader.database, reader.current().policy, names))
+    service = open_service()
+    edit = definitions.accepting(definitions.chosen(service.database, service.reader.current().policy, names))
     commit(
-        reader, edit, message=message or (None if terms["force"] else "Accept changed definitions"), **terms
+        service, edit, message=message or (None if terms["force"] else "Accept changed definitions"), **terms
     )
     for note in edit.notes:
         say(note)
@@ -54,6 +54,8 @@ def accept(names: tuple[str, ...], message: str | None, **terms: Any) -> None:
 @database_option
 def reject(names: tuple[str, ...]) -> None:
     """Keep the approved definitions. The gateway withholds a tool for as long as its server differs."""
-    reader = open_reader()
-    definitions.reject(reader.database, definitions.chosen(reader.database, reader.current().policy, names))
+    service = open_service()
+    definitions.reject(
+        service.database, definitions.chosen(service.database, service.reader.current().policy, names)
+    )
     say(f"Rejected {', '.join(names)}.")

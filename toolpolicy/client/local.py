@@ -1,21 +1,28 @@
-"""The door of a database that this process reads by itself."""
+"""The back end for a database that this process reads by itself."""
 
-from ..service.door import Door
-from ..store.activity.recorder import Recorder
-from ..store.reader import Reader
-from ..store.sql.database import Database
-from ..store.sql.engine import Target
+from collections.abc import Callable
+
+from ..answers.values import Check, Explanation, ToolSet
+from ..policy.decide.request import CheckRequest, Request
+from ..service import asking
+from ..service.caller import Caller
+from ..service.service import Service
 
 
-class LocalDoor(Door):
-    """A door that owns its connections. With a `caller`, it records under that name."""
+class LocalBackend:
+    """`identify` is called for each request, since a token may have been revoked after the last."""
 
-    def __init__(self, target: Target, timeout: float, max_staleness: float, caller: str | None) -> None:
-        self._reader = Reader(Database(target, timeout=timeout), max_staleness)
-        self._recorder = Recorder(self._reader.database) if caller else None
-        super().__init__(self._reader.at, caller or "", record=self._recorder)
+    def __init__(self, service: Service, identify: Callable[[], Caller]) -> None:
+        self._service, self._identify = service, identify
+
+    def resolve(self, request: Request) -> ToolSet:
+        return asking.resolve(self._service, self._identify(), request)
+
+    def explain(self, request: Request) -> Explanation:
+        return asking.explain(self._service, self._identify(), request)
+
+    def check(self, request: CheckRequest) -> Check:
+        return asking.check(self._service, self._identify(), request)
 
     def close(self) -> None:
-        if self._recorder:
-            self._recorder.close()
-        self._reader.database.close()
+        self._service.close()

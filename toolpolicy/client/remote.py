@@ -1,4 +1,4 @@
-"""The door of a server, reached over HTTP."""
+"""The back end for a server, reached over HTTP."""
 
 from time import monotonic
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ MOST_ANSWERS_KEPT = 1000
 _LONGEST_QUESTION_KEPT = 16 * 1024
 
 
-class RemoteDoor:
+class RemoteBackend:
     """Asks a server. With `max_staleness`, it reuses the answer to the same question for that long."""
 
     def __init__(

@@ -10,15 +10,12 @@ from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import invalid
 from ..base.fields import Model, Name
 from ..base.words import quoted
-from ..policy.decide.request import CheckRequest, Request, profile_check, profile_request
-from .server import PolicyServer, is_server
+from ..policy.decide.request import CheckRequest, Request
+from .backend import TIMEOUT, open_backend
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
-    from .local import LocalDoor
-    from .remote import RemoteDoor
 
-TIMEOUT = 10  # seconds
 
 RunContext = Mapping[str, Any]
 
@@ -75,22 +72,18 @@ class ToolPolicyResolver:
         if type(self._timeout) not in (int, float) or not 0 < self._timeout <= 86_400:
             raise invalid("timeout", f"must be more than 0 seconds, and a day at most, not {quoted(timeout)}")
         caller = _Recording.parse({"record": record, "caller": caller}).caller
-        self._door: LocalDoor | RemoteDoor
-        # Each is imported here, because SQLAlchemy and urllib3 are slow to import and only one is needed.
-        if is_server(database):
-            from . import remote
-
-            self._door = remote.RemoteDoor(
-                PolicyServer(str(database), token), self._timeout, max_staleness, record is not False
-            )
-        else:
-            from . import local
-
-            self._door = local.LocalDoor(database, self._timeout, max_staleness, caller if record else None)
+        self._backend = open_backend(
+            database,
+            caller=caller,
+            record=record,
+            token=token,
+            timeout=self._timeout,
+            max_staleness=max_staleness,
+        )
 
     def close(self) -> None:
         """Close its connections. An `Engine` that was passed in is left open."""
-        self._door.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -102,15 +95,13 @@ class ToolPolicyResolver:
         self, context: RunContext | None = None, *, profile: str | None = None, **more: Unpack[Arguments]
     ) -> ToolSet:
         """The tools that the run may see."""
-        if context is None and not more and type(profile) is str:
-            return self._door.resolve(profile_request(profile))
-        return self._door.resolve(Request.parse({"context": context, "profile": profile, **more}))
+        return self._backend.resolve(Request.parse({"context": context, "profile": profile, **more}))
 
     def explain(
         self, context: RunContext | None = None, *, profile: str | None = None, **more: Unpack[Arguments]
     ) -> Explanation:
         """Every tool, with why the run sees it or does not."""
-        return self._door.explain(Request.parse({"context": context, "profile": profile, **more}))
+        return self._backend.explain(Request.parse({"context": context, "profile": profile, **more}))
 
     def check(
         self,
@@ -121,8 +112,6 @@ class ToolPolicyResolver:
         **more: Unpack[CallArguments],
     ) -> Check:
         """Whether the run may call the tool of exactly this name, with no approval."""
-        if context is None and not more and type(profile) is str and type(tool) is str and len(tool) <= 64:
-            return self._door.check(profile_check(tool, profile))
-        return self._door.check(
+        return self._backend.check(
             CheckRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
         )

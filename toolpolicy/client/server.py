@@ -4,10 +4,8 @@ Any reply but a well-formed answer is an error, and no error quotes the token.
 """
 
 import json
-import os
 import re
 import warnings
-from ast import literal_eval
 from collections.abc import Mapping
 from contextlib import suppress
 from ipaddress import ip_address
@@ -24,6 +22,8 @@ from ..base.errors import (
     UnknownRecordError,
     invalid,
 )
+from ..base.words import did_you_mean
+from ..settings import Settings
 
 MAX_BODY = 1024 * 1024  # of a runtime's question
 
@@ -56,7 +56,7 @@ class PolicyServer:
     def answer(self, status: int, content_type: str, content: bytes) -> Any:
         """The JSON of a reply that is an answer."""
         media_type = content_type.partition(";")[0].strip().lower()
-        with suppress(ValueError, LookupError, TypeError, SyntaxError, RecursionError):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
             if status == 200 and media_type == "application/json":
                 return json.loads(content)
             if status >= 400 and media_type == "application/problem+json":
@@ -117,9 +117,9 @@ def cause_of(error: BaseException, timeout: float) -> str:
     return "its reply is not valid HTTP, or was cut short"
 
 
-def _problem(field: str, message: str, **_: object) -> Problem:
-    hinted = re.fullmatch(r"""(?s)(.*); did you mean ('.*'|".*")\?""", message)
-    return Problem(field, hinted[1], literal_eval(hinted[2])) if hinted else Problem(field, message)
+def _problem(field: str, message: str, suggestion: str | None = None, **_: object) -> Problem:
+    """The message has the suggestion at its end, for clients that only show it."""
+    return Problem(field, message.removesuffix(did_you_mean(suggestion)), suggestion)
 
 
 def _address(url: str) -> tuple[bool, str, int, str]:
@@ -135,7 +135,7 @@ def _address(url: str) -> tuple[bool, str, int, str]:
 
 
 def _checked(token: object) -> str:
-    given = os.environ.get("TOOLPOLICY_TOKEN", "") if token is None else token
+    given = Settings().token if token is None else token
     if given == "":
         raise invalid("token", "a server needs one; set TOOLPOLICY_TOKEN, or give the resolver `token=`")
     if not isinstance(given, str) or not re.fullmatch(r"[!-~]+", given.strip()):

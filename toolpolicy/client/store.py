@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from ..policy.edit.change import Change
 from ..policy.edit.document import Document
-from ..store.reader import Connected, Reader
+from ..service.caller import Caller
+from ..service.changes import ChangeRequest, commit
+from ..service.service import Service
 from ..store.sql import schema
-from ..store.sql.database import Database
 from ..store.sql.engine import Target
-from ..store.write import WriteOptions, write
+
+_OWNER = Caller("unknown", "owner")  # the name of one who gives no `author`
 
 
-class Store(Connected):
+class Store:
     """Applies and exports policy documents. It sets up an empty database, unless `create` is false.
 
     `timeout` is how many seconds the database may leave a read unanswered. Of an `Engine` for an SQLite file
@@ -21,15 +23,25 @@ class Store(Connected):
     """
 
     def __init__(self, database: Target, *, create: bool = True, timeout: float | None = None) -> None:
-        self._reader = Reader(Database(database, timeout=timeout))
+        self._service = Service(database, timeout=timeout)
         try:
             if create:
-                schema.set_up(self._reader.database)
+                schema.set_up(self._service.database)
             else:
-                self._reader.database.stamp()
+                self._service.database.stamp()
         except BaseException:
             self.close()
             raise
+
+    def close(self) -> None:
+        """Close its connections. An `Engine` that was passed in is left open."""
+        self._service.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     def apply(
         self,
@@ -49,9 +61,9 @@ class Store(Connected):
         a `message`.
         """
         who = {"author": author or None, "message": message}
-        options = WriteOptions.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
-        return write(self._reader, partial(Document(document).apply_to, prune=prune), options)
+        request = ChangeRequest.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
+        return commit(self._service, _OWNER, request, partial(Document(document).apply_to, prune=prune))
 
     def export(self, *, at: int | None = None) -> dict[str, Any]:
         """The policy as a document, now or as of a revision."""
-        return self._reader.at(at).policy.to_document()
+        return self._service.reader.at(at).policy.to_document()

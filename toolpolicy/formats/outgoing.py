@@ -20,7 +20,7 @@ _TYPES: dict[str, type] = {"title": str, **dict.fromkeys(HINTS, bool)}
 
 
 def _function(tool: Tool, schema_key: str, format: str) -> Json:
-    schema = from_json(refusals.mended(tool._schema, format))
+    schema = from_json(refusals.mended(tool.schema_text, format))
     return {"name": tool.name, "description": tool.description, schema_key: schema}
 
 
@@ -135,7 +135,7 @@ def format_notices(tools: Sequence[Tool], format: str) -> Iterator[Notice]:
             message = f"{name!r} has rules on its arguments, so {format} does not allow it."
             yield Notice("rules_unsupported", message)
     for tool in usable:
-        for objection in refusals.objections(tool._schema, format.partition("-")[0]):
+        for objection in refusals.objections(tool.schema_text, format.partition("-")[0]):
             message = f"{format} is known to refuse the schema of {tool.name!r}: {objection}."
             yield Notice("schema_refused", message)
     if target.most_tools and len(usable) > target.most_tools:

@@ -1,45 +1,52 @@
 """A visible tool as a plain value, which is all that any outgoing format is made from."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated
 
-from ..base.jsondata import JsonText
+from pydantic import Field, StrictBool
+
+from ..base.fields import ActionName, one_of
+from ..base.shapes import IfAny, Json, ObjectText, Shaped, dump
 from ..policy.decide.decision import ToolVerdict
 from ..policy.model.records import Origin
 
 
-class Details(NamedTuple):
-    """What some formats and the gateway need to know of a stored tool, beyond an answer's usual JSON."""
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What the `mcp` and `codebox` formats and the gateway need to know of a stored tool."""
 
     writes: bool
     label: str
-    output_schema: JsonText | None
-    annotations: JsonText | None
+    output_schema: ObjectText | None
+    annotations: ObjectText | None
     origin: Origin | None
     former_names: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
-    """A visible tool. A runtime tool has no ability and no category."""
+class Tool(Shaped):
+    """A visible tool. A runtime tool has no ability and no category.
+
+    One that is `guarded` has rules, so a call of it must give its arguments. The JSON has `details` only
+    when a request asks for them.
+    """
 
     name: str
     description: str
+    schema_text: Annotated[ObjectText, Field(alias="input_schema")] = field(repr=False)
     ability: str | None
     category: str | None
-    action: str
-    execution_location: str
-    _schema: JsonText = field(repr=False)
-    guarded: bool = False  # it has rules on its arguments, so `check` needs them
-    details: Details | None = field(default=None, repr=False, compare=False)
+    action: ActionName
+    execution_location: Annotated[str, one_of("runner", "control_plane")]
+    guarded: Annotated[StrictBool, IfAny] = False
+    details: Annotated[Details | None, IfAny] = field(default=None, repr=False, compare=False)
 
     @property
-    def input_schema(self) -> dict[str, Any]:
-        return self._schema.value  # type: ignore[no-any-return]
+    def input_schema(self) -> Json:
+        return self.schema_text.value  # type: ignore[no-any-return]
 
-    def to_dict(self) -> dict[str, Any]:
-        keys = ("name", "description", "input_schema", "ability", "category", "action", "execution_location")
-        return {key: getattr(self, key) for key in keys} | ({"guarded": True} if self.guarded else {})
+    def to_dict(self) -> Json:
+        return dump(Tool, self, exclude={"details"})  # type: ignore[no-any-return]
 
 
 def tool_of(verdict: ToolVerdict) -> Tool:
@@ -52,11 +59,11 @@ def tool_of(verdict: ToolVerdict) -> Tool:
     return Tool(
         tool.name,
         tool.description,
+        tool.input_schema,
         ability.name or None,
         ability.category or None,
         verdict.action,
         verdict.evaluation.location(tool),
-        tool.input_schema,
         verdict.guarded,
         details,
     )

@@ -13,10 +13,11 @@ from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
 from ..base.errors import ToolPolicyError
+from ..client.backend import Backend
 from .calls import POLICY_AWAY, Calls
 from .connection import IDENTITY
 from .pool import UpstreamPool
-from .tool_list import Asks, ToolList
+from .tool_list import ToolList
 
 
 class _Server(McpServer[Any]):
@@ -27,8 +28,10 @@ class _Server(McpServer[Any]):
 class Gateway:
     """What one caller gets for one profile, over any transport. Make it inside the event loop."""
 
-    def __init__(self, door: Asks, profile: str, pool: UpstreamPool, log: Callable[[str], None]) -> None:
-        self.tool_list = ToolList(door, profile, pool, log, self._announce)
+    def __init__(
+        self, backend: Backend, profile: str, pool: UpstreamPool, log: Callable[[str], None]
+    ) -> None:
+        self.tool_list = ToolList(backend, profile, pool, log, self._announce)
         self._run = f"gateway-{secrets.token_hex(4)}"
         self._calls = Calls(self.tool_list, log)
         self._subscribers = InMemorySubscriptionBus()  # how a 2026-07-28 client hears of changes

@@ -5,7 +5,7 @@ session's id is of no use with another token, and revoking a token ends all that
 """
 
 import socket
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from urllib.parse import urlsplit
@@ -18,14 +18,14 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from ..answers.values import Check, ToolSet
 from ..base.errors import AccessDeniedError, DatabaseUnavailableError, ToolPolicyError
 from ..base.fields import key_of
-from ..policy.decide.request import CheckRequest, Request
-from ..service.door import Door
+from ..client.local import LocalBackend
+from ..policy.decide.request import Request
+from ..service.authenticate import UnauthenticatedError, bearer_token, by_token
+from ..service.caller import Caller
+from ..service.service import Service
 from ..store.accounts import tokens
-from ..store.activity.recorder import Recorder
-from ..store.reader import Reader
 from .calls import POLICY_AWAY
 from .gateway import Gateway
 from .pool import UpstreamPool
@@ -36,38 +36,11 @@ LONGEST_IDLE = 30 * 60
 MOST_SESSIONS = 1000  # of one token, for one profile
 
 
-class _BadTokenError(AccessDeniedError):
-    pass
-
-
-class _TokenDoor:
-    """Looks its token up again for each question, since a call may have waited long for an approval."""
-
-    def __init__(self, reader: Reader, recorder: Recorder | None, secret: str) -> None:
-        self._reader, self._recorder, self._secret = reader, recorder, secret
-
-    def token(self) -> tokens.Token:
-        if token := tokens.authenticate(self._reader.database, self._secret):
-            return token
-        raise _BadTokenError("Send a token that is not expired or revoked, as `Authorization: Bearer TOKEN`.")
-
-    def _door(self) -> Door:
-        token = self.token()
-        snapshot_at = partial(self._reader.at, stamp_just_read=token.stamp)
-        return Door(snapshot_at, token.name, token.profiles, self._recorder)
-
-    def resolve(self, request: Request) -> ToolSet:
-        return self._door().resolve(request)
-
-    def check(self, request: CheckRequest) -> Check:
-        return self._door().check(request)
-
-
 class _Tenant:
     """One token's gateway for one profile, and the requests that it has open."""
 
-    def __init__(self, door: _TokenDoor, gateway: Gateway) -> None:
-        self.door, self.gateway = door, gateway
+    def __init__(self, identify: Callable[[], Caller], gateway: Gateway) -> None:
+        self.identify, self.gateway = identify, gateway
         self.sessions = StreamableHTTPSessionManager(gateway.server, max_sessions=MOST_SESSIONS)
         self.requests: set[anyio.CancelScope] = set()
         self.used_at = anyio.current_time()
@@ -95,13 +68,11 @@ class _Tenant:
 class HttpGateway:
     """An ASGI app. `origins` are the web pages, beside those on loopback, whose scripts may use it."""
 
-    def __init__(
-        self, reader: Reader, recorder: Recorder | None, pool: UpstreamPool, origins: Collection[str]
-    ) -> None:
-        self._reader, self._recorder, self._pool = reader, recorder, pool
+    def __init__(self, service: Service, pool: UpstreamPool, origins: Collection[str]) -> None:
+        self._service, self._pool = service, pool
         self._origins = {origin.lower().rstrip("/") for origin in origins}
         self._tenants: dict[tuple[str, str], _Tenant] = {}
-        self._admitting = anyio.Lock()
+        self._adding_tenant = anyio.Lock()
         self._tasks: TaskGroup
 
     async def run(self, listener: socket.socket) -> None:
@@ -119,7 +90,7 @@ class HttpGateway:
             self._pool.log(f"refusing a request: {error}")
             answer = _refusal(503, POLICY_AWAY)
         except AccessDeniedError as error:
-            answer = _refusal(401 if isinstance(error, _BadTokenError) else 403, str(error))
+            answer = _refusal(401 if isinstance(error, UnauthenticatedError) else 403, str(error))
         except ToolPolicyError as error:
             answer = _refusal(404, str(error))
         await (answer.serve if isinstance(answer, _Tenant) else answer)(scope, receive, send)
@@ -131,19 +102,19 @@ class HttpGateway:
             return JSONResponse({"status": "ok"})
         if not path.startswith("/mcp/"):
             return _refusal(404, "A profile's tools are at /mcp/PROFILE.")
-        scheme, _, secret = headers.get("authorization", "").partition(" ")
-        profile, secret = (
+        profile, authorization = (
             path.removeprefix("/mcp/").removesuffix("/"),
-            secret.strip() * (scheme.lower() == "bearer"),
+            headers.get("authorization", ""),
         )
-        door = _TokenDoor(self._reader, self._recorder, secret)
-        token = await self._pool.ask(door.token)
-        await self._pool.ask(lambda: door.resolve(Request.parse({"profile": profile, "record": False})))
-        key = (tokens.hash_of(secret), key_of(profile))
-        async with self._admitting:
+        identify = partial(by_token, self._service, authorization)
+        backend = LocalBackend(self._service, identify)
+        caller = await self._pool.ask(identify)
+        await self._pool.ask(lambda: backend.resolve(Request.parse({"profile": profile, "record": False})))
+        key = (tokens.hash_of(bearer_token(authorization)), key_of(profile))
+        async with self._adding_tenant:
             if key not in self._tenants:
-                gateway = Gateway(door, profile, self._pool, partial(self._log, token.name, profile))
-                await self._tasks.start(self._keep, key, _Tenant(door, gateway))
+                gateway = Gateway(backend, profile, self._pool, partial(self._log, caller.name, profile))
+                await self._tasks.start(self._keep, key, _Tenant(identify, gateway))
             self._tenants[key].used_at = anyio.current_time()
             return self._tenants[key]
 
@@ -167,7 +138,7 @@ class HttpGateway:
             with suppress(AccessDeniedError):
                 while tenant.requests or anyio.current_time() < tenant.used_at + LONGEST_IDLE:
                     with suppress(DatabaseUnavailableError):  # no call gets through meanwhile
-                        await self._pool.ask(tenant.door.token)
+                        await self._pool.ask(tenant.identify)
                     await anyio.sleep(CHECK_TOKENS_EVERY)
             del self._tenants[key]
             for request in tenant.requests:

@@ -64,5 +64,7 @@ def offering(tools: ToolSet, upstreams: Mapping[str, Upstream]) -> Offering:
             withheld[reason].append(tool.name)
         else:
             offered.append(definition)
-            warnings += refusals(tool.name, tool._schema, tool.details and tool.details.output_schema)
+            warnings += refusals(
+                tool.name, tool.schema_text, tool.details.output_schema if tool.details else None
+            )
     return Offering(offered, dict(withheld), warnings)

@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 
 import anyio
 
 from ..answers.values import Check, ToolSet
 from ..base.errors import ToolPolicyError, UnknownRecordError
 from ..base.words import some
+from ..client.backend import Backend
 from ..policy.decide.request import CheckRequest, Request
 from .offering import Offering, offering, origin_of
 from .pool import UpstreamPool
@@ -20,25 +21,17 @@ READ_POLICY_EVERY = 0.5
 WAIT_FOR_LISTS = 1
 
 
-class Asks(Protocol):
-    """The door of a database or of a server."""
-
-    def resolve(self, request: Request) -> ToolSet: ...
-
-    def check(self, request: CheckRequest) -> Check: ...
-
-
 class ToolList:
     def __init__(
         self,
-        door: Asks,
+        backend: Backend,
         profile: str,
         pool: UpstreamPool,
         log: Callable[[str], None],
         announce: Callable[[], Awaitable[None]],
     ) -> None:
         self.pool = pool
-        self._door = door
+        self._backend = backend
         self._profile = profile
         self._log = log
         self._announce = announce
@@ -50,7 +43,7 @@ class ToolList:
     async def resolve(self, run: str | None = None) -> ToolSet:
         """Only a client's own request has a `run`, and is recorded."""
         request = Request.parse({"profile": self._profile, "run": run, "record": run is not None})
-        tools = await self.pool.ask(lambda: self._door.resolve(request))
+        tools = await self.pool.ask(lambda: self._backend.resolve(request))
         self._tools = tools
         return tools
 
@@ -58,7 +51,7 @@ class ToolList:
         """The answer for a call, and the profile's tools at the same revision."""
         request = CheckRequest.parse({"profile": self._profile, **call})
         while True:
-            check, tools = await self.pool.ask(lambda: self._door.check(request)), self._tools  # noqa: B023
+            check, tools = await self.pool.ask(lambda: self._backend.check(request)), self._tools  # noqa: B023
             if (
                 tools is None
                 or tools.revision != check.revision

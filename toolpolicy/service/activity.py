@@ -1,14 +1,15 @@
-"""Reading the activity, and what it suggests. A viewer is never given arguments' values."""
+"""Reading the activity."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import Field
 
-from ..base.fields import Model, Name, Text
-from ..store.activity import evidence, reading
+from ..activity.recorded import ActivityRow
+from ..store.activity import reading
 from ..store.activity.tables import SINCE
-from ..store.reader import Reader
-from .operation import Caller, Json
+from .caller import Caller
+from .service import Service
 
 MOST_ROWS = 5_000
 
@@ -20,27 +21,23 @@ class ActivityRequest(reading.Filter):
     )
 
 
-class SuggestRequest(Model):
-    profile: Name
-    since: Text = "30d"
+@dataclass(frozen=True)
+class ActivityPage:
+    """Give `next` as `before` for the next page."""
+
+    rows: list[ActivityRow]
+    next: int | None
+    dropped: int
 
 
-def activity(reader: Reader, request: ActivityRequest, caller: Caller) -> Json:
+def activity(service: Service, caller: Caller, request: ActivityRequest) -> ActivityPage:
     """What runtimes asked, newest first."""
-    with reader.database.reading(since=SINCE) as connection:
-        rows = reading.find(connection, request.conditions(connection), request.limit + 1, request.before)
+    wanted = request.at(service.now())
+    with service.database.reading(since=SINCE) as connection:
+        rows = reading.find(connection, wanted.conditions(connection), request.limit + 1, request.before)
         page = rows[: request.limit]
-        return {
-            "rows": [row.to_dict(values=caller.sees_values) for row in page],
-            "next": page[-1].id if len(rows) > len(page) else None,
-            "dropped": reading.dropped(connection, request),
-        }
-
-
-def suggest(reader: Reader, request: SuggestRequest, caller: Caller) -> Json:
-    """A policy document that narrows a profile to what its runs did."""
-    policy = reader.current().policy
-    found = evidence.suggestion(
-        reader.database, policy, request.profile, request.since, values=caller.sees_values
-    )
-    return {"document": found.to_document(), "evidence": found.evidence}
+        return ActivityPage(
+            rows=[row.to_dict(values=caller.sees_values) for row in page],
+            next=page[-1].id if len(rows) > len(page) else None,
+            dropped=reading.dropped(connection, wanted),
+        )

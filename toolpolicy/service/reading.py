@@ -1,16 +1,20 @@
 """Reading the policy, its history, and how sound it is."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from ..base.fields import Model, RevisionNumber
+from ..base.shapes import Json, Shaped
+from ..policy.decide.contracts import Breach
+from ..policy.decide.finding import Finding
 from ..policy.model.records import Profile
 from ..store import waiting as definitions
-from ..store.history import Search, find, suggestions
-from ..store.reader import Reader
+from ..store.history import Revision, Search, find, suggestions
 from ..store.snapshot import Snapshot
-from .operation import Caller, Json
+from .caller import Caller
+from .service import Service
 
 
 class NoArguments(Model):
@@ -25,54 +29,78 @@ class HistoryRequest(Search):
     limit: Annotated[int, Field(strict=True, ge=1)] | None = None
 
 
-def policy(reader: Reader, request: PolicyRequest, caller: Caller) -> Json:
+@dataclass(frozen=True, slots=True)
+class BrokenTerm(Breach):
+    """A breach of a contract, with its term in words."""
+
+    @computed_field(alias="term")  # type: ignore[prop-decorator]
+    @property
+    def sentence(self) -> str:
+        return self.term
+
+
+@dataclass(frozen=True)
+class ContractResult(Shaped):
+    """`calls` is how many example calls the contract has."""
+
+    profile: str
+    calls: int
+    broken: list[BrokenTerm]
+
+
+@dataclass(frozen=True)
+class WaitingDefinition:
+    ability: str
+    source: str
+    rejected: bool
+    diff: str
+
+
+def policy(service: Service, caller: Caller, request: PolicyRequest) -> Json:
     """The policy as a document, now or as of a revision."""
-    return reader.at(request.at).policy.to_document()
+    return service.reader.at(request.at).policy.to_document()
 
 
-def history(reader: Reader, request: HistoryRequest, caller: Caller) -> list[Json]:
+def history(service: Service, caller: Caller, request: HistoryRequest) -> list[Revision]:
     """The revisions, newest first."""
-    with reader.database.reading() as connection:
-        return [revision.to_dict() for revision in find(connection, request, limit=request.limit)]
+    with service.database.reading() as connection:
+        return find(connection, request, limit=request.limit)
 
 
-def names(reader: Reader, request: Search, caller: Caller) -> dict[str, list[str]]:
+def names(service: Service, caller: Caller, request: Search) -> dict[str, list[str]]:
     """What a search of the history may have meant, where no record ever had its `name` or `tool`."""
-    with reader.database.reading() as connection:
+    with service.database.reading() as connection:
         return suggestions(connection, request)
 
 
-def contracts(reader: Reader, request: NoArguments, caller: Caller) -> list[Json]:
+def contracts(service: Service, caller: Caller, request: NoArguments) -> list[ContractResult]:
     """Each profile that has a contract, with the terms that it breaks."""
-    return contracts_of(reader.current())
+    return contracts_of(service.reader.current())
 
 
-def lint(reader: Reader, request: NoArguments, caller: Caller) -> list[Json]:
+def lint(service: Service, caller: Caller, request: NoArguments) -> list[Finding]:
     """Likely mistakes, errors first."""
-    now = reader.current()
-    return findings_of(now) + [
-        finding.to_dict() for finding in definitions.findings(reader.database, now.policy)
-    ]
+    return findings_of(service, service.reader.current())
 
 
-def waiting(reader: Reader, request: NoArguments, caller: Caller) -> list[Json]:
+def waiting(service: Service, caller: Caller, request: NoArguments) -> list[WaitingDefinition]:
     """The definitions that have changed at their source, and are not approved."""
-    return [
-        {"ability": one.name, "source": one.source, "rejected": one.rejected, "diff": one.drift.diff}
-        for one in definitions.find(reader.database, reader.current().policy)
-    ]
+    found = definitions.find(service.database, service.reader.current().policy)
+    return [WaitingDefinition(one.name, one.source, one.rejected, one.drift.diff) for one in found]
 
 
-def contracts_of(snapshot: Snapshot) -> list[Json]:
+def contracts_of(snapshot: Snapshot) -> list[ContractResult]:
     profiles = (profile for profile in snapshot.policy.sorted(Profile) if profile.has_contract)
-    found: dict[str, Json] = {
-        profile.name: {"profile": profile.name, "calls": len(profile.expect.calls), "broken": []}
-        for profile in profiles
+    results = {
+        profile.name: ContractResult(profile.name, len(profile.expect.calls), []) for profile in profiles
     }
-    for breach in snapshot.breaches:
-        found[breach.profile]["broken"].append(breach.to_dict() | {"term": breach.term})
-    return list(found.values())
+    for one in snapshot.breaches:
+        results[one.profile].broken.append(
+            BrokenTerm(one.profile, one.tool, one.expected, one.call, one.reasons)
+        )
+    return list(results.values())
 
 
-def findings_of(snapshot: Snapshot) -> list[Json]:
-    return [finding.to_dict() for finding in snapshot.findings]
+def findings_of(service: Service, snapshot: Snapshot) -> list[Finding]:
+    """Lint's, errors first, and then one for each definition that waits."""
+    return [*snapshot.findings, *definitions.findings(service.database, snapshot.policy)]

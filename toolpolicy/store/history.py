@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 
+from pydantic import Field, PlainSerializer, computed_field
 from sqlalchemy import Column, ColumnElement, Connection, Row, Table, func, or_, select, true
 
 from ..base.fields import Model, Name, RevisionNumber, one_of
 from ..base.jsondata import JsonText
+from ..base.shapes import IfAny, Internal, Json, Shaped
 from ..policy.edit.diff import RecordChange
 from ..policy.edit.impact import ActionChange, Impact, RuleChange
 from ..policy.model.records import KINDS
@@ -23,34 +25,32 @@ from .sql.versions import columns_of
 Condition = ColumnElement[bool]
 
 
-@dataclass(frozen=True)
-class Revision:
+@dataclass(frozen=True, slots=True)
+class StoredChange(RecordChange):
+    """One record's change in a revision, with the names of the fields that differ."""
+
+    @computed_field(alias="fields")  # type: ignore[prop-decorator]
+    @property
+    def field_names(self) -> list[str]:
+        return [change.field for change in self.fields]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision(Shaped):
     """One stored change, with the part of it that a search asked about."""
 
-    number: int
-    created_at: datetime
+    number: Annotated[int, Field(alias="revision")]
+    created_at: Annotated[datetime, PlainSerializer(lambda at: at.isoformat(timespec="seconds"), str)]
     author: str
     message: str
-    change_count: int  # in the whole revision
-    impact_count: int
-    broken_contracts: list[dict[str, Any]]  # those that it was forced past
-    changes: list[RecordChange]  # those that match the search, or one page of them
+    reverts: Annotated[int | None, IfAny] = None  # the revision that it undid
+    changes: list[StoredChange]  # those that match the search, or one page of them
     impact: list[Impact]
-    matching_changes: int  # on all pages
-    matching_impact: int
-    reverts: int | None = None  # the revision that it undid
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "revision": self.number,
-            "created_at": self.created_at.isoformat(timespec="seconds"),
-            "author": self.author,
-            "message": self.message,
-            **({"reverts": self.reverts} if self.reverts else {}),
-            "changes": [c.to_dict() | {"fields": [f.field for f in c.fields]} for c in self.changes],
-            "impact": [effect.to_dict() for effect in self.impact],
-            "broken_contracts": self.broken_contracts,
-        }
+    broken_contracts: list[Json]  # those that it was forced past
+    change_count: Annotated[int, Internal]  # in the whole revision
+    impact_count: Annotated[int, Internal]
+    matching_changes: Annotated[int, Internal]  # on all pages
+    matching_impact: Annotated[int, Internal]
 
 
 class Search(Model):
@@ -196,8 +196,8 @@ def _rows(connection: Connection, table: Table, condition: Condition, rows: rang
     return _Page(grouped, {row[0]: row[1] for row in connection.execute(counts)})
 
 
-def change_of(row: Row[Any]) -> RecordChange:
-    return RecordChange(row.kind, row.name, *(side and JsonText(side) for side in (row.before, row.after)))
+def change_of(row: Row[Any]) -> StoredChange:
+    return StoredChange(row.kind, row.name, *(side and JsonText(side) for side in (row.before, row.after)))
 
 
 def _impact(row: Row[Any]) -> Impact:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import Self
 
 from sqlalchemy import Connection, select
 
@@ -100,19 +99,3 @@ class Reader:
             policy = revisions.policy_at(connection, number)
         _ = policy.catalog
         return Snapshot(policy, number)
-
-
-class Connected:
-    """What the public classes share: a reader, and closing it."""
-
-    _reader: Reader
-
-    def close(self) -> None:
-        """Close its connections. An `Engine` that was passed in is left open."""
-        self._reader.database.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.close()

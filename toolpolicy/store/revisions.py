@@ -1,7 +1,7 @@
 """Recording a revision, and rebuilding the policy as of one."""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -23,12 +23,18 @@ def _text(value: object) -> str:
 
 
 def record(
-    connection: Connection, number: int, plan: Plan, author: str, message: str, reverts: int | None
+    connection: Connection,
+    number: int,
+    plan: Plan,
+    at: datetime,
+    author: str,
+    message: str,
+    reverts: int | None,
 ) -> None:
     connection.execute(
         revisions.insert().values(
             number=number,
-            created_at=datetime.now(UTC),
+            created_at=at,
             author=author,
             message=message,
             reverts=reverts,

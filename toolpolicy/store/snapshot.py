@@ -24,7 +24,7 @@ class Snapshot:
         self.unrecorded = unrecorded  # it has been changed by hand since that revision
         self.earlier: Snapshot | None = None  # the last one that `at` asked for
         self.decisions: dict[str, Decision] = {}
-        self.answers: dict[object, Any] = {}  # kept here by the door
+        self.answers: dict[object, Any] = {}  # kept here by the service
 
     def decision(self, profile: Profile) -> Decision:
         if profile.name not in self.decisions:

@@ -7,7 +7,7 @@ and reverting that acceptance brings it back.
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -59,9 +59,7 @@ def remember(database: Database, done: Import) -> None:
         for key in held.keys() - stored.keys():
             source, offer = held[key]
             row = {"fingerprint": offer.fingerprint, "definition": str(JsonText.of(offer.to_document()))}
-            connection.execute(
-                table.insert().values(key=key, source=source, found_at=datetime.now(UTC), **row)
-            )
+            connection.execute(table.insert().values(key=key, source=source, found_at=database.now(), **row))
 
 
 def find(database: Database, policy: Policy) -> list[Waiting]:

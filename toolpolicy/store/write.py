@@ -1,9 +1,9 @@
 """The one write path. Forms, `apply`, `import` and `revert` all hand it an edit."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
@@ -15,7 +15,6 @@ from ..policy.edit.draft import Draft, Edit
 from ..policy.edit.revert import undo
 from . import history, revisions, rows
 from .accounts import bindings
-from .activity.evidence import replay
 from .past import StoredPast
 from .reader import Reader
 from .snapshot import Snapshot
@@ -27,7 +26,6 @@ class WriteOptions(Model):
 
     author: Name = "unknown"
     message: Text = ""
-    dry_run: bool = False
     force: bool = False
     if_revision: RevisionNumber | None = None
 
@@ -37,7 +35,7 @@ class Revert:
     """The edit that undoes a revision. The history notes that it is one, whatever its message."""
 
     number: int
-    changes: list[RecordChange]
+    changes: Sequence[RecordChange]
 
     def __call__(self, draft: Draft) -> None:
         undo(draft, self.number, self.changes)
@@ -46,6 +44,17 @@ class Revert:
 def reverting(reader: Reader, number: int) -> Revert:
     with reader.database.reading() as connection:
         return Revert(number, history.get(connection, number).changes)
+
+
+def plan_of(reader: Reader, edit: Edit, options: WriteOptions) -> tuple[Plan, int]:
+    """What a write would do, and the revision that it would follow. Nothing is stored."""
+    snapshot = reader.current()
+    if conflict := _moved_on(snapshot, options):
+        raise conflict
+    plan = Plan(snapshot.policy, edit, StoredPast(reader.database.reading, snapshot.revision))
+    with reader.database.reading() as connection:
+        plan.cautions += bindings.cautions(connection, plan.pairs)
+    return plan, snapshot.revision
 
 
 def write(
@@ -59,14 +68,6 @@ def write(
     planned_at = reader.current()
     conflict = _moved_on(planned_at, options)
     past = StoredPast(reader.database.reading, planned_at.revision)
-    if options.dry_run:
-        if conflict:
-            raise conflict
-        plan = Plan(planned_at.policy, edit, past)
-        with reader.database.reading() as connection:
-            plan.cautions += bindings.cautions(connection, plan.pairs)
-        return replace(plan.result(planned_at.revision), replay=replay(reader.database, plan))
-
     # Planning is the slow part, so it is done before the lock. Revoking a token needs that lock too.
     ahead = None if conflict or planned_at.unrecorded else Plan(planned_at.policy, edit, past)
     with reader.database.writing() as connection:
@@ -117,7 +118,8 @@ def _record(
 ) -> Snapshot:
     revision, value = snapshot.revision + bool(plan.changes), secrets.token_hex(16)
     if plan.changes:
-        revisions.record(connection, revision, plan, options.author, options.message.strip(), reverts)
+        author, message = options.author, options.message.strip()
+        revisions.record(connection, revision, plan, reader.database.now(), author, message, reverts)
         bindings.follow_renames(connection, plan.pairs)
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
     return Snapshot(plan.after, revision, reader.database.stamp_in(connection))

@@ -13,8 +13,8 @@ from itsdangerous import BadSignature
 from werkzeug.exceptions import Forbidden
 
 from ..base.jsondata import MAX_BYTES
-from ..store.accounts import signins
-from .state import reader
+from ..service.authenticate import by_sign_in
+from .state import service
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -111,7 +111,7 @@ def _require_access() -> ResponseReturnValue | None:
 
 def _identify() -> bool:
     secret = session.get("sign_in")
-    if found := secret and signins.signed_in_user(reader().database, secret):
+    if found := secret and by_sign_in(service(), secret):
         g.user = found
         request.environ["toolpolicy.who"] = f"user:{found.name}"
     return bool(found)

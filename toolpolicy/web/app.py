@@ -12,15 +12,12 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from ..base.errors import DatabaseUnavailableError, ToolPolicyError
 from ..resources import folder
+from ..service.service import Service
 from ..store.accounts import signins
-from ..store.activity.recorder import Recorder
-from ..store.reader import Reader
-from ..store.sql.database import Database
 from ..store.sql.engine import Target
 from . import access, admin, errors, health, signin
 from .api import problems, routes
 from .api.fast_path import FastPath
-from .api.questions import Questions
 from .request_log import RequestLog
 
 _PAGE_HEADERS = {
@@ -64,9 +61,7 @@ def create_app(
     false, and are also written to `decision_log` as JSON lines.
     """
     app = _App(__name__, template_folder=folder("templates"))
-    reader = app.extensions["toolpolicy"] = Reader(Database(target))
-    recorder = Recorder(reader.database if record else None, decision_log) if record or decision_log else None
-    asked = Questions(reader, recorder)
+    service = app.extensions["toolpolicy"] = Service(target, record=record, decision_log=decision_log)
     tls_headers = {"Strict-Transport-Security": "max-age=31536000"} if proxies else {}
     app.config.update(
         SESSION_COOKIE_NAME="toolpolicy",
@@ -80,7 +75,7 @@ def create_app(
     errors.install(app)
     for kind, as_page in list(app.error_handler_spec[None][None].items()):
         app.register_error_handler(kind, partial(_answer_error, as_page))
-    routes.install(app, asked)
+    routes.install(app)
     admin.install(app)
     app.register_blueprint(signin.blueprint)
     app.register_blueprint(health.blueprint)
@@ -93,7 +88,7 @@ def create_app(
         response.headers.update(tls_headers)
         return response
 
-    logged = RequestLog(FastPath(app.wsgi_app, asked, tls_headers))
+    logged = RequestLog(FastPath(app.wsgi_app, service, tls_headers))
     forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1, x_prefix=1)
     app.wsgi_app = forwarded if proxies else logged  # type: ignore[method-assign]
     return app

@@ -3,7 +3,7 @@
 from flask import Blueprint
 
 from .access import ANYONE, needs
-from .state import reader
+from .state import service
 
 blueprint = Blueprint("health", __name__)
 
@@ -18,5 +18,5 @@ def healthz() -> dict[str, str]:
 @needs(ANYONE)
 def readyz() -> dict[str, str]:
     """The database answers, its schema is current, and its policy loads."""
-    reader().current()
+    service().reader.current()
     return {"status": "ready"}

@@ -23,13 +23,6 @@ from .turns import TakingTurns
 CONNECTIONS = 1024  # that one worker keeps open; more wait to be accepted
 
 
-def trusted_proxies() -> int:
-    value = os.environ.get("TOOLPOLICY_TRUSTED_PROXIES", "").strip() or "0"
-    if value not in map(str, range(10)):
-        raise invalid("TOOLPOLICY_TRUSTED_PROXIES", f"must be a number from 0 to 9, not {quoted(value)}")
-    return int(value)
-
-
 def open_log(path: str | None) -> TextIO | None:
     """It is opened to append, so that workers can share it, and is private, since it may hold arguments."""
     if path in (None, "-"):

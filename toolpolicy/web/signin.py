@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from ..base.errors import DatabaseUnavailableError
 from ..store.accounts import signins
 from .access import ANYONE, needs
-from .state import reader
+from .state import service
 
 blueprint = Blueprint("signin", __name__)
 
@@ -41,10 +41,10 @@ def login() -> ResponseReturnValue:
 
 def start(name: str, password: str) -> bool:
     """Sign this browser in, if the password is right."""
-    secret = signins.sign_in(reader().database, name, password, request.remote_addr or "")
+    secret = signins.sign_in(service().database, name, password, request.remote_addr or "")
     if secret:
         if "sign_in" in session:
-            signins.sign_out(reader().database, session["sign_in"])
+            signins.sign_out(service().database, session["sign_in"])
         session["sign_in"] = secret  # the CSRF token stays, so that forms in other tabs can still be sent
     return secret is not None
 
@@ -55,7 +55,7 @@ def logout() -> ResponseReturnValue:
     # The CSRF token stays, so that a form in another tab can be sent after the next sign-in.
     if secret := session.pop("sign_in", None):
         try:
-            signins.sign_out(reader().database, secret)
+            signins.sign_out(service().database, secret)
         except DatabaseUnavailableError:
             flash(SIGNED_OUT_HERE, "warn")
     return redirect(url_for("signin.login"))

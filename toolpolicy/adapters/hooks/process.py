@@ -13,6 +13,7 @@ from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
+from ...settings import Settings
 from .clients import CAN_ASK, EVENTS, Json, answer, call_in
 
 TIMEOUT = 10.0  # seconds
@@ -27,7 +28,7 @@ def run_if_plain(words: list[str]) -> None:
     rest = [word for word in words[2:] if word != "--no-record"]
     options = dict(zip(rest[::2], rest[1::2], strict=False))
     seconds = options.pop("--timeout", str(int(TIMEOUT)))
-    target = options.pop("--db", os.environ.get("TOOLPOLICY_DB") or "toolpolicy.db")
+    target = options.pop("--db", Settings().database)
     is_plain = len(words) > 1 and words[0] in EVENTS and not words[1].startswith("-") and len(rest) % 2 == 0
     if is_plain and not options and seconds.isdecimal() and 0 < int(seconds) <= 3600:
         run(words[0], words[1], target, int(seconds), record="--no-record" not in words)

@@ -2,8 +2,11 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
+from pydantic import Field, PlainSerializer
+
+from ...base.shapes import IfAny, Json, Shaped
 from ..model.policy import Policy
 from ..model.records import Contract, ExpectedCall, Profile
 from .calls import CallVerdict, judge
@@ -12,6 +15,7 @@ from .notices import Spelling
 from .reasons import Place, Reason, action_rule
 
 _LONGEST_ARGUMENTS_SAID = 200
+_ItsArguments = PlainSerializer(lambda call: call.arguments.value, Json)
 
 
 class Term(NamedTuple):
@@ -38,14 +42,14 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Breach:
+class Breach(Shaped):
     """One broken term of a profile's contract."""
 
     profile: str
     tool: str
     expected: str
+    call: Annotated[ExpectedCall | None, _ItsArguments, Field(alias="arguments"), IfAny]
     reasons: tuple[Reason, ...]
-    call: ExpectedCall | None = None
 
     @property
     def term(self) -> str:
@@ -54,11 +58,6 @@ class Breach:
     def __str__(self) -> str:
         why = " ".join(f"[{reason.code}] {reason.message}" for reason in self.reasons)
         return f"The profile {self.profile!r} {self.term}. {why}"
-
-    def to_dict(self) -> dict[str, Any]:
-        head = {"profile": self.profile, "tool": self.tool, "expected": self.expected}
-        call = {"arguments": self.call.arguments.value} if self.call else {}
-        return {**head, **call, "reasons": [reason.to_dict() for reason in self.reasons]}
 
 
 def terms(expect: Contract) -> Iterator[Term]:
@@ -125,7 +124,7 @@ def breaches(profile: Profile, decision: Decision, known: Container[object] = ()
     spelling = Spelling.of(decision)
     return [
         Breach(
-            profile.name, term.tool, term.expected, _why_broken(term, profile, decision, spelling), term.call
+            profile.name, term.tool, term.expected, term.call, _why_broken(term, profile, decision, spelling)
         )
         for term in broken_terms(profile.expect, decision)
         if term.key not in known

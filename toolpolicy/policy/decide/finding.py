@@ -1,8 +1,12 @@
 """One thing that lint has found."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
+from pydantic import PlainSerializer
+
+from ...base.shapes import Shaped
 from .notices import Notice
 from .reasons import Place
 
@@ -19,19 +23,15 @@ _REMEDIES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Shaped):
     code: str
-    place: Place
+    severity: Literal["error", "warning"] = field(default="warning", init=False)
+    place: Annotated[Place, PlainSerializer(str, str)]
     message: str
     remedy: str
 
-    @property
-    def severity(self) -> str:
-        return "error" if self.code in ERRORS else "warning"
-
-    def to_dict(self) -> dict[str, str]:
-        fields = {"place": str(self.place), "message": self.message, "remedy": self.remedy}
-        return {"code": self.code, "severity": self.severity, **fields}
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "severity", "error" if self.code in ERRORS else "warning")
 
 
 def from_notices(notices: Iterable[Notice]) -> Iterator[Finding]:

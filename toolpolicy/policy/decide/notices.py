@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from ...base.fields import BUILT_IN_MODES
 from ...base.jsondata import place_of
 from ...base.references import Reference, references
+from ...base.shapes import IfAny, Internal, Shaped
 from ...base.words import did_you_mean, nearest, quoted, some
 from ..model.bits import select
 from ..model.catalog import Catalog
@@ -19,15 +21,12 @@ MOST_SUGGESTIONS = 25
 
 
 @dataclass(frozen=True, slots=True)
-class Notice:
-    """A warning that comes with an answer."""
+class Notice(Shaped):
+    """A warning that comes with an answer. A token that is bound to profiles gets no `message`."""
 
     code: str
-    message: str
-    place: Place | None = field(default=None, compare=False)
-
-    def to_dict(self) -> dict[str, str]:
-        return {"code": self.code} | ({"message": self.message} if self.message else {})
+    message: Annotated[str, IfAny] = ""
+    place: Annotated[Place | None, Internal] = field(default=None, compare=False)
 
 
 class Spelling:

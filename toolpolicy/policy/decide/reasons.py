@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
+from ...base.shapes import Internal, Shaped
 from ...base.words import some
 from ..model.catalog import CatalogTool
 from ..model.context import ToolPolicy
@@ -39,21 +40,19 @@ class Why(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Reason:
+class Reason(Shaped):
     """Why a tool is hidden or may not be called, and what would change that."""
 
     code: str
     message: str
     fix: str
-    place: Place | None = field(default=None, compare=False)  # what `fix` names, for links
-    only_asks: bool = field(default=False, compare=False, repr=False)  # a person's approval would meet it
+    place: Annotated[Place | None, Internal] = field(default=None, compare=False)  # what `fix` names
+    # Whether a person's approval would meet it.
+    only_asks: Annotated[bool, Internal] = field(default=False, compare=False, repr=False)
 
     @classmethod
     def of(cls, code: str, why: Why, *, only_asks: bool = False) -> Reason:
         return cls(code, why.message, f"{why.remedy} {why.place}.", why.place, only_asks)
-
-    def to_dict(self) -> dict[str, str]:
-        return {"code": self.code, "message": self.message, "fix": self.fix}
 
 
 def _context(run: MatchedRun, field: str) -> Place:

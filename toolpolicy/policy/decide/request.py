@@ -1,7 +1,6 @@
 """What a runtime asks: a profile or a context, and what it may add to either."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
@@ -98,15 +97,3 @@ class CheckRequest(Request):
     @property
     def tool_call(self) -> Call:
         return Call(self.tool, self.arguments, self.base, self.cwd, self.source)
-
-
-@lru_cache(maxsize=1024)
-def profile_request(profile: str) -> Request:
-    """The commonest request. It is made once, since checking it would cost more than answering it."""
-    return Request().but(profile=profile)
-
-
-@lru_cache(maxsize=8192)
-def profile_check(tool: str, profile: str) -> CheckRequest:
-    """The same for `check`."""
-    return CheckRequest.parse({"tool": tool}).but(profile=profile)

@@ -2,11 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated
 
 from ...base.errors import MOST_PROBLEMS_SHOWN, ToolPolicyError
 from ...base.fields import key_of
 from ...base.jsondata import JsonText
+from ...base.shapes import IfAny, Internal, Shaped
 from ..decide.contracts import Breach, Term, breaches, broken_terms
 from ..decide.decision import Decision
 from ..model.policy import Policy
@@ -24,24 +25,16 @@ _DESCRIPTIVE = {"label", "description", "output_schema", "annotations", "expect"
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(Shaped):
     """The result of a write. A dry run, or a change that changes nothing, has the current revision."""
 
     revision: int
     changes: tuple[RecordChange, ...]
     impact: tuple[Impact, ...]
     broken_contracts: tuple[Breach, ...]
-    cautions: tuple[str, ...] = ()  # sentences for a person, so not in `to_dict`
-    replay: Replay | None = field(default=None, hash=False)  # for a dry run, where there is activity
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "revision": self.revision,
-            "changes": [change.to_dict() for change in self.changes],
-            "impact": [effect.to_dict() for effect in self.impact],
-            "broken_contracts": [found.to_dict() for found in self.broken_contracts],
-            **({"replay": self.replay} if self.replay else {}),
-        }
+    cautions: Annotated[tuple[str, ...], Internal] = ()  # sentences for a person
+    # For a dry run, where there is activity.
+    replay: Annotated[Replay | None, IfAny] = field(default=None, hash=False)
 
 
 class BrokenContractError(ToolPolicyError):

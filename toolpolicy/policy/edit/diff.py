@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
 
 from ...base.fields import plain
 from ...base.jsondata import JsonText
+from ...base.shapes import ObjectText, Shaped
 from ..model.records import KINDS, Record
 
 # Their parts are independent, so each counts as a field. A tool policy's parts only make sense together.
@@ -64,13 +67,13 @@ def default_of(kind: str, path: str) -> Any:
 
 
 @dataclass(frozen=True, slots=True)
-class RecordChange:
+class RecordChange(Shaped):
     """One record before and after, as it is exported. A side is None when it did not exist."""
 
     kind: str
     name: str
-    before_json: JsonText | None
-    after_json: JsonText | None
+    before_json: Annotated[ObjectText | None, Field(alias="before")]
+    after_json: Annotated[ObjectText | None, Field(alias="after")]
 
     @classmethod
     def between(cls, before: Record | None, after: Record | None) -> "RecordChange":
@@ -98,6 +101,3 @@ class RecordChange:
             FieldChange(path, *(default_of(self.kind, path) if side is None else side for side in sides))
             for path, *sides in differences(self.before or {}, self.after or {})
         ]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"kind": self.kind, "name": self.name, "before": self.before, "after": self.after}

@@ -2,8 +2,10 @@
 
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
+from ...base.fields import ActionName
+from ...base.shapes import AsObject, IfAny, Shaped
 from ..decide.decision import Decision
 from ..model.bits import select
 from ..model.catalog import Catalog
@@ -12,8 +14,8 @@ from ..rules.rule import Rule
 
 class ActionChange(NamedTuple):
     name: str
-    before: str
-    after: str
+    before: ActionName
+    after: ActionName
 
 
 class RuleChange(NamedTuple):
@@ -22,15 +24,15 @@ class RuleChange(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Impact:
+class Impact(Shaped):
     """How one profile's answer differs after a change."""
 
     profile: str
     gained: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
     redefined: tuple[str, ...] = ()
-    actions: tuple[ActionChange, ...] = ()
-    rules: tuple[RuleChange, ...] = ()
+    actions: tuple[Annotated[ActionChange, AsObject], ...] = ()
+    rules: Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny] = ()
 
     def __bool__(self) -> bool:
         return bool(self.gained or self.lost or self.redefined or self.actions or self.rules)
@@ -44,16 +46,6 @@ class Impact:
         actions = tuple(change for change in self.actions if change.name.lower() in tools)
         rules = tuple(change for change in self.rules if change.name.lower() in tools)
         return Impact(self.profile, gained, lost, redefined, actions, rules)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "profile": self.profile,
-            "gained": list(self.gained),
-            "lost": list(self.lost),
-            "redefined": list(self.redefined),
-            "actions": [change._asdict() for change in self.actions],
-            **({"rules": [change._asdict() for change in self.rules]} if self.rules else {}),
-        }
 
 
 def redefined_between(before: Catalog, after: Catalog) -> set[str]:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cache
 
 from sqlalchemy import Connection, select
@@ -38,7 +38,7 @@ def _decoy_hash() -> str:
 
 def sign_in(database: Database, name: str, password: str, address: str) -> str | None:
     """The secret of a new sign-in, or None when the name or the password is wrong."""
-    name_hash, now = hash_of(key_of(name)), datetime.now(UTC)
+    name_hash, now = hash_of(key_of(name)), database.now()
     address = ascii(address[:100])[1:-1]  # it may come from a header
     with database.reading() as connection:  # so that a flood of guesses never queues for the write lock
         _refuse_if_throttled(connection, name_hash, address, now)
@@ -91,7 +91,7 @@ def _count_attempt(connection: Connection, name_hash: str, address: str, now: da
 
 
 def signed_in_user(database: Database, secret: str) -> User | None:
-    live = (sign_ins.c.secret_hash == hash_of(secret)) & (sign_ins.c.expires_at > datetime.now(UTC))
+    live = (sign_ins.c.secret_hash == hash_of(secret)) & (sign_ins.c.expires_at > database.now())
     with database.reading() as connection:
         row = connection.execute(select(users.c.name, users.c.role).join(sign_ins).where(live)).first()
     return User(*row) if row else None

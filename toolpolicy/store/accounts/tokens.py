@@ -34,9 +34,8 @@ class Token(NamedTuple):
     stamp: str | None = None  # the policy's, read with the token to save a request its second query
     role: str = "runtime"
 
-    @property
-    def expired(self) -> bool:
-        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
 
 
 class _Wanted(Model):
@@ -49,8 +48,8 @@ def hash_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def parse_expiry(text: str) -> datetime:
-    if (expiry := moment(text, "expires", ahead=True)) <= datetime.now(UTC):
+def parse_expiry(text: str, now: datetime) -> datetime:
+    if (expiry := moment(text, "expires", now, ahead=True)) <= now:
         raise invalid("expires", f"{quoted(text)} is not in the future")
     return expiry
 
@@ -77,8 +76,10 @@ def create(
             **dict(wanted),
             "secret_hash": hash_of(secret),
             "profiles": json.dumps(bound) if bound else None,
+            "created_at": reader.database.now(),
+            "expires_at": expires_at,
         }
-        connection.execute(tokens.insert().values(**row, created_at=datetime.now(UTC), expires_at=expires_at))
+        connection.execute(tokens.insert().values(row))
     return secret
 
 
@@ -111,4 +112,4 @@ def authenticate(database: Database, secret: str) -> Token | None:
         return None
     expiry = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
     token = Token(name, None if profiles is None else json.loads(profiles), expiry, stamp=stamp, role=role)
-    return None if token.expired else token
+    return None if token.has_expired(database.now()) else token

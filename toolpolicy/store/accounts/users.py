@@ -1,7 +1,6 @@
 """The people who may sign in to the admin."""
 
 import secrets
-from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
 from sqlalchemy import Connection, select
@@ -25,10 +24,6 @@ PASSWORD_WAS_SET = "\tpassword set"
 class User(NamedTuple):
     name: str
     role: str
-
-    def can(self, role: str) -> bool:
-        """Whether the user has this role or a higher one."""
-        return ROLES.index(self.role) >= ROLES.index(role)
 
 
 class _Account(Model):
@@ -98,7 +93,7 @@ def set_password(database: Database, name: str, password: str) -> None:
         connection.execute(sign_ins.delete().where(sign_ins.c.username == user.name))
         name_hash = hash_of(key_of(name))
         connection.execute(sign_in_failures.delete().where(sign_in_failures.c.username_hash == name_hash))
-        row = {"username_hash": name_hash, "address": PASSWORD_WAS_SET, "created_at": datetime.now(UTC)}
+        row = {"username_hash": name_hash, "address": PASSWORD_WAS_SET, "created_at": database.now()}
         connection.execute(sign_in_failures.insert().values(row))
 
 

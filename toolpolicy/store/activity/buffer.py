@@ -6,11 +6,11 @@ import os
 import threading
 from collections import Counter
 from itertools import islice
-from time import time
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakSet
 
 from ...activity.recorded import RecordedDecision
+from ...base.times import Clock
 
 MOST_BYTES = 64 * 1024 * 1024
 DECISION_BYTES = 500  # what one takes in memory, besides the text of its question
@@ -24,6 +24,7 @@ log = logging.getLogger("toolpolicy.activity")
 class Batch(NamedTuple):
     rows: list[tuple[RecordedDecision, float, int]]  # with when each was first decided, and how often
     dropped: Counter[tuple[str, str]]  # by caller and profile
+    taken_at: float
 
 
 class Sink(Protocol):
@@ -37,8 +38,9 @@ class Buffer:
     A caller may hold only as much as is still free, so a flood from one leaves room for the others.
     """
 
-    def __init__(self, sink: Sink, *, merge: bool = True) -> None:
+    def __init__(self, sink: Sink, clock: Clock, *, merge: bool = True) -> None:
         self._sink = sink
+        self._clock = clock
         self._merge = merge  # whether identical decisions in one second share a row
         self._start_empty()
         _buffers.add(self)
@@ -56,7 +58,7 @@ class Buffer:
         self._failures = 0
 
     def add(self, decision: RecordedDecision) -> None:
-        now = time()
+        now = self._clock().timestamp()
         key = (decision, now // 1 if self._merge else object())
         with self._lock:
             if row := self._rows.get(key):
@@ -82,7 +84,7 @@ class Buffer:
     def unwritten(self) -> int:
         """The decisions that the sink has neither stored nor been told of as dropped."""
         with self._lock:
-            rows, dropped = self._writing or ([], Counter())
+            rows, dropped, _ = self._writing or Batch([], Counter(), 0)
             counts = [count for _, _, count in rows] + [count for _, count in self._rows.values()]
             return sum(counts) + dropped.total() + self._dropped.total()
 
@@ -137,7 +139,8 @@ class Buffer:
         if len(rows) > BATCH:
             self._rows = dict(islice(rows.items(), BATCH, None))
         dropped, self._dropped = self._dropped, Counter()
-        return Batch([(key[0], at, count) for key, (at, count) in islice(rows.items(), BATCH)], dropped)
+        taken = [(key[0], at, count) for key, (at, count) in islice(rows.items(), BATCH)]
+        return Batch(taken, dropped, self._clock().timestamp())
 
     def _write(self, batch: Batch) -> None:
         try:

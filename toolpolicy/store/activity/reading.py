@@ -1,7 +1,7 @@
 """Finding recorded decisions. Each query reads a bounded number of rows, however many there are."""
 
 from collections.abc import Iterator
-from time import time
+from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
@@ -20,6 +20,7 @@ from .totals import DROPPED, HOUR
 
 Condition = ColumnElement[bool]
 c = activity.c
+MOST_ROWS_READ = 100_000  # for one replay or suggestion
 
 
 class Filter(Model):
@@ -33,13 +34,25 @@ class Filter(Model):
     since: Text | None = None
     until: Text | None = None
 
-    @property
-    def span(self) -> tuple[float, float]:
-        start = moment(self.since, "since").timestamp() if self.since else 0
-        return start, moment(self.until, "until").timestamp() if self.until else time() + HOUR
+    def at(self, now: datetime) -> "Selection":
+        start = moment(self.since, "since", now).timestamp() if self.since else 0
+        end = moment(self.until, "until", now).timestamp() if self.until else now.timestamp() + HOUR
+        return Selection(self.profile, self.tool, self.caller, self.run, self.outcome, start, end)
+
+
+class Selection(NamedTuple):
+    """A filter at one moment, so that its times are fixed. They are seconds since 1970."""
+
+    profile: str | None
+    tool: str | None
+    caller: str | None
+    run: str | None
+    outcome: str | None
+    start: float
+    end: float
 
     def conditions(self, connection: Connection) -> list[Condition]:
-        found = [*self.shared_with(activity, connection), c.at.between(*self.span)]
+        found = [*self.shared_with(activity, connection), c.at.between(self.start, self.end)]
         found += [c.tool == self.tool] if self.tool else []
         # A partial index is used only when the query repeats its condition.
         found += [c.run == self.run, text("run != ''")] if self.run else []  # type: ignore[list-item]
@@ -66,6 +79,10 @@ class Row(NamedTuple):
 
     def to_dict(self, *, values: bool) -> ActivityRow:
         return self.decision.to_dict(self.at, self.times, values=values)
+
+
+def last_week(now: datetime) -> Selection:
+    return Filter(since="7d").at(now)
 
 
 def is_readable(connection: Connection) -> bool:
@@ -95,7 +112,7 @@ def get(connection: Connection, id: int) -> Row:
     raise UnknownRecordError(Problem("", "That decision is no longer on record."))
 
 
-def every(database: Database, wanted: Filter) -> Iterator[Row]:
+def every(database: Database, wanted: Selection) -> Iterator[Row]:
     """Page by page, so that a long export holds no transaction open."""
     before = None
     while True:
@@ -107,10 +124,10 @@ def every(database: Database, wanted: Filter) -> Iterator[Row]:
         before = rows[-1].id
 
 
-def questions(connection: Connection, which: list[Condition], most_rows: int) -> tuple[list[Asked], bool]:
+def questions(connection: Connection, which: list[Condition]) -> tuple[list[Asked], bool]:
     """The distinct questions in the newest rows, newest first, and whether those were all the rows."""
     rows = _newest(
-        which, most_rows + 1, c.at, c["count"], c.profile, c.request, c.tool, c.arguments
+        which, MOST_ROWS_READ + 1, c.at, c["count"], c.profile, c.request, c.tool, c.arguments
     ).subquery()
     same = (rows.c.profile, rows.c.request, rows.c.tool, rows.c.arguments)
     sums = (func.sum(rows.c["count"]), func.max(rows.c.at), func.count())
@@ -126,12 +143,12 @@ def questions(connection: Connection, which: list[Condition], most_rows: int) ->
         Asked(question_of(name, texts[key], tool, given), int(count), at)
         for name, key, tool, given, count, at, _ in found
     ]
-    return asked, sum(row[-1] for row in found) <= most_rows
+    return asked, sum(row[-1] for row in found) <= MOST_ROWS_READ
 
 
-def dropped(connection: Connection, wanted: Filter) -> int:
-    start, end = wanted.span
-    which = [*wanted.shared_with(totals, connection), totals.c.last_at >= start, totals.c.at <= end]
+def dropped(connection: Connection, wanted: Selection) -> int:
+    which = wanted.shared_with(totals, connection)
+    which += [totals.c.last_at >= wanted.start, totals.c.at <= wanted.end]
     return int(
         connection.scalar(select(func.sum(totals.c["count"])).where(totals.c.outcome == DROPPED, *which)) or 0
     )

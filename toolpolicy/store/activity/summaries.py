@@ -1,13 +1,13 @@
 """The activity in brief: counts over time, and the commonest refusals."""
 
 from collections import Counter
-from time import time
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
 from ...activity.recorded import CALL_OUTCOMES
-from .reading import Filter, Row, c, find
+from .reading import Row, Selection, c, find
 from .tables import totals
 from .totals import HOUR
 
@@ -27,10 +27,9 @@ class Chart(NamedTuple):
         return max(counts.total() for counts in self.bars.values())
 
 
-def chart(connection: Connection, wanted: Filter) -> Chart:
-    start, end = wanted.span
-    end = min(end, time())
-    start = min(start, end)
+def chart(connection: Connection, wanted: Selection, now: datetime) -> Chart:
+    end = min(wanted.end, now.timestamp())
+    start = min(wanted.start, end)
     width = next(
         (w for w in _WIDTHS if w * MOST_BARS >= end - start), (end - start) // MOST_BARS // HOUR * HOUR + HOUR
     )
@@ -58,15 +57,14 @@ class Ranked(NamedTuple):
     times: int
 
 
-def top_refusals(connection: Connection) -> list[Ranked]:
-    return _ranked(
-        find(connection, Filter(outcome="refused", since="7d").conditions(connection), MOST_ROWS_RANKED)
-    )
+def top_refusals(connection: Connection, wanted: Selection) -> list[Ranked]:
+    refused = wanted._replace(outcome="refused")
+    return _ranked(find(connection, refused.conditions(connection), MOST_ROWS_RANKED))
 
 
-def watched(connection: Connection, guardrail: str | None = None) -> list[Ranked]:
+def watched(connection: Connection, wanted: Selection, guardrail: str | None = None) -> list[Ranked]:
     """The calls that watching guardrails would have stopped, or one guardrail would."""
-    which = [*Filter(since="7d").conditions(connection), text("watched != ''"), c.outcome.in_(CALL_OUTCOMES)]
+    which = [*wanted.conditions(connection), text("watched != ''"), c.outcome.in_(CALL_OUTCOMES)]
     which += [c.watched.contains(guardrail, autoescape=True)] if guardrail else []
     rows = find(connection, which, MOST_ROWS_RANKED)  # type: ignore[arg-type]
     own = [

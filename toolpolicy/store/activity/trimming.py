@@ -1,13 +1,12 @@
 """Removing activity: by age, past the cap on size, and on request."""
 
-import os
-from time import sleep, time
+from time import sleep
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, text
 
 from ..sql.database import Database
-from .buffer import BATCH, log
+from .buffer import BATCH
 from .tables import activity, requests, totals, uses
 from .totals import DROPPED, HOUR, Totals, changing
 
@@ -16,25 +15,8 @@ _MOST_STEPS = 3  # in one trim, so that a process which only records one decisio
 
 
 class Limits(NamedTuple):
-    seconds: float
-    size: float
-
-    @classmethod
-    def from_environment(cls) -> "Limits":
-        days, megabytes = _setting("TOOLPOLICY_ACTIVITY_DAYS", 30), _setting("TOOLPOLICY_ACTIVITY_MB", 1024)
-        return cls(days * DAY, megabytes * 1024 * 1024)
-
-
-def _setting(name: str, default: float) -> float:
-    given = os.environ.get(name, "").strip()
-    try:
-        if (number := float(given or default)) > 0:
-            return number
-    except ValueError:
-        pass
-    # An error would fail decisions, and the default could remove what was meant to be kept.
-    log.warning("%s must be a number above 0, not %r. Until it is, it removes no activity.", name, given)
-    return float("inf")
+    days: float
+    megabytes: float
 
 
 def trim(database: Database, limits: Limits) -> bool:
@@ -42,13 +24,13 @@ def trim(database: Database, limits: Limits) -> bool:
 
     Past the cap, the caller that holds the most loses its oldest rows, and they are counted as dropped.
     """
-    oldest = max(time() - limits.seconds, 0)
+    oldest = max(database.now().timestamp() - limits.days * DAY, 0)
     for _ in range(_MOST_STEPS):
         with database.reading() as connection:
             too_old = connection.scalar(select(exists().where(activity.c.at < oldest)))
             by_caller = select(func.sum(totals.c.size), totals.c.caller).group_by(totals.c.caller)
             sizes = sorted((int(size), caller) for size, caller in connection.execute(by_caller))
-        excess = sum(size for size, _ in sizes) - limits.size
+        excess = sum(size for size, _ in sizes) - limits.megabytes * 2**20
         if not too_old and excess <= 0:
             return True
         with changing(database) as connection:
@@ -64,7 +46,7 @@ def trim(database: Database, limits: Limits) -> bool:
 def erase(database: Database, *which: ColumnElement[bool]) -> int:
     """Remove the rows that meet the conditions, or with none everything. Returns how many decisions went."""
     erased = 0
-    started = activity.c.at <= time()  # runtimes may be recording as fast as this erases
+    started = activity.c.at <= database.now().timestamp()  # runtimes may be recording as fast as this erases
     while True:
         with changing(database) as connection:
             if database.is_sqlite:  # or the values would stay in the file's free pages

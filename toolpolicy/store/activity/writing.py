@@ -3,7 +3,7 @@
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import chain
-from time import monotonic, time
+from time import monotonic
 from typing import Any
 
 from pydantic_core import to_json
@@ -32,12 +32,12 @@ _ADD_USE = text(
 )
 
 
-class Tables:
+class TableSink:
     """Where a buffer's batches go: one transaction each, and now and then a trim."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, limits: Limits) -> None:
         self._database = database
-        self._limits = Limits.from_environment()
+        self._limits = limits
         self._trim_at = 0.0
         self._in_doubt: tuple[Batch, str] | None = None
 
@@ -84,7 +84,7 @@ def store(connection: Connection, batch: Batch) -> None:
         if outcome in ("allowed", "asked"):
             used[question.profile, question.tool] = at
     for (caller, profile), count in batch.dropped.items():
-        totals.add(time(), caller, profile, DROPPED, count)
+        totals.add(batch.taken_at, caller, profile, DROPPED, count)
     _insert(connection, rows)
     totals.save(connection)
     if requests := [{"key": key, "request": request} for request, key in keys.items() if request]:

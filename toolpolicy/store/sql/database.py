@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from ...base.errors import DatabaseUnavailableError
+from ...base.times import Clock, system_clock
 from . import postgres, triggers
 from .engine import LOCK_TIMEOUT, Target, checked_timeout, describe, file_of, make_engine, url_of
 from .forks import Lock
@@ -34,7 +35,8 @@ class Database:
 
     _memory_lock = Lock()  # threads share the one connection of a database in memory, so they take turns
 
-    def __init__(self, target: Target, *, timeout: float | None = None) -> None:
+    def __init__(self, target: Target, *, timeout: float | None = None, clock: Clock = system_clock) -> None:
+        self.now = clock  # for every time that is stored, or compared with a stored one
         url = url_of(target)
         self.name = describe(url)
         self.path = file_of(url)

@@ -13,7 +13,7 @@ from ...base.text import dump_json
 from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit.grants import can_grant
-from ..state import can, snapshot, waiting_definitions
+from ..state import can, service, snapshot, waiting_definitions
 from . import effects, links, words
 from .accounts import PasswordView, TokensView, UsersView
 from .activity import ActivityView
@@ -53,6 +53,7 @@ def install(app: Flask) -> None:
         g=g,
         menu=lambda: {group: [v for v in views if v.is_visible()] for group, views in menu.items()},
         can=can,
+        now=lambda: service().now(),
         is_locked=is_locked,
         can_grant=can_grant,
         snapshot=snapshot,

@@ -11,7 +11,7 @@ from .. import signin
 from ..access import needs
 from ..forms.controls import Line, Picker, Secret, Select
 from ..forms.records import RecordForm
-from ..state import reader, recorded, user
+from ..state import recorded, service, user
 from .links import Page
 from .view import View
 
@@ -60,7 +60,7 @@ class PasswordForm(RecordForm):
 
 def _change_account(account: users.User, role: str, password: str | None) -> str:
     """Make both changes or neither, and say which were made."""
-    database, done = reader().database, []
+    database, done = service().database, []
     if password:
         users.check_password(password)
     if role != account.role:
@@ -78,7 +78,7 @@ class UsersView(View):
     @expose("/", methods=("GET", "POST"))
     @needs("admin")
     def index(self) -> ResponseReturnValue:
-        form, database = UserForm(request.form), reader().database
+        form, database = UserForm(request.form), service().database
         if request.method == "POST":
             try:
                 added = users.add(database, form.name.data or "", form.password.data or "", form.role.data)
@@ -91,7 +91,7 @@ class UsersView(View):
     @expose("/edit", methods=("GET", "POST"))
     @needs("admin")
     def edit(self) -> ResponseReturnValue:
-        database, name = reader().database, request.args.get("name", "")
+        database, name = service().database, request.args.get("name", "")
         everyone = {account.name: account for account in users.list_all(database)}
         if name not in everyone:
             raise UnknownRecordError(no_such("user", name, everyone))
@@ -115,7 +115,7 @@ class UsersView(View):
             return self.render(
                 "accounts/sure.html", name=name, verb="Remove", effect="Their sign-ins end at once."
             )
-        users.remove(reader().database, name)
+        users.remove(service().database, name)
         flash(f"Removed {name}.")
         return redirect(url_for(".index"))
 
@@ -129,14 +129,16 @@ class TokensView(View):
         form, secret = TokenForm(request.form), None
         if request.method == "POST":
             try:
-                expires_at = tokens.parse_expiry(form.expires.data) if form.expires.data else None
+                expires_at = (
+                    tokens.parse_expiry(form.expires.data, service().now()) if form.expires.data else None
+                )
                 name, role = form.name.data or "", form.role.data or "runtime"
-                secret = tokens.create(reader(), name, form.profiles.data, expires_at, role)
+                secret = tokens.create(service().reader, name, form.profiles.data, expires_at, role)
                 form = TokenForm()
             except (InvalidInputError, UnknownRecordError) as error:
                 form.mark(error.problems)
         # The secret is in this one response: a redirect would have to keep it in the cookie.
-        listed = Page(tokens.list_all(reader().database), 50)
+        listed = Page(tokens.list_all(service().database), 50)
         return self.render(
             "accounts/tokens.html", form=form, secret=secret, tokens=listed, seen=recorded(last_seen) or {}
         )
@@ -148,7 +150,7 @@ class TokensView(View):
         if "sure" not in request.form:
             effect = "Its next request is refused, on every server."
             return self.render("accounts/sure.html", name=name, verb="Revoke", effect=effect)
-        tokens.revoke(reader().database, name)
+        tokens.revoke(service().database, name)
         flash(f"Revoked {name}.")
         return redirect(url_for(".index"))
 
@@ -168,7 +170,7 @@ class PasswordView(View):
                 # Checked as a sign-in is, so that guesses here are throttled too.
                 if not signin.start(name, form.current.data or ""):
                     raise invalid("current", "is not your password")
-                users.set_password(reader().database, name, new)
+                users.set_password(service().database, name, new)
                 signin.start(name, new)
                 flash("Your password is changed, and your other sign-ins have ended.")
                 return redirect(url_for("admin.index"))

@@ -13,7 +13,7 @@ from ...store.activity import reading, summaries
 from ...store.activity.reading import Filter
 from ...store.activity.tables import SINCE
 from ..access import needs
-from ..state import can, reader, recorded, snapshot
+from ..state import recorded, service, snapshot, user
 from .downloads import download
 from .view import View
 from .what_if import WhatIf
@@ -31,18 +31,19 @@ class ActivityView(View):
     @expose("/")
     @needs("viewer")
     def index(self) -> str:
-        wanted = _wanted()
+        wanted, now = _wanted(), service().now()
+        selection = wanted.at(now)
         size, before = STEPS_OF_A_RUN if wanted.run else ROWS_ON_A_PAGE, request.args.get("before", type=int)
 
         def read(connection: Any) -> dict[str, Any]:
             rows = reading.find(
-                connection, wanted.conditions(connection), size + 1, before and before % 2**62
+                connection, selection.conditions(connection), size + 1, before and before % 2**62
             )
             return {
                 "rows": rows[:size][:: -1 if wanted.run else 1],
                 "next": rows[size - 1].id if len(rows) > size else None,
-                "chart": summaries.chart(connection, wanted),
-                "dropped": reading.dropped(connection, wanted),
+                "chart": summaries.chart(connection, selection, now),
+                "dropped": reading.dropped(connection, selection),
                 "callers": sorted(reading.last_seen(connection))[:500],
             }
 
@@ -53,16 +54,17 @@ class ActivityView(View):
     @expose("/export")
     @needs("viewer")
     def export(self) -> Response:
-        format, values, wanted = "jsonl" if "jsonl" in request.args else "csv", can("editor"), _wanted()
-        with reader().database.reading(since=SINCE) as connection:
-            wanted.conditions(connection)  # a mistake must be found before the download starts
-        rows = (row.to_dict(values=values) for row in reading.every(reader().database, wanted))
+        format, values = "jsonl" if "jsonl" in request.args else "csv", user().sees_values
+        wanted = _wanted().at(service().now())
+        with service().database.reading(since=SINCE) as connection:
+            wanted.conditions(connection)  # a fault must be found before the download starts
+        rows = (row.to_dict(values=values) for row in reading.every(service().database, wanted))
         return download(f"activity.{format}", EXPORTS[format](rows))
 
     @expose("/<int:id>")
     @needs("viewer")
     def decision(self, id: int) -> str:
-        with reader().database.reading(since=SINCE) as connection:
+        with service().database.reading(since=SINCE) as connection:
             row = reading.get(connection, id)
         question, now = row.decision.question, snapshot()
         today = question.decide(now.policy)
@@ -70,11 +72,11 @@ class ActivityView(View):
         if question.context is not None:
             shown["what_if"] = WhatIf(Context.parse(question.context))
         if row.decision.action:
-            then = question.decide(reader().at(min(row.decision.revision, now.revision)).policy)
+            then = question.decide(service().reader.at(min(row.decision.revision, now.revision)).policy)
             verdict = question.verdict(today)
             shown |= {
-                "reasons_then": question.reasons(question.verdict(then), values=can("editor")),
-                "reasons_today": question.reasons(verdict, values=can("editor")),
+                "reasons_then": question.reasons(question.verdict(then), values=user().sees_values),
+                "reasons_today": question.reasons(verdict, values=user().sees_values),
                 "action_today": None if question.doubts(today, verdict) else verdict.action,
                 "tool": today.verdict(question.tool) if today else None,
             }

@@ -15,9 +15,9 @@ from ...policy.edit.draft import Draft
 from ...policy.edit.merge import merge_into
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
-from ...store.activity.evidence import suggestion
+from ...service.suggest import SuggestRequest, suggestion
 from ..access import needs
-from ..state import reader, snapshot
+from ..state import service, snapshot, user
 from .resolve_page import resolve_page
 from .resolve_subject import Subject
 from .review import confirm
@@ -71,7 +71,7 @@ class ButtonsView(View):
     @needs("editor")
     def suggest(self) -> ResponseReturnValue:
         name = request.form.get("profile", "")
-        found = suggestion(reader().database, snapshot().policy, name, "30d", values=True)
+        found = suggestion(service(), user(), SuggestRequest.parse({"profile": name}))
         back, at = url_for("resolve.index", profile=name), snapshot().revision
         if found.profile is None:
             flash(" ".join(found.evidence), "warn")

@@ -5,8 +5,9 @@ from typing import Any, ClassVar
 from ...base.words import counted, some
 from ...policy.model.records import Agent, Guardrail, Profile
 from ...store.activity import summaries
+from ...store.activity.reading import last_week
 from ..forms.records import GuardrailForm
-from ..state import recorded, snapshot
+from ..state import recorded, service, snapshot
 from .links import Page
 from .records import Caveat, Cell, Filter, RecordView
 
@@ -56,5 +57,8 @@ class GuardrailView(RecordView):
 
     def reach(self, record: Guardrail) -> dict[str, Any]:
         agents = [agent for agent in snapshot().policy.sorted(Agent) if record.name in agent.guardrails]
-        watched = None if record.enforce else recorded(lambda read: summaries.watched(read, record.name))
+        week = last_week(service().now())
+        watched = (
+            None if record.enforce else recorded(lambda read: summaries.watched(read, week, record.name))
+        )
         return {"users": Page(_profiles_under(record), 50), "agents": agents, "watched": watched}

@@ -8,7 +8,7 @@ from ...policy.model.records import KINDS
 from ...store import history
 from ...store.write import reverting
 from ..access import needs
-from ..state import reader
+from ..state import service
 from .links import page_number
 from .review import confirm
 from .view import View
@@ -27,7 +27,7 @@ class HistoryView(View):
         page, size = page_number(), REVISIONS_ON_A_PAGE
         # Filtered by tool, each profile's line is short, and those lines are the answer.
         rows = range(30 if search.tool else 4)
-        with reader().database.reading() as connection:
+        with service().database.reading() as connection:
             found = history.find(connection, search, skip=(page - 1) * size, limit=size + 1, rows=rows)
             meant = {} if found else history.suggestions(connection, search)
         shown = {"revisions": found[:size], "page": page, "more": len(found) > size}
@@ -37,7 +37,7 @@ class HistoryView(View):
     @needs("viewer")
     def revision(self, number: int) -> str:
         page, size = page_number(), ROWS_ON_A_PAGE
-        with reader().database.reading() as connection:
+        with service().database.reading() as connection:
             revision = history.get(connection, number, range((page - 1) * size, page * size))
         more = max(revision.change_count, revision.impact_count) > page * size
         return self.render("history/revision.html", revision=revision, page=page, more=more)
@@ -45,4 +45,4 @@ class HistoryView(View):
     @expose("/<int:number>/revert", methods=("POST",))
     @needs("editor")
     def revert(self, number: int) -> ResponseReturnValue:
-        return confirm(reverting(reader(), number), f"Revert revision {number}", url_for(".index"))
+        return confirm(reverting(service().reader, number), f"Revert revision {number}", url_for(".index"))

@@ -8,9 +8,9 @@ from flask_admin import expose
 from ...policy.model.records import Profile
 from ...store import history
 from ...store.activity import summaries
-from ...store.activity.reading import Filter, dropped
+from ...store.activity.reading import dropped, last_week
 from ..access import needs
-from ..state import findings, reader, recorded, snapshot
+from ..state import findings, recorded, service, snapshot
 from .links import Page
 from .view import View
 
@@ -22,13 +22,14 @@ class HomeView(View):
         now = snapshot()
         broken = {found.profile for found in now.breaches}
         profiles = sorted(now.policy.sorted(Profile), key=lambda profile: profile.name not in broken)
-        with reader().database.reading() as connection:
+        week = last_week(service().now())
+        with service().database.reading() as connection:
             revisions = history.find(connection, history.Search(), limit=3, rows=range(2))
         refusals = recorded(
             lambda read: (
-                summaries.top_refusals(read),
-                summaries.watched(read),
-                dropped(read, Filter(since="7d")),
+                summaries.top_refusals(read, week),
+                summaries.watched(read, week),
+                dropped(read, week),
             )
         )
         return self.render(

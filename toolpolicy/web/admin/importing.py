@@ -18,7 +18,7 @@ from ...store import waiting
 from ..access import needs
 from ..forms.controls import Flag, Line, Modes, Paragraph, Upload
 from ..forms.records import RecordForm
-from ..state import reader
+from ..state import service
 from .review import save
 from .view import View
 
@@ -92,7 +92,7 @@ class ImportView(View):
             form.mark(error.problems[:20])
             return self.render("import.html", **({"form": form} if "file" in form.problems else shown))
         if review is None:
-            waiting.remember(reader().database, edit)
+            waiting.remember(service().database, edit)
             if edit.drift and not edit.accept_changes:
                 flash(f"Waiting for a decision, under Changed: {counted(len(edit.drift), 'new definition')}.")
         if review is None and "reviewed" in request.form:

@@ -24,7 +24,7 @@ from ...policy.model.records import Record
 from ...store import history
 from ..access import needs
 from ..forms.records import RecordForm
-from ..state import reader, snapshot
+from ..state import service, snapshot
 from .links import here, record_url
 from .review import confirm, save
 from .view import View
@@ -131,7 +131,7 @@ class RecordView(View, BaseModelView):
     @needs("viewer")
     def details_view(self) -> Any:
         record = self.get_one(request.args.get("id", ""))
-        with reader().database.reading() as connection:
+        with service().database.reading() as connection:
             search = history.Search(kind=self.kind, name=record.name)
             revisions = history.find(connection, search, limit=5, rows=range(4))
         findings = [found for found in snapshot().findings if found.place[:2] == (self.kind, record.name)]

@@ -5,6 +5,7 @@ from typing import Any
 
 from flask import request, url_for
 
+from ...answers.from_decision import tool_set
 from ...answers.values import ToolSet
 from ...base.errors import invalid
 from ...base.lazy import lazy
@@ -12,9 +13,8 @@ from ...base.words import quoted
 from ...policy.decide.decision import Decision
 from ...policy.model.context import Context
 from ...policy.model.records import Profile
-from ...service.telling import tool_set
 from ...store.snapshot import Snapshot
-from ..state import reader, snapshot
+from ..state import service, snapshot
 from .search import FILTERS
 from .what_if import WhatIf
 
@@ -25,7 +25,7 @@ def past_snapshot() -> Snapshot | None:
         return None
     if not re.fullmatch("[0-9]{1,9}", at):
         raise invalid("at", f"must be a revision's number, not {quoted(at)}")
-    return reader().at(int(at))
+    return service().reader.at(int(at))
 
 
 class Subject:
@@ -54,7 +54,7 @@ class Subject:
 
     @lazy
     def answer(self) -> ToolSet:
-        return tool_set(self.snapshot, self.decision)
+        return tool_set(self.decision, self.snapshot.revision, self.snapshot.unrecorded)
 
     @property
     def name(self) -> str | None:

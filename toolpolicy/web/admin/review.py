@@ -7,9 +7,9 @@ from ...base.lazy import lazy
 from ...policy.edit.change import Plan
 from ...policy.edit.draft import Edit
 from ...policy.edit.replayed import Replay
-from ...store.activity.evidence import replay
-from ...store.write import WriteOptions, write
-from ..state import can, reader, user
+from ...service.changes import ChangeRequest, commit
+from ...service.replay import replayed
+from ..state import can, service, user
 from .effects import Effect, effects_of
 
 _OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
@@ -28,13 +28,13 @@ class Review(Exception):
     @lazy
     def replay(self) -> Replay | None:
         """It is first read once the write has let go of its lock."""
-        return replay(reader().database, self.plan)
+        return replayed(service(), user(), self.plan)
 
     @property
     def changes_answers(self) -> bool:
         """Whether anything that a runtime has asked may get another answer."""
-        replayed = self.replay
-        return bool(replayed and (replayed["changed"] or replayed["contexts"] or replayed["unknown"]))
+        found = self.replay
+        return bool(found and (found["changed"] or found["contexts"] or found["unknown"]))
 
 
 def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
@@ -55,10 +55,10 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
                 plan, "To override the contract, tick the box and give a reason." if can("admin") else ""
             )
 
-    options = WriteOptions.parse({"author": user().name, "message": reason or message, "force": force})
+    wanted = ChangeRequest.parse({"message": reason or message, "force": force})
     while True:
         try:
-            change = write(reader(), edit, options, approve)
+            change = commit(service(), user(), wanted, edit, approve)
             break
         except Review as review:
             if asked or review.plan.needs_review or review.changes_answers:

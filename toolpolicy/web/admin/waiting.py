@@ -7,7 +7,7 @@ from flask_admin import expose
 from ...base.errors import ConflictError
 from ...store import waiting
 from ..access import needs
-from ..state import reader, snapshot, waiting_definitions
+from ..state import service, snapshot, waiting_definitions
 from .links import Page
 from .review import confirm
 from .view import View
@@ -23,13 +23,13 @@ class WaitingView(View):
     @expose("/decide", methods=("POST",))
     @needs("editor")
     def decide(self) -> ResponseReturnValue:
-        [one] = picked = waiting.chosen(reader().database, snapshot().policy, [request.form.get("name", "")])
+        [one] = picked = waiting.chosen(service().database, snapshot().policy, [request.form.get("name", "")])
         if one.drift.offer.fingerprint != request.form.get("fingerprint"):
             raise ConflictError(f"The source has changed {one.name} again. Look at the new difference first.")
         if "reject" not in request.form:
             return confirm(
                 waiting.accepting(picked), f"Accept the new definition of {one.name}", url_for(".index")
             )
-        waiting.reject(reader().database, picked)
+        waiting.reject(service().database, picked)
         flash(f"Rejected. {one.name} keeps its approved definition.")
         return redirect(url_for(".index"))

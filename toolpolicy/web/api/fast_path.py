@@ -7,8 +7,8 @@ from pydantic_core import to_json
 from werkzeug.exceptions import ClientDisconnected
 from werkzeug.wsgi import get_content_length
 
+from ...service.service import Service
 from . import questions
-from .admission import admit
 
 _LONGEST_BODY = 64 * 1024
 
@@ -16,9 +16,9 @@ _LONGEST_BODY = 64 * 1024
 class FastPath:
     """Gives only the 200s. Any other request, and any fault, goes on to the app."""
 
-    def __init__(self, app: WSGIApplication, asked: questions.Questions, headers: Mapping[str, str]) -> None:
+    def __init__(self, app: WSGIApplication, service: Service, headers: Mapping[str, str]) -> None:
         self.app = app
-        self.asked = asked
+        self.service = service
         self.headers = [("Content-Type", "application/json"), *headers.items()]
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -41,5 +41,5 @@ class FastPath:
         body = environ["wsgi.input"].read(length)
         if len(body) < length:
             raise ClientDisconnected
-        token = admit(self.asked.reader, environ)
-        return to_json(question(self.asked, token, questions.read(body)))
+        caller = questions.identify(self.service, environ)
+        return to_json(question(self.service, caller, questions.read(body), environ))

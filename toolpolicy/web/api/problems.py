@@ -1,8 +1,9 @@
 """The API's errors, as RFC 9457 problem details."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from http import HTTPStatus
+from typing import Annotated, Any
 
 from flask import Response, current_app, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
@@ -15,8 +16,31 @@ from ...base.errors import (
     ToolPolicyError,
     UnknownRecordError,
 )
+from ...base.shapes import IfAny, Shaped
 from ...base.words import quoted
-from ...client.server import RefusedChangeError
+from ...policy.edit.change import BrokenContractError, Change
+from ...service.authenticate import UnauthenticatedError
+
+
+@dataclass(frozen=True)
+class FieldError:
+    """`suggestion` is the name that was probably meant. The message ends with it too."""
+
+    field: str
+    message: str
+    suggestion: Annotated[str | None, IfAny] = None
+
+
+@dataclass(frozen=True)
+class ProblemDetails(Shaped):
+    """RFC 9457 problem details. `change` is what a change that broke a contract would have done."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: Annotated[tuple[FieldError, ...], IfAny] = ()
+    change: Annotated[Change | None, IfAny] = None
 
 
 def respond(error: HTTPException | ToolPolicyError) -> Response:
@@ -34,8 +58,6 @@ def _http_error(error: HTTPException) -> Response:
     response = _problem(error.code or 500, detail)
     if isinstance(error, MethodNotAllowed):
         response.allow.update(error.valid_methods or ())
-    if error.code == 401:
-        response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 
@@ -45,23 +67,27 @@ def _policy_error(error: ToolPolicyError) -> Response:
         response = _problem(503, "The database is unavailable. The server's log has the cause.")
         response.headers["Retry-After"] = "5"
         return response
+    if isinstance(error, UnauthenticatedError):
+        response = _problem(401, str(error))
+        response.headers["WWW-Authenticate"] = "Bearer"
+        return response
     if isinstance(error, AccessDeniedError):
         return _problem(403, str(error))
-    if isinstance(error, RefusedChangeError):
+    if isinstance(error, BrokenContractError):
         return _problem(409, str(error), change=error.change)
     if not isinstance(error, InvalidInputError | UnknownRecordError):
         return _problem(409, str(error))
     problems = error.problems[:MOST_PROBLEMS_SHOWN]
-    token = request.environ.get("toolpolicy.token")
-    if token and token.profiles is not None:
+    caller = request.environ.get("toolpolicy.caller")
+    if caller and caller.is_bound:
         problems = tuple(replace(problem, suggestion=None) for problem in problems)
     return _problem(
         404 if isinstance(error, UnknownRecordError) else 422,
         "\n".join(map(str, problems)),
-        errors=[{"field": p.place, "message": str(replace(p, place=""))} for p in problems],
+        errors=tuple(FieldError(p.place, str(replace(p, place="")), p.suggestion) for p in problems),
     )
 
 
-def _problem(status: int, detail: str, **more: object) -> Response:
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
-    return Response(json.dumps(body | more), status, content_type="application/problem+json")
+def _problem(status: int, detail: str, **more: Any) -> Response:
+    body = ProblemDetails("about:blank", HTTPStatus(status).phrase, status, detail, **more)
+    return Response(json.dumps(body.to_dict()), status, content_type="application/problem+json")

@@ -1,19 +1,39 @@
-"""The API's questions: from a body to the door, and from its answer to JSON."""
+"""The questions of runtimes: from a request's token and body to its answer's JSON."""
 
+from collections.abc import Callable
+from wsgiref.types import WSGIEnvironment
+
+from pydantic import Field
 from werkzeug.exceptions import BadRequest
 
-from ...answers.shapes import Json
-from ...answers.values import with_details
+from ...answers.values import resolution_of
 from ...base.errors import InvalidInputError
+from ...base.shapes import Json
 from ...base.text import load_json
 from ...base.words import quoted
+from ...formats.outgoing import Format
 from ...policy.decide.request import CheckRequest, Request
-from ...service.door import Door
-from ...store.accounts.tokens import Token
-from ...store.activity.recorder import Recorder
-from ...store.reader import Reader
-from ...store.snapshot import Snapshot
-from .openapi import ResolveRequest
+from ...service import asking
+from ...service.authenticate import by_token
+from ...service.caller import Caller
+from ...service.service import Service
+
+
+class ResolveRequest(Request):
+    """Give `profile` or `context`. With `format`, `tools` holds what that target takes."""
+
+    format: Format | None = None
+    details: bool = Field(default=False, description="With no `format`, add what every format is made from.")
+
+
+def identify(service: Service, environ: WSGIEnvironment) -> Caller:
+    """The request's caller, as its token is at this moment.
+
+    Call it after the body has been read. A client must gain nothing by holding its body back.
+    """
+    caller = by_token(service, environ.get("HTTP_AUTHORIZATION", ""))
+    environ["toolpolicy.caller"], environ["toolpolicy.who"] = caller, f"token:{caller.name}"
+    return caller
 
 
 def read(body: bytes) -> Json:
@@ -28,30 +48,25 @@ def read(body: bytes) -> Json:
     return data
 
 
-class Questions:
-    """Answers the API's questions from one store, and has them recorded."""
-
-    def __init__(self, reader: Reader, recorder: Recorder | None) -> None:
-        self.reader, self.recorder = reader, recorder
-
-    def _door(self, token: Token) -> Door:
-        def snapshot_at(revision: int | None) -> Snapshot:
-            return self.reader.at(revision, token.stamp)
-
-        return Door(snapshot_at, token.name, token.profiles, self.recorder)
-
-    def resolve(self, token: Token, data: Json) -> Json:
-        request = ResolveRequest.parse(data)
-        tools = self._door(token).resolve(request)
-        return (
-            with_details(tools) if request.details and not request.format else tools.to_dict(request.format)
-        )
-
-    def explain(self, token: Token, data: Json) -> Json:
-        return self._door(token).explain(Request.parse(data)).to_dict()
-
-    def check(self, token: Token, data: Json) -> Json:
-        return self._door(token).check(CheckRequest.parse(data)).to_dict()
+def resolve(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
+    request = ResolveRequest.parse(data)
+    tools = asking.resolve(service, caller, request)
+    if request.details and not request.format:
+        return resolution_of(tools).to_dict()
+    answer = tools.to_dict(request.format)
+    if caller.is_bound:  # a format adds warnings of its own, and those too are told by their codes alone
+        answer["warnings"] = [{"code": warning["code"]} for warning in answer["warnings"]]
+    return answer
 
 
-BY_PATH = {f"/api/v1/{ask.__name__}": ask for ask in (Questions.resolve, Questions.explain, Questions.check)}
+def explain(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
+    return asking.explain(service, caller, Request.parse(data)).to_dict()
+
+
+def check(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
+    return asking.check(service, caller, CheckRequest.parse(data)).to_dict()
+
+
+BY_PATH: dict[str, Callable[[Service, Caller, Json, WSGIEnvironment], Json]] = {
+    f"/api/v1/{question.__name__}": question for question in (resolve, explain, check)
+}

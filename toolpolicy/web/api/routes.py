@@ -3,20 +3,18 @@
 import hashlib
 import re
 
-from flask import Blueprint, Flask, Response, abort, current_app, g, request
+from flask import Blueprint, Flask, Response, abort, g, request
 from pydantic_core import to_json
 from werkzeug.routing import BaseConverter
 
-from ...answers.shapes import Json
 from ...base.jsondata import MAX_BYTES
+from ...base.shapes import Json
 from ...base.words import quoted
 from ...client.server import MAX_BODY
-from ...service import OPERATIONS
-from ...service.operation import Caller
+from ...service.operations import OPERATIONS
 from ..access import ANYONE, TOKEN, needs
-from ..state import reader
+from ..state import service
 from . import questions
-from .admission import admit
 from .openapi import document, query_of
 
 
@@ -27,12 +25,11 @@ class _AnyName(BaseConverter):
     part_isolating = False
 
 
-def install(app: Flask, asked: questions.Questions) -> None:
-    app.extensions["toolpolicy.questions"] = asked
+def install(app: Flask) -> None:
     app.url_map.converters["name"] = _AnyName
     app.url_map.merge_slashes = False
     api = Blueprint("api", __name__)
-    api.before_request(_admit)
+    api.before_request(_require_token)
     for path, question in questions.BY_PATH.items():
         api.post(path, endpoint=question.__name__)(ask)
     api.get("/api/v1/profiles/<name:profile>/tools")(profile_tools)
@@ -47,14 +44,9 @@ def is_for_runtimes(path: str) -> bool:
     return path in questions.BY_PATH or path.startswith(("/api/v1/profiles/", "/healthz", "/readyz"))
 
 
-def _asked() -> questions.Questions:
-    found: questions.Questions = current_app.extensions["toolpolicy.questions"]
-    return found
-
-
-def _admit() -> None:
-    g.token = admit(reader(), request.environ)
-    if g.token.role == "runtime" and not is_for_runtimes(request.path):
+def _require_token() -> None:
+    g.caller = questions.identify(service(), request.environ)
+    if not g.caller.can("viewer") and not is_for_runtimes(request.path):
         abort(403, "This token can only ask about tools. Make one with `--role viewer` or `--role editor`.")
 
 
@@ -66,14 +58,14 @@ def openapi() -> Response:
 @needs(TOKEN)
 def ask() -> Response:
     data = _body(MAX_BODY)
-    return _json(questions.BY_PATH[request.path](_asked(), g.token, data))
+    return _json(questions.BY_PATH[request.path](service(), g.caller, data, request.environ))
 
 
 @needs(TOKEN)
 def operate() -> Response:
     operation = OPERATIONS[request.path.removeprefix("/api/v1/")]
     data = _body(MAX_BYTES) if operation.method == "POST" else _query(query_of(operation.request))
-    response = _json(operation.run(reader(), data, Caller(g.token.name, g.token.role)))
+    response = _json(operation.run(service(), g.caller, data))
     response.headers["Cache-Control"] = "no-store"
     return response
 
@@ -82,7 +74,9 @@ def operate() -> Response:
 def profile_tools(profile: str) -> Response:
     if unknown := request.args.keys() - {"format"}:
         abort(400, f"The only query parameter is `format`, not {quoted(min(unknown))}.")
-    response = _json(_asked().resolve(g.token, {**_query({}), "profile": profile}))
+    response = _json(
+        questions.resolve(service(), g.caller, _query({}) | {"profile": profile}, request.environ)
+    )
     etag = hashlib.sha256(response.get_data()).hexdigest()
     if request.if_none_match.contains_weak(etag):
         response = Response(status=304)
@@ -98,7 +92,7 @@ def _body(limit: int) -> Json:
     body = request.get_data(cache=False)
     if len(body) > limit:
         abort(413)
-    _admit()  # again, now that the body has arrived
+    _require_token()  # again, now that the body has arrived
     return questions.read(body)
 
 

@@ -1,0 +1,30 @@
+"""From a credential to its caller. It is looked up each time, so that revoking it is immediate."""
+
+from ..base.errors import AccessDeniedError
+from ..store.accounts import signins, tokens
+from .caller import Caller
+from .service import Service
+
+
+class UnauthenticatedError(AccessDeniedError):
+    """There is no token, or not one that works."""
+
+
+def bearer_token(authorization: str) -> str:
+    """The secret in the value of an `Authorization` header."""
+    scheme, _, secret = authorization.partition(" ")
+    if scheme.lower() != "bearer":
+        raise UnauthenticatedError("Send a token, as `Authorization: Bearer TOKEN`.")
+    return secret.strip()
+
+
+def by_token(service: Service, authorization: str) -> Caller:
+    token = tokens.authenticate(service.database, bearer_token(authorization))
+    if token is None:
+        raise UnauthenticatedError("The token is unknown, expired or revoked.")
+    return Caller(token.name, token.role, token.profiles, token.stamp)
+
+
+def by_sign_in(service: Service, secret: str) -> Caller | None:
+    user = signins.signed_in_user(service.database, secret)
+    return user and Caller(user.name, user.role)

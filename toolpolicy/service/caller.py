@@ -1,0 +1,29 @@
+"""Who is calling."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Each may do all that those before it may. The `owner` holds the database itself.
+_ROLES = ("runtime", "viewer", "editor", "admin", "owner")
+
+
+class Caller(NamedTuple):
+    """A token, a signed-in user, or a program that has opened the database."""
+
+    name: str
+    role: str = "runtime"
+    profiles: Sequence[str] | None = None  # those that it is bound to, or None when it may ask about any run
+    stamp: str | None = None  # the policy's, if it was read with the token, which saves a second query
+
+    def can(self, role: str) -> bool:
+        """Whether the caller has this role or a higher one."""
+        return _ROLES.index(self.role) >= _ROLES.index(role)
+
+    @property
+    def is_bound(self) -> bool:
+        return self.profiles is not None
+
+    @property
+    def sees_values(self) -> bool:
+        """Whether it may see the arguments that the activity has kept."""
+        return self.can("editor")

@@ -1,0 +1,58 @@
+"""Every setting that toolpolicy takes from the environment."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+from .base.errors import invalid
+from .base.words import quoted
+
+
+class Settings:
+    """Each is checked when it is read, so that a mistake in one stops only the work that needs it."""
+
+    def __init__(self, environment: Mapping[str, str] = os.environ) -> None:
+        self._environment = environment
+
+    @property
+    def database(self) -> str:
+        return self._environment.get("TOOLPOLICY_DB") or "toolpolicy.db"
+
+    @property
+    def token(self) -> str:
+        return self._environment.get("TOOLPOLICY_TOKEN", "")
+
+    @property
+    def admin_password(self) -> str | None:
+        return self._environment.get("TOOLPOLICY_ADMIN_PASSWORD")
+
+    @property
+    def trusted_proxies(self) -> int:
+        name = "TOOLPOLICY_TRUSTED_PROXIES"
+        given = self._environment.get(name, "").strip() or "0"
+        if given not in map(str, range(10)):
+            raise invalid(name, f"must be a number from 0 to 9, not {quoted(given)}")
+        return int(given)
+
+    @property
+    def activity_days(self) -> float:
+        return self._activity_limit("TOOLPOLICY_ACTIVITY_DAYS", 30)
+
+    @property
+    def activity_megabytes(self) -> float:
+        return self._activity_limit("TOOLPOLICY_ACTIVITY_MB", 1024)
+
+    def _activity_limit(self, name: str, default: float) -> float:
+        """After a mistake there is no limit.
+
+        An error would fail decisions, and the default could remove what was meant to be kept.
+        """
+        import logging  # slow to import, and a hook that asks a server never comes here
+
+        given = self._environment.get(name, "").strip()
+        with suppress(ValueError):
+            if (number := float(given or default)) > 0:
+                return number
+        advice = "%s must be a number above 0, not %r. Until it is, it removes no activity."
+        logging.getLogger("toolpolicy.activity").warning(advice, name, given)
+        return float("inf")
