@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from toolpolicy import DatabaseUnavailableError, Store, ToolPolicyResolver
+from toolpolicy.base.errors import NotWritableError, UpgradeNeededError
 from toolpolicy.store.sql.database import Database
 
 from ..postgres import Postgres
@@ -110,9 +111,30 @@ def test_a_read_only_file_resolves_and_refuses_writes():
         if os.geteuid() == 0:
             os.chown(folder, 65534, -1)
 
-        with pytest.raises(DatabaseUnavailableError, match="readonly database; check the modes"):
+        with pytest.raises(NotWritableError, match="readonly database; check the modes"):
             in_child(as_an_ordinary_user, file)
         assert file.read_bytes() == content
+
+
+@on_postgres
+@pytest.mark.parametrize("setting", ["default_transaction_read_only%3Don", "role%3Dpg_read_all_data"])
+def test_a_read_only_session_or_role_resolves_and_is_not_writable(url, running, setting):
+    with Store(f"{url}?options=-c{setting}") as store:
+        assert store.export()["projections"]
+        with pytest.raises(NotWritableError, match=r"read-only transaction|permission denied"):
+            store.apply(tools("b"))
+
+
+def test_only_a_missing_stamp_table_asks_for_an_upgrade(url, database):
+    with pytest.raises(DatabaseUnavailableError, match="absent") as raised:
+        database.stamp_and_row("SELECT 1 FROM absent")
+    assert not isinstance(raised.value, NotWritableError)
+
+    sql(url, "DROP TABLE stamp")
+
+    for read in (database.stamp, lambda: database.stamp_and_row("SELECT 1"), database.reading().__enter__):
+        with pytest.raises(UpgradeNeededError, match="it has no toolpolicy tables"):
+            read()
 
 
 @on_sqlite

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from toolpolicy import DatabaseUnavailableError, create_app
+from toolpolicy.base.errors import UpgradeNeededError
 
 from .outside import FORK, PATIENCE, child, connect, path_of, sql
 from .policies import revisions, seen, tools
@@ -39,7 +40,7 @@ def test_missing_triggers_are_an_error_everywhere_until_db_upgrade_mends_them(ur
     lose_the_triggers(url)
     sql(url, DISABLE)
 
-    with pytest.raises(DatabaseUnavailableError, match=r"triggers on projections.*toolpolicy db upgrade"):
+    with pytest.raises(UpgradeNeededError, match=r"triggers on projections.*toolpolicy db upgrade"):
         seen(running)
     assert (cli("db", "current").exit_code, app.test_client().get("/readyz").status_code) == (2, 503)
 

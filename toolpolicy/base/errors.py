@@ -57,6 +57,14 @@ class DatabaseUnavailableError(ToolPolicyError):
     """The database is missing, unreachable, damaged, or has another release's schema."""
 
 
+class NotWritableError(DatabaseUnavailableError):
+    """Trying this write again will not help: the file, the role or the server is read-only."""
+
+
+class UpgradeNeededError(NotWritableError):
+    """The schema is too old, or lacks its tables or triggers. `toolpolicy db upgrade` mends that."""
+
+
 def invalid(place: str, cause: str) -> InvalidInputError:
     return InvalidInputError(Problem(place, cause))
 

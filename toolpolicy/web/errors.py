@@ -12,13 +12,13 @@ from ..base.errors import (
     InvalidInputError,
     ToolPolicyError,
     UnknownRecordError,
+    UpgradeNeededError,
 )
 from ..base.words import quoted
 from .access import SignedOut, drop_cookie, from_another_site
 from .signin import SIGNED_OUT_HERE
 
 LARGEST_FORM_HELD = 2**20  # for someone who is not signed in
-_UPGRADE = "`toolpolicy db upgrade`"
 _PASSWORDS = ("password", "current", "repeat")
 
 
@@ -57,9 +57,9 @@ def _database_away(error: DatabaseUnavailableError) -> Response:
         response = _page(503, SIGNED_OUT_HERE)
         drop_cookie(response)
         return response
-    said = (
-        f"The database needs {_UPGRADE} first." if _UPGRADE in str(error) else "The database is unavailable."
-    )
+    said = "The database is unavailable."
+    if isinstance(error, UpgradeNeededError):
+        said = "The database needs `toolpolicy db upgrade` first."
     response = _page(503, f"{said} The server's log has the cause.", resend=True)
     response.headers["Retry-After"] = "5"
     return response

@@ -1,7 +1,7 @@
 """One database: its transactions, its stamp, and its faults as clear errors."""
 
 import os
-import re
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from time import monotonic
@@ -11,7 +11,7 @@ from weakref import WeakSet
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from ...base.errors import DatabaseUnavailableError
+from ...base.errors import DatabaseUnavailableError, NotWritableError, UpgradeNeededError
 from ...base.times import Clock, system_clock
 from . import postgres, triggers
 from .engine import LOCK_TIMEOUT, Target, checked_timeout, describe, file_of, make_engine, url_of
@@ -21,9 +21,13 @@ from .versions import FIRST_VERSION, SCHEMA_VERSION, VERSIONS
 
 STAMP_QUERY = "SELECT value, version_num FROM stamp, alembic_version"
 _WRITE_LOCK = int.from_bytes(b"toolpol")
-_NO_TABLES = re.compile(
-    r'no such table: (stamp|alembic_version)$|relation "(stamp|alembic_version)" does not'
-)
+# SQLite has no code for a missing table but its general one, so these count only when the stamp is read.
+_NO_TABLE = (sqlite3.SQLITE_ERROR, "42P01")
+_READ_ONLY = (sqlite3.SQLITE_READONLY, "25006", "42501")  # on Postgres: a transaction, and a role
+
+
+class LockedError(DatabaseUnavailableError):
+    """Another connection holds a lock on the SQLite file, so another try may succeed."""
 
 
 class Database:
@@ -70,7 +74,12 @@ class Database:
     def stamp_and_row(self, query: str, *parameters: str) -> tuple[str, Sequence[Any]]:
         """The stamp and a query's one row, in a single read. Where it finds no row, each value is None."""
         tables = f"stamp CROSS JOIN alembic_version LEFT JOIN ({query}) AS found ON true"
-        stamp, row = self._stamped(f"SELECT {self._stamp_columns}, found.* FROM {tables}", parameters)
+        try:
+            stamp, row = self._stamped(f"SELECT {self._stamp_columns}, found.* FROM {tables}", parameters)
+        except DatabaseUnavailableError as error:
+            if _code_of(error.__cause__) in _NO_TABLE:
+                self.stamp()  # raises the better error if it is the stamp's table that is missing
+            raise
         return stamp, row[3:]
 
     def stamp_in(self, connection: Connection) -> str:
@@ -91,7 +100,7 @@ class Database:
             else:
                 rows = self._postgres_rows(query.replace("?", "%s"), parameters)
         except self._faults as error:
-            raise self._fault(error) from error
+            raise self._fault(error, query) from error
         row = self._checked(rows[0] if rows else None, FIRST_VERSION)
         return f"{row[0]} {row[2] if mark is None else mark}", row
 
@@ -149,7 +158,7 @@ class Database:
                 with self._limited(connection.connection.driver_connection, writes=writes):
                     yield connection
         except self._faults as error:
-            raise self._fault(error) from error
+            raise self._fault(error, getattr(error, "statement", None), writes=writes) from error
 
     def _connect(self, statements: tuple[str, ...]) -> Connection:
         connection = self.engine.connect()
@@ -225,41 +234,58 @@ class Database:
             try:
                 attempt = self.connection(first, "PRAGMA busy_timeout = 50", "BEGIN IMMEDIATE", writes=True)
                 return stack.enter_context(attempt)
-            except DatabaseUnavailableError as error:
-                if "database is locked" not in str(error) or monotonic() > deadline:
+            except LockedError:
+                if monotonic() > deadline:
                     raise
 
-    def unavailable(self, cause: str) -> DatabaseUnavailableError:
-        return DatabaseUnavailableError(f"The database {self.name} cannot be used: {cause}.")
+    def unavailable(
+        self, cause: str, kind: type[DatabaseUnavailableError] = DatabaseUnavailableError
+    ) -> DatabaseUnavailableError:
+        return kind(f"The database {self.name} cannot be used: {cause}.")
 
     def wrong_schema(self, version: str | None) -> DatabaseUnavailableError:
         if version is None:
-            return self.unavailable("it has no toolpolicy tables; `toolpolicy db upgrade` sets them up")
+            cause = "it has no toolpolicy tables; `toolpolicy db upgrade` sets them up"
+            return self.unavailable(cause, UpgradeNeededError)
         if is_older(version):
-            return self.unavailable(
-                f"its schema ({version}) is too old for this; run `toolpolicy db upgrade`"
-            )
+            cause = f"its schema ({version}) is too old for this; run `toolpolicy db upgrade`"
+            return self.unavailable(cause, UpgradeNeededError)
         return self.unavailable(
             f"its schema ({version}) is newer than this release's ({SCHEMA_VERSION}), or another program's;"
             " upgrade toolpolicy"
         )
 
-    def _fault(self, error: BaseException) -> DatabaseUnavailableError:
+    def _fault(
+        self, error: BaseException, statement: str | None, *, writes: bool = False
+    ) -> DatabaseUnavailableError:
+        code = _code_of(error)
+        if code in _NO_TABLE and statement in (STAMP_QUERY, self._stamp_query):
+            return self.wrong_schema(None)
         if self._file and isinstance(error, FileNotFoundError):
             return self.unavailable(
                 "it does not exist; `toolpolicy apply` or `toolpolicy serve` would create it"
             )
-        cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
-        cause = cause.strip().partition("\n")[0].rstrip(".")
-        if self._file and "readonly" in cause:
-            return self.unavailable(
-                f"{cause}; check the modes of the file, its -wal and -shm, and its folder"
-            )
-        if self._file and (isinstance(error, UnicodeDecodeError) or "malformed" in cause):
+        if self._file and (code == sqlite3.SQLITE_CORRUPT or isinstance(error, UnicodeDecodeError)):
             # While any process holds a replaced file open, SQLite goes by the old one's size.
             advice = "restore a backup or, if the file was just replaced, restart everything that uses it"
             return self.unavailable(f"the file is malformed; {advice}")
-        return self.wrong_schema(None) if _NO_TABLES.match(cause) else self.unavailable(cause)
+        cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
+        cause = cause.strip().partition("\n")[0].rstrip(".")
+        if self._file and code == sqlite3.SQLITE_READONLY:
+            cause += "; check the modes of the file, its -wal and -shm, and its folder"
+        if writes and code in _READ_ONLY:
+            return self.unavailable(cause, NotWritableError)
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return self.unavailable(cause, LockedError)
+        return self.unavailable(cause)
+
+
+def _code_of(error: BaseException | None) -> int | str | None:
+    """SQLite's primary result code, or Postgres's SQLSTATE from psycopg or a caller's psycopg2."""
+    driver_error = getattr(error, "orig", error)
+    if extended_code := getattr(driver_error, "sqlite_errorcode", None):
+        return int(extended_code) & 0xFF
+    return getattr(driver_error, "sqlstate", None) or getattr(driver_error, "pgcode", None)
 
 
 def is_older(version: str) -> bool:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
-from ...base.errors import DatabaseUnavailableError
+from ...base.errors import UpgradeNeededError
 from ...resources import folder
 from . import triggers
-from .database import Database
+from .database import Database, LockedError
 from .engine import LOCK_TIMEOUT
 from .versions import SCHEMA_VERSION, VERSIONS, version_of
 
@@ -47,7 +47,8 @@ def require_triggers(database: Database, connection: Connection) -> None:
     if tables := triggers.unwatched_tables(connection, version_of(connection)):
         raise database.unavailable(
             f"the triggers on {', '.join(tables)} are missing or switched off, so changes could be missed;"
-            " run `toolpolicy db upgrade` to put them back"
+            " run `toolpolicy db upgrade` to put them back",
+            UpgradeNeededError,
         )
 
 
@@ -113,7 +114,7 @@ def _create_file(database: Database, path: str) -> None:
         try:
             with database.connection("PRAGMA journal_mode = WAL"):
                 return
-        except DatabaseUnavailableError as error:
-            if "locked" not in str(error) or time.monotonic() > deadline:
+        except LockedError:
+            if time.monotonic() > deadline:
                 raise
             time.sleep(0.02)
