@@ -5,6 +5,8 @@ A driver takes the resolver, the adapter's options, plain functions as tools, an
 
 import asyncio
 import json
+import uuid
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,6 +18,8 @@ class Script:
     calls: list
     person: object = None
     while_thinking: object = lambda: None  # runs after the tools are offered, before the call is made
+    resumes: int = 1  # how often the application resumes the run from each question
+    always: bool = False  # the person also says "do not ask again", where the framework offers that
     offered: list = field(default_factory=list)
     questions: list = field(default_factory=list)
     results: list = field(default_factory=list)
@@ -53,15 +57,16 @@ def pydantic_ai(resolver, options, functions, script):
         FunctionModel(model),
         tools=functions,
         capabilities=[ToolPolicyCapability(resolver, **options)],
-        output_type=[str, DeferredToolRequests],
+        output_type=[str, DeferredToolRequests] if script.person else str,
     )
 
     async def run():
         result = await agent.run("go")
         while isinstance(result.output, DeferredToolRequests):
             answers = {id: script.approves(it["reason"]) for id, it in result.output.metadata.items()}
-            results = DeferredToolResults(approvals=answers)
-            result = await agent.run(message_history=result.all_messages(), deferred_tool_results=results)
+            history, results = result.all_messages(), DeferredToolResults(approvals=answers)
+            for _ in range(script.resumes):
+                result = await agent.run(message_history=history, deferred_tool_results=results)
         return [part for message in result.all_messages() for part in message.parts]
 
     script.results = [part.content for part in asyncio.run(run()) if part.part_kind == "tool-return"]
@@ -91,15 +96,19 @@ def langchain(resolver, options, functions, script, use_async=False):
     middleware = [ToolPolicyMiddleware(resolver, **options)]
     agent = create_agent(Model(), functions, middleware=middleware, checkpointer=InMemorySaver())
 
+    thread = {"configurable": {"thread_id": str(uuid.uuid4())}}
+
     def invoke(given):
-        config = {"configurable": {"thread_id": "thread-1"}}
-        return asyncio.run(agent.ainvoke(given, config)) if use_async else agent.invoke(given, config)
+        return asyncio.run(agent.ainvoke(given, thread)) if use_async else agent.invoke(given, thread)
 
     state = invoke({"messages": ["go"]})
     while "__interrupt__" in state:
+        asked = agent.checkpointer
         [request] = state["__interrupt__"][0].value["action_requests"]
         decision = {"type": "approve" if script.approves(request["description"]) else "reject"}
-        state = invoke(Command(resume={"decisions": [decision]}))
+        for _ in range(script.resumes):
+            agent.checkpointer = deepcopy(asked) if script.resumes > 1 else asked
+            state = invoke(Command(resume={"decisions": [decision]}))
     script.results = [message.content for message in state["messages"] if message.type == "tool"]
 
 
@@ -133,10 +142,13 @@ def openai_agents(resolver, options, functions, script):
     async def run():
         result = await Runner.run(agent, "go", run_config=config)
         while result.interruptions:
-            state = await RunState.from_string(agent, result.to_state().to_string())
-            for item in state.get_interruptions():
-                (state.approve if script.approves(item.name) else state.reject)(item)
-            result = await Runner.run(agent, state, run_config=config)
+            saved = result.to_state().to_string()
+            answers = [script.approves(item.name) for item in result.interruptions]
+            for _ in range(script.resumes):
+                state = await RunState.from_string(agent, saved)
+                for item, approved in zip(state.get_interruptions(), answers, strict=True):
+                    state.approve(item, script.always) if approved else state.reject(item)
+                result = await Runner.run(agent, state, run_config=config)
 
     asyncio.run(run())
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, NotRequired, Self
 from pydantic_core import to_json
 from typing_extensions import TypedDict
 
+from ..answers import admission
 from ..answers.values import Check, ToolSet
 from ..base.fields import ActionName
 from ..base.times import iso
@@ -80,6 +81,11 @@ class RecordedDecision(NamedTuple):
             request, decision, _name(answer.tool) if "unknown_tool" in reasons else answer.tool
         )
         return cls(caller, run, question, answer.revision, outcome, answer.action, reasons, watched)
+
+    @property
+    def rests_on_runtime(self) -> bool:
+        """Whether what the runtime said of the call, such as an approval, had a part in its action."""
+        return self.outcome in ANSWERS or not admission.CODES.isdisjoint(self.reasons)
 
     def to_dict(self, at: float, count: int, *, values: bool = True) -> ActivityRow:
         row = ActivityRow(

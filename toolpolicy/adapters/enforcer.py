@@ -1,22 +1,27 @@
-"""What every adapter asks the resolver: which tools to offer, and whether a call may run."""
+"""What every adapter does, whatever its framework: choose the tools to offer, and admit each call."""
 
+import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
 from os import PathLike
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
-from ..base.errors import InvalidInputError, ToolPolicyError, invalid
+from ..answers.admission import ALREADY_ADMITTED, DECLINED, refused
+from ..answers.values import Check
+from ..base.errors import InvalidInputError, NotWritableError, ToolPolicyError, invalid
 from ..base.words import quoted, slug
 from ..client.async_resolver import AsyncToolPolicyResolver
 from ..client.resolver import RunContext, ToolPolicyResolver
+from ..client.used_in_memory import UsedInMemory
 from ..formats.tool import Tool
 from ..policy.decide.reasons import Reason
 
 log = logging.getLogger("toolpolicy")
 
 Resolver = ToolPolicyResolver | AsyncToolPolicyResolver
-
-DECLINED = "A person declined this call, so it did not run."
+RunId = str | Callable[[Any], str | None]  # or a function from the framework's context to the id
 NOT_CHECKED = "The tool policy could not be checked. Try again later."
 
 
@@ -27,21 +32,17 @@ class Options(TypedDict, total=False):
     context: RunContext | None
     source: str | None  # the source that the tools were imported under; their own names are then used
     base: str | PathLike[str] | None  # the folder where relative paths start
+    run: RunId | None  # by default the framework's id for the conversation
 
 
-class Ruling(NamedTuple):
-    """A call's action, and the reasons for it in words for a model or a person."""
+def why(check: Check) -> str:
+    """The reasons in words, for a model or a person."""
+    return " ".join(reason.message for reason in check.reasons)
 
-    action: str
-    why: str
-    reasons: tuple[Reason, ...] = ()
 
-    def refusal(self, approved: bool) -> str | None:
-        """What to tell the model, or None if the call may run."""
-        if self.action == "direct" or (self.action == "preview" and approved):
-            return None
-        unasked = " Nobody has approved it." if self.action == "preview" else ""
-        return f"This call did not run. {self.why}{unasked}"
+def refusal(check: Check) -> str:
+    """What to tell the model of a call that was not admitted."""
+    return DECLINED.message if DECLINED in check.reasons else f"This call did not run. {why(check)}"
 
 
 class Enforcer:
@@ -59,8 +60,14 @@ class Enforcer:
             raise invalid("profile", "give either a profile or a context")
         self._resolver = resolver._resolver if isinstance(resolver, AsyncToolPolicyResolver) else resolver
         self._profile, self._context = options.get("profile"), options.get("context")
-        self._source, self._base = options.get("source"), options.get("base")
+        self._source, self._base, self._run = options.get("source"), options.get("base"), options.get("run")
         self._looked_up: set[str] = set()
+        self._used = UsedInMemory()
+
+    def run_of(self, framework_context: object, default: str | None) -> str | None:
+        """The id that the option `run` gives, or else the framework's own."""
+        given = self._run(framework_context) if callable(self._run) else self._run
+        return default if given is None else str(given)
 
     def offered(self, names: Iterable[str], run: str | None, unchecked: Iterable[str] = ()) -> set[str]:
         """Which of a framework's tools the model may see. An error stops the run.
@@ -78,31 +85,54 @@ class Enforcer:
             self._warn_if_unknown(name)
         return (present & visible) - forbidden - (unchecked & limited)
 
-    def judge(
+    def admit(
         self,
         name: str,
-        arguments: Mapping[str, Any],
+        arguments: Mapping[str, Any] | str,
         run: str | None,
+        *,
         approval: str | None = None,
-        record: bool = True,
-    ) -> Ruling:
-        """Never raises: a call that cannot be checked is forbidden."""
+        call: str | None = None,
+        can_ask: bool = False,
+        dry_run: bool = False,
+    ) -> Check:
+        """`arguments` may be JSON text. It never raises: a call that cannot be checked is forbidden."""
         try:
-            check = self._resolver.check(
+            admit = partial(
+                self._resolver.admit,
                 name,
                 self._context,
                 profile=self._profile,
                 source=self._source,
                 base=self._base,
-                arguments=arguments,
+                arguments=_parsed(arguments) if isinstance(arguments, str) else arguments,
                 run=run,
                 approval=approval,
-                record=record,
+                can_ask=can_ask,
+                dry_run=dry_run,
             )
+            try:
+                return admit(call=call)
+            except NotWritableError:
+                # A runtime may have a read-only role. The approval is then good once in this process.
+                if self._used.use(run, call):
+                    return admit()
+                return refused(admit(dry_run=True), ALREADY_ADMITTED)
         except ToolPolicyError as error:
             log.warning("A call to %s was refused, as it could not be checked: %s", quoted(name), error)
-            return Ruling("forbidden", str(error) if isinstance(error, InvalidInputError) else NOT_CHECKED)
-        return Ruling(check.action, " ".join(reason.message for reason in check.reasons), check.reasons)
+            message = str(error) if isinstance(error, InvalidInputError) else NOT_CHECKED
+            return Check(0, name, "forbidden", (Reason("not_checked", message, ""),))
+
+    def question(self, name: str, arguments: Mapping[str, Any] | str, run: str | None) -> str | None:
+        """Why a person must approve a call, or None. For a framework that asks in a step before the call.
+
+        The question is recorded. Any other call is left to `admit`, which must come last.
+        """
+        check = self.admit(name, arguments, run, can_ask=True, dry_run=True)
+        if check.action != "preview":
+            return None
+        self.admit(name, arguments, run, can_ask=True)
+        return why(check)
 
     def _own_name(self, tool: Tool) -> str | None:
         if self._source is None:
@@ -123,3 +153,10 @@ class Enforcer:
                 unknown.message,
                 source,
             )
+
+
+def _parsed(arguments: str) -> Mapping[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(arguments or "{}"), dict):
+            return parsed
+    raise invalid("", "Its arguments must be one JSON object.")

@@ -1,19 +1,24 @@
 """The adapter for FastMCP servers."""
 
 import asyncio
+import uuid
 from asyncio import to_thread
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Unpack
 
-from fastmcp import FastMCP
+from fastmcp import Context, FastMCP
 from fastmcp.exceptions import ToolError
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools.base import InputRequiredToolResult, Tool, ToolResult
 from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..base.errors import ToolPolicyError
-from ..mcp.elicitation import Call, Elicitations, can_ask
-from .enforcer import DECLINED, NOT_CHECKED, Enforcer, Options, Resolver, log
+from ..mcp.elicitation import Elicitations, ElicitedCall
+from ..mcp.runs import run_in_headers
+from .enforcer import NOT_CHECKED, Enforcer, Options, Resolver, log, refusal
 
 __all__ = ["ToolPolicyMiddleware"]
 
@@ -23,16 +28,17 @@ class ToolPolicyMiddleware(Middleware):
 
     def __init__(self, resolver: Resolver, **options: Unpack[Options]) -> None:
         self._enforcer = Enforcer(resolver, **options)
-        self._approvals = Elicitations()
+        self._elicitations = Elicitations()
+        self._stdio_run = f"stdio-{uuid.uuid4().hex}"
 
     async def on_list_tools(
         self,
         context: MiddlewareContext[types.ListToolsRequest],
         call_next: CallNext[types.ListToolsRequest, Sequence[Tool]],
     ) -> Sequence[Tool]:
-        tools = await call_next(context)
+        tools, run = await call_next(context), self._run(context.fastmcp_context)
         try:
-            offered = await to_thread(self._enforcer.offered, [tool.name for tool in tools], _run(context))
+            offered = await to_thread(self._enforcer.offered, [tool.name for tool in tools], run)
         except ToolPolicyError as error:
             log.warning("No tool is listed, as the policy could not be read: %s", error)
             raise MCPError(types.INTERNAL_ERROR, NOT_CHECKED) from None
@@ -43,29 +49,34 @@ class ToolPolicyMiddleware(Middleware):
         context: MiddlewareContext[types.CallToolRequestParams],
         call_next: CallNext[types.CallToolRequestParams, ToolResult],
     ) -> ToolResult:
-        params, run, server = context.message, _run(context), context.fastmcp_context
-        name, arguments = params.name, params.arguments or {}
-        call = Call(name, None, arguments)
-        answer = self._approvals.answer(call, params)
-        if answer is None:
-            ruling = await to_thread(self._enforcer.judge, name, arguments, run)
-            client = server and server.request_context and server.request_context._srctx
-            if ruling.action == "preview" and client and can_ask(client):
-                asked = await self._approvals.ask(call._replace(reasons=ruling.reasons), client)
-                if not isinstance(asked, bool):
-                    return InputRequiredToolResult(asked)
-                answer = asked
-        if answer is not None:  # the policy may have changed while the person was deciding
-            approval = "approved" if answer else "declined"
-            ruling = await to_thread(self._enforcer.judge, name, arguments, run, approval)
-        if refusal := DECLINED if answer is False else ruling.refusal(bool(answer)):
-            raise ToolError(refusal)
+        params, server = context.message, context.fastmcp_context
+        arguments = params.arguments or {}
+        admit = partial(to_thread, self._enforcer.admit, params.name, arguments, self._run(server))
+        call = ElicitedCall(params.name, None, arguments)
+        outcome = await self._elicitations.admit(call, params, _request_of(server), admit)
+        if isinstance(outcome, types.InputRequiredResult):
+            return InputRequiredToolResult(outcome)
+        if not outcome:
+            raise ToolError(refusal(outcome))
         return await call_next(context)
 
+    def _run(self, server: Context | None) -> str | None:
+        return self._enforcer.run_of(server, self._connection_id(server) if server else None)
 
-def _run(context: MiddlewareContext[Any]) -> str | None:
-    server = context.fastmcp_context
-    return server.session_id if server and server.request_context else None
+    def _connection_id(self, server: Context) -> str | None:
+        if (request := _request_of(server)) is None:
+            return None
+        if server.transport == "stdio":  # its one client lasts as long as the process
+            return self._stdio_run
+        # `session_id` is made anew for each request that has no session. Over HTTP the headers tell of one.
+        is_lasting = request.protocol_version not in MODERN_PROTOCOL_VERSIONS
+        is_lasting &= server.transport != "streamable-http"
+        return run_in_headers(request) or (server.session_id if is_lasting else None)
+
+
+def _request_of(server: Context | None) -> ServerRequestContext[Any] | None:
+    """None when the server calls its own tool, with no client."""
+    return server.request_context._srctx if server and server.request_context else None
 
 
 def definitions(holder: object) -> Iterator[dict[str, Any]]:

@@ -14,7 +14,7 @@ from langgraph.pregel import Pregel
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, interrupt
 
-from .enforcer import DECLINED, Enforcer, Options, Resolver
+from .enforcer import Enforcer, Options, Resolver, refusal
 
 __all__ = ["ToolPolicyMiddleware"]
 
@@ -48,12 +48,12 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
         return await handler(await to_thread(self._narrowed, request))
 
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
-        reply = next((it for it in reversed(state["messages"]) if isinstance(it, AIMessage)), None)
-        rulings = {
-            call["id"]: self._enforcer.judge(call["name"], call["args"], None, record=False)
+        reply, run = _latest_reply(state), self._run(state)
+        questions = {
+            call["id"]: self._enforcer.question(call["name"], call["args"], run)
             for call in (reply.tool_calls if reply else ())
         }
-        return {"toolpolicy_asking": {id: it.why for id, it in rulings.items() if it.action == "preview"}}
+        return {"toolpolicy_asking": {id: why for id, why in questions.items() if why is not None}}
 
     async def aafter_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return await to_thread(self.after_model, state, runtime)
@@ -71,16 +71,29 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
     def _narrowed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         own = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
         providers = [_name(tool) for tool in request.tools if not isinstance(tool, BaseTool)]
-        offered = self._enforcer.offered(own, _run(request.state), providers)
+        offered = self._enforcer.offered(own, self._run(request.state), providers)
         return request.override(tools=[tool for tool in request.tools if _name(tool) in offered])
 
     def _refusal(self, request: ToolCallRequest, approval: str | None) -> ToolMessage | None:
-        call = request.tool_call
-        ruling = self._enforcer.judge(call["name"], call["args"], _run(request.state), approval)
-        text = DECLINED if approval == "declined" else ruling.refusal(approval == "approved")
-        if text is None:
+        call, reply = request.tool_call, _latest_reply(request.state)
+        # Some models number their calls anew in each turn, so the message's id is part of the call's.
+        call_id = f"{reply and reply.id} {call['id']}"
+        run = self._run(request.state)
+        check = self._enforcer.admit(call["name"], call["args"], run, approval=approval, call=call_id)
+        if check:
             return None
-        return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status="error")
+        return ToolMessage(refusal(check), tool_call_id=call["id"], name=call["name"], status="error")
+
+    def _run(self, state: Any) -> str | None:
+        """The thread, which lasts through approvals. Without one, the run's own id or its first message's."""
+        runtime = get_runtime()
+        info = runtime.execution_info
+        own = (info and (info.thread_id or info.run_id)) or next((it.id for it in state["messages"]), None)
+        return self._enforcer.run_of(runtime, str(own) if own else None)
+
+
+def _latest_reply(state: Any) -> AIMessage | None:
+    return next((it for it in reversed(state["messages"]) if isinstance(it, AIMessage)), None)
 
 
 def _approval(request: ToolCallRequest) -> str | None:
@@ -103,13 +116,6 @@ def _name(tool: BaseTool | dict[str, Any]) -> str:
     if isinstance(tool, BaseTool):
         return tool.name
     return str(tool.get("function", tool).get("name") or tool.get("type") or next(iter(tool), ""))
-
-
-def _run(state: Any) -> str | None:
-    """The thread, which lasts through approvals. Without one, the run's own id or its first message's."""
-    info = get_runtime().execution_info
-    found = (info and (info.thread_id or info.run_id)) or next((it.id for it in state["messages"]), None)
-    return str(found) if found else None
 
 
 def definitions(holder: object) -> Iterator[dict[str, Any]]:

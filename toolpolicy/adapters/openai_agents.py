@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from agents import (
     Agent,
@@ -25,11 +24,11 @@ from agents import (
 from agents.tool_context import ToolContext
 
 from ..client.resolver import RunContext
-from .enforcer import Enforcer, Resolver, Ruling
+from .enforcer import Enforcer, Resolver, RunId, refusal
 
 __all__ = ["ToolPolicyAgent"]
 
-_untraced_runs: WeakKeyDictionary[RunContextWrapper[Any], str] = WeakKeyDictionary()
+_ASKED = "asked "  # starts the key of the note about one question
 
 
 @dataclass
@@ -46,53 +45,63 @@ class ToolPolicyAgent(Agent[TContext]):
     context: RunContext | None = None
     source: str | None = None
     base: str | PathLike[str] | None = None
+    run: RunId | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()  # type: ignore[no-untyped-call]
         self._enforcer = Enforcer(
-            self.resolver, profile=self.profile, context=self.context, source=self.source, base=self.base
+            self.resolver,
+            profile=self.profile,
+            context=self.context,
+            source=self.source,
+            base=self.base,
+            run=self.run,
         )
 
     async def get_all_tools(self, run_context: RunContextWrapper[TContext]) -> list[Tool]:
-        tools, run = await super().get_all_tools(run_context), _run(run_context)
+        tools, saved = await super().get_all_tools(run_context), _SavedState(run_context)
+        run = self._enforcer.run_of(run_context, saved.run)
+        for name, arguments in saved.take_declined(self.name):
+            await to_thread(self._enforcer.admit, name, arguments, run, approval="declined")
         functions = [tool.name for tool in tools if isinstance(tool, FunctionTool)]
         others = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
         offered = await to_thread(self._enforcer.offered, functions, run, others)
         return [
-            _guarded(tool, self._enforcer, run) if isinstance(tool, FunctionTool) else tool
+            _guarded(tool, self._enforcer, run, self.name) if isinstance(tool, FunctionTool) else tool
             for tool in tools
             if tool.name in offered
         ]
 
 
-def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str) -> FunctionTool:
-    """A copy that checks each call. The tool's own guardrails and approval step still hold."""
+def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str | None, agent: str) -> FunctionTool:
+    """A copy that admits each call. The tool's own guardrails and approval step still hold."""
 
     async def needs_approval(
         context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
-        ruling = await to_thread(enforcer.judge, tool.name, arguments, run, record=False)
-        if ruling.action == "preview":  # recorded now, since a declined call never comes back
-            await to_thread(enforcer.judge, tool.name, arguments, run)
+        saved = _SavedState(context)
+        if saved.is_waiting(call_id):  # the run was resumed with this call still unanswered
+            return True
+        if await to_thread(enforcer.question, tool.name, arguments, run):
+            saved.note_question(call_id, agent, tool.name, arguments)
             return True
         own = tool.needs_approval
         wanted = own(context, arguments, call_id) if callable(own) else own
         return await wanted if inspect.isawaitable(wanted) else wanted
 
     async def admit(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        call = data.context
-        approved = call.is_tool_approved(tool.qualified_name, call.tool_call_id) is True
-        try:
-            arguments = json.loads(call.tool_arguments or "{}")
-        except ValueError:
-            ruling = Ruling("forbidden", "Its arguments must be one JSON object.")
-        else:
-            ruling = await to_thread(
-                enforcer.judge, tool.name, arguments, run, "approved" if approved else None
-            )
-        if refusal := ruling.refusal(approved):
-            return ToolGuardrailFunctionOutput.reject_content(refusal)
-        return ToolGuardrailFunctionOutput.allow()
+        call, saved = data.context, _SavedState(data.context)
+        check = await to_thread(
+            enforcer.admit,
+            tool.name,
+            call.tool_arguments,
+            run,
+            approval="approved" if saved.is_approved(call.tool_call_id) else None,
+            call=f"{saved.id} {call.tool_call_id}",
+        )
+        if check:
+            return ToolGuardrailFunctionOutput.allow()
+        return ToolGuardrailFunctionOutput.reject_content(refusal(check))
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         return await tool.on_invoke_tool(context, arguments)
@@ -109,12 +118,49 @@ def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str) -> FunctionTool:
     return guarded
 
 
-def _run(context: RunContextWrapper[Any]) -> str:
-    """The trace's id. With tracing off the SDK has no id for a run, so one is made."""
-    trace = get_current_trace()
-    if trace and trace.export():
-        return trace.trace_id
-    return _untraced_runs.setdefault(context, f"run_{uuid.uuid4().hex}")
+class _SavedState:
+    """What must last while a run waits for a person, perhaps as text and in another process.
+
+    The SDK has no id for a run, no hook for a declined call, and no public place for notes. It does save each
+    tool's record of approvals, so the notes go into the messages of a record that belongs to no tool.
+    """
+
+    def __init__(self, context: RunContextWrapper[Any]) -> None:
+        self._records = context._approvals
+        self._notes = context._get_or_create_approval_entry("toolpolicy notes").rejection_messages
+        self.id = self._notes.setdefault("id", f"run_{uuid.uuid4().hex}")
+
+    @property
+    def run(self) -> str:
+        """The first of the trace's group, the trace's id and our own. With tracing off there is no trace."""
+        trace = get_current_trace()
+        traced = (trace and trace.export()) or {}
+        return self._notes.setdefault("run", traced.get("group_id") or traced.get("id") or self.id)
+
+    def note_question(self, call_id: str, agent: str, tool: str, arguments: dict[str, Any]) -> None:
+        self._notes[_ASKED + call_id] = json.dumps([agent, tool, arguments])
+
+    def is_waiting(self, call_id: str) -> bool:
+        return _ASKED + call_id in self._notes
+
+    def is_approved(self, call_id: str) -> bool:
+        """Whether a person approved this very call. `is_tool_approved` also counts an `always_approve`."""
+        return any(call_id in record.approved for record in self._records.values())
+
+    def take_declined(self, agent: str) -> list[tuple[str, dict[str, Any]]]:
+        """Forget the agent's questions that have been answered, and return the calls that were declined."""
+        declined = []
+        for record in list(self._records.values()):
+            for call_id in filter(self.is_waiting, (*record.approved, *record.rejected)):
+                asker, tool, arguments = json.loads(self._notes[_ASKED + call_id])
+                if asker != agent:
+                    continue
+                del self._notes[_ASKED + call_id]
+                if call_id in record.rejected:
+                    declined.append((tool, arguments))
+                else:  # after an `always_approve`, the SDK would not ask about the tool's next call
+                    record.default_decision = None
+        return declined
 
 
 def definitions(holder: object) -> Iterator[dict[str, Any]]:

@@ -9,17 +9,20 @@ from pydantic_ai import (
     Agent,
     ApprovalRequired,
     FunctionToolset,
+    ModelMessage,
+    ModelResponse,
     RunContext,
     Tool,
     ToolCallPart,
     ToolDefinition,
+    ToolReturnPart,
 )
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset, RenamedToolset, WrapperToolset
 
-from .enforcer import Enforcer, Options, Resolver
+from .enforcer import Enforcer, Options, Resolver, refusal, why
 
 __all__ = ["ToolPolicyCapability"]
 
@@ -46,7 +49,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
         # A hidden tool is only marked here, and left out of the request below. If it were removed, a call
         # to it would not be recorded, and a second one would end the run. Those that a tool search could
         # find are removed all the same.
-        offered = await to_thread(self._enforcer.offered, [tool.name for tool in tool_defs], ctx.run_id)
+        offered = await to_thread(self._enforcer.offered, [tool.name for tool in tool_defs], self._run(ctx))
         return [
             tool if tool.name in offered else replace(tool, metadata={_HIDDEN: True})
             for tool in tool_defs
@@ -56,11 +59,15 @@ class ToolPolicyCapability(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
+        for call in _declined(request_context.messages):
+            await to_thread(
+                self._enforcer.admit, call.tool_name, call.args or {}, self._run(ctx), approval="declined"
+            )
         given = request_context.model_request_parameters
         functions = [tool for tool in given.function_tools if _HIDDEN not in (tool.metadata or {})]
         native = given.native_tools
         if kinds := {tool.kind for tool in native} - {_TOOL_SEARCH}:
-            offered = await to_thread(self._enforcer.offered, (), ctx.run_id, kinds)
+            offered = await to_thread(self._enforcer.offered, (), self._run(ctx), kinds)
             native = [tool for tool in native if tool.kind in {*offered, _TOOL_SEARCH}]
         parameters = replace(given, function_tools=functions, native_tools=native)
         return replace(request_context, model_request_parameters=parameters)
@@ -75,22 +82,55 @@ class ToolPolicyCapability(AbstractCapability[Any]):
     async def before_tool_execute(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
     ) -> dict[str, Any]:
-        await self._admit(ctx, call, can_ask=True)
+        await self._admit(ctx, call, can_ask=_can_ask(ctx))
         return args
 
     async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, can_ask: bool) -> None:
-        try:
-            arguments = call.args_as_dict(raise_if_invalid=True)
-        except (ValueError, AssertionError):
-            raise ToolFailed("This call did not run. Its arguments must be one JSON object.") from None
-        approved = ctx.tool_call_approved
-        ruling = await to_thread(
-            self._enforcer.judge, call.tool_name, arguments, ctx.run_id, "approved" if approved else None
+        check = await to_thread(
+            self._enforcer.admit,
+            call.tool_name,
+            call.args or {},
+            self._run(ctx),
+            approval="approved" if ctx.tool_call_approved else None,
+            call=_id_of(ctx, call),
+            can_ask=can_ask,
         )
-        if ruling.action == "preview" and can_ask and not approved:
-            raise ApprovalRequired(metadata={"reason": ruling.why})
-        if refusal := ruling.refusal(approved):
-            raise ToolFailed(refusal)
+        if check.action == "preview":
+            raise ApprovalRequired(metadata={"reason": why(check)})
+        if not check:
+            raise ToolFailed(refusal(check))
+
+    def _run(self, ctx: RunContext[Any]) -> str | None:
+        return self._enforcer.run_of(ctx, ctx.conversation_id)
+
+
+def _id_of(ctx: RunContext[Any], call: ToolCallPart) -> str:
+    """Some models number their calls anew in each turn, so this also counts the id's earlier uses."""
+    made = (made for reply in ctx.messages if isinstance(reply, ModelResponse) for made in reply.tool_calls)
+    uses = sum(other.tool_call_id == call.tool_call_id for other in made)
+    return f"{ctx.conversation_id} {call.tool_call_id} {uses}"
+
+
+def _declined(messages: list[ModelMessage]) -> list[ToolCallPart]:
+    """Those of the model's latest calls that a person declined. No hook tells of them."""
+    denied: set[str] = set()
+    for message in reversed(messages):
+        if isinstance(message, ModelResponse):
+            return [call for call in message.tool_calls if call.tool_call_id in denied]
+        returns = (part for part in message.parts if isinstance(part, ToolReturnPart))
+        denied.update(part.tool_call_id for part in returns if part.outcome == "denied")
+    return []
+
+
+def _can_ask(ctx: RunContext[Any]) -> bool:
+    """Whether the run can end with `DeferredToolRequests`, or has a capability that answers them.
+
+    A run may have an `output_type` of its own, and Pydantic AI tells of that only through private names.
+    """
+    if ctx.root_capability and ctx.root_capability._handles_deferred_tool_calls(ctx):
+        return True
+    submitter: Any = ctx._live_output_submitter
+    return submitter is None or bool(submitter.ctx.deps.output_schema.allows_deferred_tools)
 
 
 def definitions(holder: object) -> Iterator[dict[str, Any]]:

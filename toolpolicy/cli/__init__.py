@@ -71,6 +71,7 @@ for command in (
     asking.resolve,
     asking.explain,
     asking.check,
+    asking.admit,
     changing.apply,
     reading.export,
     changing.revert,

@@ -1,34 +1,40 @@
-"""`resolve`, `explain` and `check`."""
+"""`resolve`, `explain`, `check` and `admit`."""
 
 import sys
 from typing import Any
 
 import click
 
+from ..answers.values import Check
 from ..base.errors import InvalidInputError, Problem, invalid
 from ..base.text import decode, load, load_json
 from ..base.words import counted
 from ..formats.outgoing import FORMATS
 from ..policy.model.context import Context
 from .backends import open_resolver
-from .options import about_file, at_option, database_option, json_option, options, read_file
+from .options import about_file, at_option, database_option, json_option, options, read_file, record_option
 from .output import say, show, show_json, show_reasons, show_table
+
+_VERDICTS = {
+    "direct": ("is allowed", "green"),
+    "preview": ("needs approval", "yellow"),
+    "forbidden": ("is not allowed", "red"),
+}
 
 question = options(
     click.argument("profile", required=False),
     click.option("--context", "context_file", metavar="FILE", help="A run context, in place of a profile."),
-    at_option,
     json_option,
     database_option,
 )
 
 
 def _run(profile: str | None, context_file: str | None) -> dict[str, Any]:
-    """The part of a request that says whose tools are asked for. An operator's question is never recorded."""
+    """The part of a request that says whose tools are asked for."""
     if (profile is None) == (context_file is None):
         raise invalid("", "give a PROFILE or --context FILE" + (", not both" if context_file else ""))
     if context_file is None:
-        return {"profile": profile, "record": False}
+        return {"profile": profile}
     with about_file(context_file):
         problems: list[Problem] = []
         try:
@@ -37,7 +43,7 @@ def _run(profile: str | None, context_file: str | None) -> dict[str, Any]:
             problems += error.problems
         if problems:
             raise InvalidInputError(*problems)
-    return {"context": context, "record": False}
+    return {"context": context}
 
 
 def _finish(answer: dict[str, Any], as_json: bool) -> None:
@@ -53,12 +59,13 @@ def _finish(answer: dict[str, Any], as_json: bool) -> None:
 
 @click.command()
 @question
+@at_option
 @click.option("--format", type=click.Choice(FORMATS), help="Print the bare value that this target takes.")
 def resolve(
     profile: str | None, context_file: str | None, as_json: bool, at: int | None, format: str | None
 ) -> None:
     """List the tools that a run may see."""
-    answer = open_resolver().resolve(**_run(profile, context_file), at=at).to_dict(format)
+    answer = open_resolver(record=False).resolve(**_run(profile, context_file), at=at).to_dict(format)
     if format and not as_json:
         show_json(answer["tools"])
     elif not as_json:
@@ -74,9 +81,10 @@ def resolve(
 
 @click.command()
 @question
+@at_option
 def explain(profile: str | None, context_file: str | None, as_json: bool, at: int | None) -> None:
     """Say why each tool is visible or hidden."""
-    answer = open_resolver().explain(**_run(profile, context_file), at=at)
+    answer = open_resolver(record=False).explain(**_run(profile, context_file), at=at)
     if not as_json:
         modes = (f"{name} ({counted(n, 'tool') if n else 'carries no tools'})" for name, n in answer.modes)
         show(f"Revision {answer.revision}. Modes: {', '.join(modes)}")
@@ -101,13 +109,18 @@ def _arguments(given: str) -> Any:
     return arguments
 
 
+call_options = options(
+    click.option(
+        "--arguments", metavar="JSON", help="The call's arguments, or @FILE to read them from a file."
+    ),
+    click.option("--base", metavar="FOLDER", help="Where relative patterns and paths start."),
+    click.option("--cwd", metavar="FOLDER", help="Where relative paths start, if not at the base."),
+    click.option("--source", metavar="NAME", help="TOOL is the name that the tool has at this source."),
+)
+
+
 @click.command()
-@click.argument("tool")
-@question
-@click.option("--arguments", metavar="JSON", help="The call's arguments, or @FILE to read them from a file.")
-@click.option("--base", metavar="FOLDER", help="Where relative patterns and paths start.")
-@click.option("--cwd", metavar="FOLDER", help="Where relative paths start, if not at the base.")
-@click.option("--source", metavar="NAME", help="TOOL is the name that the tool has at this source.")
+@options(click.argument("tool"), question, at_option, call_options)
 def check(
     tool: str,
     profile: str | None,
@@ -118,15 +131,48 @@ def check(
 ) -> None:
     """Say whether a run may call a tool."""
     given = None if arguments is None else _arguments(arguments)
-    answer = open_resolver().check(tool, **_run(profile, context_file), arguments=given, **call).to_dict()
+    run = _run(profile, context_file)
+    _finish_call(tool, open_resolver(record=False).check(tool, **run, arguments=given, **call), as_json)
+
+
+@click.command()
+@options(click.argument("tool"), question, call_options)
+@click.option("--run", metavar="ID", help="The runtime's id for the run.")
+@click.option(
+    "--approval", type=click.Choice(["approved", "declined"]), help="What your user said to the call."
+)
+@click.option("--call", metavar="ID", help="Your id for the call. An approval for it is good once.")
+@click.option(
+    "--cannot-ask", is_flag=True, help="There is nobody to ask, so refuse a call that needs approval."
+)
+@click.option("--dry-run", is_flag=True, help="Answer as things stand, and change and record nothing.")
+@record_option
+def admit(
+    tool: str,
+    profile: str | None,
+    context_file: str | None,
+    as_json: bool,
+    arguments: str | None,
+    cannot_ask: bool,
+    record: bool,
+    **call: Any,
+) -> None:
+    """Let a call run, and record it. Run the tool only if this exits with 0."""
+    given = None if arguments is None else _arguments(arguments)
+    run, resolver = _run(profile, context_file), open_resolver(record=record, caller="command line")
+    _finish_call(tool, resolver.admit(tool, **run, arguments=given, can_ask=not cannot_ask, **call), as_json)
+
+
+def _finish_call(tool: str, check: Check, as_json: bool) -> None:
+    answer = check.to_dict()
     if as_json:
         show_json(answer)
     else:
-        verdict, colour = ("allowed", "green") if answer["allowed"] else ("not allowed", "red")
-        stored = "" if answer["tool"] == tool else f" (stored as {answer['tool']})"
-        show(f"{tool}{stored} is {verdict}.", fg=colour)
+        verdict, colour = _VERDICTS[check.action]
+        stored = "" if check.tool == tool else f" (stored as {check.tool})"
+        show(f"{tool}{stored} {verdict}.", fg=colour)
         show_reasons(answer["reasons"], "  ")
-        if "watched" in answer:
+        if check.watched:
             show("If the guardrails that only watch were enforced:", fg="yellow")
             show_reasons(answer["watched"], "  ")
-    sys.exit(0 if answer["allowed"] else 1)
+    sys.exit(0 if check else 1)

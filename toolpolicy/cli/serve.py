@@ -48,7 +48,9 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     if backup:
         say(f"  Upgraded the demo's database. It was first backed up to {backup}")
     elif schema.current_version(database) != SCHEMA_VERSION:
-        say("  Its schema is an earlier release's. To change the policy, first run: toolpolicy db upgrade")
+        say(
+            "  Its schema is an earlier release's. Once all runtimes are upgraded, run: toolpolicy db upgrade"
+        )
     if password and given:
         say("  Sign in as admin, with the password in TOOLPOLICY_ADMIN_PASSWORD.")
     elif password:

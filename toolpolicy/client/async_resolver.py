@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import DatabaseUnavailableError
-from .resolver import Arguments, CallArguments, RunContext, ToolPolicyResolver
+from .resolver import AdmitArguments, Arguments, CallArguments, RunContext, ToolPolicyResolver
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -64,6 +64,17 @@ class AsyncToolPolicyResolver:
     ) -> Check:
         """Whether the run may call the tool of exactly this name, with no approval."""
         return await self._answer(partial(self._resolver.check, tool, context, profile=profile, **more))
+
+    async def admit(
+        self,
+        tool: str,
+        context: RunContext | None = None,
+        *,
+        profile: str | None = None,
+        **more: Unpack[AdmitArguments],
+    ) -> Check:
+        """The last step before a tool runs. If the answer is truthy, run it now, with these arguments."""
+        return await self._answer(partial(self._resolver.admit, tool, context, profile=profile, **more))
 
     async def _answer(self, ask: Callable[[], T]) -> T:
         seconds = self._resolver._timeout

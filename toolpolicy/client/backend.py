@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Protocol
 
 from ..answers.values import Check, Explanation, ToolSet
-from ..policy.decide.request import CheckRequest, Request
+from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from .server import PolicyServer, is_server
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ class Backend(Protocol):
     def resolve(self, request: Request) -> ToolSet: ...
     def explain(self, request: Request) -> Explanation: ...
     def check(self, request: CheckRequest) -> Check: ...
+    def admit(self, request: AdmitRequest) -> Check: ...
     def close(self) -> None: ...
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from ..answers.values import Check, Explanation, ToolSet
-from ..policy.decide.request import CheckRequest, Request
+from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from ..service import asking
+from ..service.admit import admit
 from ..service.caller import Caller
 from ..service.service import Service
 
@@ -23,6 +24,9 @@ class LocalBackend:
 
     def check(self, request: CheckRequest) -> Check:
         return asking.check(self._service, self._identify(), request)
+
+    def admit(self, request: AdmitRequest) -> Check:
+        return admit(self._service, self._identify(), request)
 
     def close(self) -> None:
         self._service.close()

@@ -1,13 +1,16 @@
 """The back end for a server, reached over HTTP."""
 
+import secrets
 from time import monotonic
 from typing import Any, TypeVar
 
+from ..answers.admission import ALREADY_ADMITTED, refused, settled
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import InvalidInputError
-from ..policy.decide.request import CheckRequest, Request
-from .server import PolicyServer, encoded
+from ..policy.decide.request import AdmitRequest, CheckRequest, Request
+from .server import NoSuchRouteError, PolicyServer, encoded
 from .transport import ServerConnections
+from .used_in_memory import UsedInMemory
 
 A = TypeVar("A", ToolSet, Explanation, Check)
 
@@ -26,6 +29,7 @@ class RemoteBackend:
         self._always = {} if record else {"record": False}
         self._kept: dict[tuple[str, bytes], tuple[float, Any]] = {}
         self._revision = 0  # of the latest answer
+        self._used = UsedInMemory()
 
     def close(self) -> None:
         self._connections.close()
@@ -37,20 +41,47 @@ class RemoteBackend:
         return self._ask("explain", Explanation, request)
 
     def check(self, request: CheckRequest) -> Check:
-        check = self._ask("check", Check, request)
-        if request.source is None and check.tool != request.tool:
+        return self._about(request, self._ask("check", Check, request))
+
+    def admit(self, request: AdmitRequest) -> Check:
+        """Its answer is never reused, because each call counts."""
+        headers = {"Idempotency-Key": secrets.token_hex(16)}
+        try:
+            answer = self._send("admit", Check, encoded(request.to_document() | self._always), headers)
+        except NoSuchRouteError:
+            answer = self._admit_by_check(request)
+        return self._about(request, answer)
+
+    def _admit_by_check(self, request: AdmitRequest) -> Check:
+        """For a server of a release that has no `admit`. The rest of the work is then done here."""
+        is_used = request.uses_approval and self._used.has(request.run, request.call)
+        asked = {
+            key: value for key, value in request.to_document().items() if key in CheckRequest.model_fields
+        }
+        if request.dry_run or request.withheld or is_used:
+            asked["record"] = False
+        answer = settled(self._send("check", Check, encoded(asked | self._always)), request)
+        if answer and request.uses_approval and not request.dry_run:
+            is_used = not self._used.use(request.run, request.call)
+        return refused(answer, ALREADY_ADMITTED) if answer and is_used else answer
+
+    def _about(self, request: CheckRequest, answer: Check) -> Check:
+        if request.source is None and answer.tool != request.tool:
             raise self._connections.server.unusable("its answer is about another tool")
-        return check
+        return answer
+
+    def _send(self, route: str, kind: type[A], body: bytes, headers: dict[str, str] | None = None) -> A:
+        data = self._connections.send(route, body, headers=headers)
+        try:
+            return kind.from_dict(data)
+        except InvalidInputError as error:
+            raise self._connections.server.unusable(f"its answer is not understood ({error})") from None
 
     def _ask(self, route: str, kind: type[A], request: Request, **more: object) -> A:
         body, asked_at = encoded(request.to_document() | more | self._always), monotonic()
         fresh_until, answer = self._kept.get((route, body), (asked_at, None))
         if asked_at >= fresh_until:
-            data = self._connections.send(route, body)
-            try:
-                answer = kind.from_dict(data)
-            except InvalidInputError as error:
-                raise self._connections.server.unusable(f"its answer is not understood ({error})") from None
+            answer = self._send(route, kind, body)
             # A person's approval is always sent, because it is there to be recorded.
             if self._max_staleness and not getattr(request, "approval", None):
                 self._keep((route, body), asked_at + self._max_staleness, answer, request.at is None)

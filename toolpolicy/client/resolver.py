@@ -10,7 +10,7 @@ from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import invalid
 from ..base.fields import Model, Name
 from ..base.words import quoted
-from ..policy.decide.request import CheckRequest, Request
+from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from .backend import TIMEOUT, open_backend
 
 if TYPE_CHECKING:
@@ -20,10 +20,9 @@ if TYPE_CHECKING:
 RunContext = Mapping[str, Any]
 
 
-class Arguments(TypedDict, total=False):
+class _RunArguments(TypedDict, total=False):
     only: Iterable[str] | None
     without: Iterable[str] | None
-    at: int | None
     run: str | None
     record: bool
     # These three go beside a profile.
@@ -32,12 +31,26 @@ class Arguments(TypedDict, total=False):
     required_tools: Iterable[str] | None
 
 
-class CallArguments(Arguments, total=False):
+class _ToolArguments(_RunArguments, total=False):
     source: str | None
     arguments: Mapping[str, Any] | None
     base: str | PathLike[str] | None
     cwd: str | PathLike[str] | None
     approval: str | None
+
+
+class Arguments(_RunArguments, total=False):
+    at: int | None
+
+
+class CallArguments(_ToolArguments, total=False):
+    at: int | None
+
+
+class AdmitArguments(_ToolArguments, total=False):
+    call: str | None
+    can_ask: bool
+    dry_run: bool
 
 
 class _Recording(Model):
@@ -114,4 +127,20 @@ class ToolPolicyResolver:
         """Whether the run may call the tool of exactly this name, with no approval."""
         return self._backend.check(
             CheckRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
+        )
+
+    def admit(
+        self,
+        tool: str,
+        context: RunContext | None = None,
+        *,
+        profile: str | None = None,
+        **more: Unpack[AdmitArguments],
+    ) -> Check:
+        """The last step before a tool runs. If the answer is truthy, run it now, with these very arguments.
+
+        For a `preview` answer, ask a person, and then call this again with their `approval`.
+        """
+        return self._backend.admit(
+            AdmitRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
         )

@@ -17,6 +17,7 @@ from ..base.errors import (
     ConflictError,
     DatabaseUnavailableError,
     InvalidInputError,
+    NotWritableError,
     Problem,
     ToolPolicyError,
     UnknownRecordError,
@@ -38,6 +39,10 @@ class RefusedChangeError(ToolPolicyError):
     def __init__(self, message: str, change: dict[str, Any]) -> None:
         super().__init__(message)
         self.change = change
+
+
+class NoSuchRouteError(DatabaseUnavailableError):
+    """The server does not have this route, as one of an earlier release may not."""
 
 
 class PolicyServer:
@@ -65,8 +70,10 @@ class PolicyServer:
             raise self.unusable(f"it redirects ({status}), and a token never follows a redirect")
         raise self.unusable(f"its reply ({status}) is not toolpolicy's; check the URL and any proxy")
 
-    def unusable(self, cause: str) -> DatabaseUnavailableError:
-        return DatabaseUnavailableError(f"The server {self.url} cannot be used: {cause.rstrip('.')}.")
+    def unusable(
+        self, cause: str, kind: type[DatabaseUnavailableError] = DatabaseUnavailableError
+    ) -> DatabaseUnavailableError:
+        return kind(f"The server {self.url} cannot be used: {cause.rstrip('.')}.")
 
     def _error(self, status: int, details: Mapping[str, Any]) -> ToolPolicyError:
         """The error that a resolver on the database would have raised."""
@@ -83,7 +90,10 @@ class PolicyServer:
                 if "change" in details
                 else ConflictError(detail)
             )
-        return self.unusable(f"it answered {status}: {detail}")
+        cause = f"it answered {status}: {detail}"
+        if status == 404:
+            return self.unusable(cause, NoSuchRouteError)
+        return self.unusable(cause, NotWritableError) if details.get("not_writable") else self.unusable(cause)
 
 
 def _as_json(value: object) -> object:

@@ -28,29 +28,39 @@ class ServerConnections:
         if pool := self._pools.pop(os.getpid(), None):
             pool.close()
 
-    def send(self, route: str, body: bytes | None = None, *, repeatable: bool = True) -> Any:
+    def send(
+        self,
+        route: str,
+        body: bytes | None = None,
+        *,
+        repeatable: bool = True,
+        headers: dict[str, str] | None = None,
+    ) -> Any:
         """The JSON that answers a POST of `body`, or a GET. A write is not `repeatable`."""
         deadline = monotonic() + self._timeout
         try:
             try:
-                reply = self._exchange(route, body, deadline)
+                reply = self._exchange(route, body, headers or {}, deadline)
             except exceptions.ProtocolError as error:
                 # A server or a proxy may close an idle connection just as it is used again.
                 if not repeatable or not isinstance(error.args[-1], ConnectionError):
                     raise
-                reply = self._exchange(route, body, deadline)
+                reply = self._exchange(route, body, headers or {}, deadline)
         except (exceptions.HTTPError, OSError, OverflowError, MemoryError) as error:
             sent = not repeatable and not isinstance(error, exceptions.ConnectTimeoutError)
             doubt = "; the history shows whether the change was stored" if sent else ""
             raise self.server.unusable(cause_of(error, self._timeout) + doubt) from None
         return self.server.answer(reply.status, reply.headers.get("Content-Type", ""), reply.data)
 
-    def _exchange(self, route: str, body: bytes | None, deadline: float) -> BaseHTTPResponse:
+    def _exchange(
+        self, route: str, body: bytes | None, headers: dict[str, str], deadline: float
+    ) -> BaseHTTPResponse:
         pool = self._pools.get(os.getpid()) or self._pools.setdefault(os.getpid(), self._new_pool())
         return pool.urlopen(
             "GET" if body is None else "POST",
             self.server.api + route,
             body,
+            self.server.headers | headers,
             retries=_NO_RETRY,
             redirect=False,
             assert_same_host=False,
@@ -61,7 +71,7 @@ class ServerConnections:
     def _new_pool(self) -> HTTPConnectionPool:
         server = self.server
         kind = HTTPSConnectionPool if server.secure else HTTPConnectionPool
-        pool = kind(server.host, server.port, maxsize=_MOST_IDLE, headers=server.headers)
+        pool = kind(server.host, server.port, maxsize=_MOST_IDLE)
         pool.ConnectionCls = _TimedTlsConnection if server.secure else _TimedConnection
         return pool
 

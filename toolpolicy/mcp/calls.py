@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from ..answers.admission import DECLINED, NOBODY_TO_ASK, WITHHELD
 from ..answers.values import Check, ToolSet
 from ..base.errors import (
     AccessDeniedError,
@@ -18,7 +20,7 @@ from ..base.errors import (
 )
 from ..base.words import quoted
 from ..policy.model.records import Origin
-from .elicitation import Call, Elicitations, can_ask
+from .elicitation import Elicitations, ElicitedCall
 from .offering import objection, origin_of
 from .tool_list import ToolList
 from .transport import RateLimitedError, ServerError, SessionLostError
@@ -26,11 +28,6 @@ from .transport import RateLimitedError, ServerError, SessionLostError
 POLICY_AWAY = "The tool policy cannot be read at the moment, so no tool can be used."
 
 Params = types.CallToolRequestParams
-
-
-class _Grant(NamedTuple):
-    origin: Origin
-    check: Check
 
 
 class _RefusedError(Exception):
@@ -47,18 +44,31 @@ def _not_run(name: str, cause: str, check: Check | None = None) -> _RefusedError
     return _RefusedError(cause, " ".join([f"{name} was not run: {cause}.", *rules]))
 
 
+def _changed(name: str) -> _RefusedError:
+    return _not_run(name, "its definition changed while it waited")
+
+
 def _forbidden(check: Check, tools: ToolSet) -> _RefusedError:
     """The model is told what to change in its arguments. The log gets only codes, which quote no value."""
     for_log = f"{', '.join(reason.code for reason in check.reasons)} (revision {check.revision})"
     if check.tool not in tools or tools[check.tool].action == "forbidden":
         return _unknown(check.tool, for_log)
-    why = [reason.message for reason in check.reasons if reason.code != "needs_approval"]
+    if DECLINED in check.reasons:
+        return _not_run(check.tool, "the call was not approved")
+    if NOBODY_TO_ASK in check.reasons:
+        cause = "it needs a person's approval, and this client cannot ask for it (no elicitation)"
+        return _not_run(check.tool, cause, check)
+    why = [reason.message for reason in check.reasons]
     return _RefusedError(for_log, " ".join([f"{check.tool} was not run.", *why]))
 
 
 def _unknown(name: str, for_log: str) -> _RefusedError:
     """One answer for hidden and unknown tools, so that an agent cannot tell what exists."""
     return _RefusedError(for_log, f"Unknown tool: {name}", types.INVALID_PARAMS)
+
+
+def _origin_in(tools: ToolSet, check: Check) -> Origin | None:
+    return origin_of(tools[check.tool]) if check.action != "forbidden" and check.tool in tools else None
 
 
 def _failed(text: str) -> types.CallToolResult:
@@ -69,22 +79,28 @@ class Calls:
     def __init__(self, tool_list: ToolList, log: Callable[[str], None]) -> None:
         self._tool_list = tool_list
         self._log = log
-        self._approvals = Elicitations()
+        self._elicitations = Elicitations()
 
     async def handle(
-        self, context: ServerRequestContext[Any], params: Params, run: str
+        self, context: ServerRequestContext[Any], params: Params, run: str | None
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
-            decided = await self._decide(context, params, run)
-            if isinstance(decided, types.InputRequiredResult):
-                return decided
+            origin = await self._origin(params)
+            call = ElicitedCall(params.name, origin, params.arguments)
+            admit = partial(self._admit, params, run, origin)
+            outcome = await self._elicitations.admit(call, params, context, admit)
+            if isinstance(outcome, types.InputRequiredResult):
+                return outcome
+            assert origin
             try:
-                return await self._forward(decided.origin, params, context)
-            except SessionLostError:  # the call never ran, so it is judged and sent once more
-                self._unchanged(decided, again := await self._admit(params, record=False))
-                if again.check.action != "direct" and decided.check.action == "direct":
+                return await self._forward(origin, params, context)
+            except SessionLostError:  # the call never ran, so it is sent once more if nothing has changed
+                if obstacle := await self._obstacle(params, origin, has_waited=True):
+                    raise obstacle from None
+                again, _ = await self._ask(params, dry_run=True)
+                if not again and again.revision != outcome.revision:
                     raise _not_run(params.name, "it now needs a person's approval") from None
-                return await self._forward(again.origin, params, context)
+                return await self._forward(origin, params, context)
         except SessionLostError as error:
             return _failed(f"{params.name} was not run: {error}.")
         except _RefusedError as refusal:
@@ -93,73 +109,54 @@ class Calls:
                 return _failed(refusal.for_client)
             raise MCPError(refusal.code, refusal.for_client) from None
 
-    async def _decide(
-        self, context: ServerRequestContext[Any], params: Params, run: str
-    ) -> _Grant | types.InputRequiredResult:
-        name, brings_answer = params.name, params.request_state is not None
-        try:
-            grant = await self._admit(params, run=run, record=not brings_answer)
-        except _RefusedError:
-            if brings_answer:  # it was not recorded, in the belief that the answer would be
-                await self._check(params, run=run)
-            raise
-        call = Call(name, grant.origin, params.arguments, grant.check.reasons)
-        approved = self._approvals.answer(call, params)
-        if approved is None and brings_answer:  # but not to an open question, so it is a call of its own
-            grant = await self._admit(params, run=run)
-        if approved is None and grant.check.action == "preview":
-            if not can_ask(context):
-                cause = "it needs a person's approval, and this client cannot ask for it (no elicitation)"
-                raise _not_run(name, cause, grant.check)
-            self._log(f"asked about {quoted(name)} (revision {grant.check.revision})")
-            outcome = await self._approvals.ask(call, context)
-            if isinstance(outcome, types.InputRequiredResult):
-                return outcome
-            approved = outcome
-        if approved is not None:  # the person may have taken a long time
-            asked, grant = (
-                grant,
-                await self._admit(params, run=run, approval="approved" if approved else "declined"),
-            )
-            if not approved:
-                raise _not_run(name, "the call was not approved")
-            self._unchanged(asked, grant)
-        how = "approved, " if approved else ""
-        self._log(
-            f"allowed {quoted(name)} ({how}server {grant.origin.source}, revision {grant.check.revision})"
-        )
-        return grant
+    async def _admit(
+        self, params: Params, run: str | None, origin: Origin | None, *, approval: str | None, can_ask: bool
+    ) -> Check:
+        """Raises unless the call may go to `origin` now, or a person is to be asked.
 
-    def _unchanged(self, before: _Grant, after: _Grant) -> None:
-        if before.origin != after.origin:
-            raise _not_run(after.check.tool, "its definition changed while it waited")
-
-    async def _admit(self, params: Params, **noted: Any) -> _Grant:
-        """A server is asked for its definitions only once the policy allows the call.
-
-        That can take long. The policy is then read again, and has the last word.
+        The gateway's own objections come first, so that a call which it withholds is recorded as refused.
         """
-        upstreams = self._tool_list.pool.upstreams
-        check, origin = await self._check(params, **noted)
-        while origin and (upstream := upstreams.get(origin.source)):
-            try:
-                if await upstream.freshen():
-                    check, origin = await self._check(params, record=False)
-            except ServerError as error:
-                raise _not_run(params.name, f"the server {upstream.source} is unavailable: {error}") from None
-            if origin and origin.source == upstream.source:
-                break
-        if reason := objection(origin, upstreams):
-            for_client = f"{params.name} is withheld: {reason.cause}."
-            raise _RefusedError(self._tool_list.pool.explain(reason), for_client, types.INVALID_PARAMS)
-        assert origin
-        return _Grant(origin, check)
-
-    async def _check(self, params: Params, **noted: Any) -> tuple[Check, Origin | None]:
-        try:
-            check, tools = await self._tool_list.check(
-                tool=params.name, arguments=params.arguments or {}, **noted
+        obstacle = await self._obstacle(params, origin, has_waited=approval is not None)
+        said = {"approval": approval, "can_ask": can_ask, "withheld": obstacle is not None}
+        check, tools = await self._ask(params, run=run, **said)
+        if check.action == "forbidden":
+            raise obstacle if obstacle and WITHHELD in check.reasons else _forbidden(check, tools)
+        if origin is None or _origin_in(tools, check) != origin:
+            raise _changed(params.name)
+        if check:
+            how = "approved, " if approval else ""
+            self._log(
+                f"allowed {quoted(params.name)} ({how}server {origin.source}, revision {check.revision})"
             )
+        else:
+            self._log(f"asked about {quoted(params.name)} (revision {check.revision})")
+        return check
+
+    async def _origin(self, params: Params) -> Origin | None:
+        """Where the call would go. None if the policy forbids it, so that no server is troubled for it."""
+        check, tools = await self._ask(params, dry_run=True)
+        return _origin_in(tools, check)
+
+    async def _obstacle(
+        self, params: Params, origin: Origin | None, *, has_waited: bool
+    ) -> _RefusedError | None:
+        """Why the call cannot go to `origin`, whatever the policy says. Asking its server can take long."""
+        pool = self._tool_list.pool
+        if origin and (upstream := pool.upstreams.get(origin.source)):
+            try:
+                has_waited |= await upstream.freshen()
+            except ServerError as error:
+                return _not_run(params.name, f"the server {upstream.source} is unavailable: {error}")
+        if has_waited and await self._origin(params) != origin:
+            return _changed(params.name)
+        if reason := objection(origin, pool.upstreams):
+            for_client = f"{params.name} is withheld: {reason.cause}."
+            return _RefusedError(pool.explain(reason), for_client, types.INVALID_PARAMS)
+        return None
+
+    async def _ask(self, params: Params, **more: Any) -> tuple[Check, ToolSet]:
+        try:
+            return await self._tool_list.admit(tool=params.name, arguments=params.arguments or {}, **more)
         except (DatabaseUnavailableError, AccessDeniedError) as error:
             raise _RefusedError(str(error), POLICY_AWAY, types.INTERNAL_ERROR) from None
         except UnknownRecordError as error:  # the profile has gone
@@ -167,9 +164,6 @@ class Calls:
         except InvalidInputError as error:  # no tool could have this name, or the call is too large to check
             refusal = _unknown if error.problems[0].place == "tool" else _not_run
             raise refusal(params.name, str(error)) from None
-        if check.action == "forbidden" or params.name not in tools:
-            raise _forbidden(check, tools)
-        return check, origin_of(tools[params.name])
 
     async def _forward(
         self, origin: Origin, params: Params, context: ServerRequestContext[Any]

@@ -3,15 +3,16 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Awaitable
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from ..policy.decide.reasons import Reason
+from ..answers.values import Check
 from ..policy.model.records import Origin
 
 LIFETIME = 15 * 60  # seconds for which a question can be answered
@@ -20,24 +21,28 @@ _KEY = "approval"
 _NO_FIELDS = {"type": "object", "properties": {}}
 
 
-class Call(NamedTuple):
-    """All that an approval covers, and the `reasons` of the check that asks for it."""
+class Admit(Protocol):
+    """`admit` for one call."""
+
+    def __call__(self, *, approval: str | None, can_ask: bool) -> Awaitable[Check]: ...
+
+
+class ElicitedCall(NamedTuple):
+    """All that an approval covers."""
 
     name: str
     origin: Origin | None  # None for a tool that does not come from another server
     arguments: dict[str, Any] | None
-    reasons: tuple[Reason, ...] = ()
 
     @property
     def digest(self) -> str:
         facts = [self.name, self.origin and dict(self.origin), self.arguments]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
-    @property
-    def question(self) -> str:
+    def question(self, check: Check) -> str:
         where = f", on the server {self.origin.source}" if self.origin else ""
         # A rule may have a message of its own, so it is the fix that is sure to name the rule.
-        rules = [f"{reason.message} {reason.fix}" for reason in self.reasons if reason.code == "rule_failed"]
+        rules = [f"{reason.message} {reason.fix}" for reason in check.reasons if reason.code == "rule_failed"]
         lines = json.dumps(self.arguments or {}, indent=2, ensure_ascii=False).split("\n")
         parts = [f"Allow this call to {self.name}{where}?", *map(_visible, rules)]
         return "\n\n".join([*parts, "\n".join(map(_visible, lines))])
@@ -48,7 +53,7 @@ def _visible(line: str) -> str:
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)
 
 
-def can_ask(context: ServerRequestContext[Any]) -> bool:
+def _can_ask(context: ServerRequestContext[Any]) -> bool:
     form = types.ElicitationCapability(form=types.FormElicitationCapability())
     return context.session.check_client_capability(types.ClientCapabilities(elicitation=form))
 
@@ -62,26 +67,44 @@ class Elicitations:
     def __init__(self) -> None:
         self._open: dict[str, tuple[str, float]] = {}
 
-    def answer(self, call: Call, params: types.CallToolRequestParams) -> bool | None:
-        """The answer that this request brings, if it is to an open question about this very call."""
-        digest, expiry = self._open.pop(params.request_state or "", ("", 0))
-        response = (params.input_responses or {}).get(_KEY)
-        if digest != call.digest or monotonic() > expiry or not isinstance(response, types.ElicitResult):
-            return None
-        return response.action == "accept"
+    async def admit(
+        self,
+        call: ElicitedCall,
+        params: types.CallToolRequestParams,
+        context: ServerRequestContext[Any] | None,
+        admit: Admit,
+    ) -> Check | types.InputRequiredResult:
+        """Admit a call, asking the person first if it needs that. The answer is never `preview`."""
+        can_ask = context is not None and _can_ask(context)
+        check = await admit(approval=self._answer_in(params, call), can_ask=can_ask)
+        if check.action != "preview" or context is None:
+            return check
+        if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            return self._question_for_client(call, check)
+        try:
+            answer = await context.session.elicit_form(call.question(check), _NO_FIELDS, context.request_id)
+        except (MCPError, ValidationError):  # the client failed to ask
+            return await admit(approval="declined", can_ask=False)
+        return await admit(approval=_approval(answer), can_ask=False)
 
-    async def ask(self, call: Call, context: ServerRequestContext[Any]) -> bool | types.InputRequiredResult:
-        if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-            try:
-                result = await context.session.elicit_form(call.question, _NO_FIELDS, context.request_id)
-            except (MCPError, ValidationError):
-                return False
-            return result.action == "accept"
+    def _question_for_client(self, call: ElicitedCall, check: Check) -> types.InputRequiredResult:
         if len(self._open) >= MOST_OPEN_QUESTIONS:
             del self._open[next(iter(self._open))]
         ticket = secrets.token_urlsafe(32)
         self._open[ticket] = (call.digest, monotonic() + LIFETIME)
-        form = types.ElicitRequestFormParams(message=call.question, requested_schema=_NO_FIELDS)
+        form = types.ElicitRequestFormParams(message=call.question(check), requested_schema=_NO_FIELDS)
         return types.InputRequiredResult(
             input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket
         )
+
+    def _answer_in(self, params: types.CallToolRequestParams, call: ElicitedCall) -> str | None:
+        """The answer that this request brings, if it is to an open question about this very call."""
+        digest, expiry = self._open.pop(params.request_state or "", ("", 0))
+        response = (params.input_responses or {}).get(_KEY)
+        if not isinstance(response, types.ElicitResult) or digest != call.digest or monotonic() > expiry:
+            return None
+        return _approval(response)
+
+
+def _approval(answer: types.ElicitResult) -> str:
+    return "approved" if answer.action == "accept" else "declined"

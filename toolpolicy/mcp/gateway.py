@@ -12,11 +12,12 @@ from mcp.server import Server as McpServer
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from ..base.errors import ToolPolicyError
+from ..base.errors import InvalidInputError, ToolPolicyError
 from ..client.backend import Backend
 from .calls import POLICY_AWAY, Calls
 from .connection import IDENTITY
 from .pool import UpstreamPool
+from .runs import run_in_headers
 from .tool_list import ToolList
 
 
@@ -32,7 +33,7 @@ class Gateway:
         self, backend: Backend, profile: str, pool: UpstreamPool, log: Callable[[str], None]
     ) -> None:
         self.tool_list = ToolList(backend, profile, pool, log, self._announce)
-        self._run = f"gateway-{secrets.token_hex(4)}"
+        self._stdio_run = f"gateway-{secrets.token_hex(16)}"
         self._calls = Calls(self.tool_list, log)
         self._subscribers = InMemorySubscriptionBus()  # how a 2026-07-28 client hears of changes
         self._sessions: set[ServerSession] = set()  # and how an older one does
@@ -65,10 +66,9 @@ class Gateway:
             with anyio.move_on_after(1), suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 await session.send_tool_list_changed()
 
-    def _run_of(self, context: ServerRequestContext[Any]) -> str:
-        """A session's id is as good as a secret, so only its start goes into the activity."""
-        session = context.request.headers.get("mcp-session-id") if context.request else None
-        return f"session-{session[:8]}" if session else self._run
+    def _run_of(self, context: ServerRequestContext[Any]) -> str | None:
+        """On standard input and output there is one client, which lasts as long as the gateway."""
+        return run_in_headers(context) if context.request else self._stdio_run
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -80,6 +80,8 @@ class Gateway:
             tools = [
                 types.Tool.model_validate(tool) for tool in await self.tool_list.tools(self._run_of(context))
             ]
+        except InvalidInputError as error:  # the run that the client named
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
         except ToolPolicyError:
             raise MCPError(types.INTERNAL_ERROR, POLICY_AWAY) from None
         return types.ListToolsResult(tools=tools, cache_scope="private", ttl_ms=0)

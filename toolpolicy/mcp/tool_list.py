@@ -7,10 +7,10 @@ from typing import Any
 import anyio
 
 from ..answers.values import Check, ToolSet
-from ..base.errors import ToolPolicyError, UnknownRecordError
+from ..base.errors import InvalidInputError, ToolPolicyError, UnknownRecordError
 from ..base.words import some
 from ..client.backend import Backend
-from ..policy.decide.request import CheckRequest, Request
+from ..policy.decide.request import AdmitRequest, Request
 from .offering import Offering, offering, origin_of
 from .pool import UpstreamPool
 from .transport import ServerError
@@ -40,29 +40,24 @@ class ToolList:
         self._offering: Offering | None = None
         self._fault = ""
 
-    async def resolve(self, run: str | None = None) -> ToolSet:
-        """Only a client's own request has a `run`, and is recorded."""
-        request = Request.parse({"profile": self._profile, "run": run, "record": run is not None})
+    async def resolve(self, run: str | None = None, *, record: bool = False) -> ToolSet:
+        """Only a client's own request is recorded."""
+        request = Request.parse({"profile": self._profile, "run": run, "record": record})
         tools = await self.pool.ask(lambda: self._backend.resolve(request))
         self._tools = tools
         return tools
 
-    async def check(self, **call: Any) -> tuple[Check, ToolSet]:
-        """The answer for a call, and the profile's tools at the same revision."""
-        request = CheckRequest.parse({"profile": self._profile, **call})
-        while True:
-            check, tools = await self.pool.ask(lambda: self._backend.check(request)), self._tools  # noqa: B023
-            if (
-                tools is None
-                or tools.revision != check.revision
-                or (check.action != "forbidden" and check.tool not in tools)
-            ):
-                tools = await self.resolve()
-            if tools.revision == check.revision:
-                return check, tools
-            request = request.but(record=False)
+    async def admit(self, **call: Any) -> tuple[Check, ToolSet]:
+        """The answer for a call, and the profile's tools at that revision or a later one."""
+        request = AdmitRequest.parse({"profile": self._profile, **call})
+        check, tools = await self.pool.ask(lambda: self._backend.admit(request)), self._tools
+        # A change by hand makes no revision, but may have added the tool.
+        is_new = tools is not None and check.action != "forbidden" and check.tool not in tools
+        if tools is None or tools.revision != check.revision or is_new:
+            tools = await self.resolve()
+        return check, tools
 
-    async def tools(self, run: str) -> list[dict[str, Any]]:
+    async def tools(self, run: str | None) -> list[dict[str, Any]]:
         """What to list now. A server that is slow to answer is taken at its last word."""
 
         async def refresh(upstream: Upstream) -> None:
@@ -73,7 +68,7 @@ class ToolList:
             for upstream in await self._started():
                 if upstream.offers is not None:
                     tasks.start_soon(refresh, upstream)
-        return await self._update(run)
+        return await self._update(run, record=True)
 
     async def watch(self) -> None:
         await self._started()
@@ -96,12 +91,14 @@ class ToolList:
                 await upstream.tried.wait()
         return needed
 
-    async def _update(self, run: str | None = None) -> list[dict[str, Any]]:
+    async def _update(self, run: str | None = None, *, record: bool = False) -> list[dict[str, Any]]:
         # A client that asked while the policy was away has no list at all, so it is told afterwards.
         was_away, tools, upstreams = not self._basis and bool(self._fault), None, self.pool.upstreams
         try:
-            tools = await self.resolve(run)
+            tools = await self.resolve(run, record=record)
             self._fault = ""
+        except InvalidInputError:  # one client's mistake, which says nothing of the policy
+            raise
         except ToolPolicyError as error:
             if str(error) != self._fault:
                 self._log(f"refusing all calls: {error}")

@@ -1,6 +1,5 @@
 """Replaying the last week's activity against a change."""
 
-from ..activity.recorded import ANSWERS
 from ..activity.replay import replay
 from ..policy.edit.change import Plan
 from ..policy.edit.replayed import Replay
@@ -15,9 +14,7 @@ def replayed(service: Service, caller: Caller, plan: Plan) -> Replay | None:
     with service.database.reading() as connection:
         if not plan.changes or not reading.is_readable(connection):
             return None
-        # A person's answer follows a call that is already counted.
-        which = [*wanted.conditions(connection), reading.c.outcome.not_in(ANSWERS)]
-        asked, complete = reading.questions(connection, which)
+        asked, complete = reading.questions(connection, wanted.conditions(connection))
         dropped = reading.dropped(connection, wanted)
     if not asked and not dropped:
         return None

@@ -40,9 +40,12 @@ def suggestion(service: Service, caller: Caller, request: SuggestRequest) -> Sug
     with service.database.reading(since=SINCE) as connection:
         which = [*wanted.conditions(connection), reading.c.outcome.in_(("allowed", "approved"))]
         calls, complete = reading.questions(connection, which)
-        used = [
-            tool for tool, at in reading.last_used(connection, profile.name).items() if at >= wanted.start
-        ]
+        last_used = reading.last_used(connection, profile.name)
+        # A tool that was only asked about counts as used, since a hook never learns what the person said.
+        used = {tool for tool, at in last_used.items() if at >= wanted.start}
+        if complete:
+            used -= reading.always_declined(connection, wanted)
+        used |= {call.question.tool for call in calls}
         dropped = reading.dropped(connection, wanted)
     found = suggest_from(policy, profile, calls, used, rules=caller.sees_values and complete)
     if found.profile and not caller.sees_values:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from time import monotonic
 
 from sqlalchemy import Connection, select
@@ -24,7 +25,7 @@ class Reader:
         self.snapshot: Snapshot | None = None
         self._max_staleness = max_staleness
         self._fresh_until = float("-inf")
-        self._damage = ("", "")  # a stamp at which the policy did not load, and why
+        self._damage: tuple[str, DatabaseUnavailableError] | None = None  # a stamp that did not load, and why
         self._loading, self._loading_earlier = Lock(), Lock()
 
     def current(self) -> Snapshot:
@@ -54,9 +55,9 @@ class Reader:
             self.database.stamp()
 
     def _known(self, value: str) -> Snapshot | None:
-        snapshot, (damaged_at, message) = self.snapshot, self._damage
-        if value == damaged_at:
-            raise DatabaseUnavailableError(message)
+        snapshot, damage = self.snapshot, self._damage
+        if damage and damage[0] == value:
+            raise copy(damage[1])  # the same one would collect a traceback from every call
         return snapshot if snapshot and snapshot.stamp == value else None
 
     def load(self, connection: Connection, *, lock: bool = False) -> Snapshot:
@@ -70,7 +71,7 @@ class Reader:
             schema.require_triggers(self.database, connection)
             policy = rows.load_policy(connection, by_hand=unrecorded)
         except DatabaseUnavailableError as error:
-            self._damage = (value, str(error))
+            self._damage = (value, copy(error))
             raise
         _ = policy.catalog  # compiled now, or every waiting thread would compile its own
         snapshot = self.snapshot = Snapshot(policy, row.revision, value, unrecorded)

@@ -20,7 +20,7 @@ TIMEOUT = 10.0  # seconds
 _LONGEST_EVENT = 64 * 1024 * 1024
 _TIME_TO_RECORD = 2  # seconds
 
-Ask = Callable[[Json], Any]
+Admit = Callable[[Json], Any]
 
 
 def run_if_plain(words: list[str]) -> None:
@@ -66,21 +66,31 @@ def run(client: str, profile: str, target: str, seconds: float, *, record: bool)
         os._exit(status)  # an ordinary exit would wait for a thread that is stuck
 
 
-def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Ask:
-    from ...client.server import PolicyServer, is_server
+def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Admit:
+    from ...client.server import NoSuchRouteError, PolicyServer, is_server
 
-    if is_server(target):
-        from ...client.once import ask_once
+    if not is_server(target):
+        from ...client.resolver import ToolPolicyResolver
 
-        server = PolicyServer(target, None)
-        return lambda call: ask_once(server, "check", {"record": record} | call, seconds)
-    from ...client.resolver import ToolPolicyResolver
+        resolver = ToolPolicyResolver(target, timeout=seconds, record=record, caller="hook")
+        stack.enter_context(resolver)
+        return lambda call: resolver.admit(**call).to_dict()
 
-    resolver = stack.enter_context(ToolPolicyResolver(target, timeout=seconds, record=record, caller="hook"))
-    return lambda call: resolver.check(**call).to_dict()
+    from ...client.once import ask_once
+
+    server = PolicyServer(target, None)
+
+    def admit(call: Json) -> Any:
+        try:
+            return ask_once(server, "admit", {"record": record} | call, seconds)
+        except NoSuchRouteError:  # an earlier release's, whose `check` takes fewer keys
+            asked = {key: value for key, value in call.items() if key not in ("can_ask", "dry_run")}
+            return ask_once(server, "check", asked | {"record": record and not call.get("dry_run")}, seconds)
+
+    return admit
 
 
-def _decide(client: str, profile: str, ask: Ask) -> str:
+def _decide(client: str, profile: str, admit: Admit) -> str:
     """What to print, which is nothing for a call that may run."""
     try:
         event = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT), object_pairs_hook=_without_repeats)
@@ -88,20 +98,15 @@ def _decide(client: str, profile: str, ask: Ask) -> str:
         raise ValueError("its input is not JSON") from None
     call = call_in(event, client)
     call |= {"profile": profile, "base": os.environ.get("CLAUDE_PROJECT_DIR") or call["cwd"]}
+    call["can_ask"] = client in CAN_ASK
     # Codex writes the hyphens in a server's name as underscores.
-    if client == "codex" and "_" in call["source"] and _is_unknown(ask(call | {"record": False})):
+    if client == "codex" and "_" in call["source"] and _is_unknown(admit(call | {"dry_run": True})):
         call["source"] = call["source"].replace("_", "-")
-    check = ask(call)
+    check = admit(call)
     if check["action"] == "direct" and check["allowed"] is True:
         return ""
     why = " ".join(reason["message"] for reason in check["reasons"]) or "The tool policy does not allow it."
-    if check["action"] != "preview":
-        return answer(client, "deny", why)
-    if client in CAN_ASK:
-        return answer(client, "ask", why)
-    return answer(
-        client, "deny", f"{why} This client cannot ask for an approval, so ask the person to do it."
-    )
+    return answer(client, "ask" if check["action"] == "preview" and call["can_ask"] else "deny", why)
 
 
 def _is_unknown(check: Json) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
+from pydantic import BeforeValidator, Field, PlainValidator, StrictBool, WithJsonSchema
+from pydantic.json_schema import SkipJsonSchema
 
 from ...base.errors import invalid
 from ...base.fields import (
@@ -97,3 +98,34 @@ class CheckRequest(Request):
     @property
     def tool_call(self) -> Call:
         return Call(self.tool, self.arguments, self.base, self.cwd, self.source)
+
+
+def _not_given(value: object) -> None:
+    raise ValueError("does not go with admit, which lets a call run now")
+
+
+class AdmitRequest(CheckRequest):
+    """As for `check`, but without `at`."""
+
+    at: Annotated[None, PlainValidator(_not_given), SkipJsonSchema()] = None
+    approval: Literal["approved", "declined"] | None = Field(
+        default=None, description="What the runtime's own user said to this call."
+    )
+    call: Text | None = Field(
+        default=None, description="The runtime's id for this call. An approval reported for it is good once."
+    )
+    can_ask: StrictBool = Field(
+        default=True,
+        description="False when the runtime has nobody to ask. A `preview` call is then refused.",
+    )
+    withheld: StrictBool = Field(
+        default=False, description="The runtime will not run this call anyway, so it is recorded as refused."
+    )
+    dry_run: StrictBool = Field(
+        default=False, description="Answer as things stand, and change and record nothing."
+    )
+
+    @property
+    def uses_approval(self) -> bool:
+        """Whether admitting the call uses up an approval."""
+        return self.approval == "approved" and self.call is not None

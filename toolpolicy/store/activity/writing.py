@@ -81,7 +81,7 @@ def store(connection: Connection, batch: Batch) -> None:
         answer = (action, outcome, " ".join(reasons), watched_text(watched), revision)
         rows.append((at, count, size, *asked, *answer, question.arguments))
         totals.add(at, caller, question.profile, outcome, count, size)
-        if outcome in ("allowed", "asked"):
+        if outcome in ("allowed", "asked", "approved"):
             used[question.profile, question.tool] = at
     for (caller, profile), count in batch.dropped.items():
         totals.add(batch.taken_at, caller, profile, DROPPED, count)

@@ -17,7 +17,7 @@ from . import postgres, triggers
 from .engine import LOCK_TIMEOUT, Target, checked_timeout, describe, file_of, make_engine, url_of
 from .forks import Lock
 from .sqlite_file import SQLiteFile, empty_log
-from .versions import FIRST_VERSION, SCHEMA_VERSION, VERSIONS
+from .versions import FIRST_VERSION, POLICY_VERSION, SCHEMA_VERSION, VERSIONS
 
 STAMP_QUERY = "SELECT value, version_num FROM stamp, alembic_version"
 _WRITE_LOCK = int.from_bytes(b"toolpol")
@@ -207,7 +207,7 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, *, since: str | None = SCHEMA_VERSION) -> Iterator[Connection]:
+    def writing(self, *, since: str | None = POLICY_VERSION) -> Iterator[Connection]:
         """One transaction, under the lock that every writer takes. Only a migration has no `since`."""
         deadline = monotonic() + self._lock_timeout
         with ExitStack() as stack:

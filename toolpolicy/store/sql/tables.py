@@ -221,6 +221,16 @@ waiting_definitions = Table(
 )
 since("0002", waiting_definitions)
 
+# The calls that have run on an approval which their runtime reported.
+used_approvals = Table(
+    "used_approvals",
+    metadata,
+    Column("key", Text, primary_key=True),  # a hash of the caller, the run and the call's id
+    _text("attempt", nullable=True),  # a hash of the request with its Idempotency-Key, if it had one
+    Column("used_at", Instant, nullable=False, index=True),
+)
+since("0004", used_approvals)
+
 users = _named("users", _text("role"), _text("password_hash"), _among("role", ROLES))
 
 sign_ins = Table(

@@ -12,6 +12,7 @@ from ...resources import folder
 
 VERSIONS = sorted(file.name[:4] for file in folder("migrations").glob("versions/[0-9][0-9][0-9][0-9]_*.py"))
 FIRST_VERSION, SCHEMA_VERSION = VERSIONS[0], VERSIONS[-1]
+POLICY_VERSION = "0002"  # the oldest that can hold all of a policy, of its history and of a token
 
 
 def version_of(connection: Connection) -> str:

@@ -73,9 +73,10 @@ class ActivityView(View):
             shown["what_if"] = WhatIf(Context.parse(question.context))
         if row.decision.action:
             then = question.decide(service().reader.at(min(row.decision.revision, now.revision)).policy)
-            verdict = question.verdict(today)
+            was, verdict = question.verdict(then), question.verdict(today)
             shown |= {
-                "reasons_then": question.reasons(question.verdict(then), values=user().sees_values),
+                "reasons_then": question.reasons(was, values=user().sees_values),
+                "action_then": was.action if row.decision.rests_on_runtime else row.decision.action,
                 "reasons_today": question.reasons(verdict, values=user().sees_values),
                 "action_today": None if question.doubts(today, verdict) else verdict.action,
                 "tool": today.verdict(question.tool) if today else None,

@@ -29,6 +29,10 @@ _REASON_WORDS = GATE_WORDS | {
     "rule_failed": "Fails a rule",
     "arguments_required": "Gave no arguments",
     "schema_mismatch": "Does not fit its schema",
+    "declined": "A person declined it",
+    "nobody_to_ask": "Nobody to ask",
+    "withheld": "Withheld by the runtime",
+    "already_admitted": "Approval already used",
 }
 _LONGEST_UNBROKEN = 20
 

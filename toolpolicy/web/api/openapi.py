@@ -11,7 +11,7 @@ from ...answers.values import Check, Explanation, Resolution
 from ...base.jsondata import JsonText
 from ...base.shapes import Json
 from ...formats.outgoing import FORMATS
-from ...policy.decide.request import CheckRequest, Request
+from ...policy.decide.request import AdmitRequest, CheckRequest, Request
 from ...service.operations import OPERATIONS, Operation
 from .problems import ProblemDetails
 from .questions import ResolveRequest
@@ -35,6 +35,13 @@ _QUESTIONS: dict[str, tuple[str, type[BaseModel], type]] = {
     "resolve": ("The tools that a run may see", ResolveRequest, Resolution),
     "explain": ("Why each tool is visible or hidden", Request, Explanation),
     "check": ("Whether a run may call a tool; a denial is a 200", CheckRequest, Check),
+    "admit": ("Let a call run now, or not; a refusal is a 200", AdmitRequest, Check),
+}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "Any random text. Send the same again when you repeat a request whose reply was lost.",
+    "schema": {"type": "string"},
 }
 _IN_A_FORMAT = [{"type": "array"}, {"type": "object"}]
 
@@ -44,6 +51,7 @@ def document() -> Json:
     paths: Json = {}
     for name, (summary, request, answer) in _QUESTIONS.items():
         paths[f"/api/v1/{name}"] = {"post": _route(name, summary, answer) | _body(request)}
+    paths["/api/v1/admit"]["post"]["parameters"] = [_IDEMPOTENCY_KEY]
     paths["/api/v1/profiles/{name}/tools"] = {"get": _profile_tools()}
     for name, operation in OPERATIONS.items():
         paths[f"/api/v1/{name}"] = {operation.method.lower(): _operator_route(name, operation)}

@@ -13,8 +13,10 @@ from ...base.errors import (
     AccessDeniedError,
     DatabaseUnavailableError,
     InvalidInputError,
+    NotWritableError,
     ToolPolicyError,
     UnknownRecordError,
+    UpgradeNeededError,
 )
 from ...base.shapes import IfAny, Shaped
 from ...base.words import quoted
@@ -33,7 +35,11 @@ class FieldError:
 
 @dataclass(frozen=True)
 class ProblemDetails(Shaped):
-    """RFC 9457 problem details. `change` is what a change that broke a contract would have done."""
+    """RFC 9457 problem details.
+
+    `change` is what a change that broke a contract would have done. `not_writable` says that the database is
+    read-only or needs an upgrade, so that sending the request again will not help.
+    """
 
     type: str
     title: str
@@ -41,6 +47,7 @@ class ProblemDetails(Shaped):
     detail: str
     errors: Annotated[tuple[FieldError, ...], IfAny] = ()
     change: Annotated[Change | None, IfAny] = None
+    not_writable: Annotated[bool, IfAny] = False
 
 
 def respond(error: HTTPException | ToolPolicyError) -> Response:
@@ -64,7 +71,9 @@ def _http_error(error: HTTPException) -> Response:
 def _policy_error(error: ToolPolicyError) -> Response:
     if isinstance(error, DatabaseUnavailableError):
         current_app.logger.error("%s", error)  # it names the host, which callers need not learn
-        response = _problem(503, "The database is unavailable. The server's log has the cause.")
+        state = "needs `toolpolicy db upgrade`" if isinstance(error, UpgradeNeededError) else "is unavailable"
+        detail = f"The database {state}. The server's log has the cause."
+        response = _problem(503, detail, not_writable=isinstance(error, NotWritableError))
         response.headers["Retry-After"] = "5"
         return response
     if isinstance(error, UnauthenticatedError):

@@ -12,8 +12,9 @@ from ...base.shapes import Json
 from ...base.text import load_json
 from ...base.words import quoted
 from ...formats.outgoing import Format
-from ...policy.decide.request import CheckRequest, Request
+from ...policy.decide.request import AdmitRequest, CheckRequest, Request
 from ...service import asking
+from ...service.admit import admit as admit_call
 from ...service.authenticate import by_token
 from ...service.caller import Caller
 from ...service.service import Service
@@ -67,6 +68,12 @@ def check(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment
     return asking.check(service, caller, CheckRequest.parse(data)).to_dict()
 
 
+def admit(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
+    return admit_call(
+        service, caller, AdmitRequest.parse(data), environ.get("HTTP_IDEMPOTENCY_KEY")
+    ).to_dict()
+
+
 BY_PATH: dict[str, Callable[[Service, Caller, Json, WSGIEnvironment], Json]] = {
-    f"/api/v1/{question.__name__}": question for question in (resolve, explain, check)
+    f"/api/v1/{question.__name__}": question for question in (resolve, explain, check, admit)
 }

@@ -1,0 +1,224 @@
+"""The gateway, the four adapters and the hook run the same calls, and leave the same activity."""
+
+import json
+import subprocess
+import sys
+from functools import partial
+from types import SimpleNamespace
+
+import anyio
+import pytest
+from mcp import MCPError, types
+
+from toolpolicy import ToolPolicyResolver
+
+from ..mcp_tests.rig import NEW, OLD, Rig, text_of, tool
+from .frameworks import DRIVERS, Script
+
+RULE = {"tools": ["write"], "arguments": ["path"], "kind": "path"}
+POLICY = {
+    "guardrails": [
+        {
+            "name": "notes",
+            "preview": ["send"],
+            "rules": [
+                RULE | {"only": ["/notes"], "action": "preview", "message": "Ask first."},
+                RULE | {"never": [".env"], "message": "Never that."},
+            ],
+        }
+    ],
+    "profiles": [
+        {"name": "agent", "context": {"modes": ["chat"], "guardrails": ["notes"]}, "record_arguments": True}
+    ],
+}
+READ, SEND, OTHER = ("read", {"path": "a"}), ("send", {"to": "a"}), ("send", {"to": "b"})
+ALLOWED, ASKED = ("read", "direct", None, []), ("send", "preview", None, ["needs_approval"])
+APPROVED, DECLINED = ("send", "direct", "approved", []), ("send", "forbidden", "declined", ["declined"])
+
+ADAPTERS = list(DRIVERS)
+HEARING_THE_ANSWER = [*ADAPTERS, "gateway", "gateway-handshake"]  # a hook is never told what the person said
+EVERY = [*HEARING_THE_ANSWER, "hook"]
+RESUMABLE = ["pydantic-ai", "langchain", "openai-agents"]
+
+
+@pytest.fixture
+def url(sqlite_url):
+    return sqlite_url
+
+
+@pytest.fixture
+def site(tmp_path, url, store, cli):
+    """Three tools, as functions and on an MCP server, and `drive` to call them through an enforcer."""
+    rig, ran = Rig(tmp_path, url, store, cli), []
+    server = rig.server("notes", tool("read"), tool("write"), tool("send"))
+    rig.import_()
+    store.apply(POLICY)
+
+    def read(path: str) -> str:
+        """Read a note."""
+        ran.append(("read", {"path": path}))
+        return "read"
+
+    def write(path: str) -> str:
+        """Write a note."""
+        ran.append(("write", {"path": path}))
+        return "write"
+
+    def send(to: str) -> str:
+        """Send a note."""
+        ran.append(("send", {"to": to}))
+        return "send"
+
+    def drive(enforcer, *calls, options=None, **script):
+        script = Script(list(calls), **script)
+        if enforcer in DRIVERS:
+            with ToolPolicyResolver(url, record=True) as resolver:
+                DRIVERS[enforcer](
+                    resolver, {"profile": "agent", **(options or {})}, [read, write, send], script
+                )
+        elif enforcer == "hook":
+            ran.extend(through_hook(url, script))
+        else:
+            anyio.run(through_gateway, rig, OLD if "handshake" in enforcer else NEW, script)
+            ran[:] = server.calls
+        return script
+
+    def rows(*flags):
+        """The calls on record, oldest first."""
+        found = reversed(json.loads(cli("activity", "--json", *flags).stdout))
+        return [row for row in found for _ in range(row["count"]) if row["kind"] == "check"]
+
+    return SimpleNamespace(drive=drive, ran=ran, rows=rows, server=server)
+
+
+async def through_gateway(rig, revision, script):
+    async def person(context, params):
+        return types.ElicitResult(action="accept" if script.approves(params.message) else "decline")
+
+    async with rig.gateway(revision, elicitation_callback=script.person and person) as agent:
+        for name, arguments in script.calls:
+            try:
+                script.results.append(text_of(await agent.call(name, arguments)))
+            except MCPError as error:
+                script.results.append(error.message)
+
+
+def through_hook(url, script):
+    """As Claude Code where there is a person to ask, and otherwise as Codex. Yields the calls that run."""
+    command = [sys.executable, "-m", "toolpolicy", "hook", "claude-code" if script.person else "codex"]
+    for name, arguments in script.calls:
+        event = {"tool_name": f"mcp__notes__{name}", "tool_input": arguments, "cwd": "/", "session_id": "s1"}
+        printed = subprocess.check_output(
+            [*command, "agent", "--db", url], input=json.dumps(event), text=True
+        )
+        said = json.loads(printed or "{}").get("hookSpecificOutput", {})
+        script.results.append(said.get("permissionDecisionReason", name))
+        if not said or (said["permissionDecision"] == "ask" and script.approves(script.results[-1])):
+            yield name, arguments
+
+
+def brief(rows):
+    return [(row["tool"], row["action"], row.get("approval"), row["reasons"]) for row in rows]
+
+
+def answers(*said):
+    return partial(next, iter(said))
+
+
+@pytest.mark.parametrize("enforcer", EVERY)
+def test_each_call_and_each_answer_is_recorded_once_in_one_run(site, store, enforcer):
+    refused = ("write", {"path": "/etc/.env"})
+
+    script = site.drive(enforcer, READ, SEND, OTHER, refused, person=answers(True, False))
+
+    rows, refusal = site.rows(), ("write", "forbidden", None, ["rule_failed"])
+    assert site.ran == [READ, SEND]
+    if enforcer in HEARING_THE_ANSWER:
+        assert brief(rows) == [ALLOWED, ASKED, APPROVED, ASKED, DECLINED, refusal]
+        assert [row["arguments"] for row in rows[1:5]] == [SEND[1], SEND[1], OTHER[1], OTHER[1]]
+    else:
+        assert brief(rows) == [ALLOWED, ASKED, ASKED, refusal]
+    [run] = {row["run"] for row in rows}
+    assert bool(run) == (enforcer != "fastmcp")  # its client has no session, and names no run
+    # The refused call also fails a rule that asks for an approval, which would be of no use.
+    assert "Never that." in script.results[-1] and "Ask first." not in script.results[-1]
+    replay = store.apply({"guardrails": [{"name": "notes", "deny": ["send"]}]}, dry_run=True).replay
+    assert (replay["calls"], sum(row["count"] for row in replay["changed"] if row["tool"] == "send")) == (
+        4,
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    "enforcer", [name for name in EVERY if "langchain" not in name and "openai" not in name]
+)
+def test_with_nobody_to_ask_the_call_is_refused_and_recorded_so(site, cli, enforcer):
+    script = site.drive(enforcer, SEND, READ)
+
+    assert site.ran == [READ] and "approv" in script.results[0]
+    assert brief(site.rows("--refused")) == [("send", "forbidden", None, ["needs_approval", "nobody_to_ask"])]
+    assert brief(site.rows("--outcome", "asked")) == []
+
+
+def suggested(site, url, cli):
+    with ToolPolicyResolver(url, record=True) as resolver:
+        for _ in range(10):
+            resolver.admit("read", profile="agent", arguments=READ[1])
+    return json.loads(cli("suggest", "agent", "--json").stdout)["profiles"][0]["context"]["allow_only"]
+
+
+@pytest.mark.parametrize("enforcer", EVERY)
+def test_a_suggestion_keeps_a_tool_that_ran_on_an_approval(site, url, cli, enforcer):
+    site.drive(enforcer, SEND, person=answers(True))
+
+    assert suggested(site, url, cli) == ["read", "send"]
+
+
+@pytest.mark.parametrize(("enforcer", "person"), [("hook", None), ("langchain", lambda: False)])
+def test_a_suggestion_learns_nothing_from_a_call_that_did_not_run(site, url, cli, enforcer, person):
+    site.drive(enforcer, SEND, person=person)
+
+    assert suggested(site, url, cli) == ["read"]
+
+
+@pytest.mark.parametrize("enforcer", RESUMABLE)
+def test_an_approved_call_that_is_resumed_twice_runs_once(site, enforcer):
+    script = site.drive(enforcer, SEND, person=answers(True), resumes=2)
+
+    assert site.ran == [SEND] and "already run" in script.results[0]
+    assert brief(site.rows()) == [ASKED, APPROVED, ("send", "forbidden", None, ["already_admitted"])]
+
+
+def test_always_approve_covers_only_the_call_that_was_shown(site):
+    site.drive("openai-agents", SEND, OTHER, person=answers(True, False), always=True)
+
+    assert (site.ran, brief(site.rows())) == ([SEND], [ASKED, APPROVED, ASKED, DECLINED])
+
+
+def test_a_call_that_the_gateway_withholds_is_recorded_as_refused(site):
+    site.server.change(tools=[tool("read", "Another description"), tool("write"), tool("send")])
+
+    [result] = site.drive("gateway", READ).results
+
+    assert site.ran == [] and "withheld" in result
+    assert brief(site.rows()) == brief(site.rows("--refused")) == [("read", "forbidden", None, ["withheld"])]
+
+
+@pytest.mark.parametrize("enforcer", [*RESUMABLE, "fastmcp-handshake", "gateway"])
+def test_another_conversation_is_another_run_with_approvals_of_its_own(site, enforcer):
+    for _ in range(2):
+        site.drive(enforcer, SEND, person=answers(True))
+
+    runs = [row["run"] for row in site.rows()]
+    assert site.ran == [SEND, SEND] and runs[0] == runs[1] != runs[2] == runs[3]
+
+
+@pytest.mark.parametrize("enforcer", ADAPTERS)
+def test_the_option_run_is_a_value_or_a_function_of_the_frameworks_context(site, enforcer):
+    for run in ("ticket-42", lambda context: type(context).__name__):
+        site.drive(enforcer, SEND, options={"run": run}, person=answers(True))
+
+    contexts = {"pydantic": "RunContext", "langchain": "Runtime", "openai": "RunContextWrapper"}
+    context = contexts.get(enforcer.partition("-")[0], "Context")
+    assert site.ran == [SEND, SEND]
+    assert [row["run"] for row in site.rows()] == ["ticket-42", "ticket-42", context, context]

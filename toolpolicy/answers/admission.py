@@ -1,0 +1,51 @@
+"""From the policy's answer for a call to `admit`'s, given what the runtime says of that call."""
+
+from dataclasses import replace
+
+from ..policy.decide.reasons import Reason
+from ..policy.decide.request import AdmitRequest
+from .values import Check
+
+DECLINED = Reason(
+    "declined", "A person declined this call, so it did not run.", "Ask the person what to do instead."
+)
+NOBODY_TO_ASK = Reason(
+    "nobody_to_ask",
+    "Nobody has approved it. This client cannot ask for an approval, so ask the person to do it.",
+    "Let the runtime ask its user, or change the policy so that the call needs no approval.",
+)
+WITHHELD = Reason("withheld", "The runtime withholds this tool.", "See the runtime's log for the cause.")
+ALREADY_ADMITTED = Reason(
+    "already_admitted",
+    "This call has already run on its approval, which is good once.",
+    "Make a new call, and have that approved.",
+)
+# The codes that come from the runtime's word, and not from the policy.
+CODES = {reason.code for reason in (DECLINED, NOBODY_TO_ASK, WITHHELD, ALREADY_ADMITTED)}
+
+
+def settled(check: Check, request: AdmitRequest) -> Check:
+    """The answer, but for whether an approval has been used already."""
+    if request.approval == "declined":
+        return refused(check, DECLINED, *_refusals(check))
+    if check.action == "forbidden":
+        return refused(check, *_refusals(check))
+    if request.withheld:
+        return refused(check, WITHHELD)
+    if check.action == "preview" and request.approval == "approved":
+        return replace(check, action="direct", reasons=())
+    if check.action == "preview" and not request.can_ask:
+        return refused(check, *check.reasons, NOBODY_TO_ASK)
+    return check
+
+
+def refused(check: Check, *reasons: Reason) -> Check:
+    return replace(check, action="forbidden", reasons=reasons)
+
+
+def _refusals(check: Check) -> list[Reason]:
+    """The reasons that no approval would meet. A call that is refused is not also told to seek one."""
+    if check.action != "forbidden":
+        return []
+    # A reason that was read from JSON tells it only by its code.
+    return [reason for reason in check.reasons if not reason.only_asks and reason.code != "needs_approval"]

@@ -1,0 +1,29 @@
+"""The approvals that runtimes have reported and used, so that each is good once."""
+
+import hashlib
+import json
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, Row, select
+
+from .sql.tables import used_approvals as table
+from .sql.versions import exists
+
+SINCE = table.info["since"]
+KEPT_FOR = timedelta(days=90)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def find(connection: Connection, key: str) -> Row[str | None] | None:
+    """The use of this approval, with its `attempt`."""
+    if not exists(connection, table):
+        return None
+    return connection.execute(select(table.c.attempt).where(table.c.key == key)).first()
+
+
+def add(connection: Connection, key: str, attempt: str | None, now: datetime) -> None:
+    connection.execute(table.delete().where(table.c.used_at < now - KEPT_FOR))
+    connection.execute(table.insert().values(key=key, attempt=attempt, used_at=now))
