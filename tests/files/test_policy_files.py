@@ -47,9 +47,14 @@ def problems(source):
 
 @pytest.mark.parametrize("text", [YAML, JSON], ids=["yaml", "json"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["lf", "crlf"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_encodings_and_line_endings_make_no_difference(text, newline, encoding):
     assert read(text.replace("\n", newline).encode(encoding)) == CLEAN
+
+
+def test_text_that_still_has_its_byte_order_mark_is_read():
+    assert read(f"\ufeff{JSON}") == CLEAN
+    assert Document.of_files({"a.json": f"\ufeff{JSON}"}).to_policy().to_document() == CLEAN
 
 
 SAME = {
@@ -163,6 +168,7 @@ profiles:
             "a policy is a mapping of abilities, projections, guardrails, agents, profiles, not a list",
         ),
         (YAML.encode("cp1252"), "line 5: is not UTF-8 or UTF-16 text; save the file as UTF-8"),
+        (b"\xef\xbb\xbfagents:\n\xff", "line 2: is not UTF-8"),
         ("agents:\n\t- name: a", "indent with spaces, not tabs"),
         (YAML.replace("version: 1", "version:\xa01"), "replace the no-break spaces"),
         (f"```yaml\n{YAML}```", "remove the Markdown code fence"),

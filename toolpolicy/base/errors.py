@@ -41,6 +41,10 @@ class InvalidInputError(_ProblemsError):
     """A file, form or request is not valid. `problems` holds each place and cause."""
 
 
+class NotTextError(InvalidInputError, ValueError):
+    """Some bytes are not text. It is a ValueError too, as Python's own errors of decoding are."""
+
+
 class UnknownRecordError(_ProblemsError):
     """The store has no such profile, agent, revision or other record."""
 

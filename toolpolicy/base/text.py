@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from .errors import InvalidInputError, Problem, invalid
+from .errors import InvalidInputError, NotTextError, Problem, invalid
 from .fields import MAX_ENTRIES
 from .jsondata import (
     MAX_BYTES,
@@ -46,7 +46,7 @@ def load(source: bytes | str, problems: list[Problem] | None = None) -> Any:
     """
     if len(source) > MAX_BYTES:
         raise invalid("", f"the file {TOO_LARGE}")
-    text = (decode(source) if isinstance(source, bytes) else source).removeprefix("\ufeff")
+    text = decode(source)
     duplicates: list[Problem] = []
     data = _json(text, duplicates) if _LOOKS_LIKE_JSON.match(text) else _YamlReader(duplicates).read(text)
     if data is None:
@@ -58,13 +58,18 @@ def load(source: bytes | str, problems: list[Problem] | None = None) -> Any:
     return data
 
 
-def decode(source: bytes) -> str:
-    encoding = json.detect_encoding(source)
+def decode(source: bytes | str, encoding: str | None = None) -> str:
+    """The text, without a byte-order mark. Unless `encoding` is given, bytes may be UTF-8, 16 or 32.
+
+    The standard library tells those apart by the first bytes. Nothing is guessed, so other bytes are refused.
+    """
     try:
-        return source.decode(encoding)
+        text = source if isinstance(source, str) else source.decode(encoding or json.detect_encoding(source))
     except UnicodeDecodeError as error:
-        line = source.count(b"\n", 0, error.start) + 1
-        raise invalid(f"line {line}", "is not UTF-8 or UTF-16 text; save the file as UTF-8") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = "is not UTF-8 or UTF-16 text; save the file as UTF-8"
+        raise NotTextError(Problem(f"line {line}", cause)) from None
+    return text.removeprefix("\ufeff")
 
 
 def load_json(text: str) -> Any:

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import click
 
-from ..base.errors import invalid
+from ..base.errors import NotTextError, invalid
+from ..base.text import decode
 from ..store.accounts import tokens, users
 from ..store.reader import Reader
 from ..store.sql import schema
@@ -35,8 +36,8 @@ def _password() -> str:
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     try:
-        return sys.stdin.buffer.readline(8192).decode("utf-8-sig").rstrip("\r\n")
-    except UnicodeDecodeError:
+        return decode(sys.stdin.buffer.readline(8192), "utf-8").rstrip("\r\n")
+    except NotTextError:
         raise invalid("password", "is not UTF-8 text") from None
 
 

@@ -103,7 +103,7 @@ def _arguments(given: str) -> Any:
     """JSON text, or with `@FILE` or `-` the JSON in a file."""
     path = given.removeprefix("@") if given.startswith("@") or given == "-" else None
     with about_file(path or "--arguments"):
-        arguments = load_json(given if path is None else decode(read_file(path)).removeprefix("\ufeff"))
+        arguments = load_json(given if path is None else decode(read_file(path)))
         if arguments is None:  # which a request would take for "not given"
             raise invalid("", "must be a JSON object, not null")
     return arguments

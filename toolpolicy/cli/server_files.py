@@ -1,6 +1,5 @@
 """Reading an MCP client's file from the disk, for `import` and `gateway`."""
 
-import json
 import os
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import click
 
 from ..base.errors import ToolPolicyError
 from ..base.jsondata import MAX_BYTES
+from ..base.text import decode
 from ..formats.files import load_file
 from ..formats.servers import ServerList, read_servers
 from .options import about_file, read_file
@@ -58,8 +58,7 @@ def servers_in(data: object, file: str, project: str | None = None) -> ServerLis
 
     def read(path: str) -> str:
         with (workspace / os.path.expanduser(path)).open("rb") as named:  # noqa: PTH111
-            content = named.read(MAX_BYTES)
-        return content.decode(json.detect_encoding(content))
+            return decode(named.read(MAX_BYTES))
 
     editors = {
         "workspaceFolder": str(workspace),

@@ -1,13 +1,12 @@
 """Parsing a file that is offered for import, and telling when it is something else altogether."""
 
-import json
 import re
 import tomllib
 from typing import Any
 
 from ..base.errors import invalid
-from ..base.jsondata import MAX_BYTES, TOO_DEEP
-from ..base.text import load, require_within_limits
+from ..base.jsondata import MAX_BYTES, TOO_DEEP, TOO_LARGE
+from ..base.text import decode, load, require_within_limits
 
 _TOML_SERVERS = re.compile(r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=)", re.MULTILINE)
 _FROM_A_SERVER = "serve it with an MCP server, and import that server"
@@ -35,12 +34,8 @@ _OTHER_DOCUMENTS = (
 def load_file(content: bytes | str, name: str = "") -> Any:
     """Read JSON, YAML or TOML. TOML is known by the file's name, or by a table of MCP servers."""
     if len(content) > MAX_BYTES:
-        return load(content)
-    try:
-        text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError:
-        return load(content)  # which says where
-    text = text.removeprefix("\ufeff")
+        raise invalid("", f"the file {TOO_LARGE}")
+    text = decode(content)
     if re.match(r"\s*<(?:!doctype|html|\?xml)", text, re.IGNORECASE):
         raise invalid("", "this is a web page or XML, not a list of tools or servers; save the raw JSON")
     if not (name.lower().endswith(".toml") or _TOML_SERVERS.search(text)):

@@ -7,9 +7,9 @@ from pydantic import Field
 from werkzeug.exceptions import BadRequest
 
 from ...answers.values import resolution_of
-from ...base.errors import InvalidInputError
+from ...base.errors import InvalidInputError, NotTextError
 from ...base.shapes import Json
-from ...base.text import load_json
+from ...base.text import decode, load_json
 from ...base.words import quoted
 from ...formats.outgoing import Format
 from ...policy.decide.request import AdmitRequest, CheckRequest, Request
@@ -39,8 +39,8 @@ def identify(service: Service, environ: WSGIEnvironment) -> Caller:
 
 def read(body: bytes) -> Json:
     try:
-        data = load_json(body.decode().removeprefix("\ufeff"))
-    except UnicodeDecodeError:
+        data = load_json(decode(body, "utf-8"))
+    except NotTextError:
         raise BadRequest("body: is not UTF-8 text") from None
     except InvalidInputError as error:
         raise BadRequest(f"body: {error}") from None
