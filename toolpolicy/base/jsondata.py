@@ -153,7 +153,11 @@ def json_schema(value: object, depth: int) -> JsonText:
 
 
 def _first_mistake(schema: dict[str, Any]) -> Path:
-    """The validator gathers every mistake, at great cost, so the schema is first halved down to one."""
+    """The place of one mistake, found by halving the schema with `is_valid`, which is cheap.
+
+    `validate` alone would name it, but gathers every mistake under an `anyOf` first: a schema of 10 kB can
+    take it a second and 190 MB. The `jsonschema` package also takes many seconds over a large one.
+    """
     draft = _DRAFTS[1] if "draft-0" in str(schema.get("$schema")) else _DRAFTS[0]
     path: Path = ()
     item: Any = schema
