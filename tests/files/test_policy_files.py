@@ -76,6 +76,8 @@ SAME = {
     "JSON with comments": "// ours\n" + JSON.replace('"writes": true', '"writes": true /* careful */'),
     "JSON with trailing commas": JSON.replace('"writes": true', '"writes": true,'),
     "JSON indented with tabs": json.dumps(CLEAN, indent="\t"),
+    "YAML that opens like JSON": JSON.replace('"projections"', "projections").replace('"chat"', "chat"),
+    "JSON with a YAML comment": JSON.replace('"writes": true', '"writes": true  # careful'),
     "a read-only mapping": MappingProxyType(CLEAN),
 }
 
@@ -100,6 +102,26 @@ def test_dates_and_times_stay_text():
 
 def test_comment_marks_inside_json_strings_are_text():
     assert load('{"a": "http://x/*y*/,]", } // end') == {"a": "http://x/*y*/,]"}
+
+
+def test_yaml_may_quote_its_first_key_and_no_other():
+    assert load('{"version": 1, profiles: []}') == {"version": 1, "profiles": []}
+    assert load('{"a": 1, url: http://x/*, b: "// c"}') == {"a": 1, "url": "http://x/*", "b": "// c"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r'{"command": "D:\env\bin"}',
+        '{"a": true "b":2}',
+        '{"deny": }',
+        '{"a": "one\ntwo"}',
+        '{"a": b, "args": ["c", // why\n "d"]}',
+    ],
+)
+def test_broken_json_is_refused_where_yaml_would_misread_it(text):
+    with pytest.raises(InvalidInputError, match=r"line 1, column \d+: not valid JSON"):
+        load(text)
 
 
 def test_merged_keys_stand_where_the_merge_does_and_written_keys_win():

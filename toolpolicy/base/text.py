@@ -33,14 +33,16 @@ _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?\
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|nan)\Z", re.IGNORECASE)
 # Under such a key stands free-form JSON, whose lists have no limit of their own.
 _FREE_FORM = re.compile(r"schema|annotations|parameters|^x-", re.IGNORECASE)
-_LOOKS_LIKE_JSON = re.compile(r'\s*(?://|/\*|[\[{][\s\[{]*(?:"|//|/\*))')
+_OPENS_LIKE_JSON = re.compile(r'\s*(?://|/\*|[\[{][\s\[{]*(?:"|//|/\*))')
+_YAML_WORD = re.compile(r"[\w'#&*<~./-]")  # how an unquoted value, an anchor or a YAML comment starts
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT_START = re.compile(r"(?<![^\s,\[{])/[/*]")  # but not inside an unquoted URL or path
 _JSON_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])", re.DOTALL)
 
 
 def load(source: bytes | str, problems: list[Problem] | None = None) -> Any:
-    """Read one YAML or JSON document.
+    """Read one document: as JSON if it is JSON, and otherwise as YAML.
 
     Duplicate keys are errors. With `problems` they are added to it, to be reported with other mistakes.
     """
@@ -48,7 +50,7 @@ def load(source: bytes | str, problems: list[Problem] | None = None) -> Any:
         raise invalid("", f"the file {TOO_LARGE}")
     text = decode(source)
     duplicates: list[Problem] = []
-    data = _json(text, duplicates) if _LOOKS_LIKE_JSON.match(text) else _YamlReader(duplicates).read(text)
+    data = _json_or_yaml(text, duplicates)
     if data is None:
         raise invalid("", "the file is empty")
     if problems is not None:
@@ -75,19 +77,51 @@ def decode(source: bytes | str, encoding: str | None = None) -> str:
 def load_json(text: str) -> Any:
     """Read JSON and nothing else, refusing duplicate keys."""
     duplicates: list[Problem] = []
-    data = _strict_json(text, duplicates)
+    try:
+        data = _strict_json(text, duplicates)
+    except json.JSONDecodeError as error:
+        raise _json_mistake(error) from None
     if duplicates:
         raise InvalidInputError(*duplicates)
     return data
 
 
-def _json(text: str, duplicates: list[Problem]) -> Any:
+def _json_or_yaml(text: str, duplicates: list[Problem]) -> Any:
+    try:
+        return _json_with_comments(text, duplicates)
+    except json.JSONDecodeError as error:
+        if _is_broken_json(text, error.pos):
+            raise _json_mistake(error) from None
+    return _YamlReader(duplicates).read(text)
+
+
+def _is_broken_json(text: str, mistake_at: int) -> bool:
+    r"""Whether it was meant as JSON, which YAML would misread.
+
+    YAML takes `"D:\env"` for an escape, and a missing comma or a `//` comment for part of a value.
+    """
+    if not _OPENS_LIKE_JSON.match(text):
+        return False
+    has_comments = _COMMENT_START.search(re.sub(_STRING, "", text))
+    return bool(has_comments) or not _YAML_WORD.match(text, mistake_at)
+
+
+def _json_mistake(error: json.JSONDecodeError) -> InvalidInputError:
+    cause = f"not valid JSON: {re.sub(' at$', ' here', error.msg)}"
+    return invalid(f"line {error.lineno}, column {error.colno}", cause)
+
+
+def _json_with_comments(text: str, duplicates: list[Problem]) -> Any:
+    """Editors' settings have comments and trailing commas. Blanking them keeps each line and column.
+
+    The libraries fall short: json5 takes over ten seconds a megabyte, json-with-comments shifts the
+    line numbers, and pyjson5 and python-rapidjson give none.
+    """
     try:
         return _strict_json(text, duplicates)
-    except InvalidInputError as error:
-        if not error.problems[0].place:  # a limit, not a mistake of syntax
+    except json.JSONDecodeError as error:
+        if not text.startswith(("/", ",", "]", "}"), error.pos):
             raise
-    # Editors' settings files have comments and trailing commas. Blanking them keeps the line numbers.
     for pattern in (_JSON_COMMENT, _TRAILING_COMMA):
         text = pattern.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text)
     return _strict_json(text, duplicates)
@@ -105,9 +139,8 @@ def _strict_json(text: str, duplicates: list[Problem]) -> Any:
 
     try:
         data = json.loads(text, object_pairs_hook=mapping)
-    except json.JSONDecodeError as error:
-        cause = f"not valid JSON: {re.sub(' at$', ' here', error.msg)}"
-        raise invalid(f"line {error.lineno}, column {error.colno}", cause) from None
+    except json.JSONDecodeError:
+        raise
     except RecursionError:
         raise invalid("", f"the document {TOO_DEEP}") from None
     except ValueError:
@@ -137,7 +170,11 @@ class _Node(NamedTuple):
 
 
 class _YamlReader:
-    """Builds plain values from the parser's events, so that each limit applies before the work is done."""
+    """Builds plain values from the parser's events, so that each limit applies before the work is done.
+
+    The loaders of PyYAML, yamlcore and ruamel.yaml accept an alias bomb, and take two to six times as long.
+    Deep nesting crashes the process in ruamel.yaml, yaml-rs and py-yaml12.
+    """
 
     def __init__(self, duplicates: list[Problem]) -> None:
         self.duplicates = duplicates
