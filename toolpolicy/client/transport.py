@@ -82,31 +82,32 @@ def _time_left(deadline: float) -> float:
     return left
 
 
-class _TimedSocket(io.RawIOBase):
-    """Reads until the socket's timeout has passed in all. By itself it starts again with each byte."""
+# urllib3's and httpx's timeouts start again with each byte, so a server that trickles its reply could hold a
+# call for ever. pyreqwest has a total one, but fails in a forked child. pycurl has too, but brings 17 MB with
+# a TLS library of its own. So urllib3's connections get a reply that is read against a deadline.
+class _DeadlineReader(io.RawIOBase):
+    """Reads from a socket until its timeout has passed in all."""
 
-    def __init__(self, sock: socket.socket) -> None:
-        self._socket, self._file = sock, sock.makefile("rb", buffering=0)
+    def __init__(self, sock: socket.socket, stream: io.RawIOBase) -> None:
+        self._socket, self._stream = sock, stream
         self._deadline = monotonic() + (sock.gettimeout() or 0)
-
-    def makefile(self, mode: str) -> io.BufferedReader:
-        return io.BufferedReader(self)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int | None:
         self._socket.settimeout(_time_left(self._deadline))
-        return self._file.readinto(buffer)
+        return self._stream.readinto(buffer)
 
     def close(self) -> None:
-        self._file.close()
+        self._stream.close()
         super().close()
 
 
 class _TimedReply(HTTPResponse):
     def __init__(self, sock: socket.socket, **options: Any) -> None:
-        super().__init__(_TimedSocket(sock), **options)  # type: ignore[arg-type]
+        super().__init__(sock, **options)
+        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()))
 
 
 class _TimedConnection(HTTPConnection):
