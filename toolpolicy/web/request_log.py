@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -17,18 +16,17 @@ class RequestLog:
         started = time.perf_counter()
 
         def log_and_start(status: str, *rest: Any) -> Any:
-            address, who = environ.get("REMOTE_ADDR", "-"), environ.get("toolpolicy.who", "-")
-            method, path = environ["REQUEST_METHOD"], environ["PATH_INFO"][:500]
-            opening = _opening(int(time.time()), address, who, method, path)
-            sys.stderr.write(f"{opening} {status[:3]} {(time.perf_counter() - started) * 1000:.1f}ms\n")
+            milliseconds = (time.perf_counter() - started) * 1000
+            sys.stderr.write(f"{_describe(environ)} {status[:3]} {milliseconds:.1f}ms\n")
             return start_response(status, *rest)
 
         return self.app(environ, log_and_start)
 
 
-@lru_cache(maxsize=64)
-def _opening(second: int, address: str, who: str, method: str, path: str) -> str:
+def _describe(environ: WSGIEnvironment) -> str:
     """Quoted, so that no request can forge a line or a field."""
-    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
-    path = quote(path, encoding="latin-1", errors="replace")
-    return f"{when} {quote(address, ':')} {quote(who, ':')} {method} {path}"
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    address = quote(environ.get("REMOTE_ADDR", "-"), ":")
+    who = quote(environ.get("toolpolicy.who", "-"), ":")
+    path = quote(environ["PATH_INFO"][:500], encoding="latin-1", errors="replace")
+    return f"{when} {address} {who} {environ['REQUEST_METHOD']} {path}"

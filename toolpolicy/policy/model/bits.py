@@ -1,6 +1,6 @@
 """Sets of tools as integers: bit `i` stands for the catalog's tool number `i`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import TypeVar
 
@@ -9,16 +9,11 @@ T = TypeVar("T")
 _DIGITS_TO_FLAGS = bytes.maketrans(b"01", b"\0\1")
 
 
-def from_indexes(indexes: Sequence[int]) -> int:
-    if len(indexes) < 32:  # each step copies the whole number, so this is quicker only for a few
-        bits = 0
-        for index in indexes:
-            bits |= 1 << index
-        return bits
-    octets = bytearray(max(indexes) // 8 + 1)
+def from_indexes(indexes: Iterable[int]) -> int:
+    bits = 0
     for index in indexes:
-        octets[index >> 3] |= 1 << (index & 7)
-    return int.from_bytes(octets, "little")
+        bits |= 1 << index
+    return bits
 
 
 def select(items: Sequence[T], bits: int) -> list[T]:

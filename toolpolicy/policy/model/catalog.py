@@ -81,7 +81,10 @@ class _Names:
         return self._index(name for name in self._names if "/" in name)
 
     def _index(self, names: Iterable[str]) -> tuple[NameIndex, list[int] | None]:
-        """Also the tool that each bit of the index stands for, or None when bit `i` is simply tool `i`."""
+        """Also the tool that each bit of the index stands for, or None when bit `i` is simply tool `i`.
+
+        Translating the bits can take twenty times as long as the match, and a list may hold 10,000 patterns.
+        """
         pairs = sorted((tool, name) for name in names for tool in self._names[name])
         tools = [tool for tool, _ in pairs]
         return NameIndex([name for _, name in pairs]), None if tools == list(range(len(tools))) else tools
@@ -156,15 +159,14 @@ class Catalog:
 
         Entries that remove tools also match former names, so that a rename never voids them.
         """
-        keys, others = list(map(str.lower, entries)), 0
-        indexes: list[Any] = list(map(self.index.get, keys))
-        if None in indexes:
-            for key in keys:
-                others |= 0 if key in self.index else self._current.matching(key)
-            indexes = [index for index in indexes if index is not None]
-        for key in keys if removing and self._former else ():
-            others |= self._former.matching(key)
-        named = from_indexes(indexes)
+        named = others = 0
+        for key in map(str.lower, entries):
+            if key in self.index:
+                named |= 1 << self.index[key]
+            else:
+                others |= self._current.matching(key)
+            if removing and self._former:
+                others |= self._former.matching(key)
         return named, named | others
 
     def matching(self, entries: Iterable[str], *, removing: bool = False) -> int:
@@ -174,7 +176,7 @@ class Catalog:
         return union(self.by_category, categories)
 
     def _where(self, test: Callable[[CatalogTool], bool]) -> int:
-        return from_indexes([tool.index for tool in self.tools if test(tool)])
+        return from_indexes(tool.index for tool in self.tools if test(tool))
 
     def _group(self, keys: Callable[[CatalogTool], Iterable[T]]) -> dict[T, list[int]]:
         groups: dict[T, list[int]] = defaultdict(list)
