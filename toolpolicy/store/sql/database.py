@@ -146,9 +146,7 @@ class Database:
         try:
             with ExitStack() as stack:
                 if self.is_sqlite:
-                    stack.enter_context(
-                        self._file.in_use(writes=writes) if self._file else self._memory_lock.held()
-                    )
+                    stack.enter_context(self._file.in_use() if self._file else self._memory_lock.held())
                 try:
                     connection = stack.enter_context(self._connect(first))
                 except SQLAlchemyError as error:

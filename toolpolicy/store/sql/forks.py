@@ -34,22 +34,16 @@ class Gate:
         self._inside: list[int] = []
         self._closed = threading.Lock()
 
-    def enter(self) -> None:
+    def __enter__(self) -> None:
         thread = threading.get_ident()
-        self._inside.append(thread)
+        self._inside.append(thread)  # before looking, so that a fork which closes it just now sees us
         if self._closed.locked() and self._inside.count(thread) == 1:
             self._inside.remove(thread)
             with self._closed:
                 self._inside.append(thread)
 
-    def leave(self) -> None:
-        self._inside.remove(threading.get_ident())
-
-    def __enter__(self) -> None:
-        self.enter()
-
     def __exit__(self, *error: object) -> None:
-        self.leave()
+        self._inside.remove(threading.get_ident())
 
     def close(self, timeout: float) -> None:
         self._closed.acquire()

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakSet
@@ -23,8 +23,8 @@ class _Kept:
         self._connection = engine.raw_connection()
         self._cursor: Any = self._connection.cursor()
         self.schema_number = 0
-        # Reading that number each time would add half to the cost of a read. But after any change to the
-        # schema SQLite compiles a statement again, and it calls the authorizer only while it compiles.
+        # Reading that number each time would add over a third to the cost of a cached answer. But after any
+        # change to the schema SQLite compiles a statement again, and only then does it call the authorizer.
         self._compiled = compiled = [False]
 
         def notice(*_: object) -> int:
@@ -65,8 +65,7 @@ class SQLiteFile:
 
     def rows(self, query: str, parameters: tuple[str, ...]) -> tuple[list[Any], int]:
         """The rows of one read, and the number of the schema's last change."""
-        _everyone.enter()
-        try:
+        with _everyone:
             opened = self._current()
             idle = opened.idle
             try:
@@ -84,12 +83,10 @@ class SQLiteFile:
             if idle is not self._opened.idle:
                 _close(idle)
             return found
-        finally:
-            _everyone.leave()
 
     @contextmanager
-    def in_use(self, *, writes: bool) -> Iterator[None]:
-        with _writers if writes else nullcontext(), _everyone:
+    def in_use(self) -> Iterator[None]:
+        with _everyone:
             self._current()
             yield
 
@@ -173,24 +170,19 @@ def empty_log(connection: Connection) -> None:
 
 # A child inherits SQLite's mutexes and its record of file locks, but not the locks or the threads that would
 # release them. So a fork waits until no other thread is inside SQLite, and closes every connection first.
-# It waits for the writers while readers carry on, and only then holds the readers back.
 _files: WeakSet[SQLiteFile] = WeakSet()
-_writers, _everyone = Gate(), Gate()
+_everyone = Gate()
 
 
 def _before_fork() -> None:
-    _writers.close(LOCK_TIMEOUT)
     _everyone.close(LOCK_TIMEOUT)
     for file in list(_files):
         file._start_over()
 
 
-def _after_fork(*, in_child: bool = False) -> None:
-    _everyone.open(in_child=in_child)
-    _writers.open(in_child=in_child)
-
-
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_before_fork, after_in_parent=_after_fork, after_in_child=lambda: _after_fork(in_child=True)
+        before=_before_fork,
+        after_in_parent=_everyone.open,
+        after_in_child=lambda: _everyone.open(in_child=True),
     )
