@@ -50,7 +50,7 @@ class CatalogTool:
         return self.description, self.input_schema, self.ability.name, origin and (origin.source, origin.name)
 
 
-class _Names:
+class _ToolsByName:
     """Lower-case names of tools and of abilities, each with the tools that it stands for."""
 
     def __init__(self, names: Mapping[str, list[int]]) -> None:
@@ -114,8 +114,8 @@ class Catalog:
         self.by_mode_action: dict[Any, int] = self._sets(lambda t: t.projection.action_policy_by_mode.items())
 
         self._validators: dict[int, Validate] = {}
-        self._current = _Names(self._group(lambda t: map(str.lower, (t.name, t.ability.name))))
-        self._former = _Names(
+        self._current = _ToolsByName(self._group(lambda t: map(str.lower, (t.name, t.ability.name))))
+        self._former = _ToolsByName(
             self._group(lambda t: map(str.lower, t.projection.former_names + t.ability.former_names))
         )
 

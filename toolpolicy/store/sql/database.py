@@ -53,9 +53,9 @@ class Database:
         else:
             self.engine, self._borrowed = make_engine(url, self.timeout), False
         self._file = SQLiteFile(self.path, self.engine) if self.path else None
-        self._faults = (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error, OSError, UnicodeError)
+        self._driver_errors = (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error, OSError, UnicodeError)
         self._lock_timeout = float(str(url.query.get("timeout", LOCK_TIMEOUT))) if self.path else LOCK_TIMEOUT
-        self._writers_turn = Lock()  # so that writers who wait cannot take all of the pool from the readers
+        self._writer_lock = Lock()  # so that writers who wait cannot take all of the pool from the readers
         mark = "NULL" if self._file else triggers.MARKS[self.engine.name]  # a file's comes with its rows
         self._stamp_columns = f"value, version_num, {mark}"
         self._stamp_query = f"SELECT {self._stamp_columns} FROM stamp, alembic_version"
@@ -69,13 +69,13 @@ class Database:
 
     def stamp(self) -> str:
         """The value that changes whenever the policy does, or the triggers that watch it."""
-        return self._stamped(self._stamp_query, ())[0]
+        return self._read_stamp(self._stamp_query, ())[0]
 
     def stamp_and_row(self, query: str, *parameters: str) -> tuple[str, Sequence[Any]]:
         """The stamp and a query's one row, in a single read. Where it finds no row, each value is None."""
         tables = f"stamp CROSS JOIN alembic_version LEFT JOIN ({query}) AS found ON true"
         try:
-            stamp, row = self._stamped(f"SELECT {self._stamp_columns}, found.* FROM {tables}", parameters)
+            stamp, row = self._read_stamp(f"SELECT {self._stamp_columns}, found.* FROM {tables}", parameters)
         except DatabaseUnavailableError as error:
             if _code_of(error.__cause__) in _NO_TABLE:
                 self.stamp()  # raises the better error if it is the stamp's table that is missing
@@ -88,7 +88,7 @@ class Database:
         value, mark = connection.exec_driver_sql(query).one()
         return f"{value} {mark}"
 
-    def _stamped(self, query: str, parameters: tuple[str, ...]) -> tuple[str, Any]:
+    def _read_stamp(self, query: str, parameters: tuple[str, ...]) -> tuple[str, Any]:
         """One read in no transaction, on the driver's own cursor, which is several times as fast as Core."""
         rows: Sequence[Any]
         mark = None
@@ -99,12 +99,12 @@ class Database:
                 rows = self._rows_by_core(query, parameters)
             else:
                 rows = self._postgres_rows(query.replace("?", "%s"), parameters)
-        except self._faults as error:
-            raise self._fault(error, query) from error
-        row = self._checked(rows[0] if rows else None, FIRST_VERSION)
+        except self._driver_errors as error:
+            raise self._translate(error, query) from error
+        row = self._require_schema(rows[0] if rows else None, FIRST_VERSION)
         return f"{row[0]} {row[2] if mark is None else mark}", row
 
-    def _checked(self, stamp_row: Any, since: str) -> Any:
+    def _require_schema(self, stamp_row: Any, since: str) -> Any:
         if stamp_row is None:
             raise self.unavailable("its stamp or its schema version is missing; restore it from a backup")
         if stamp_row[1] not in VERSIONS or stamp_row[1] < since:
@@ -114,7 +114,7 @@ class Database:
     def _postgres_rows(self, query: str, parameters: tuple[str, ...]) -> Sequence[Any]:
         connection = self.engine.raw_connection()
         try:
-            with self._limited(connection.driver_connection, writes=False):
+            with self._time_limit(connection.driver_connection, writes=False):
                 cursor = connection.cursor()
                 cursor.execute(query, parameters)
                 rows = cursor.fetchall()
@@ -123,7 +123,7 @@ class Database:
             return rows
         except BaseException as error:
             connection.invalidate()
-            if isinstance(error, TimeoutError) or not isinstance(error, self._faults):
+            if isinstance(error, TimeoutError) or not isinstance(error, self._driver_errors):
                 raise
         finally:
             connection.close()
@@ -134,11 +134,11 @@ class Database:
         with self.reading(since=None) as connection:
             return connection.exec_driver_sql(query, parameters).all()
 
-    def _limited(self, driver_connection: Any, *, writes: bool) -> AbstractContextManager[None]:
+    def _time_limit(self, driver_connection: Any, *, writes: bool) -> AbstractContextManager[None]:
         """Our own Postgres connections have the limit for reading already. A writer also waits for locks."""
         if self.is_sqlite or not (self._borrowed or writes):
             return nullcontext()
-        return postgres.limited(driver_connection, self.timeout + (self._lock_timeout if writes else 0))
+        return postgres.time_limit(driver_connection, self.timeout + (self._lock_timeout if writes else 0))
 
     @contextmanager
     def connection(self, *first: str, writes: bool = False) -> Iterator[Connection]:
@@ -153,33 +153,33 @@ class Database:
                     if not getattr(error, "connection_invalidated", False):
                         raise
                     connection = stack.enter_context(self._connect(first))
-                with self._limited(connection.connection.driver_connection, writes=writes):
+                with self._time_limit(connection.connection.driver_connection, writes=writes):
                     yield connection
-        except self._faults as error:
-            raise self._fault(error, getattr(error, "statement", None), writes=writes) from error
+        except self._driver_errors as error:
+            raise self._translate(error, getattr(error, "statement", None), writes=writes) from error
 
     def _connect(self, statements: tuple[str, ...]) -> Connection:
         connection = self.engine.connect()
         try:
-            with self._limited(connection.connection.driver_connection, writes=False):
+            with self._time_limit(connection.connection.driver_connection, writes=False):
                 if self._borrowed and not self.is_sqlite:
                     connection.execution_options(isolation_level="AUTOCOMMIT")
                 for statement in statements:
                     connection.exec_driver_sql(statement)
         except BaseException:
-            self._abandon(connection)
+            self._roll_back(connection)
             connection.close()
             raise
         return connection
 
-    def _abandon(self, connection: Connection) -> None:
+    def _roll_back(self, connection: Connection) -> None:
         """Leave no open transaction behind in the pool."""
         try:
             if self.is_sqlite:  # where a ROLLBACK fails if the fault has already ended the transaction
                 connection.connection.rollback()
             else:
                 connection.exec_driver_sql("ROLLBACK")
-        except self._faults:
+        except self._driver_errors:
             connection.invalidate()
 
     @contextmanager
@@ -188,12 +188,12 @@ class Database:
             for statement in first:
                 connection.exec_driver_sql(statement)
             if since:
-                row = self._checked(connection.exec_driver_sql(STAMP_QUERY).first(), since)
+                row = self._require_schema(connection.exec_driver_sql(STAMP_QUERY).first(), since)
                 connection.execution_options(schema_version=row[1])
             yield
             connection.exec_driver_sql("COMMIT")
         except BaseException:
-            self._abandon(connection)
+            self._roll_back(connection)
             raise
 
     @contextmanager
@@ -209,12 +209,12 @@ class Database:
         """One transaction, under the lock that every writer takes. Only a migration has no `since`."""
         deadline = monotonic() + self._lock_timeout
         with ExitStack() as stack:
-            if not stack.enter_context(self._writers_turn.held(self._lock_timeout)):
+            if not stack.enter_context(self._writer_lock.held(self._lock_timeout)):
                 raise self.unavailable("the database is locked by another writer")
             if self._file:
                 # Alembic alters a table by copying and dropping it, which foreign keys would not survive.
                 keys = f"PRAGMA foreign_keys = {'ON' if since else 'OFF'}"
-                connection = self._lock_file(stack, keys, deadline)
+                connection = self._begin_file_write(stack, keys, deadline)
                 lock = [f"PRAGMA busy_timeout = {int(self._lock_timeout * 1000)}"]
             else:
                 begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
@@ -226,7 +226,7 @@ class Database:
             if self._file:
                 empty_log(connection)
 
-    def _lock_file(self, stack: ExitStack, first: str, deadline: float) -> Connection:
+    def _begin_file_write(self, stack: ExitStack, first: str, deadline: float) -> Connection:
         """Wait in short tries, since a fork has to wait for any thread that is inside SQLite."""
         while True:
             try:
@@ -253,7 +253,7 @@ class Database:
             " upgrade toolpolicy"
         )
 
-    def _fault(
+    def _translate(
         self, error: BaseException, statement: str | None, *, writes: bool = False
     ) -> DatabaseUnavailableError:
         code = _code_of(error)
@@ -293,7 +293,7 @@ def is_older(version: str) -> bool:
 _databases: WeakSet[Database] = WeakSet()
 
 
-def _in_child() -> None:
+def _drop_inherited_connections() -> None:
     """Postgres connections stay the parent's."""
     for database in list(_databases):
         if not database.is_sqlite:
@@ -301,4 +301,4 @@ def _in_child() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_in_child)
+    os.register_at_fork(after_in_child=_drop_inherited_connections)

@@ -125,5 +125,5 @@ def make_engine(url: URL, timeout: float) -> Engine:
         cause = str(error).partition("\n")[0].partition(" URL: ")[0]  # the rest may quote the URL
         raise invalid("database", f"the URL cannot be used: {cause}") from None
     if engine.driver == "psycopg":  # ahead of SQLAlchemy's own first queries
-        event.listen(engine, "connect", lambda opened, _: postgres.adopt(opened, timeout), insert=True)
+        event.listen(engine, "connect", lambda opened, _: postgres.configure(opened, timeout), insert=True)
     return engine

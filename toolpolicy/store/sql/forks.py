@@ -27,7 +27,7 @@ class Lock:
                 lock.release()
 
 
-class Gate:
+class ForkBarrier:
     """Any number of threads may be inside. A fork closes it, and waits for them to leave."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ _READ_LOCK_TIMEOUT = (
 )
 
 
-class _Wait:
+class _TimedWait:
     """Stands in for a connection's `wait`, through which psycopg does all its I/O, and adds a time limit.
 
     A limit has to be kept here: a frozen server enforces none, and its kernel still answers keep-alives.
@@ -24,9 +24,9 @@ class _Wait:
         self._seconds = seconds
 
     def __call__(self, steps: Generator[Any, Any, Any], *arguments: Any, **options: Any) -> Any:
-        return self._wait(self._connection, self._limited(steps), *arguments, **options)
+        return self._wait(self._connection, self._with_deadline(steps), *arguments, **options)
 
-    def _limited(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    def _with_deadline(self, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
         try:
             wanted = next(steps)
             while True:
@@ -40,9 +40,9 @@ class _Wait:
             return done.value
 
 
-def adopt(connection: Any, seconds: float) -> None:
+def configure(connection: Any, seconds: float) -> None:
     """Set up a new connection of our own."""
-    connection.wait = _Wait(connection, seconds)
+    connection.wait = _TimedWait(connection, seconds)
     connection.autocommit = True
     # A pooler makes up the process id that it reports. Behind one, the server's session is shared between
     # clients: their prepared statements collide by name, so that one's COMMIT can run another's SELECT.
@@ -53,13 +53,13 @@ def adopt(connection: Any, seconds: float) -> None:
 
 
 @contextmanager
-def limited(connection: Any, seconds: float) -> Iterator[None]:
+def time_limit(connection: Any, seconds: float) -> Iterator[None]:
     """For the length of the block, give any connection this time limit and no prepared statements."""
     if not hasattr(connection, "prepare_threshold"):  # a caller's engine may have another driver
         yield
         return
     wait, threshold = vars(connection).get("wait"), connection.prepare_threshold
-    connection.wait, connection.prepare_threshold = _Wait(connection, seconds), None
+    connection.wait, connection.prepare_threshold = _TimedWait(connection, seconds), None
     try:
         yield
     finally:

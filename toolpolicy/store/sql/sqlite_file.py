@@ -13,10 +13,10 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from .engine import LOCK_TIMEOUT
-from .forks import Gate
+from .forks import ForkBarrier
 
 
-class _Kept:
+class _ReadConnection:
     """A connection that stays open between single reads, and knows the number of the schema's last change."""
 
     def __init__(self, engine: Engine) -> None:
@@ -45,12 +45,12 @@ class _Kept:
         self._connection.close()
 
 
-class _Opened(NamedTuple):
+class _Pool(NamedTuple):
     """The connections that were opened on one state of the file, and of the index of its write-ahead log."""
 
     file: object
     log: int | None
-    idle: list[_Kept]
+    idle: list[_ReadConnection]
 
 
 class SQLiteFile:
@@ -60,62 +60,62 @@ class SQLiteFile:
         self._path = path
         self._log_path = f"{os.path.realpath(path)}-shm"
         self._engine = engine
-        self._opened = _Opened(None, None, [])
+        self._pool = _Pool(None, None, [])
         _files.add(self)
 
     def rows(self, query: str, parameters: tuple[str, ...]) -> tuple[list[Any], int]:
         """The rows of one read, and the number of the schema's last change."""
-        with _everyone:
-            opened = self._current()
-            idle = opened.idle
+        with _fork_barrier:
+            pool = self._current_pool()
+            idle = pool.idle
             try:
-                kept = idle.pop()
+                connection = idle.pop()
             except IndexError:
-                kept = _Kept(self._engine)
+                connection = _ReadConnection(self._engine)
             try:
-                found = kept.rows(query, parameters), kept.schema_number
+                found = connection.rows(query, parameters), connection.schema_number
             except BaseException:
-                kept.close()
+                connection.close()
                 raise
-            if opened.log is None and opened is self._opened:  # the first connection makes the log
-                self._opened = opened._replace(log=self._log())
-            idle.append(kept)
-            if idle is not self._opened.idle:
-                _close(idle)
+            if pool.log is None and pool is self._pool:  # the first connection makes the log
+                self._pool = pool._replace(log=self._log_inode())
+            idle.append(connection)
+            if idle is not self._pool.idle:
+                _close_all(idle)
             return found
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        with _everyone:
-            self._current()
+        with _fork_barrier:
+            self._current_pool()
             yield
 
     def close(self) -> None:
-        with _everyone:
-            self._start_over()
+        with _fork_barrier:
+            self._replace_pool()
 
-    def _current(self) -> _Opened:
+    def _current_pool(self) -> _Pool:
         """An open connection would go on reading a file that has been deleted, replaced or copied over."""
         try:
             stat = os.stat(self._path)  # noqa: PTH116 (on every call's path)
         except OSError:
-            self._start_over()
+            self._replace_pool()
             raise
-        file, log = (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size), self._log()
-        opened = self._opened
-        if opened.file != file or opened.log != log:
-            opened = self._start_over(file, log)
-        if not opened.idle:
-            self._let_go_of_old_log(opened)
-        return opened
+        file, log = (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size), self._log_inode()
+        pool = self._pool
+        if pool.file != file or pool.log != log:
+            pool = self._replace_pool(file, log)
+        if not pool.idle:
+            self._close_stale_connections(pool)
+        return pool
 
-    def _log(self) -> int | None:
+    def _log_inode(self) -> int | None:
         try:
             return os.stat(self._log_path).st_ino  # noqa: PTH116
         except FileNotFoundError:
             return None
 
-    def _let_go_of_old_log(self, now: _Opened) -> None:
+    def _close_stale_connections(self, now: _Pool) -> None:
         """Make sure that a new connection will read the log that other processes write to.
 
         When any code in a process opens and closes the file, as a copy does, the process loses its locks on
@@ -124,11 +124,11 @@ class SQLiteFile:
         The index also keeps the size of a file that has since been copied over.
         """
         for other in list(_files):
-            file, log, _ = other._opened
+            file, log, _ = other._pool
             if other._log_path == self._log_path and (file != now.file or log not in (None, now.log)):
-                other._start_over()
+                other._replace_pool()
         deadline = time.monotonic() + 1  # for the reads that other threads have begun
-        while _holds_deleted(self._log_path):
+        while _holds_deleted_log(self._log_path):
             if time.monotonic() > deadline:
                 raise OSError(
                     "its -wal and -shm files were replaced while another connection of this process had them"
@@ -136,20 +136,20 @@ class SQLiteFile:
                 )
             time.sleep(0.005)
 
-    def _start_over(self, file: object = None, log: int | None = None) -> _Opened:
-        old, opened = self._opened, _Opened(file, log, [])
-        self._opened = opened
-        _close(old.idle)
-        return opened
+    def _replace_pool(self, file: object = None, log: int | None = None) -> _Pool:
+        old, pool = self._pool, _Pool(file, log, [])
+        self._pool = pool
+        _close_all(old.idle)
+        return pool
 
 
-def _close(idle: list[_Kept]) -> None:
+def _close_all(idle: list[_ReadConnection]) -> None:
     with suppress(IndexError):  # other threads take from the list too
         while True:
             idle.pop().close()
 
 
-def _holds_deleted(log_path: str) -> bool:
+def _holds_deleted_log(log_path: str) -> bool:
     """Whether this process has open a deleted log of a file that still exists. Only Linux tells."""
     held = set()
     for descriptor in Path("/proc/self/fd").glob("*"):
@@ -171,18 +171,18 @@ def empty_log(connection: Connection) -> None:
 # A child inherits SQLite's mutexes and its record of file locks, but not the locks or the threads that would
 # release them. So a fork waits until no other thread is inside SQLite, and closes every connection first.
 _files: WeakSet[SQLiteFile] = WeakSet()
-_everyone = Gate()
+_fork_barrier = ForkBarrier()
 
 
 def _before_fork() -> None:
-    _everyone.close(LOCK_TIMEOUT)
+    _fork_barrier.close(LOCK_TIMEOUT)
     for file in list(_files):
-        file._start_over()
+        file._replace_pool()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_before_fork,
-        after_in_parent=_everyone.open,
-        after_in_child=lambda: _everyone.open(in_child=True),
+        after_in_parent=_fork_barrier.open,
+        after_in_child=lambda: _fork_barrier.open(in_child=True),
     )
