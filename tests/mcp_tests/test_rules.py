@@ -67,4 +67,5 @@ async def test_an_approval_names_its_rule_is_checked_again_and_is_recorded(rig, 
     rows = json.loads(rig.cli("activity", "--json", "--caller", "gateway").stdout)
     assert {row.get("approval") for row in rows} == {None, "approved", "declined"}
     assert sum(row["count"] for row in rows if "approval" not in row) == 5
-    assert [row["count"] for row in rows if row["action"] == "forbidden"] == [1]  # the late one, again
+    refused = [(row["count"], row["reasons"]) for row in rows if row["action"] == "forbidden"]
+    assert refused == [(1, ["rule_failed"]), (1, ["declined"])]  # the first is the late one, again

@@ -48,9 +48,11 @@ def token(rig, name, *profiles):
 
 
 @asynccontextmanager
-async def client(url, secret, revision, **options):
+async def client(url, secret, revision, headers=None, **options):
     async with (
-        httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"}, timeout=PATIENCE) as http,
+        httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {secret}", **(headers or {})}, timeout=PATIENCE
+        ) as http,
         Agent().connected(streamable_http_client(url, http_client=http), revision, **options) as agent,
     ):
         yield agent
@@ -203,3 +205,21 @@ async def test_a_gateway_with_only_a_bound_token_outlives_a_restart_of_its_serve
             await refused("read", "Unknown tool")
             assert text_of(await agent.call("hidden")) == "hidden"
     assert [name for name, _ in server.calls] == ["read", "hidden"]
+
+
+async def test_a_run_is_the_one_that_the_client_names_or_else_its_whole_session(rig):
+    rig.server("s", tool("read"))
+    await rig.set_up()
+    secret, named = token(rig, "ana", "agent"), {"Toolpolicy-Run": "ticket-42"}
+
+    with service(rig) as url:
+        for revision, headers in ((OLD, named), (NEW, named), (OLD, None), (OLD, None), (NEW, None)):
+            async with client(f"{url}/agent", secret, revision, headers) as agent:
+                await agent.call("read")
+        async with client(f"{url}/agent", secret, NEW, {"Toolpolicy-Run": "x" * 201}) as agent:
+            assert "run: is longer than the limit" in text_of(await agent.call("read"))
+
+    rows = json.loads(rig.cli("activity", "--json", "--tool", "read").stdout)
+    sessionless, second, first, *others = (row["run"] for row in rows for _ in range(row["count"]))
+    assert (sessionless, others) == (None, ["ticket-42"] * 2)
+    assert first != second and len(first) == len(second) == 32
