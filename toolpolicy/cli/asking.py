@@ -7,7 +7,8 @@ import click
 
 from ..answers.values import Check
 from ..base.errors import InvalidInputError, Problem, invalid
-from ..base.text import decode, load, load_json
+from ..base.read_json import load_json
+from ..base.text import decode, load
 from ..base.words import counted
 from ..formats.outgoing import FORMATS
 from ..policy.model.context import Context

@@ -6,7 +6,8 @@ from typing import Any
 
 from ..base.errors import invalid
 from ..base.jsondata import MAX_BYTES, TOO_DEEP, TOO_LARGE
-from ..base.text import decode, load, require_within_limits
+from ..base.read_json import require_within_limits
+from ..base.text import decode, load
 
 _TOML_SERVERS = re.compile(r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=)", re.MULTILINE)
 _FROM_A_SERVER = "serve it with an MCP server, and import that server"

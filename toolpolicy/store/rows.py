@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, select
 from ..base.errors import DatabaseUnavailableError, InvalidInputError
 from ..base.fields import key_of, plain
 from ..base.jsondata import JsonText
-from ..base.text import load_json
+from ..base.read_json import load_json
 from ..policy.model.policy import Policy, needs
 from ..policy.model.records import KINDS, Profile, Record
 from .sql.tables import metadata

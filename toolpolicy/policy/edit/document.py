@@ -8,8 +8,9 @@ from typing import Any, Self
 from ...base.errors import MOST_PROBLEMS, MOST_PROBLEMS_SHOWN, InvalidInputError, Problem, invalid, no_such
 from ...base.fields import Model, key_of
 from ...base.jsondata import place_of
+from ...base.read_json import require_within_limits
 from ...base.references import needed_in
-from ...base.text import load, require_within_limits
+from ...base.text import load
 from ...base.words import nearest, quoted, some
 from ..model.policy import Policy
 from ..model.records import KINDS, SECTIONS, Ability, Projection, Record

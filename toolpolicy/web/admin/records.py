@@ -16,7 +16,7 @@ from flask_admin.model.filters import BaseFilter
 
 from ...base.errors import ConflictError, InvalidInputError, Problem
 from ...base.fields import plain
-from ...base.text import load_json
+from ...base.read_json import load_json
 from ...policy.edit.diff import RecordChange, flatten
 from ...policy.edit.draft import Draft, Edit
 from ...policy.edit.merge import MergeConflictError, merge_into

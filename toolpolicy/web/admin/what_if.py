@@ -15,7 +15,7 @@ from werkzeug.datastructures import ImmutableMultiDict
 
 from ...base.errors import invalid
 from ...base.jsondata import MAX_BYTES, JsonText
-from ...base.text import load_json
+from ...base.read_json import load_json
 from ...policy.model.context import Context
 from ...policy.model.records import Profile
 

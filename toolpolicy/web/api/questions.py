@@ -8,8 +8,9 @@ from werkzeug.exceptions import BadRequest
 
 from ...answers.values import resolution_of
 from ...base.errors import InvalidInputError, NotTextError
+from ...base.read_json import load_json
 from ...base.shapes import Json
-from ...base.text import decode, load_json
+from ...base.text import decode
 from ...base.words import quoted
 from ...formats.outgoing import Format
 from ...policy.decide.request import AdmitRequest, CheckRequest, Request

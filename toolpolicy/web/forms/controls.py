@@ -11,8 +11,9 @@ from wtforms.utils import unset_value
 
 from ...base.errors import InvalidInputError
 from ...base.fields import BUILT_IN_MODES, Model
+from ...base.read_json import load_json
 from ...base.references import declared
-from ...base.text import dump_json, load_json
+from ...base.text import dump_json
 from ...base.words import quoted
 from ...policy.rules.number import is_number
 from ..state import snapshot
