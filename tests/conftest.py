@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from toolpolicy.store.sql.database import Database
 
 from .data import ABSENT, DEMO
 from .postgres import Postgres, find_bindir
+from .releases import unpack
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -46,6 +48,19 @@ def postgres():
         pytest.skip("the Postgres server is not installed")
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def tree_of(tmp_path_factory):
+    """Gives a release's files. `Server(url, PYTHONPATH=str(tree_of("170732e")))` serves with its code."""
+
+    @cache
+    def tree_of(release):
+        if not unpack(release, tree := tmp_path_factory.mktemp(release)):
+            pytest.skip(ABSENT[1])
+        return tree
+
+    return tree_of
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -8,7 +8,6 @@ ROOT = Path(__file__).parent.parent
 DEMO = (ROOT / "toolpolicy/cli/demo.yaml").read_text()
 CATALOGS = ("antv-chart", "filesystem", "git", "github", "hackernews", "kubernetes")
 OUTSIDE = ROOT.parent / "shared"
-RELEASED = "92702fa"
 # The reasons for a skip that CI accepts: what a bare copy of the repository cannot have.
 ABSENT = ("the outside test data is not beside this checkout", "this copy has no git history of the release")
 

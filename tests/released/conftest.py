@@ -1,29 +1,21 @@
-import os
-import subprocess
-import sys
+from functools import partial
 
 import pytest
 
-from ..data import ABSENT, RELEASED, ROOT
+from ..releases import RELEASES, run_python
 
 
-@pytest.fixture(scope="session")
-def released_tree(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", RELEASED], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip(ABSENT[1])
-    tree = tmp_path_factory.mktemp("released")
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=tree, check=True)
-    return tree
+@pytest.fixture(params=RELEASES)
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def released_tree(release, tree_of):
+    return tree_of(release)
 
 
 @pytest.fixture
 def released(released_tree, url):
-    """Runs Python with the last release's code, on the test's database."""
-
-    def run(*arguments, input=None):
-        environment = {**os.environ, "PYTHONPATH": str(released_tree), "TOOLPOLICY_DB": url}
-        options = {"cwd": released_tree, "env": environment, "capture_output": True, "text": True}
-        return subprocess.run([sys.executable, *map(str, arguments)], input=input, **options)
-
-    return run
+    """Runs Python with each release's code, on the test's database."""
+    return partial(run_python, released_tree, url)

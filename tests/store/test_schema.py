@@ -128,7 +128,9 @@ def test_another_releases_schema_is_an_error_even_under_a_running_resolver(
     assert seen(resolver) == ("a",)
 
 
-@pytest.mark.parametrize("version", sorted({dump.name[:4] for dump in DUMPS.iterdir()} | {SCHEMA_VERSION}))
+@pytest.mark.parametrize(
+    "version", sorted({dump.stem for dump in DUMPS.glob("????.yaml")} | {SCHEMA_VERSION})
+)
 def test_a_dump_of_each_released_schema_opens_whole(url, bare, resolver, version):
     restore(url, version)
 
