@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from functools import cache
@@ -6,7 +7,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from flask import Flask
-from hypothesis import HealthCheck, settings
 from jinja2 import FileSystemBytecodeCache
 
 from toolpolicy import Store, ToolPolicyResolver
@@ -15,16 +15,38 @@ from toolpolicy.store.sql.database import Database
 
 from .data import ABSENT, DEMO
 from .postgres import Postgres, find_bindir
+from .properties import choose_examples
 from .releases import unpack
-
-settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
-settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    parser.addoption(
+        "--full", action="store_true", help="Add the tests marked `full`, and all examples."
+    )
     parser.addoption("--no-skips", action="store_true", help="Fail any test that would be skipped.")
+
+
+def pytest_configure(config):
+    choose_examples(config.getoption("--full"))
+
+
+def needs_postgres(item):
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return "postgres" in item.fixturenames or any(isinstance(p, str) and p == "postgres" for p in parameters)
+
+
+@pytest.hookimpl(tryfirst=True)  # so that `-m full` sees the marks
+def pytest_collection_modifyitems(config, items):
+    for item in filter(needs_postgres, items):
+        item.add_marker("full")
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+def pytest_collection_finish():
+    # The imported frameworks are a great many objects, which the collector would walk again and again.
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -69,16 +91,21 @@ def templates_compiled_once(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def migrated_sqlite(tmp_path_factory):
-    """A test that has a `store` starts from a copy of this, which is quicker than running the migrations."""
-    Store(path := tmp_path_factory.mktemp("migrated") / "policy.db").close()
-    return path
+def original(request, tmp_path_factory):
+    """Gives a database to copy, which is quicker than running the migrations and applying the demo."""
 
+    @cache
+    def original(kind, with_demo):
+        if kind == "sqlite":
+            target = tmp_path_factory.mktemp("original") / "policy.db"
+        else:
+            target = request.getfixturevalue("postgres").new_database()
+        with Store(target) as store:
+            if with_demo:
+                store.apply(DEMO, author="demo")
+        return target
 
-@pytest.fixture(scope="session")
-def migrated_postgres(postgres):
-    Store(url := postgres.new_database()).close()
-    return url
+    return original
 
 
 @pytest.fixture
@@ -87,22 +114,22 @@ def sqlite_url(tmp_path):
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def url(request, sqlite_url):
+def url(request, sqlite_url, original):
     """An empty database of each kind."""
     if request.param == "sqlite":
         yield sqlite_url
         return
     server = request.getfixturevalue("postgres")
-    has_store = "store" in request.fixturenames
-    url = server.new_database(request.getfixturevalue("migrated_postgres") if has_store else None)
+    has_store, has_demo = (name in request.fixturenames for name in ("store", "demo"))
+    url = server.new_database(original("postgres", has_demo) if has_store else None)
     yield url
     server.drop_database(url)
 
 
 @pytest.fixture
-def store(url, migrated_sqlite):
+def store(request, url, original):
     if url.startswith("sqlite:///") and not (path := Path(url.removeprefix("sqlite:///"))).exists():
-        shutil.copy(migrated_sqlite, path)
+        shutil.copy(original("sqlite", "demo" in request.fixturenames), path)
     with Store(url) as store:
         yield store
 
@@ -110,7 +137,8 @@ def store(url, migrated_sqlite):
 @pytest.fixture
 def demo(store):
     """The store, with the demo as revision 1."""
-    store.apply(DEMO, author="demo")
+    if not store.export().get("profiles"):  # a database that is not a copy
+        store.apply(DEMO, author="demo")
     return store
 
 

@@ -52,6 +52,7 @@ def git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("source", [built_wheel, git_url])
 def test_an_installed_copy_runs_the_tutorial_and_serves(tmp_path, source, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)

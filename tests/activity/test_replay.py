@@ -11,6 +11,7 @@ from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.store.activity import reading
 
 from ..policy.policies import tools
+from ..properties import scaled
 from ..rules.strategies import calls, guardrails
 from ..store.outside import sql
 
@@ -35,7 +36,7 @@ def test_changed_is_the_difference_between_really_asking_before_and_after(url):
     traffic = st.lists(st.tuples(calls, st.none() | contexts), min_size=1, max_size=12)
     seen = Counter()
 
-    @settings(max_examples=60)
+    @settings(max_examples=scaled(60))
     @given(guardrails, guardrails, contexts, traffic, st.booleans())
     def check(old, new, context, traffic, keeps):
         def document(guardrail, **context):
@@ -76,7 +77,7 @@ def test_changed_is_the_difference_between_really_asking_before_and_after(url):
 
     with Store(url) as store:
         check()
-    assert seen["changed"] > 10 and seen["unknown"] > 0
+    assert seen["changed"] > scaled(10) and seen["unknown"] > 0
 
 
 def test_a_watching_guardrail_that_is_enforced_shows_what_it_will_refuse(store, record, cli, listed):

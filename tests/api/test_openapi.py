@@ -11,6 +11,7 @@ from toolpolicy.store.accounts import tokens
 from toolpolicy.web.api.openapi import document
 from toolpolicy.web.api.routes import is_for_runtimes
 
+from ..properties import scaled
 from .client import SANDBOX, sqlite_only
 
 checks.load_all_checks()
@@ -69,7 +70,7 @@ def test_generated_requests_get_no_500_and_no_reply_outside_the_document(app, re
 
     for mode in GenerationMode:
 
-        @settings(max_examples=15, phases=[Phase.generate])
+        @settings(max_examples=scaled(15), phases=[Phase.generate])
         @given(operation.as_strategy(generation_mode=mode), st.sampled_from([SANDBOX, "admin chat"]))
         def run(case, profile):
             send(case, free)
@@ -79,7 +80,7 @@ def test_generated_requests_get_no_500_and_no_reply_outside_the_document(app, re
 
         run()
 
-    assert seen[200] >= 10 and {401, 403, 422} <= seen.keys(), seen
+    assert seen[200] >= scaled(10) and {401, 403, 422} <= seen.keys(), seen
 
 
 # What makes each operation succeed, for those that random input would not.
@@ -106,7 +107,7 @@ def test_generated_operations_get_no_500_and_no_reply_outside_the_document(app, 
 
     send(operation.Case(**{"body" if method == "POST" else "query": AIMED.get(name, {})}))
     for mode in GenerationMode if OPERATIONS[name].request.model_fields else ():
-        settings(max_examples=10, phases=[Phase.generate])(
+        settings(max_examples=scaled(10), phases=[Phase.generate])(
             given(operation.as_strategy(generation_mode=mode))(send)
         )()
 

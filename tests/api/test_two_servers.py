@@ -14,6 +14,8 @@ from ..store.outside import sql
 from ..web.pages import Visitor
 from .client import SANDBOX, Balancer, Remote, new_token, problem, wait_until
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture(scope="module")
 def site():

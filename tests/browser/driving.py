@@ -15,10 +15,13 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
 
 
+def new_page(browser, server, width=1280, height=900):
+    viewport = {"width": width, "height": height}
+    return browser.new_context(base_url=server.address, viewport=viewport).new_page()
+
+
 def signed_in_page(browser, server, width=1280, height=900):
-    page = browser.new_context(
-        base_url=server.address, viewport={"width": width, "height": height}
-    ).new_page()
+    page = new_page(browser, server, width, height)
     page.goto("/")
     page.get_by_label("User name").fill("admin")
     page.get_by_label("Password").fill(PASSWORD)

@@ -1,3 +1,4 @@
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from toolpolicy.web.app import create_app
@@ -51,10 +52,15 @@ def faults(page):
     return found
 
 
-def test_every_page_passes_axe_and_fits_400_pixels(page, store, url):
+@pytest.fixture(autouse=True)
+def needy_profile(store):
     context = {"deny": ["workspace_wirte"], "required_tools": ["send_newsletter"], "agent": "reviewer"}
     needy = {"name": "needy", "context": context, "expect": {"visible": ["workspace_write"]}}
     store.apply({"profiles": [needy]}, force=True, message="To show every kind of note")
+
+
+@pytest.mark.full
+def test_every_page_passes_axe_and_fits_400_pixels(page, url):
     rules = create_app(url).url_map.iter_rules()
     paths = {r.rule for r in rules if "GET" in r.methods and r.rule.startswith("/admin/") and not r.arguments}
     assert len(paths) > 25
@@ -63,6 +69,11 @@ def test_every_page_passes_axe_and_fits_400_pixels(page, store, url):
     for path in [*sorted(paths - NOT_PAGES), *MORE]:
         assert page.goto(path + ARGUMENTS.get(path, "")).ok, path
         found += faults(page)
+    assert found == []
+
+
+def test_a_refusal_a_review_a_rejected_form_and_an_error_pass_axe_and_fit_400_pixels(page):
+    found = []
     for path, button in (
         ("/admin/resolve/?profile=codebox sandbox", "Grant workspace_git_push"),  # a refusal
         ("/admin/resolve/?profile=admin chat", "Grant workspace_write"),  # a review

@@ -17,6 +17,7 @@ from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.policy import Policy
 
 from ..policy.policies import InMemory
+from ..properties import scaled
 
 SCHEMA = {"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}
 CONTEXT = {
@@ -132,14 +133,14 @@ def assert_exports_and_reads_back(policy):
     assert dump_yaml(Document(exported.encode()).to_policy().to_document()) == exported
 
 
-@settings(max_examples=300)
+@settings(max_examples=scaled(300))
 @given(damaged(POLICY, python_junk) | damaged_text(POLICY) | python_junk | st.binary())
 def test_a_policy_is_refused_or_can_be_exported_and_read_back(source):
     if plan := outcome(lambda source: Plan(STORED, Document(source).apply_to), source):
         assert_exports_and_reads_back(plan.after)
 
 
-@settings(max_examples=300)
+@settings(max_examples=scaled(300))
 @given(damaged(CONTEXT, python_junk) | python_junk)
 def test_a_context_is_refused_or_gets_an_answer(context):
     answerer = InMemory(STORED, 1)
@@ -147,7 +148,7 @@ def test_a_context_is_refused_or_gets_an_answer(context):
         assert json.dumps(answer.to_dict(), allow_nan=False, ensure_ascii=False).encode()
 
 
-@settings(max_examples=300)
+@settings(max_examples=scaled(300))
 @given(
     damaged(CATALOG).map(json.dumps) | damaged_text(CATALOG) | st.binary(),
     texts | st.just("s"),

@@ -56,6 +56,7 @@ EXPECTED = {
 }
 
 
+@pytest.mark.full
 def test_each_bomb_is_dealt_with_under_a_cap_on_memory_and_time(tmp_path):
     code = "import sys; from tests.files.bombs import main; main(sys.argv[1])"
     command = [sys.executable, "-c", code, tmp_path / "policy.db"]

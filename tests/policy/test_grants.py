@@ -9,6 +9,7 @@ from toolpolicy.policy.decide.decision import Decision
 from toolpolicy.policy.edit.grants import amended, can_grant, grant, hide
 from toolpolicy.policy.model.records import Profile
 
+from ..properties import scaled
 from .policies import policy_of, profile, tools
 from .strategies import documents
 
@@ -35,7 +36,7 @@ def separable(document):
     return document
 
 
-@settings(max_examples=300)
+@settings(max_examples=scaled(300))
 @given(documents(["run"]).map(separable))
 def test_an_edit_is_found_and_changes_exactly_that_tool(document):
     policy, run = run_of(document)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from toolpolicy.policy.decide.request import CheckRequest, Request
 from toolpolicy.policy.model.bits import from_indexes, select
 
+from ..properties import scaled
 from . import reference
 from .policies import InMemory, explain, outcome, policy_of, tools, visible
 from .strategies import TOOLS, contexts, documents, entries
@@ -15,7 +16,7 @@ from .strategies import TOOLS, contexts, documents, entries
 several_contexts = st.lists(contexts, min_size=3, max_size=3)
 
 
-@settings(max_examples=300)
+@settings(max_examples=scaled(300))
 @given(documents(), several_contexts, st.none() | entries, st.just([]) | entries)
 def test_the_compiled_resolver_agrees_with_a_plain_loop(document, runs, only, without):
     policy = policy_of(document)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.model.records import Agent
 
+from ..properties import scaled
 from .policies import applied, policy_of, profile, tools
 from .strategies import documents
 
@@ -53,7 +54,7 @@ def changes(draw):
 def test_the_predicted_impact_is_the_real_one_and_every_earlier_answer_comes_back(store, resolver):
     seen = {0: {}}
 
-    @settings(max_examples=25)
+    @settings(max_examples=scaled(25))
     @given(changes())
     def holds(steps):
         for document, prune in steps:
@@ -66,7 +67,7 @@ def test_the_predicted_impact_is_the_real_one_and_every_earlier_answer_comes_bac
             assert change.to_dict() == predicted | {"revision": change.revision}
 
     holds()
-    assert len(seen) > 50
+    assert len(seen) > scaled(50)
     assert {revision: answers(store, resolver, at=revision) for revision in seen} == seen
 
 

@@ -10,6 +10,7 @@ from toolpolicy.policy.edit.threeway import three_way
 from toolpolicy.policy.model.records import Agent, Guardrail, Profile, Projection
 from toolpolicy.store.write import WriteOptions, reverting, write
 
+from ..properties import scaled
 from .policies import policy_of, tools, visible
 
 NAMES = ["a", "b", "c", "d"]
@@ -44,7 +45,7 @@ def two_edits_of_one_field(draw):
     return [run(context) for context in (base, *(base | {field: draw(FIELDS[field])} for _ in "12"))]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=scaled(1500))
 @given(two_edits_of_one_field())
 def test_a_merge_grants_nothing_that_neither_side_has(sides):
     merged, clashes = three_way(*sides)
@@ -52,7 +53,7 @@ def test_a_merge_grants_nothing_that_neither_side_has(sides):
     assert clashes or sees(merged) <= sees(sides[1]) | sees(sides[2])
 
 
-@settings(max_examples=500)
+@settings(max_examples=scaled(500))
 @given(contexts, contexts, contexts)
 def test_a_merge_keeps_every_entry_that_a_side_added_and_none_that_one_removed(base, mine, theirs):
     sides = [run(context) for context in (base, base | mine, base | theirs)]
@@ -98,7 +99,7 @@ def starting(context):
     return Session(CATALOG | {"profiles": [{"name": "run", "context": context}]})
 
 
-@settings(max_examples=25)
+@settings(max_examples=scaled(25))
 @given(two_edits_of_one_field(), st.sampled_from(NAMES))
 def test_renames_in_between_change_neither_a_merge_nor_a_revert(sides, renamed):
     base, mine, theirs = sides

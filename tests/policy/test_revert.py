@@ -10,6 +10,7 @@ from toolpolicy.policy.edit.change import Plan
 from toolpolicy.policy.edit.revert import undo
 from toolpolicy.policy.model.records import Ability, Profile, Projection
 
+from ..properties import scaled
 from .policies import applied, policy_of, profile, tools, visible
 from .strategies import documents
 
@@ -27,7 +28,7 @@ def deleting(policy, model, name):
     return Plan(policy, lambda draft: draft.delete(model, name))
 
 
-@settings(max_examples=50)
+@settings(max_examples=scaled(50))
 @given(documents(["first", "second"]), documents(["second", "third"]))
 def test_reverting_the_latest_change_restores_the_policy(before, after):
     for projection in after["projections"]:

@@ -117,6 +117,7 @@ def test_no_released_name_argument_flag_route_or_key_has_gone():
         assert sorted(promised_by(release) - offered) == [], release
 
 
+@pytest.mark.full
 def test_a_release_offers_all_that_its_file_says(release, released):
     """So the files promise nothing that was never released, and surface.py still runs on each release."""
     done = released("-m", "tests.released.surface")

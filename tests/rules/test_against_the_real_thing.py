@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from toolpolicy.policy.rules.call import Call
 
+from ..properties import scaled
 from .making import rule
 from .strategies import PATTERNS
 
@@ -77,7 +78,7 @@ def bash(tmp_path_factory):
 def test_bash_runs_nothing_that_a_rule_did_not_admit(bash):
     ran = []
 
-    @settings(max_examples=1200)
+    @settings(max_examples=scaled(1200))
     @given(commands | scraps.map(lambda parts: "ok " + "".join(parts)))
     def check(command):
         admitted, not_ruled_out = (
@@ -90,7 +91,7 @@ def test_bash_runs_nothing_that_a_rule_did_not_admit(bash):
                 assert rest == ["1", "status"] if admitted else rest[1:] != ["push"]
 
     check()
-    assert ran.count("ok") > 100
+    assert ran.count("ok") > scaled(100)
 
 
 def test_a_path_that_passes_opens_a_file_inside_the_allowed_folder(tmp_path):
@@ -102,7 +103,7 @@ def test_a_path_that_passes_opens_a_file_inside_the_allowed_folder(tmp_path):
         st.sampled_from(["a", "repo", "repo2", "..", "..", ".", "", ".git", "a\\..", "..\\a"]), max_size=6
     )
 
-    @settings(max_examples=1000)
+    @settings(max_examples=scaled(1000))
     @given(
         st.sampled_from(["", f"{top}/", f"{top}/repo/", f"/{top}/repo"]), segments, st.sampled_from(["", "a"])
     )
@@ -117,7 +118,7 @@ def test_a_path_that_passes_opens_a_file_inside_the_allowed_folder(tmp_path):
             assert real.startswith(f"{top}/repo/") and "/.git/" not in real
 
     check()
-    assert len(opened) > 50
+    assert len(opened) > scaled(50)
 
 
 anything = st.recursive(
@@ -129,7 +130,7 @@ anything = st.recursive(
 EVERY_KIND = [rule(kind=kind, **{field: PATTERNS[kind]}) for kind in PATTERNS for field in ("only", "never")]
 
 
-@settings(max_examples=500)
+@settings(max_examples=scaled(500))
 @given(anything, st.none() | st.text(max_size=5))
 def test_no_reader_trips_over_any_value(value, base):
     for found in (*EVERY_KIND, rule(kind="number", min=0)):

@@ -11,6 +11,7 @@ from toolpolicy.policy.model.records import Profile
 from toolpolicy.policy.rules.call import Call
 
 from ..policy.policies import applied, policy_of, profile, tools
+from ..properties import scaled
 from .strategies import TOOLS, VALUES, calls, guardrails, rules
 
 BASE = tools("a", b={"action_policy": "preview"}) | profile()
@@ -29,13 +30,13 @@ def under(listed, call):
     return strictness(policy_of(BASE | having(listed)), *call)
 
 
-@settings(max_examples=200)
+@settings(max_examples=scaled(200))
 @given(st.lists(guardrails, max_size=2), guardrails, calls)
 def test_adding_a_guardrail_never_allows_more(listed, extra, call):
     assert under([*listed, extra], call) >= under(listed, call)
 
 
-@settings(max_examples=200)
+@settings(max_examples=scaled(200))
 @given(st.lists(guardrails, min_size=2, max_size=3), calls)
 def test_order_is_irrelevant(listed, call):
     backwards = [fields | {"rules": fields["rules"][::-1]} for fields in listed[::-1]]
@@ -43,7 +44,7 @@ def test_order_is_irrelevant(listed, call):
     assert under(backwards, call) == under(listed, call)
 
 
-@settings(max_examples=200)
+@settings(max_examples=scaled(200))
 @given(st.lists(guardrails, max_size=2), guardrails, calls)
 def test_a_watching_guardrail_changes_no_answer(listed, extra, call):
     plan = applied(policy_of(BASE | having(listed)), having([*listed, extra | {"enforce": False}]))
@@ -60,7 +61,7 @@ def edited_rules(draw):
     return kind, before, before | {field: other[field] for field in fields}
 
 
-@settings(max_examples=400)
+@settings(max_examples=scaled(400))
 @given(edited_rules())
 def test_only_a_change_that_is_called_wider_or_changed_lets_a_new_call_through(edit):
     kind, before, after = edit

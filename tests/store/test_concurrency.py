@@ -13,6 +13,7 @@ from sqlalchemy import Engine, event
 
 from toolpolicy import ConflictError, Store, ToolPolicyResolver
 
+from ..properties import scaled
 from .outside import FORK, PATIENCE, child, in_child, sql
 from .policies import numbered, revisions, seen, tools
 
@@ -50,7 +51,7 @@ def test_a_killed_writer_leaves_all_of_its_change_or_none(url, store, resolver, 
     ]
     chance = random.Random(1)
 
-    for statement in steps * 4:
+    for statement in steps * scaled(4):
         delay = chance.uniform(0, 0.02)
         writer = FORK.Process(target=apply_and_die, args=(url, documents[revision % 2], statement, delay))
         writer.start()
