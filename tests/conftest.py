@@ -20,9 +20,7 @@ from .releases import unpack
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--full", action="store_true", help="Add the tests marked `full`, and all examples."
-    )
+    parser.addoption("--full", action="store_true", help="Add the tests marked `full`, and all examples.")
     parser.addoption("--no-skips", action="store_true", help="Fail any test that would be skipped.")
 
 
@@ -47,6 +45,7 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     # The imported frameworks are a great many objects, which the collector would walk again and again.
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(wrapper=True)

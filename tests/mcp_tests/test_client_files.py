@@ -1,6 +1,7 @@
-"""Each client's own file, with the real time server behind it."""
+"""Each client's own file, with a time server behind it."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -24,6 +25,17 @@ def settings(monkeypatch):
     monkeypatch.setenv("ZONE", "Europe/Oslo")
 
 
+@pytest.fixture(params=["small", pytest.param("real", marks=pytest.mark.full)])
+def time_server(request, rig, monkeypatch):
+    """The `mcp-server-time` on PATH. The real one is slow to start."""
+    if request.param == "small":
+        entry = rig.server("time", tool("convert_time"), tool("get_current_time")).entry
+        program = rig.folder / "mcp-server-time"
+        program.write_text(f"#!/bin/sh\nexec {shlex.join([entry['command'], *entry['args']])}\n")
+        program.chmod(0o755)
+        monkeypatch.setenv("PATH", str(rig.folder), prepend=os.pathsep)
+
+
 @pytest.mark.parametrize(
     ("file", "stored"),
     [
@@ -31,7 +43,7 @@ def settings(monkeypatch):
         *((name, BOTH) for name in ("zed-settings.json", "opencode.json", "vscode-settings.json")),
     ],
 )
-def test_the_file_is_read_with_its_filters(rig, file, stored):
+def test_the_file_is_read_with_its_filters(rig, time_server, file, stored):
     assert (rig.cli("import", INPUTS / file).exit_code, rig.stored()) == (0, stored)
 
 

@@ -1,5 +1,6 @@
 """Reading pages and sending their forms, as a browser without scripts would."""
 
+from functools import cached_property
 from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup
@@ -12,7 +13,8 @@ class Visitor:
     def __init__(self, app, name=None):
         self.client = app.test_client()
         if name:
-            self.get("/login").press("Sign in", {"username": name, "password": PASSWORD})
+            form = self.get("/login").fields("Sign in").to_dict()
+            self.client.post("/login", data=form | {"username": name, "password": PASSWORD})
 
     def get(self, path, **query):
         return Page(self, self.client.get(path, query_string=query or None, follow_redirects=True))
@@ -34,9 +36,13 @@ class Page:
     def __init__(self, visitor, response):
         self.visitor, self.response, self.status = visitor, response, response.status_code
         self.path = response.request.path
-        self.soup = BeautifulSoup(response.text, "html.parser")
+        self.html = response.text
 
-    @property
+    @cached_property
+    def soup(self):
+        return BeautifulSoup(self.html, "html.parser")
+
+    @cached_property
     def text(self):
         return " ".join(self.soup.get_text().split())
 

@@ -135,7 +135,8 @@ PAGES = [
 ]
 
 
-def test_with_10000_tools_and_200_profiles_pages_stay_bounded_and_make_no_more_statements(admin, demo):
+@pytest.mark.parametrize("size", [(1000, 20), pytest.param((10_000, 200), marks=pytest.mark.full)], ids=str)
+def test_with_many_tools_and_profiles_pages_stay_bounded_and_make_no_more_statements(admin, demo, size):
     statements = []
 
     def count(connection, cursor, statement, *rest):
@@ -154,7 +155,7 @@ def test_with_10000_tools_and_200_profiles_pages_stay_bounded_and_make_no_more_s
     event.listen(Engine, "before_cursor_execute", count)
     try:
         small = dict(measure())
-        demo.apply(large_policy(10_000, 200))
+        demo.apply(large_policy(*size))
         assert dict(measure()) == small and min(small.values()) > 0
     finally:
         event.remove(Engine, "before_cursor_execute", count)
