@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
+from werkzeug.routing import Rule
 
 from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.cli import main
@@ -17,6 +18,7 @@ from .data import ABSENT, DEMO
 from .postgres import Postgres, find_bindir
 from .properties import choose_examples
 from .releases import unpack
+from .store.outside import sql
 
 
 def pytest_addoption(parser):
@@ -89,6 +91,18 @@ def templates_compiled_once(tmp_path_factory):
     Flask.jinja_options = {"bytecode_cache": FileSystemBytecodeCache(str(tmp_path_factory.mktemp("jinja")))}
 
 
+@pytest.fixture(scope="session", autouse=True)
+def url_builders_compiled_on_first_use():
+    """Werkzeug compiles two for each route, which is most of the time that it takes to make an app."""
+    compile_now = Rule._compile_builder
+
+    def compile_later(rule, append_unknown):
+        compiled = cache(lambda: compile_now(rule, append_unknown))
+        return lambda *arguments, **values: compiled()(*arguments, **values)
+
+    Rule._compile_builder = compile_later
+
+
 @pytest.fixture(scope="session")
 def original(request, tmp_path_factory):
     """Gives a database to copy, which is quicker than running the migrations and applying the demo."""
@@ -134,9 +148,9 @@ def store(request, url, original):
 
 
 @pytest.fixture
-def demo(store):
+def demo(url, store):
     """The store, with the demo as revision 1."""
-    if not store.export().get("profiles"):  # a database that is not a copy
+    if sql(url, "SELECT revision FROM stamp") == [(0,)]:  # it is not a copy
         store.apply(DEMO, author="demo")
     return store
 

@@ -20,6 +20,7 @@ def url(sqlite_url):
     return sqlite_url
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_an_example_writes_a_note_and_is_refused_the_rest(framework):
     settings = os.environ | {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false"}

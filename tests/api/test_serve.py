@@ -175,7 +175,9 @@ def is_running(pid):
 
 
 @needs_proc
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
+@pytest.mark.parametrize(
+    "stop", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.full)], ids=["SIGTERM", "Ctrl-C"]
+)
 def test_a_shutdown_finishes_the_request_in_flight_and_waits_for_nothing_else(sqlite_url, stop):
     with Server(sqlite_url, "--demo", "--workers", "2") as server:
         api, workers = Remote(server, new_token(sqlite_url, "runtime")), workers_of(server.process)

@@ -11,7 +11,7 @@ def url(sqlite_url):
 
 
 @pytest.fixture
-def starters(cli):
+def starters(cli, store):
     """All three clients' tools and starter policies, in one database."""
     for client in EVENTS:
         assert cli("import", "--client", client).exit_code == 0

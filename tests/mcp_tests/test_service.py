@@ -19,6 +19,8 @@ from .test_habits import remote  # noqa: F401
 
 pytestmark = pytest.mark.anyio
 HELLO = {"protocolVersion": OLD, "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+# With a client of the older revision, these tests take several seconds longer.
+each_revision = pytest.mark.parametrize("revision", [pytest.param(OLD, marks=pytest.mark.full), NEW])
 
 
 @contextmanager
@@ -62,6 +64,7 @@ async def approve(context, params):
     return types.ElicitResult(action="accept", content={})
 
 
+@each_revision
 async def test_the_python_client_lists_calls_approves_and_sees_a_change(rig, revision):
     rig.server("s", tool("read"), tool("ask"))
     await rig.set_up()
@@ -166,6 +169,7 @@ async def test_who_gets_in_and_a_callers_token_goes_no_further(rig, remote):  # 
     assert remote.ran == ["tools/call"] and mine not in str(remote.headers_seen) + str(rig.log)
 
 
+@each_revision
 async def test_a_token_that_is_revoked_while_a_person_decides_runs_nothing(rig, revision):
     server = rig.server("s", tool("ask"))
     await rig.set_up()

@@ -4,8 +4,10 @@ import pytest
 
 from ..releases import RELEASES, run_python
 
+*EARLIER, LAST = RELEASES
 
-@pytest.fixture(params=RELEASES)
+
+@pytest.fixture(params=[*(pytest.param(release, marks=pytest.mark.full) for release in EARLIER), LAST])
 def release(request):
     return request.param
 
