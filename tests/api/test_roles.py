@@ -9,7 +9,7 @@ from toolpolicy.store.sql.tables import TOKEN_ROLES
 
 from .client import SANDBOX, Client, problem, sqlite_only
 
-ASKING = ("/api/v1/resolve", "/api/v1/explain", "/api/v1/check", "/api/v1/profiles/")
+ASKING = ("/api/v1/resolve", "/api/v1/explain", "/api/v1/check", "/api/v1/admit", "/api/v1/profiles/")
 AGENT = {"agents": [{"name": "new"}]}
 BODIES = {"/api/v1/apply": {"document": AGENT}, "/api/v1/revert": {"revision": 1}}
 

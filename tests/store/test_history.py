@@ -1,5 +1,6 @@
 """Revisions: what they hold, how they are found, and the policy as of each."""
 
+from dataclasses import astuple
 from datetime import UTC, datetime
 
 import pytest
@@ -39,7 +40,8 @@ def test_a_revision_says_who_when_why_and_what(store, database):
     found = revisions(database)[0]
     assert (found.number, found.author, found.message) == (2, "ci", "It misbehaves.")
     assert start <= found.created_at <= datetime.now(UTC)
-    assert (tuple(found.changes), tuple(found.impact)) == (change.changes, change.impact)
+    assert list(map(astuple, found.changes)) == list(map(astuple, change.changes))
+    assert tuple(found.impact) == change.impact
     assert found.to_dict()["changes"][0]["fields"] == ["enabled"]
 
 

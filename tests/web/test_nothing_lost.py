@@ -164,7 +164,7 @@ def test_a_worker_that_has_never_reached_the_database_holds_a_form_and_signs_out
 
 def test_a_save_before_the_upgrade_asks_for_it_and_holds_the_form(editor, url):
     review = editor.edit("projection", "workspace_grep").press("Save", {"enabled": None})
-    sql(url, "UPDATE alembic_version SET version_num = '0002'")
+    sql(url, "UPDATE alembic_version SET version_num = '0001'")
 
     page = review.confirm()
     assert page.status == 503 and "needs `toolpolicy db upgrade`" in page.text and "Send again" in page.text
