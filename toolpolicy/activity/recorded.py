@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from ..answers import admission
 from ..answers.values import Check, ToolSet
-from ..base.fields import ActionName
+from ..base.fields import LONGEST_NAME, ActionName
 from ..base.times import iso
 from ..policy.decide.decision import Decision
 from ..policy.decide.request import CheckRequest, Request
@@ -20,7 +20,6 @@ CALL_OUTCOMES = ("allowed", "asked", "refused")
 ANSWERS = ("approved", "declined")  # a person's, to a call that was `asked`, so each is not another call
 OUTCOMES = (*CALL_OUTCOMES, *ANSWERS, "resolved")
 _OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused"}
-_LONGEST_NAME = 200
 # What bears on a run's tools besides its profile. A client's own tools are kept by name alone: nothing else
 # about them changes an answer, and their descriptions and schemas can hold anything.
 _RUN_KEYS = {"context", "only", "without", "access_level", "runtime_tools", "required_tools"}
@@ -140,7 +139,7 @@ def _name(text: str | None) -> str:
     """A run's id or an unknown tool's name, which the caller is free to make up."""
     if not text:
         return ""
-    return MASKED if len(text) > _LONGEST_NAME or _is_credential(text) else text
+    return MASKED if len(text) > LONGEST_NAME or _is_credential(text) else text
 
 
 # A run's id and the names in its context come again with each of its calls. None is over 200 characters.

@@ -5,12 +5,14 @@ import logging
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
 from ..answers.admission import ALREADY_ADMITTED, DECLINED, refused
 from ..answers.values import Check
 from ..base.errors import InvalidInputError, NotWritableError, ToolPolicyError, invalid
+from ..base.fields import LONGEST_NAME
 from ..base.words import quoted, slug
 from ..client.async_resolver import AsyncToolPolicyResolver
 from ..client.resolver import RunContext, ToolPolicyResolver
@@ -67,7 +69,12 @@ class Enforcer:
     def run_of(self, framework_context: object, default: str | None) -> str | None:
         """The id that the option `run` gives, or else the framework's own."""
         given = self._run(framework_context) if callable(self._run) else self._run
-        return default if given is None else str(given)
+        if given is not None:
+            return str(given)
+        # The application chose the framework's id for other ends, so one that is no valid name is no mistake.
+        if not default or (default.strip() and default.isprintable() and len(default) <= LONGEST_NAME):
+            return default or None
+        return sha256(ascii(default).encode()).hexdigest()
 
     def offered(self, names: Iterable[str], run: str | None, unchecked: Iterable[str] = ()) -> set[str]:
         """Which of a framework's tools the model may see. An error stops the run.

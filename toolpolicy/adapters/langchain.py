@@ -9,6 +9,7 @@ from langchain.agents.middleware.types import PrivateStateAttr, ToolCallRequest
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.config import get_config
 from langgraph.prebuilt import ToolNode
 from langgraph.pregel import Pregel
 from langgraph.runtime import Runtime, get_runtime
@@ -75,10 +76,8 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
         return request.override(tools=[tool for tool in request.tools if _name(tool) in offered])
 
     def _refusal(self, request: ToolCallRequest, approval: str | None) -> ToolMessage | None:
-        call, reply = request.tool_call, _latest_reply(request.state)
-        # Some models number their calls anew in each turn, so the message's id is part of the call's.
-        call_id = f"{reply and reply.id} {call['id']}"
-        run = self._run(request.state)
+        call, run = request.tool_call, self._run(request.state)
+        call_id = _id_of(request) if approval else None
         check = self._enforcer.admit(call["name"], call["args"], run, approval=approval, call=call_id)
         if check:
             return None
@@ -94,6 +93,18 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
 
 def _latest_reply(state: Any) -> AIMessage | None:
     return next((it for it in reversed(state["messages"]) if isinstance(it, AIMessage)), None)
+
+
+def _id_of(request: ToolCallRequest) -> str:
+    """Some models reuse their ids, so the message and the arguments are part of it.
+
+    A tool that interrupts the run by itself, or is retried, starts again with each further answer of the
+    person. So the number of answers is part of it too, which only LangGraph's scratchpad tells.
+    """
+    reply, scratchpad = _latest_reply(request.state), get_config()["configurable"]["__pregel_scratchpad"]
+    latest = scratchpad.get_null_resume(False)  # the answer that this resume brought, if it names no question
+    answers = len(scratchpad.resume) + (latest is not None and latest is not scratchpad.resume[-1])
+    return f"{reply and reply.id} {request.tool_call['id']} {answers} {request.tool_call['args']!r}"
 
 
 def _approval(request: ToolCallRequest) -> str | None:

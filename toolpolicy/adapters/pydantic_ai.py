@@ -105,10 +105,14 @@ class ToolPolicyCapability(AbstractCapability[Any]):
 
 
 def _id_of(ctx: RunContext[Any], call: ToolCallPart) -> str:
-    """Some models number their calls anew in each turn, so this also counts the id's earlier uses."""
-    made = (made for reply in ctx.messages if isinstance(reply, ModelResponse) for made in reply.tool_calls)
-    uses = sum(other.tool_call_id == call.tool_call_id for other in made)
-    return f"{ctx.conversation_id} {call.tool_call_id} {uses}"
+    """Some models reuse their ids, so it also has the run that made the call, and counts the id's uses."""
+    replies = [
+        message
+        for message in ctx.messages
+        if isinstance(message, ModelResponse)
+        and any(it.tool_call_id == call.tool_call_id for it in message.tool_calls)
+    ]
+    return f"{call.tool_call_id} {replies[-1].run_id if replies else ''} {len(replies)}"
 
 
 def _declined(messages: list[ModelMessage]) -> list[ToolCallPart]:
@@ -127,10 +131,14 @@ def _can_ask(ctx: RunContext[Any]) -> bool:
 
     A run may have an `output_type` of its own, and Pydantic AI tells of that only through private names.
     """
-    if ctx.root_capability and ctx.root_capability._handles_deferred_tool_calls(ctx):
+    try:
+        private: Any = ctx
+        has_handler = private.root_capability._handles_deferred_tool_calls(ctx)
+        return bool(
+            has_handler or private._live_output_submitter.ctx.deps.output_schema.allows_deferred_tools
+        )
+    except AttributeError:  # as in a durable run; if it cannot ask after all, it ends with an error
         return True
-    submitter: Any = ctx._live_output_submitter
-    return submitter is None or bool(submitter.ctx.deps.output_schema.allows_deferred_tools)
 
 
 def definitions(holder: object) -> Iterator[dict[str, Any]]:

@@ -5,10 +5,10 @@ inside them is a fresh copy on each read.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import StrictInt
+from pydantic import StrictInt, computed_field
 from pydantic_core import from_json, to_json
 
 from ..base.errors import invalid
@@ -184,16 +184,21 @@ class Check(Shaped):
 
     revision: StrictInt
     tool: str
-    allowed: bool = field(default=False, init=False, repr=False)
     action: ActionName
     reasons: tuple[Reason, ...]
     watched: Annotated[tuple[Reason, ...], IfAny] = ()
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "allowed", self.action == "direct")
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def allowed(self) -> bool:
+        return self.action == "direct"
 
     def __bool__(self) -> bool:
         return self.allowed
+
+    def to_dict(self) -> Json:
+        """pydantic would put `allowed` last."""
+        return dict.fromkeys(("revision", "tool", "allowed")) | Shaped.to_dict(self)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

@@ -24,7 +24,7 @@ from .jsondata import JsonText, input_schema, json_object, json_schema, place_of
 from .words import nearest, quoted
 
 MAX_ENTRIES = 10_000
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 _MOST_KEYS = 40  # far more than any model has; each unknown key would be a problem of its own
 BUILT_IN_MODES = ("chat", "pipeline", "system")
 
@@ -38,7 +38,7 @@ _RULES: dict[str, str] = {}
 def _text(pattern: str, rule: str, *, lower: bool = False) -> StringConstraints:
     _RULES[pattern] = rule
     return StringConstraints(
-        strict=True, strip_whitespace=True, max_length=_LONGEST_NAME, pattern=pattern, to_lower=lower
+        strict=True, strip_whitespace=True, max_length=LONGEST_NAME, pattern=pattern, to_lower=lower
     )
 
 
@@ -104,7 +104,7 @@ Name = Annotated[str, _text(_LINE, "is not a name: write some text on one line")
 # Lower-casing can lengthen text, and what is stored must be valid when it is read back.
 _STILL_SHORT = GetPydanticSchema(
     lambda source, build: core_schema.chain_schema(
-        [build(source), core_schema.str_schema(max_length=_LONGEST_NAME)]
+        [build(source), core_schema.str_schema(max_length=LONGEST_NAME)]
     )
 )
 # A mode or category that a run asks for. Any text will do, since an unknown one matches nothing.

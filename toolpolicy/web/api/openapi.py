@@ -16,8 +16,24 @@ from ...service.operations import OPERATIONS, Operation
 from .problems import ProblemDetails
 from .questions import ResolveRequest
 
+# The document's names for some types. Generated clients name their classes after them.
+_NAMES = {
+    "ActivityPage": "Activity",
+    "ActivityRow": "Decision",
+    "Check": "CheckAnswer",
+    "Explanation": "ExplainAnswer",
+    "Hidden": "HiddenTool",
+    "ProblemDetails": "Problem",
+    "Resolution": "ResolveAnswer",
+    "SuggestedDocument": "Suggestion",
+    "Visible": "VisibleTool",
+}
+
 
 class _Schemas(GenerateJsonSchema):
+    def normalize_name(self, name: str) -> str:
+        return _NAMES.get(name) or super().normalize_name(name)
+
     def encode_default(self, dft: Any) -> Any:
         return dft.value if isinstance(dft, JsonText) else super().encode_default(dft)
 
@@ -89,7 +105,7 @@ def _schemas() -> tuple[dict[Any, Json], Json]:
         ref_template="#/components/schemas/{model}",
         schema_generator=_Schemas,
     )
-    resolved = shared["$defs"][Resolution.__name__]["properties"]
+    resolved = shared["$defs"]["ResolveAnswer"]["properties"]
     resolved["tools"] = {"anyOf": [resolved["tools"], *_IN_A_FORMAT]}
     return {kind: schema for (kind, _), schema in by_type.items()}, shared["$defs"]
 
