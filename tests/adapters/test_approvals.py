@@ -103,7 +103,7 @@ def test_an_approved_langchain_tool_may_ask_a_question_of_its_own(resolver):
     assert agent.invoke(Command(resume="ana"), THREAD)["messages"][2].content == "sent to ana"
 
 
-def test_going_back_to_a_langchain_checkpoint_does_not_use_its_approval_again(resolver):
+def test_replaying_a_langchain_checkpoint_does_not_use_its_approval_again(resolver):
     from langgraph.types import Command
 
     def send() -> str:
@@ -114,7 +114,8 @@ def test_going_back_to_a_langchain_checkpoint_does_not_use_its_approval_again(re
     sent, agent = [], langchain_agent(resolver, send)
     asked = agent.get_state(THREAD).config
 
-    for _ in range(2):
-        agent.invoke(Command(resume=YES), asked)
+    agent.invoke(Command(resume=YES), asked)
+    agent.invoke(None, asked)
+    agent.invoke(Command(resume=YES), THREAD)
 
     assert len(sent) == 1

@@ -235,6 +235,7 @@ def test_a_worker_that_dies_is_replaced_and_none_outlives_a_killed_server(sqlite
 
 
 @needs_proc
+@pytest.mark.full
 def test_a_worker_starts_while_the_database_is_away_and_answers_once_it_is_back(tmp_path):
     path = tmp_path / "policy.db"
     with Server(str(path), "--demo") as server:

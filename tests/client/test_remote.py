@@ -221,6 +221,7 @@ def test_asking_a_server_imports_no_database_or_web_library(live):
     assert subprocess.run(command, capture_output=True, text=True).stdout == "set()\n"
 
 
+@pytest.mark.full
 def test_a_restarted_server_costs_no_call_and_leaves_no_stale_answer(sqlite_url):
     server = Server(sqlite_url, "--demo")
     with server:

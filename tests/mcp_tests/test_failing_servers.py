@@ -76,6 +76,7 @@ async def test_a_tool_denied_while_its_call_waits_for_the_server_does_not_run(ri
     assert slow.calls == []
 
 
+@pytest.mark.full
 async def test_a_hung_server_holds_up_only_its_own_calls_and_is_replaced_when_they_end(rig, monkeypatch):
     stuck = rig.server("stuck", tool("think"), revision=OLD)
     rig.server("sound", tool("read"))

@@ -13,9 +13,8 @@ HELLO = {"protocolVersion": OLD, "capabilities": {}, "clientInfo": {"name": "tes
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize(
-    "ending", ["end of input", pytest.param("SIGTERM", marks=pytest.mark.full), "SIGKILL"]
-)
+@pytest.mark.parametrize("ending", ["end of input", "SIGTERM", "SIGKILL"])
+@pytest.mark.full
 async def test_stdout_is_only_protocol_and_no_process_outlives_the_gateway(rig, ending):
     server = rig.server("notes", tool("read"))
     await rig.set_up()

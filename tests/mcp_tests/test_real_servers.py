@@ -32,6 +32,7 @@ def git(rig):
 
 @pytest.mark.anyio
 @pytest.mark.parametrize(("revision", "url"), [(OLD, "sqlite"), (NEW, "postgres")], indirect=["url"])
+@pytest.mark.full
 async def test_git_commit_is_possible_only_while_the_profile_names_it(rig, git, revision):
     rig.entries["time"] = {"command": sys.executable, "args": ["-m", "mcp_server_time"]}
     where = {"repo_path": str(rig.folder / "repository")}

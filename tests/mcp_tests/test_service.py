@@ -82,6 +82,7 @@ async def test_the_python_client_lists_calls_approves_and_sees_a_change(rig, rev
     assert {row["caller"] for row in json.loads(rig.cli("activity", "--json").stdout)} == {"ana"}
 
 
+@pytest.mark.full
 async def test_the_typescript_client_does_too_and_takes_a_list_with_odd_schemas(rig, node_modules):
     parts = [
         {"$ref": "#/gone"},
@@ -112,6 +113,7 @@ async def test_the_typescript_client_does_too_and_takes_a_list_with_odd_schemas(
     assert said == [{"listed": listed, "results": ["read", "ask"], "asked": 1}, {"listed": ["ask"]}]
 
 
+@pytest.mark.full
 async def test_twenty_clients_on_two_profiles_get_only_their_own_tools_results_and_progress(rig):
     rig.server("s", tool("left"), tool("right"))
     await rig.set_up()
@@ -170,6 +172,7 @@ async def test_who_gets_in_and_a_callers_token_goes_no_further(rig, remote):  # 
 
 
 @each_revision
+@pytest.mark.full
 async def test_a_token_that_is_revoked_while_a_person_decides_runs_nothing(rig, revision):
     server = rig.server("s", tool("ask"))
     await rig.set_up()
@@ -187,6 +190,7 @@ async def test_a_token_that_is_revoked_while_a_person_decides_runs_nothing(rig, 
     assert server.calls == []
 
 
+@pytest.mark.full
 async def test_a_gateway_with_only_a_bound_token_outlives_a_restart_of_its_server(rig):
     server = rig.server("s", tool("read"), tool("hidden"))
     await rig.set_up(deny=["hidden"])

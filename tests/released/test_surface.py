@@ -126,6 +126,7 @@ def test_a_release_offers_all_that_its_file_says(release, released):
     assert promised_by(release) - set(done.stdout.splitlines()) == set()
 
 
+@pytest.mark.full
 def test_every_record_that_the_release_could_store_is_read_back_the_same(released):
     """History holds such records for good, so no field may become stricter."""
     done = released("-c", ACCEPTED, input=json.dumps(VALUES))

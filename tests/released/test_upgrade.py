@@ -41,6 +41,7 @@ def filled(released):
     return json.loads(done.stdout)
 
 
+@pytest.mark.full
 def test_runtimes_go_first_then_the_database_and_nothing_is_lost(
     url, filled, release, released, released_tree, resolver, cli
 ):
@@ -134,6 +135,7 @@ def test_the_released_read_only_role_reads_the_new_tables(url, filled, release, 
 
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("release", OUTDATED)
+@pytest.mark.full
 def test_the_demo_is_backed_up_and_upgraded_by_serving_it(url, filled, release, cli):
     with Server(url, "--demo") as server:
         backup = re.search(r"Upgraded the demo's database. It was first backed up to (.*)", server.log)[1]
