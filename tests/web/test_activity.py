@@ -8,6 +8,7 @@ from toolpolicy import ToolPolicyResolver
 from toolpolicy.store.accounts import tokens
 from toolpolicy.store.reader import Reader
 
+from ..store.outside import sql
 from .test_every_page import crawl
 
 GUARDED, RULES, VALUE = "guarded sandbox", "stay in the repo", "quarterly-figures"
@@ -114,3 +115,13 @@ def test_a_viewer_never_sees_a_value(app, asked, viewer, editor, database, demo)
     assert not [text for text in pages if VALUE in text] and len(pages) > 20
     assert (through_the_api("viewer"), through_the_api("editor")) == ([False] * 3, [True, False, True])
     assert VALUE in editor.get("/admin/activity/export", jsonl=1).response.text
+
+
+def test_an_approved_call_is_not_taken_for_a_change_of_policy(editor, url):
+    with ToolPolicyResolver(url, record=True) as resolver:
+        resolver.admit("publish_post", profile="admin chat", approval="approved")
+        resolver.admit("publish_post", profile="admin chat", can_ask=False)
+    [(approved,)] = sql(url, "SELECT id FROM activity WHERE outcome = 'approved'")
+
+    assert "Today's policy gives the same answer" in editor.get(f"/admin/activity/{approved}").text
+    assert "Nobody to ask +1" in editor.get("/admin/activity/").text

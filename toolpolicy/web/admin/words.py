@@ -4,6 +4,8 @@ import re
 
 from markupsafe import Markup
 
+from ...answers import admission
+
 # Each gate in a few words, for a heading or a cell. A reason's own message has the details.
 GATE_WORDS = {
     "denied": "On the deny list",
@@ -38,8 +40,8 @@ _LONGEST_UNBROKEN = 20
 
 
 def reasons(codes: tuple[str, ...]) -> str:
-    """The first of a recorded decision's reasons, and how many others it has."""
-    first, *others = dict.fromkeys(codes or [""])
+    """The first of a recorded decision's reasons, and how many others it has. The runtime's word leads."""
+    first, *others = sorted(dict.fromkeys(codes or [""]), key=lambda code: code not in admission.CODES)
     return _REASON_WORDS.get(first, first) + (f" +{len(others)}" if others else "")
 
 
