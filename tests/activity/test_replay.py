@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpolicy import Store, ToolPolicyResolver
-from toolpolicy.store.activity import reading
+from toolpolicy.store.activity import evidence
 
 from ..policy.policies import tools
 from ..properties import scaled
@@ -121,7 +121,7 @@ def test_a_context_that_no_profile_holds_is_replayed_too(store, url):
 
 
 def test_it_says_when_the_bound_cut_it_short(store, record, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_ROWS_READ", 3)
+    monkeypatch.setattr(evidence, "MOST_ROWS_READ", 3)
     store.apply(policy())
     record([("a", {"x": number}) for number in range(10)])
 

@@ -3,7 +3,7 @@
 from ..activity.replay import replay
 from ..policy.edit.change import Plan
 from ..policy.edit.replayed import Replay
-from ..store.activity import reading
+from ..store.activity import evidence, reading
 from .caller import Caller
 from .service import Service
 
@@ -14,7 +14,7 @@ def replayed(service: Service, caller: Caller, plan: Plan) -> Replay | None:
     with service.database.reading() as connection:
         if not plan.changes or not reading.is_readable(connection):
             return None
-        asked, complete = reading.questions(connection, wanted.conditions(connection))
+        asked, complete = evidence.questions(connection, wanted.conditions(connection))
         dropped = reading.dropped(connection, wanted)
     if not asked and not dropped:
         return None

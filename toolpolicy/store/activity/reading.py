@@ -4,24 +4,22 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Subquery, Table, case, func, select, text, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
-from ...activity.question import Asked
-from ...activity.recorded import ANSWERS, OUTCOMES, ActivityRow, RecordedDecision
+from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision
 from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, key_of, one_of
 from ...base.times import moment
 from .. import past_names
 from ..sql.database import Database
 from ..sql.versions import exists, may_read
-from .columns import decision_of, question_of
+from .columns import decision_of
 from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR
 
 Condition = ColumnElement[bool]
 c = activity.c
 NOT_ALLOWED: Condition = text("outcome != 'allowed'")  # type: ignore[assignment]
-MOST_ROWS_READ = 100_000  # for one replay or suggestion
 
 
 class Filter(Model):
@@ -91,7 +89,7 @@ def is_readable(connection: Connection) -> bool:
     return exists(connection, activity) and may_read(connection, activity)
 
 
-def _newest(which: list[Condition], limit: int, *columns: Any) -> Select[Any]:
+def newest(which: list[Condition], limit: int, *columns: Any) -> Select[Any]:
     return select(*columns).where(*which).order_by(c.at.desc(), c.id.desc()).limit(limit)
 
 
@@ -100,7 +98,7 @@ def find(connection: Connection, which: list[Condition], limit: int, before: int
     if before is not None:
         at = select(c.at).where(c.id == before).scalar_subquery().correlate(None)
         which = [*which, c.at <= at, tuple_(c.at, c.id) < tuple_(at, before)]
-    found = _newest(which, limit, activity).subquery()
+    found = newest(which, limit, activity).subquery()
     query = select(found, requests.c.request.label("request_text"))
     query = query.outerjoin(requests, requests.c.key == found.c.request)
     rows = connection.execute(query.order_by(found.c.at.desc(), found.c.id.desc()))
@@ -125,36 +123,6 @@ def every(database: Database, wanted: Selection) -> Iterator[Row]:
         before = rows[-1].id
 
 
-def _decisions(rows: Subquery, *outcomes: str) -> ColumnElement[int]:
-    return func.sum(case((rows.c.outcome.in_(outcomes), rows.c["count"]), else_=0))
-
-
-def questions(connection: Connection, which: list[Condition]) -> tuple[list[Asked], bool]:
-    """The distinct questions in the newest rows, newest first, and whether those were all the rows.
-
-    A call that a person answered has a row for the question, one for the answer, or both. It counts once.
-    """
-    columns = (c.at, c["count"], c.outcome, c.profile, c.request, c.tool, c.arguments)
-    rows = _newest(which, MOST_ROWS_READ + 1, *columns).subquery()
-    same = (rows.c.profile, rows.c.request, rows.c.tool, rows.c.arguments)
-    last_at = func.max(rows.c.at)
-    counts = (func.sum(rows.c["count"]), _decisions(rows, "asked"), _decisions(rows, *ANSWERS))
-    query = select(*same, *counts, last_at, func.count()).group_by(*same).order_by(last_at.desc())
-    found = connection.execute(query).all()
-    keys = select(rows.c.request).where(rows.c.request != "")
-    texts = {"": ""}
-    if any(row.request for row in found):
-        texts |= {
-            row.key: row.request
-            for row in connection.execute(select(requests).where(requests.c.key.in_(keys)))
-        }
-    asked = [
-        Asked(question_of(name, texts[key], tool, given), int(total - min(asks, answers)), at)
-        for name, key, tool, given, total, asks, answers, at, _ in found
-    ]
-    return asked, sum(row[-1] for row in found) <= MOST_ROWS_READ
-
-
 def dropped(connection: Connection, wanted: Selection) -> int:
     which = wanted.shared_with(totals, connection)
     which += [totals.c.last_at >= wanted.start, totals.c.at <= wanted.end]
@@ -168,14 +136,6 @@ def last_used(connection: Connection, profile: str | None = None) -> dict[str, f
     which = [uses.c.profile.in_(_names_of(connection, profile))] if profile else []
     query = select(uses.c.tool, func.max(uses.c.at)).where(*which).group_by(uses.c.tool)
     return dict(connection.execute(query).all())
-
-
-def always_declined(connection: Connection, wanted: Selection) -> set[str]:
-    """The tools for which every call that a person was asked about was declined."""
-    rows = _newest([*wanted.conditions(connection), NOT_ALLOWED], MOST_ROWS_READ, activity).subquery()
-    declined = _decisions(rows, "declined")
-    is_unused = (declined > 0) & (declined >= _decisions(rows, "asked")) & (_decisions(rows, "approved") == 0)
-    return set(connection.scalars(select(rows.c.tool).group_by(rows.c.tool).having(is_unused)))
 
 
 def last_seen(connection: Connection) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from flask import flash, redirect, request, url_for
+from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
@@ -12,16 +12,14 @@ from ...policy.decide.contracts import locked
 from ...policy.decide.decision import Decision
 from ...policy.edit import grants
 from ...policy.edit.draft import Draft
-from ...policy.edit.merge import merge_into
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
-from ...service.suggest import SuggestRequest, suggestion
 from ..access import needs
-from ..state import service, snapshot, user
 from .resolve_page import resolve_page
 from .resolve_subject import Subject
 from .review import confirm
 from .search import FILTERS
+from .suggesting import review_suggestion
 from .try_call import keeping, posted_call
 from .view import View
 
@@ -70,20 +68,7 @@ class ButtonsView(View):
     @expose("/suggest", methods=("POST",))
     @needs("editor")
     def suggest(self) -> ResponseReturnValue:
-        name = request.form.get("profile", "")
-        found = suggestion(service(), user(), SuggestRequest.parse({"profile": name}))
-        back, at = url_for("resolve.index", profile=name), snapshot().revision
-        if found.profile is None:
-            flash(" ".join(found.evidence), "warn")
-            return redirect(back)
-        opened, narrowed = snapshot().policy.find(Profile, name), found.profile
-
-        def edit(draft: Draft) -> None:
-            if found.guardrail:
-                draft.put(found.guardrail)
-            merge_into(draft, opened, narrowed, at)
-
-        return confirm(edit, f"Narrow {opened.name} to what its runs did", back, evidence=found.evidence)
+        return review_suggestion()
 
     @expose("/keep", methods=("POST",))
     @needs("editor")
