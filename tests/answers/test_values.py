@@ -7,7 +7,7 @@ import pytest
 
 from toolpolicy import Check, Explanation, InvalidInputError, ToolSet
 from toolpolicy.answers.values import resolution_of
-from toolpolicy.formats.outgoing import FORMATS
+from toolpolicy.base.targets import FORMATS
 from toolpolicy.policy.decide.request import CheckRequest, Request
 
 from ..data import DEMO

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from toolpolicy import Store
-from toolpolicy.formats.outgoing import FORMATS
+from toolpolicy.base.targets import FORMATS
 from toolpolicy.web.api.openapi import document
 
 from ..data import DEMO, ROOT

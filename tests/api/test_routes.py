@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from toolpolicy.formats.outgoing import FORMATS
+from toolpolicy.base.targets import FORMATS
 
 from .client import SANDBOX, Client, problem, sqlite_only
 

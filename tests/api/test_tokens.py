@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from toolpolicy.formats.outgoing import FORMATS
+from toolpolicy.base.targets import FORMATS
 from toolpolicy.store.accounts import tokens, users
 
 from ..server import PASSWORD

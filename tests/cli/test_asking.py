@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from toolpolicy.formats.outgoing import FORMATS
+from toolpolicy.base.targets import FORMATS
 
 pytestmark = pytest.mark.usefixtures("demo")
 SANDBOX = "codebox sandbox"

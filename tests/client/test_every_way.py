@@ -19,7 +19,7 @@ from toolpolicy import (
     ToolPolicyResolver,
     UnknownRecordError,
 )
-from toolpolicy.formats.outgoing import FORMATS
+from toolpolicy.base.targets import FORMATS
 
 from ..api.client import SANDBOX, new_token
 from ..data import DEMO

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from toolpolicy import InvalidInputError
+from toolpolicy.base.targets import FORMATS
 from toolpolicy.formats.incoming import read_catalog
-from toolpolicy.formats.outgoing import FORMATS
 
 INPUTS = Path(__file__).parent / "inputs"
 SITE = json.loads((INPUTS / "data-machine.json").read_text())

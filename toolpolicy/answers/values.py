@@ -15,7 +15,8 @@ from ..base.errors import invalid
 from ..base.fields import ActionName, Model
 from ..base.lazy import lazy
 from ..base.shapes import AsObject, IfAny, Json, Shaped, dump, read
-from ..formats.outgoing import FORMATS, Format, format_notices, render
+from ..base.targets import FORMATS, Format
+from ..formats.outgoing import format_notices, render
 from ..formats.tool import Tool
 from ..policy.decide.notices import Notice
 from ..policy.decide.reasons import Reason

@@ -8,9 +8,9 @@ import click
 from ..answers.values import Check
 from ..base.errors import InvalidInputError, Problem, invalid
 from ..base.read_json import load_json
+from ..base.targets import FORMATS
 from ..base.text import decode, load
 from ..base.words import counted
-from ..formats.outgoing import FORMATS
 from ..policy.model.context import Context
 from .backends import open_resolver
 from .options import about_file, at_option, database_option, json_option, options, read_file, record_option

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
 from ..base.errors import invalid
-from ..base.fields import Keyword
+from ..base.targets import FIXED_LISTS
 from ..base.words import some
 from ..policy.decide.notices import Notice
 from . import refusals
@@ -97,7 +97,6 @@ def _codebox(usable: list[Tool]) -> Json:
 class Target(NamedTuple):
     shape: Callable[[list[Tool]], Any]
     most_tools: int | None = None
-    checks_calls: bool = True  # whether a call can wait for a person, or be judged by its arguments
 
 
 TARGETS = {
@@ -106,13 +105,8 @@ TARGETS = {
     "openai-responses": Target(_openai_responses),
     "anthropic": Target(_anthropic),
     "gemini": Target(_gemini, most_tools=512),
-    "codebox": Target(_codebox, checks_calls=False),
+    "codebox": Target(_codebox),
 }
-FORMATS = ("names", *TARGETS)
-if TYPE_CHECKING:
-    Format = str
-else:
-    Format = Annotated[Literal[FORMATS], Keyword]
 
 
 def _usable(tools: Sequence[Tool]) -> list[Tool]:
@@ -128,7 +122,7 @@ def format_notices(tools: Sequence[Tool], format: str) -> Iterator[Notice]:
     target, usable = TARGETS[format], _usable(tools)
     for name in (tool.name for tool in tools if tool.action == "forbidden"):
         yield Notice("forbidden_left_out", f"{name!r} is forbidden, so the {format} format leaves it out.")
-    if not target.checks_calls:
+    if format in FIXED_LISTS:
         for name in (tool.name for tool in usable if tool.action == "preview"):
             yield Notice("approval_unsupported", f"{name!r} needs approval, which {format} cannot ask for.")
         for name in (tool.name for tool in usable if tool.guarded):

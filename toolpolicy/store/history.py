@@ -43,6 +43,7 @@ class Revision(Shaped):
     created_at: Annotated[datetime, PlainSerializer(lambda at: at.isoformat(timespec="seconds"), str)]
     author: str
     message: str
+    by_token: Annotated[bool | None, IfAny] = None  # whether the author is a token
     reverts: Annotated[int | None, IfAny] = None  # the revision that it undid
     changes: list[StoredChange]  # those that match the search, or one page of them
     impact: list[Impact]

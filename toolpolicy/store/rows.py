@@ -13,7 +13,7 @@ from ..base.read_json import load_json
 from ..policy.model.policy import Policy, needs
 from ..policy.model.records import KINDS, Profile, Record
 from .sql.tables import metadata
-from .sql.versions import columns_of, exists
+from .sql.versions import columns_of, exists, storable
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
 _NAMES_IN_ONE_STATEMENT = 500
@@ -95,5 +95,9 @@ def save(connection: Connection, pairs: Sequence[tuple[Record | None, Record | N
             names = old[start : start + _NAMES_IN_ONE_STATEMENT]
             connection.execute(table.delete().where(table.c.name.in_(names)))
         json_columns = _json_columns(table)
-        if new := [_row(after, json_columns) for _, after in pairs if isinstance(after, model)]:
+        if new := [
+            storable(connection, table, _row(after, json_columns))
+            for _, after in pairs
+            if isinstance(after, model)
+        ]:
             connection.execute(table.insert(), new)

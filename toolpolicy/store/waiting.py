@@ -22,7 +22,7 @@ from ..policy.model.policy import Policy
 from ..policy.model.records import Ability
 from .sql.database import Database
 from .sql.tables import waiting_definitions as table
-from .sql.versions import exists
+from .sql.versions import columns_of, exists
 
 
 class Waiting(NamedTuple):
@@ -66,7 +66,9 @@ def find(database: Database, policy: Policy) -> list[Waiting]:
     """In order of ability, with those that were rejected."""
     with database.reading() as connection:
         rows = (
-            {row.key: row for row in connection.execute(select(table))} if exists(connection, table) else {}
+            {row.key: row for row in connection.execute(select(*columns_of(connection, table)))}
+            if exists(connection, table)
+            else {}
         )
     found = []
     for ability in policy.sorted(Ability) if rows else ():

@@ -27,6 +27,7 @@ from ...base.fields import (
 )
 from ...base.jsondata import JsonText
 from ...base.references import CATEGORIES, REMOVED, TOOLS, Refers
+from ...base.targets import Format
 from ..rules.call import Call
 from ..rules.rule import Rule
 from .context import Context, Guardrails, OptionalToolPolicy
@@ -180,6 +181,7 @@ class Profile(Record):
 
     name: Name
     description: Text = ""
+    format: Format | None = None  # how its runtime gets the tools, where that limits what it can use
     context: Context = Context()
     expect: Contract = Contract()
     record_arguments: bool = False

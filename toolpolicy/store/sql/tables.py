@@ -152,6 +152,7 @@ profiles = _named(
     _json("context"),
     _json("expect"),
     since("0002", _flag("record_arguments")),
+    since("0005", _text("format", nullable=True)),
 )
 
 POLICY_TABLES = (abilities, projections, guardrails, agents, profiles)
@@ -179,6 +180,7 @@ revisions = Table(
     Column("impact_count", Integer, nullable=False),
     _json("broken_contracts"),
     since("0002", Column("reverts", Integer)),  # the revision that this one undid
+    since("0005", Column("by_token", Boolean)),  # whether the author is a token; null where that is not known
 )
 
 revision_changes = Table(
@@ -206,6 +208,7 @@ revision_impacts = Table(
     _json("redefined"),
     _json("actions"),  # {tool: [before, after]}
     since("0002", _json("rules")),  # {tool: change}
+    since("0005", _json("locations", nullable=True)),  # {tool: [before, after]}
 )
 
 # Definitions that an import found changed, until an operator accepts them. They are no part of the policy.
@@ -218,6 +221,9 @@ waiting_definitions = Table(
     _json("definition"),
     Column("found_at", Instant, nullable=False),
     Column("rejected", Boolean(create_constraint=True, name="rejected"), nullable=False, default=False),
+    since("0005", _text("rejected_by", nullable=True)),
+    since("0005", Column("rejected_at", Instant)),
+    since("0005", _text("rejected_because", nullable=True)),
 )
 since("0002", waiting_definitions)
 

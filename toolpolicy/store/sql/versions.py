@@ -12,7 +12,7 @@ from ...resources import folder
 
 VERSIONS = sorted(file.name[:4] for file in folder("migrations").glob("versions/[0-9][0-9][0-9][0-9]_*.py"))
 FIRST_VERSION, SCHEMA_VERSION = VERSIONS[0], VERSIONS[-1]
-POLICY_VERSION = "0002"  # the oldest that can hold all of a policy, of its history and of a token
+POLICY_VERSION = "0002"  # the oldest in which the policy can be changed; later columns are all nullable
 
 
 def version_of(connection: Connection) -> str:
@@ -32,3 +32,8 @@ def may_read(connection: Connection, table: Table) -> bool:
 
 def columns_of(connection: Connection, table: Table) -> list[Column[Any]]:
     return [column for column in table.columns if exists(connection, column)]
+
+
+def storable(connection: Connection, table: Table, row: dict[str, Any]) -> dict[str, Any]:
+    """The row without the columns that this schema lacks."""
+    return {name: value for name, value in row.items() if exists(connection, table.c[name])}

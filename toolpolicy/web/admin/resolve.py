@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...base.errors import InvalidInputError, UnknownRecordError
+from ...base.targets import FORMATS
 from ...base.text import dump_json, load
-from ...formats.outgoing import FORMATS
 from ...policy.decide.decision import Decision
 from ...policy.edit import grants
 from ...policy.model.context import Context

@@ -10,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from ...answers.values import Check, Explanation, Resolution
 from ...base.jsondata import JsonText
 from ...base.shapes import Json
-from ...formats.outgoing import FORMATS
+from ...base.targets import FORMATS
 from ...policy.decide.request import AdmitRequest, CheckRequest, Request
 from ...service.operations import OPERATIONS, Operation
 from .problems import ProblemDetails

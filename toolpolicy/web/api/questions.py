@@ -10,9 +10,9 @@ from ...answers.values import resolution_of
 from ...base.errors import InvalidInputError, NotTextError
 from ...base.read_json import load_json
 from ...base.shapes import Json
+from ...base.targets import Format
 from ...base.text import decode
 from ...base.words import quoted
-from ...formats.outgoing import Format
 from ...policy.decide.request import AdmitRequest, CheckRequest, Request
 from ...service import asking
 from ...service.admit import admit as admit_call

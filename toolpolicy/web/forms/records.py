@@ -10,6 +10,7 @@ from wtforms import Field
 
 from ...base.errors import InvalidInputError, Problem
 from ...base.fields import Model, plain
+from ...base.targets import FORMATS
 from ...policy.edit.diff import differences, flatten, patched
 from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
 from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, Schema, Select
@@ -165,6 +166,11 @@ class ProfileForm(RecordForm):
     model = Profile
     name = Line("Name", "Runtimes ask for the profile by this name.")
     description = Paragraph("Description")
+    format = Select(
+        "Delivered as",
+        "The contract, lint and reviews then go by what a runtime can use in this format.",
+        choices={"": "Any format"} | {name: name for name in FORMATS},
+    )
     context = Group(ContextPart)
     expect = Group(ContractPart, "Contract", "A change that would break it is refused, wherever it is made.")
     record_arguments = Flag("Record arguments", _RECORDING)

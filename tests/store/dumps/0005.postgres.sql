@@ -98,7 +98,8 @@ CREATE TABLE public.profiles (
     agent text COLLATE pg_catalog."C",
     context text NOT NULL,
     expect text NOT NULL,
-    record_arguments boolean DEFAULT false NOT NULL
+    record_arguments boolean DEFAULT false NOT NULL,
+    format text
 );
 CREATE TABLE public.projections (
     name text NOT NULL COLLATE pg_catalog."C",
@@ -134,7 +135,8 @@ CREATE TABLE public.revision_impacts (
     lost text NOT NULL,
     redefined text NOT NULL,
     actions text NOT NULL,
-    rules text DEFAULT '{}'::text NOT NULL
+    rules text DEFAULT '{}'::text NOT NULL,
+    locations text
 );
 CREATE TABLE public.revisions (
     number integer NOT NULL,
@@ -144,7 +146,8 @@ CREATE TABLE public.revisions (
     change_count integer NOT NULL,
     impact_count integer NOT NULL,
     broken_contracts text NOT NULL,
-    reverts integer
+    reverts integer,
+    by_token boolean
 );
 CREATE TABLE public.secrets (
     name text NOT NULL,
@@ -202,21 +205,24 @@ CREATE TABLE public.waiting_definitions (
     fingerprint text NOT NULL,
     definition text NOT NULL,
     found_at timestamp without time zone NOT NULL,
-    rejected boolean DEFAULT false NOT NULL
+    rejected boolean DEFAULT false NOT NULL,
+    rejected_by text,
+    rejected_at timestamp without time zone,
+    rejected_because text
 );
 ALTER TABLE ONLY public.sign_in_failures ALTER COLUMN id SET DEFAULT nextval('public.sign_in_failures_id_seq'::regclass);
 INSERT INTO public.abilities VALUES ('files/read', 'Read', 'Reads a file. Naïve 🙂', 'files', 'public', false, true, true, '[]', '{"type":"object"}', NULL, NULL, NULL);
 INSERT INTO public.abilities VALUES ('files/write', '', '', 'files', 'author', true, true, true, '[]', '{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}}}', '{"type":"object"}', '{"readOnlyHint":false}', '{"source":"files","name":"write","fingerprint":"abc"}');
-INSERT INTO public.activity VALUES (1, 1798276094.934256, 1, 293, 'library', '', '', '44b60198485b092607244d51', 'read', 'direct', 'allowed', '', '', 3, '{"path":"a"}');
+INSERT INTO public.activity VALUES (1, 1798278470.724354, 1, 293, 'library', '', '', '44b60198485b092607244d51', 'read', 'direct', 'allowed', '', '', 3, '{"path":"a"}');
 INSERT INTO public.activity_requests VALUES ('44b60198485b092607244d51', '{"context":{"agent":"guarded"}}');
-INSERT INTO public.activity_totals VALUES (1798275600, 'library', '', 'allowed', 1, 293, 1798276094.934256);
-INSERT INTO public.activity_uses VALUES ('', 'read', 1798276094.934256);
+INSERT INTO public.activity_totals VALUES (1798275600, 'library', '', 'allowed', 1, 293, 1798278470.724354);
+INSERT INTO public.activity_uses VALUES ('', 'read', 1798278470.724354);
 INSERT INTO public.agents VALUES ('coder', '', '{"mode":"deny","categories":["files"]}', '{"tools":{"read":"direct"}}', '[]', false);
 INSERT INTO public.agents VALUES ('writer', '', '{"mode":"allow","tools":["save"]}', '{}', '[]', false);
 INSERT INTO public.agents VALUES ('guarded', '', NULL, '{}', '["here"]', true);
-INSERT INTO public.alembic_version VALUES ('0004');
+INSERT INTO public.alembic_version VALUES ('0005');
 INSERT INTO public.guardrails VALUES ('here', '', '[]', '[]', '[{"tools":["save"],"arguments":["path"],"kind":"path","only":["/repo"],"never":[".env"]}]', false, true);
-INSERT INTO public.profiles VALUES ('chat', '', 'writer', '{"modes":["chat"],"access_level":"admin"}', '{"visible":["read","save"],"exact":true}', false);
+INSERT INTO public.profiles VALUES ('chat', '', 'writer', '{"modes":["chat"],"access_level":"admin"}', '{"visible":["read","save"],"exact":true}', false, NULL);
 INSERT INTO public.projections VALUES ('read', 'files/read', '["chat","pipeline"]', false, false, true, true, 'direct', '{}', '[]', NULL, NULL);
 INSERT INTO public.projections VALUES ('save', 'files/write', '["chat"]', true, false, false, true, 'direct', '{"chat":"preview"}', '["write"]', 'Saves a file.', NULL);
 INSERT INTO public.revision_changes VALUES (1, 0, 'ability', 'files/read', NULL, 'files/read', NULL, '{"name":"files/read","label":"Read","description":"Reads a file. Naïve 🙂","category":"files"}');
@@ -231,13 +237,13 @@ INSERT INTO public.revision_changes VALUES (2, 1, 'agent', 'writer', 'writer', '
 INSERT INTO public.revision_changes VALUES (2, 2, 'profile', 'chat', 'chat', 'chat', '{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","write"],"exact":true}}', '{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","save"],"exact":true}}');
 INSERT INTO public.revision_changes VALUES (3, 0, 'guardrail', 'here', NULL, 'here', NULL, '{"name":"here","rules":[{"tools":["save"],"arguments":["path"],"kind":"path","only":["/repo"],"never":[".env"]}]}');
 INSERT INTO public.revision_changes VALUES (3, 1, 'agent', 'guarded', NULL, 'guarded', NULL, '{"name":"guarded","guardrails":["here"],"record_arguments":true}');
-INSERT INTO public.revision_impacts VALUES (1, 0, 'chat', 'chat', '["read","write"]', '[]', '[]', '{}', '{}');
-INSERT INTO public.revision_impacts VALUES (2, 0, 'chat', 'chat', '["save"]', '["write"]', '[]', '{}', '{}');
-INSERT INTO public.revisions VALUES (1, '2026-12-25 07:52:11.105414', 'ci', 'Start', 7, 1, '[]', NULL);
-INSERT INTO public.revisions VALUES (2, '2026-12-25 07:52:11.121127', 'ci', 'Rename write', 3, 1, '[]', NULL);
-INSERT INTO public.revisions VALUES (3, '2026-12-26 09:08:14.891875', 'ci', '', 2, 0, '[]', NULL);
+INSERT INTO public.revision_impacts VALUES (1, 0, 'chat', 'chat', '["read","write"]', '[]', '[]', '{}', '{}', NULL);
+INSERT INTO public.revision_impacts VALUES (2, 0, 'chat', 'chat', '["save"]', '["write"]', '[]', '{}', '{}', NULL);
+INSERT INTO public.revisions VALUES (1, '2026-12-25 07:52:11.105414', 'ci', 'Start', 7, 1, '[]', NULL, NULL);
+INSERT INTO public.revisions VALUES (2, '2026-12-25 07:52:11.121127', 'ci', 'Rename write', 3, 1, '[]', NULL, NULL);
+INSERT INTO public.revisions VALUES (3, '2026-12-26 09:47:50.6987', 'ci', '', 2, 0, '[]', NULL, NULL);
 INSERT INTO public.sign_ins VALUES ('f6ee5bb2f4bffdad20ed4016a58ace0cef914e2157bdb5ff87b6a6241ae82e47', 'admin', '2026-12-25 19:52:11.306065');
-INSERT INTO public.stamp VALUES (1, 'd9056247eed1e8a56d08cba0635c0b08', 'd9056247eed1e8a56d08cba0635c0b08', 3);
+INSERT INTO public.stamp VALUES (1, 'a5a27c001a87bd54a6a0a1091e74d3df', 'a5a27c001a87bd54a6a0a1091e74d3df', 3);
 INSERT INTO public.tokens VALUES ('ci', '957bd64cdae837b35c41c6484f7fb09c9ba04136a49cd8c221ca599c1076bbc7', '["chat"]', '2026-12-25 07:52:11.304168', NULL, 'runtime');
 INSERT INTO public.users VALUES ('admin', 'admin', 'scrypt:32768:8:1$fUVKENZnHQ0ZxZEg$9de02184eac0ad262722a42105c009fc45e791c37d2dee714079586afb446ad7a03e76b9cedaee913af59d4b949e85db7bbc82d1df337363abd52f56da29011e');
 SELECT pg_catalog.setval('public.activity_id_seq', 1, true);

@@ -20,7 +20,7 @@ CREATE TABLE activity (
 	arguments TEXT, 
 	CONSTRAINT pk_activity PRIMARY KEY (id)
 );
-INSERT INTO "activity" VALUES(1,1.79827609461199092863e+09,1,293,'library','','','44b60198485b092607244d51','read','direct','allowed','','',3,'{"path":"a"}');
+INSERT INTO "activity" VALUES(1,1.7982784704629859924e+09,1,293,'library','','','44b60198485b092607244d51','read','direct','allowed','','',3,'{"path":"a"}');
 CREATE TABLE activity_requests (
 	"key" TEXT NOT NULL, 
 	request TEXT NOT NULL, 
@@ -37,20 +37,20 @@ CREATE TABLE activity_totals (
 	last_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_activity_totals PRIMARY KEY (at, caller, profile, outcome)
 );
-INSERT INTO "activity_totals" VALUES(1798275600.0,'library','','allowed',1,293,1.79827609461199092863e+09);
+INSERT INTO "activity_totals" VALUES(1798275600.0,'library','','allowed',1,293,1.7982784704629859924e+09);
 CREATE TABLE activity_uses (
 	profile TEXT NOT NULL, 
 	tool TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
 	CONSTRAINT pk_activity_uses PRIMARY KEY (profile, tool)
 );
-INSERT INTO "activity_uses" VALUES('','read',1.79827609461199092863e+09);
+INSERT INTO "activity_uses" VALUES('','read',1.7982784704629859924e+09);
 CREATE TABLE agents ( name TEXT NOT NULL, description TEXT NOT NULL, tool_policy TEXT, action_policy TEXT NOT NULL, guardrails TEXT NOT NULL DEFAULT '[]', record_arguments BOOLEAN NOT NULL DEFAULT false CONSTRAINT ck_agents_record_arguments CHECK (record_arguments IN (0, 1)), CONSTRAINT pk_agents PRIMARY KEY (name) );
 INSERT INTO "agents" VALUES('coder','','{"mode":"deny","categories":["files"]}','{"tools":{"read":"direct"}}','[]',0);
 INSERT INTO "agents" VALUES('writer','','{"mode":"allow","tools":["save"]}','{}','[]',0);
 INSERT INTO "agents" VALUES('guarded','',NULL,'{}','["here"]',1);
 CREATE TABLE alembic_version ( version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num) );
-INSERT INTO "alembic_version" VALUES('0004');
+INSERT INTO "alembic_version" VALUES('0005');
 CREATE TABLE guardrails (
 	name TEXT NOT NULL, 
 	description TEXT NOT NULL, 
@@ -64,8 +64,8 @@ CREATE TABLE guardrails (
 	CONSTRAINT ck_guardrails_enforce CHECK (enforce IN (0, 1))
 );
 INSERT INTO "guardrails" VALUES('here','','[]','[]','[{"tools":["save"],"arguments":["path"],"kind":"path","only":["/repo"],"never":[".env"]}]',0,1);
-CREATE TABLE profiles ( name TEXT NOT NULL, description TEXT NOT NULL, agent TEXT, context TEXT NOT NULL, expect TEXT NOT NULL, record_arguments BOOLEAN NOT NULL DEFAULT false CONSTRAINT ck_profiles_record_arguments CHECK (record_arguments IN (0, 1)), CONSTRAINT pk_profiles PRIMARY KEY (name), CONSTRAINT fk_profiles_agent FOREIGN KEY(agent) REFERENCES agents (name) DEFERRABLE INITIALLY DEFERRED );
-INSERT INTO "profiles" VALUES('chat','','writer','{"modes":["chat"],"access_level":"admin"}','{"visible":["read","save"],"exact":true}',0);
+CREATE TABLE profiles ( name TEXT NOT NULL, description TEXT NOT NULL, agent TEXT, context TEXT NOT NULL, expect TEXT NOT NULL, record_arguments BOOLEAN NOT NULL DEFAULT false CONSTRAINT ck_profiles_record_arguments CHECK (record_arguments IN (0, 1)), format TEXT, CONSTRAINT pk_profiles PRIMARY KEY (name), CONSTRAINT fk_profiles_agent FOREIGN KEY(agent) REFERENCES agents (name) DEFERRABLE INITIALLY DEFERRED );
+INSERT INTO "profiles" VALUES('chat','','writer','{"modes":["chat"],"access_level":"admin"}','{"visible":["read","save"],"exact":true}',0,NULL);
 CREATE TABLE projections ( name TEXT NOT NULL, ability TEXT NOT NULL, modes TEXT NOT NULL, requires_opt_in BOOLEAN NOT NULL, requires_pipeline_opt_in BOOLEAN NOT NULL, mandatory BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, action_policy TEXT NOT NULL, action_policy_by_mode TEXT NOT NULL, former_names TEXT NOT NULL, description TEXT, input_schema TEXT, CONSTRAINT pk_projections PRIMARY KEY (name), CONSTRAINT ck_projections_action_policy CHECK (action_policy IN ('direct', 'preview', 'forbidden')), CONSTRAINT fk_projections_ability FOREIGN KEY(ability) REFERENCES abilities (name) DEFERRABLE INITIALLY DEFERRED, CONSTRAINT ck_projections_requires_opt_in CHECK (requires_opt_in IN (0, 1)), CONSTRAINT ck_projections_requires_pipeline_opt_in CHECK (requires_pipeline_opt_in IN (0, 1)), CONSTRAINT ck_projections_mandatory CHECK (mandatory IN (0, 1)), CONSTRAINT ck_projections_enabled CHECK (enabled IN (0, 1)) );
 INSERT INTO "projections" VALUES('read','files/read','["chat","pipeline"]',0,0,1,1,'direct','{}','[]',NULL,NULL);
 INSERT INTO "projections" VALUES('save','files/write','["chat"]',1,0,0,1,'direct','{"chat":"preview"}','["write"]','Saves a file.',NULL);
@@ -82,19 +82,19 @@ INSERT INTO "revision_changes" VALUES(2,1,'agent','writer','writer','writer','{"
 INSERT INTO "revision_changes" VALUES(2,2,'profile','chat','chat','chat','{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","write"],"exact":true}}','{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","save"],"exact":true}}');
 INSERT INTO "revision_changes" VALUES(3,0,'guardrail','here',NULL,'here',NULL,'{"name":"here","rules":[{"tools":["save"],"arguments":["path"],"kind":"path","only":["/repo"],"never":[".env"]}]}');
 INSERT INTO "revision_changes" VALUES(3,1,'agent','guarded',NULL,'guarded',NULL,'{"name":"guarded","guardrails":["here"],"record_arguments":true}');
-CREATE TABLE revision_impacts ( revision INTEGER NOT NULL, position INTEGER NOT NULL, profile TEXT NOT NULL, profile_key TEXT NOT NULL, gained TEXT NOT NULL, lost TEXT NOT NULL, redefined TEXT NOT NULL, actions TEXT NOT NULL, rules TEXT NOT NULL DEFAULT '{}', CONSTRAINT pk_revision_impacts PRIMARY KEY (revision, position), CONSTRAINT fk_revision_impacts_revision FOREIGN KEY(revision) REFERENCES revisions (number) );
-INSERT INTO "revision_impacts" VALUES(1,0,'chat','chat','["read","write"]','[]','[]','{}','{}');
-INSERT INTO "revision_impacts" VALUES(2,0,'chat','chat','["save"]','["write"]','[]','{}','{}');
-CREATE TABLE revisions ( number INTEGER NOT NULL, created_at DATETIME NOT NULL, author TEXT NOT NULL, message TEXT NOT NULL, change_count INTEGER NOT NULL, impact_count INTEGER NOT NULL, broken_contracts TEXT NOT NULL, reverts INTEGER, CONSTRAINT pk_revisions PRIMARY KEY (number) );
-INSERT INTO "revisions" VALUES(1,'2026-12-25 07:52:10.047919','ci','Start',7,1,'[]',NULL);
-INSERT INTO "revisions" VALUES(2,'2026-12-25 07:52:10.060908','ci','Rename write',3,1,'[]',NULL);
-INSERT INTO "revisions" VALUES(3,'2026-12-26 09:08:14.594887','ci','',2,0,'[]',NULL);
+CREATE TABLE revision_impacts ( revision INTEGER NOT NULL, position INTEGER NOT NULL, profile TEXT NOT NULL, profile_key TEXT NOT NULL, gained TEXT NOT NULL, lost TEXT NOT NULL, redefined TEXT NOT NULL, actions TEXT NOT NULL, rules TEXT NOT NULL DEFAULT '{}', locations TEXT, CONSTRAINT pk_revision_impacts PRIMARY KEY (revision, position), CONSTRAINT fk_revision_impacts_revision FOREIGN KEY(revision) REFERENCES revisions (number) );
+INSERT INTO "revision_impacts" VALUES(1,0,'chat','chat','["read","write"]','[]','[]','{}','{}',NULL);
+INSERT INTO "revision_impacts" VALUES(2,0,'chat','chat','["save"]','["write"]','[]','{}','{}',NULL);
+CREATE TABLE revisions ( number INTEGER NOT NULL, created_at DATETIME NOT NULL, author TEXT NOT NULL, message TEXT NOT NULL, change_count INTEGER NOT NULL, impact_count INTEGER NOT NULL, broken_contracts TEXT NOT NULL, reverts INTEGER, by_token BOOLEAN, CONSTRAINT pk_revisions PRIMARY KEY (number) );
+INSERT INTO "revisions" VALUES(1,'2026-12-25 07:52:10.047919','ci','Start',7,1,'[]',NULL,NULL);
+INSERT INTO "revisions" VALUES(2,'2026-12-25 07:52:10.060908','ci','Rename write',3,1,'[]',NULL,NULL);
+INSERT INTO "revisions" VALUES(3,'2026-12-26 09:47:50.452725','ci','',2,0,'[]',NULL,NULL);
 CREATE TABLE secrets ( name TEXT NOT NULL, value TEXT NOT NULL, CONSTRAINT pk_secrets PRIMARY KEY (name) );
 CREATE TABLE sign_in_failures ( id INTEGER NOT NULL, username_hash TEXT NOT NULL, address TEXT NOT NULL, created_at DATETIME NOT NULL, CONSTRAINT pk_sign_in_failures PRIMARY KEY (id) );
 CREATE TABLE sign_ins ( secret_hash TEXT NOT NULL, username TEXT NOT NULL, expires_at DATETIME NOT NULL, CONSTRAINT pk_sign_ins PRIMARY KEY (secret_hash), CONSTRAINT fk_sign_ins_username FOREIGN KEY(username) REFERENCES users (name) );
 INSERT INTO "sign_ins" VALUES('b6a3c53aab0d00b64e66f805feed1837b23325419893e4f66d4acee7830251d5','admin','2026-12-25 19:52:10.185745');
 CREATE TABLE stamp ( id INTEGER NOT NULL, value TEXT NOT NULL, recorded TEXT NOT NULL, revision INTEGER NOT NULL, CONSTRAINT pk_stamp PRIMARY KEY (id), CONSTRAINT ck_stamp_one_row CHECK (id = 1) );
-INSERT INTO "stamp" VALUES(1,'4343c6e9cf90b6d64b9c0b40c1d4eaaa','4343c6e9cf90b6d64b9c0b40c1d4eaaa',3);
+INSERT INTO "stamp" VALUES(1,'c858e55f5d2effc67a8a0804df10bdf7','c858e55f5d2effc67a8a0804df10bdf7',3);
 CREATE TABLE tokens ( name TEXT NOT NULL, secret_hash TEXT NOT NULL, profiles TEXT, created_at DATETIME NOT NULL, expires_at DATETIME, role TEXT NOT NULL DEFAULT 'runtime' CONSTRAINT ck_tokens_role CHECK (role IN ('runtime', 'viewer', 'editor')), CONSTRAINT pk_tokens PRIMARY KEY (name), CONSTRAINT uq_tokens_secret_hash UNIQUE (secret_hash) );
 INSERT INTO "tokens" VALUES('ci','957bd64cdae837b35c41c6484f7fb09c9ba04136a49cd8c221ca599c1076bbc7','["chat"]','2026-12-25 07:52:10.183301',NULL,'runtime');
 CREATE TABLE used_approvals (
@@ -111,7 +111,7 @@ CREATE TABLE waiting_definitions (
 	fingerprint TEXT NOT NULL, 
 	definition TEXT NOT NULL, 
 	found_at DATETIME NOT NULL, 
-	rejected BOOLEAN DEFAULT 0 NOT NULL, 
+	rejected BOOLEAN DEFAULT 0 NOT NULL, rejected_by TEXT, rejected_at DATETIME, rejected_because TEXT, 
 	CONSTRAINT pk_waiting_definitions PRIMARY KEY ("key"), 
 	CONSTRAINT ck_waiting_definitions_rejected CHECK (rejected IN (0, 1))
 );

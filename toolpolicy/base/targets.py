@@ -1,0 +1,14 @@
+"""The formats in which a run's tools can be delivered, and what a runtime can do with each."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from .fields import Keyword
+
+FORMATS = ("names", "mcp", "openai", "openai-responses", "anthropic", "gemini", "codebox")
+# Their runtime gets a fixed list and never asks about a call. So it cannot ask a person, or enforce a rule.
+FIXED_LISTS = ("codebox",)
+
+if TYPE_CHECKING:
+    Format = str
+else:
+    Format = Annotated[Literal[FORMATS], Keyword]
