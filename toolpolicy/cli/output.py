@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import click
@@ -14,8 +15,10 @@ from ..base.text import dump_json
 from ..base.words import some
 from ..policy.edit.diff import FieldChange, RecordChange
 from ..policy.edit.replayed import Replay
+from ..policy.edit.showing import list_edit, parts, passages
 
 MOST_CHANGES_SHOWN = 50
+_MARKS = {"kept": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}  # as in git's word diff
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -57,10 +60,24 @@ def _brief(value: object) -> str:
     return text if len(text) <= 100 else f"{text[:97]}..."
 
 
-def _field(change: FieldChange) -> str:
-    if edit := change.list_edit:
-        return " ".join([*(f"+{entry}" for entry in edit[0]), *(f"-{entry}" for entry in edit[1])])
-    return f"{_brief(change.before)} -> {_brief(change.after)}"
+def _entry(text: str) -> str:
+    return JsonText.of(text) if not text or " " in text else text
+
+
+def _lines(part: FieldChange) -> Iterator[str]:
+    """Nothing that differs is cut."""
+    if edit := list_edit(part):
+        signed = [*(f"+{_entry(entry)}" for entry in edit[0]), *(f"-{_entry(entry)}" for entry in edit[1])]
+        yield f"{part.field}: {' '.join(signed)}"
+    elif marked := passages(part):
+        text = "".join(_MARKS[change].format(text) for change, text in marked)
+        yield f"{part.field}: {JsonText.of(text)}"
+    elif None in (part.before, part.after) and isinstance(whole := part.before or part.after, dict):
+        yield f"{part.field}: {'removed' if part.after is None else 'added'}"
+        yield from (f"  {key}: {JsonText.of(value)}" for key, value in whole.items())
+    else:
+        before, after = ("none" if side is None else JsonText.of(side) for side in (part.before, part.after))
+        yield f"{part.field}: {before} -> {after}"
 
 
 def show_changes(changes: Sequence[Json], indent: str = "") -> None:
@@ -69,7 +86,8 @@ def show_changes(changes: Sequence[Json], indent: str = "") -> None:
         change = RecordChange(data["kind"], data["name"], before, after)
         show(f"{indent}{change.verb} {change.kind} {change.name}")
         for field in change.fields if change.verb == "update" else ():
-            show(f"{indent}  {field.field}: {_field(field)}")
+            for line in chain.from_iterable(map(_lines, parts(field))):
+                show(f"{indent}  {line}")
     if len(changes) > MOST_CHANGES_SHOWN:
         show(f"{indent}... and {len(changes) - MOST_CHANGES_SHOWN:,} more (--json lists them all)")
 
@@ -92,6 +110,9 @@ def show_impact(impact: Iterable[Json], indent: str = "") -> None:
         for action in effect["actions"]:
             moved = "{name} goes from {before} to {after}".format_map(action)
             show(f"{indent}{effect['profile']}: {moved}", fg="yellow")
+        for location in effect.get("locations", ()):
+            moved = "{name} moves from {before} to {after}".format_map(location)
+            show(f"{indent}{effect['profile']}: {moved}", fg="red")
 
 
 def show_replay(replay: Replay, indent: str) -> None:

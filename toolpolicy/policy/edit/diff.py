@@ -20,23 +20,6 @@ class FieldChange(NamedTuple):
     before: Any
     after: Any
 
-    @property
-    def list_edit(self) -> tuple[list[str], list[str]] | None:
-        """The entries that were added and removed, when that is the whole story."""
-        before, after = self.before, self.after
-        if isinstance(before, dict) and isinstance(after, dict) and self.field.endswith("tool_policy"):
-            if {**before, "tools": 0} != {**after, "tools": 0}:
-                return None
-            before, after = before.get("tools"), after.get("tools")
-        if not all(
-            isinstance(side, list) and all(isinstance(e, str) for e in side) for side in (before, after)
-        ):
-            return None
-        old, new = set(before), set(after)
-        return (
-            ([e for e in after if e not in old], [e for e in before if e not in new]) if old != new else None
-        )
-
 
 def flatten(document: dict[str, Any]) -> dict[str, Any]:
     """A record's fields by path, such as `name` and `context.deny`."""

@@ -12,6 +12,7 @@ from ...base.jsondata import JsonText
 from ...base.text import dump_json
 from ...base.words import counted
 from ...policy.decide.contracts import is_locked
+from ...policy.edit import showing
 from ...policy.edit.grants import can_grant
 from ..state import can, service, snapshot, waiting_definitions
 from . import effects, links, words
@@ -61,6 +62,9 @@ def install(app: Flask) -> None:
         replay_sentences=replay.sentences,
         is_loosened=replay.is_loosened,
         grouped=effects.grouped,
+        parts=showing.parts,
+        list_edit=showing.list_edit,
+        passages=showing.passages,
         loosens=effects.loosens,
         here=links.here,
         record_url=links.record_url,

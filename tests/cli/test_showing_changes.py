@@ -1,0 +1,66 @@
+"""`apply` and `history` show what differs, however long the field is."""
+
+import json
+
+import pytest
+
+from ..policy.policies import tools
+
+COMMANDS = [f"program{number} --with-a-long-option *" for number in range(9)]
+SHELL = {"tools": ["shell"], "arguments": ["command"], "kind": "command", "only": COMMANDS}
+PATH = {"tools": ["read"], "arguments": ["path"], "kind": "path", "only": ["/repo"]}
+ESSAY = "It reads one file of the workspace, and gives its text. " * 8
+
+
+@pytest.fixture
+def url(sqlite_url):
+    return sqlite_url
+
+
+@pytest.fixture
+def shown(store, cli):
+    """The lines about the fields of one guardrail, which `apply` and `history` must both print."""
+
+    def shown(before, after):
+        store.apply(tools("shell", "read") | {"guardrails": [{"name": "g", **before}]})
+        printed = cli("apply", "-", input=json.dumps({"guardrails": [{"name": "g", **after}]})).stdout
+        lines = [line.strip() for line in printed.partition("\n\n")[0].splitlines()[1:]]
+        assert set(lines) <= set(map(str.strip, cli("history", "--limit", 1).stdout.splitlines()))
+        return lines
+
+    return shown
+
+
+def test_a_pattern_that_is_added_to_a_rule(shown):
+    wider = SHELL | {"only": [*COMMANDS, "curl *"], "action": "preview"}
+
+    assert shown({"rules": [PATH, SHELL]}, {"rules": [PATH, wider]}) == [
+        'rules[1].only: +"curl *"',
+        'rules[1].action: "forbidden" -> "preview"',
+    ]
+
+
+def test_a_rule_that_goes_is_not_mistaken_for_the_one_that_is_edited(shown):
+    lines = shown({"rules": [PATH, SHELL]}, {"rules": [SHELL | {"never": ["rm"]}]})
+
+    assert lines[:3] == ["rules[0].never: +rm", "rules[0]: removed", 'tools: ["read"]']
+
+
+def test_a_new_rule_is_shown_whole(shown):
+    lines = shown({"rules": [PATH]}, {"rules": [PATH, SHELL]})
+
+    assert lines[0] == "rules[1]: added" and all(command in lines[-1] for command in COMMANDS)
+
+
+def test_the_words_that_differ_in_a_long_text_are_marked(shown):
+    [line] = shown(
+        {"description": f"{ESSAY}Never send it. {ESSAY}"}, {"description": f"{ESSAY}Always send it. {ESSAY}"}
+    )
+
+    assert "text. [-Never -]{+Always +}send it." in line and len(line) < 250
+
+
+def test_a_new_order_is_shown_too(shown):
+    [line] = shown({"rules": [SHELL]}, {"rules": [SHELL | {"only": [*COMMANDS[1:], COMMANDS[0]]}]})
+
+    assert line.startswith("rules[0].only") and "[-" in line and "{+" in line

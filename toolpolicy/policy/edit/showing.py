@@ -1,0 +1,115 @@
+"""A changed field, taken apart for a person: the smallest parts that differ, and the words that do."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import islice, takewhile
+from operator import eq
+from typing import Any, NamedTuple
+
+from ...base.fields import plain
+from ...base.jsondata import JsonText
+from ..rules.rule import Rule
+from .diff import FieldChange
+
+LONG = 60  # characters, past which a reader would not spot the difference between two values
+_CONTEXT = 40  # characters that stay on each side of a marked passage
+_MOST_COMPARED = 2_000  # words or items, since comparing takes quadratic time
+_RULE_DEFAULTS = {
+    name: plain(field.default) for name, field in Rule.model_fields.items() if not field.is_required()
+}
+
+
+class Passage(NamedTuple):
+    """A run of text that was `kept`, `removed` or `added`."""
+
+    change: str
+    text: str
+
+
+def parts(change: FieldChange) -> list[FieldChange]:
+    """Goes into mappings and lists of mappings, as in `rules[1].only`. A part that is absent is None."""
+    return list(_parts(*change)) or [change]  # which then differs only in its order
+
+
+def _parts(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
+    if ascii(before) == ascii(after):  # 1 is not True
+        return
+    if isinstance(before, dict) and isinstance(after, dict):
+        defaults = _RULE_DEFAULTS if re.fullmatch(r"rules\[\d+]", path) else {}
+        for key in before | after:
+            yield from _parts(
+                f"{path}.{key}", *(side.get(key, defaults.get(key)) for side in (before, after))
+            )
+    elif all(isinstance(side, list) and all(isinstance(it, dict) for it in side) for side in (before, after)):
+        for index, old, new in _paired(before, after):
+            yield from _parts(f"{path}[{index}]", old, new)
+    else:
+        yield FieldChange(path, before, after)
+
+
+def _paired(before: list[Any], after: list[Any]) -> Iterator[tuple[int, Any, Any]]:
+    """The items that differ, each with the one whose place it took, and its new index or else its old one."""
+    for _, start, end, new_start, new_end in _differing(
+        *([ascii(it) for it in side] for side in (before, after))
+    ):
+        left = dict(enumerate(before[start:end], start))
+        for index, new in enumerate(after[new_start:new_end], new_start):
+            # Its former self is the next that has most of its values.
+            was = next((at for at, old in islice(left.items(), 20) if _is_alike(old, new)), None)
+            yield index, None if was is None else left.pop(was), new
+        yield from ((index, old, None) for index, old in left.items())
+
+
+def _is_alike(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    return 2 * sum(old.get(key) == value for key, value in new.items()) >= min(len(old), len(new))
+
+
+def _differing(before: list[str], after: list[str]) -> list[tuple[str, int, int, int, int]]:
+    """The runs that differ, as difflib gives them. Past a size, all between the equal ends is one run."""
+    start = _equal_start(before, after)
+    ending = _equal_start(before[start:][::-1], after[start:][::-1])
+    old, new = before[start : len(before) - ending], after[start : len(after) - ending]
+    if max(len(old), len(new)) > _MOST_COMPARED:
+        return [("replace", start, start + len(old), start, start + len(new))]
+    runs = SequenceMatcher(None, old, new).get_opcodes()
+    return [(tag, a + start, b + start, c + start, d + start) for tag, a, b, c, d in runs if tag != "equal"]
+
+
+def _equal_start(one: list[str], other: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, one, other)))
+
+
+def list_edit(change: FieldChange) -> tuple[list[str], list[str]] | None:
+    """The entries that were added and removed, when that is the whole story."""
+    sides = change.before, change.after
+    if not all(isinstance(side, list) and all(isinstance(entry, str) for entry in side) for side in sides):
+        return None
+    old, new = map(set, sides)
+    if old == new:
+        return None
+    return [entry for entry in change.after if entry not in old], [
+        it for it in change.before if it not in new
+    ]
+
+
+def passages(change: FieldChange) -> list[Passage]:
+    """Two long values as one text, with the words that differ marked. Empty if either is absent or short."""
+    if change.before in (None, "") or change.after in (None, ""):
+        return []
+    texts = [side if isinstance(side, str) else JsonText.of(side) for side in (change.before, change.after)]
+    if max(map(len, texts)) <= LONG:
+        return []
+    old, new = (re.findall(r"\w+\s*|\W", text) for text in texts)
+    found, position = [], 0
+    for _, start, end, new_start, new_end in _differing(old, new):
+        found.append(Passage("kept", _shortened("".join(old[position:start]))))
+        found.append(Passage("removed", "".join(old[start:end])))
+        found.append(Passage("added", "".join(new[new_start:new_end])))
+        position = end
+    found.append(Passage("kept", _shortened("".join(old[position:]))))
+    return [passage for passage in found if passage.text]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 3 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
