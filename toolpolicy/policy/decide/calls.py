@@ -103,8 +103,11 @@ def _arguments_required(guardrail: Guardrail, rules: list[Rule]) -> Reason:
 
 
 def _rule_failed(guardrail: Guardrail, rule: Rule, failure: Failure) -> Reason:
-    verb = "refuses" if rule.action == "forbidden" else "asks a person to approve"
-    message = rule.message or f"The guardrail {guardrail.name!r} {verb} this call. {failure.message}"
+    verb, rest = (
+        ("refuse", "this call") if rule.action == "forbidden" else ("ask", "a person to approve this call")
+    )
+    does = f"{verb}s {rest}" if guardrail.enforce else f"would {verb} {rest}, but only watches"
+    message = rule.message or f"The guardrail {guardrail.name!r} {does}. {failure.message}"
     place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}].{failure.field}")
     why = Why(message, f"Change the argument {failure.argument!r}, or change", place)
     return Reason.of("rule_failed", why, only_asks=rule.action == "preview")
