@@ -152,7 +152,7 @@ guardrails:
     ],
 )
 def test_check_judges_a_call_s_arguments(cli, demo, file, flags, status, text):
-    demo.apply(GUARDS)
+    demo.apply(GUARDS, force=True, message="The sandbox cannot enforce a rule")
     file("call.json", '{"path": "/repo/src/a"}')
     result = cli("check", "workspace_write", SANDBOX, *flags, input='{"path": "a"}')
 
@@ -160,7 +160,7 @@ def test_check_judges_a_call_s_arguments(cli, demo, file, flags, status, text):
 
 
 def test_check_says_what_a_watching_guardrail_would_do(cli, demo):
-    demo.apply(GUARDS)
+    demo.apply(GUARDS, force=True, message="The sandbox cannot enforce a rule")
     result = cli("check", "workspace_read", SANDBOX)
 
     assert result.exit_code == 0 and "only watch" in result.stdout and "'trial'" in result.stdout

@@ -16,26 +16,30 @@ PROFILES = ("first", "second", "third")
 
 def answers(store, resolver, **when):
     names = [record["name"] for record in store.export(**when).get("profiles", [])]
-    return {name: resolver.resolve(profile=name, **when).to_dict()["tools"] for name in names}
+    return {name: list(resolver.resolve(profile=name, **when)) for name in names}
+
+
+def definition(tool):
+    return tool.description, tool.input_schema, tool.ability, tool.category, tool.details
+
+
+def moves(old, new, field):
+    sides = {name: (getattr(old[name], field), getattr(new[name], field)) for name in old.keys() & new.keys()}
+    return [{"name": name, "before": a, "after": b} for name, (a, b) in sorted(sides.items()) if a != b]
 
 
 def difference(before, after):
-    def definition(tool):
-        return tool["description"], tool["input_schema"], tool["ability"]
-
     for name in sorted(before | after):
-        old, new = ({tool["name"]: tool for tool in side.get(name, [])} for side in (before, after))
+        old, new = ({tool.name: tool for tool in side.get(name, [])} for side in (before, after))
         kept = sorted(old.keys() & new.keys())
         effect = {
             "gained": sorted(new.keys() - old.keys()),
             "lost": sorted(old.keys() - new.keys()),
             "redefined": [tool for tool in kept if definition(old[tool]) != definition(new[tool])],
-            "actions": [
-                {"name": tool, "before": old[tool]["action"], "after": new[tool]["action"]}
-                for tool in kept
-                if old[tool]["action"] != new[tool]["action"]
-            ],
+            "actions": moves(old, new, "action"),
         }
+        if moved := moves(old, new, "execution_location"):
+            effect["locations"] = moved
         if any(effect.values()):
             yield {"profile": name, **effect}
 
@@ -89,7 +93,8 @@ POLICY = policy_of(
     ("document", "needed"),
     [
         ({"abilities": [{"name": "x/spare", "description": "No profile sees this."}]}, False),
-        ({"abilities": [{"name": "x/used", "label": "The model never sees this"}]}, False),
+        ({"abilities": [{"name": "x/used", "label": "An MCP client shows this"}]}, True),
+        ({"abilities": [{"name": "x/spare", "label": "No profile sees this"}]}, False),
         ({"abilities": [{"name": "x/new"}]}, False),
         ({"agents": [{"name": "bot", "description": "A bot."}]}, False),
         ({"agents": [{"name": "new"}]}, False),

@@ -25,6 +25,19 @@ FINDINGS = [
         "context.required_tools",
         "The deny list has 'push'",
     ),
+    (
+        "required_needs_approval",
+        tools(push={"action_policy": "preview"}) | profile({"required_tools": ["push"]}),
+        "context.required_tools",
+        "nobody can approve its required tool 'push'",
+    ),
+    (
+        "not_delivered",
+        tools("read", push={"action_policy": "preview"})
+        | {"profiles": [{"name": "run", "format": "codebox"}]},
+        "format of profile",
+        "cannot ask for an approval",
+    ),
     ("no_tools", READ | profile({"modes": ["system"]}), "context of profile", "no tool"),
     ("no_tools", tools(read={"action_policy": "forbidden"}) | profile(), "context of profile", "no tool"),
     ("unmatched_entry", READ | profile({"deny": ["raed"]}), "context.deny", "did you mean 'read'"),

@@ -28,6 +28,7 @@ def lock(name):
 
 def test_a_tool_that_is_granted_with_the_contract_is_pinned_like_the_others():
     policy, tool = lock(SANDBOX), "workspace_delete"
+    policy = setting(policy, Profile, SANDBOX, format=None).after  # a runtime that can ask
     granted = amended(policy, grant(policy, policy.find(Profile, SANDBOX), tool), tool)
     plan = Plan(policy, lambda draft: draft.put(granted))
 

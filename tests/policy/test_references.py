@@ -32,6 +32,7 @@ EVERY_REFERENCE = tools("old") | {
                 **dict.fromkeys(("visible", "hidden"), "old"),
                 "actions": {"old": "direct"},
                 "abilities": {"old": "x/old"},
+                "locations": {"old": "runner"},
                 "calls": [{"tool": "old", "action": "direct"}],
             },
         }

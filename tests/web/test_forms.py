@@ -191,17 +191,19 @@ def race(app, names):
 
 
 def test_of_eight_forms_racing_on_one_record_one_wins_and_the_others_are_told(app, demo):
-    pages = race(app, ["web/search"] * 8)
+    pages = race(app, ["ops/traffic-report"] * 8)
     [winner] = [n for n, page in enumerate(pages) if "Saved as revision 2." in page.text]
     assert sum("someone else changed this ability" in page.text for page in pages) == 7
-    assert stored(demo, "abilities", "web/search")["label"] == f"Writer {winner}"
+    assert stored(demo, "abilities", "ops/traffic-report")["label"] == f"Writer {winner}"
 
 
 def test_forms_for_different_records_all_succeed_each_with_its_own_revision(app, demo):
-    pages = race(app, [ability["name"] for ability in demo.export()["abilities"][:8]])
-    assert sorted(page.texts("[role=status]")[0] for page in pages) == [
-        f"Saved as revision {n}." for n in range(2, 10)
-    ]
+    names = [f"spare/n{n}" for n in range(8)]
+    demo.apply({"abilities": [{"name": name} for name in names]})
+    pages = race(app, names)
+    assert {page.texts("[role=status]")[0] for page in pages} == {
+        f"Saved as revision {n}." for n in range(3, 11)
+    }
 
 
 def test_an_agent_with_only_a_name_is_said_to_restrict_nothing(editor):

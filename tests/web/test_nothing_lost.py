@@ -36,11 +36,11 @@ def sign_in(visitor, name="editor"):
 
 
 def label(store):
-    return next(a for a in store.export()["abilities"] if a["name"] == "web/search").get("label")
+    return next(a for a in store.export()["abilities"] if a["name"] == "ops/traffic-report").get("label")
 
 
 def test_a_form_is_saved_after_signing_out_and_in_again_in_another_tab(editor, demo):
-    form = editor.edit("ability", "web/search")
+    form = editor.edit("ability", "ops/traffic-report")
     editor.get("/admin/").press("Sign out")
     sign_in(editor)
     form.press("Save", {"label": "Kept"})
@@ -49,7 +49,7 @@ def test_a_form_is_saved_after_signing_out_and_in_again_in_another_tab(editor, d
 
 @pytest.mark.parametrize("signs_in_first", [False, True])
 def test_a_form_whose_cookie_is_gone_is_held_and_can_be_sent_again(editor, demo, signs_in_first):
-    form = editor.edit("ability", "web/search")
+    form = editor.edit("ability", "ops/traffic-report")
     editor.client.delete_cookie("toolpolicy")
     if signs_in_first:
         sign_in(editor)
@@ -61,7 +61,7 @@ def test_a_form_whose_cookie_is_gone_is_held_and_can_be_sent_again(editor, demo,
 
 
 def test_a_form_is_held_while_the_database_is_away(editor, demo, take_database_away):
-    form = editor.edit("ability", "web/search")
+    form = editor.edit("ability", "ops/traffic-report")
     bring_back = take_database_away()
     held = form.press("Save", {"label": "Kept"}).press("Send again")
     assert held.status == 503
@@ -147,7 +147,7 @@ def test_a_tls_proxy_that_does_not_pass_on_the_host_is_named_as_the_cause(app, u
 def test_a_worker_that_has_never_reached_the_database_holds_a_form_and_signs_out(
     url, editor, demo, take_database_away
 ):
-    form, home = editor.edit("ability", "web/search"), editor.get("/admin/")
+    form, home = editor.edit("ability", "ops/traffic-report"), editor.get("/admin/")
     editor.client.application = create_app(url)
     bring_back = take_database_away()
     held = form.press("Save", {"label": "Kept"})

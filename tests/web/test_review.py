@@ -90,7 +90,7 @@ def test_an_admin_overrides_with_a_reason_and_the_breach_stays_in_view_until_men
 
     revision = editor.get("/admin/history/2")
     assert "Emergency" in revision.text and "broke a contract" in revision.text
-    page = editor.edit("ability", "web/search").press("Save", {"label": "Unrelated"})
+    page = editor.edit("ability", "ops/traffic-report").press("Save", {"label": "Unrelated"})
     assert "Saved as revision 3." in page.text and "Broken contract." in page.text
     assert "Broken contract." not in revision.press("Revert").confirm().text
 
@@ -125,7 +125,7 @@ def test_deleting_a_record_in_use_is_refused_naming_its_users(editor):
 
 def test_a_revert_that_conflicts_with_a_later_change_is_refused(editor):
     for label in ("First", "Second"):
-        editor.edit("ability", "web/search").press("Save", {"label": label})
+        editor.edit("ability", "ops/traffic-report").press("Save", {"label": label})
     page = editor.get("/admin/history/2").press("Revert")
     assert page.status == 409 and "has since been changed in label" in page.text
 

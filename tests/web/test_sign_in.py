@@ -51,7 +51,7 @@ def test_a_new_password_or_a_removal_ends_the_users_sign_ins(viewer, editor, dat
 
 
 def test_a_form_outlives_the_end_of_its_sign_in(editor, database):
-    form = editor.edit("ability", "web/search")
+    form = editor.edit("ability", "ops/traffic-report")
     users.set_password(database, "editor", PASSWORD)
     assert "Your sign-in has ended" in form.press("Save", {"label": "Kept"}).text
     editor.get("/login").press("Sign in", {"username": "editor", "password": PASSWORD})

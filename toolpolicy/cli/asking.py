@@ -58,6 +58,11 @@ def _finish(answer: dict[str, Any], as_json: bool) -> None:
         sys.exit(1)
 
 
+def _cells(tool: dict[str, Any]) -> tuple[str, str, str]:
+    where = "" if tool["execution_location"] == "runner" else f" at {tool['execution_location']}"
+    return tool["name"], tool["action"] + where, tool["description"].strip().partition("\n")[0][:80]
+
+
 @click.command()
 @question
 @at_option
@@ -70,12 +75,7 @@ def resolve(
     if format and not as_json:
         show_json(answer["tools"])
     elif not as_json:
-        show_table(
-            [
-                (t["name"], t["action"], t["description"].strip().partition("\n")[0][:80])
-                for t in answer["tools"]
-            ]
-        )
+        show_table(list(map(_cells, answer["tools"])))
         say(f"{counted(len(answer['tools']), 'tool')}, at revision {answer['revision']}.")
     _finish(answer, as_json)
 

@@ -336,6 +336,7 @@ agents:
 profiles:
   - name: codebox sandbox
     description: A coding agent in a WP Codebox sandbox. It edits files, but cannot push them anywhere.
+    format: codebox
     context:
       modes: [sandbox, chat]
       interactive: true
@@ -354,6 +355,7 @@ profiles:
       hidden: [workspace_git_push]
   - name: codebox sandbox, no opt-in
     description: The same sandbox when its runtime names no tools. The agent can read files, but not edit them.
+    format: codebox
     context:
       modes: [sandbox, chat]
       interactive: true

@@ -63,7 +63,7 @@ def tool_of(verdict: ToolVerdict) -> Tool:
         ability.name or None,
         ability.category or None,
         verdict.action,
-        verdict.evaluation.location(tool),
+        verdict.location,
         verdict.guarded,
         details,
     )

@@ -13,7 +13,7 @@ from ..base.fields import Model, Name, RevisionNumber, one_of
 from ..base.jsondata import JsonText
 from ..base.shapes import IfAny, Internal, Json, Shaped
 from ..policy.edit.diff import RecordChange
-from ..policy.edit.impact import ActionChange, Impact, RuleChange
+from ..policy.edit.impact import ActionChange, Impact, LocationChange, RuleChange
 from ..policy.model.records import KINDS
 from . import past_names
 from .revisions import no_such_revision
@@ -169,7 +169,7 @@ def _mentions(connection: Connection, tool: str) -> Condition:
     name, present = json.dumps(tool), {column.name for column in columns_of(connection, impacts)}
     return or_(
         *(holds(impacts.c[names], name) for names in ("gained", "lost", "redefined")),
-        *(holds(impacts.c[by_name], f"{name}:") for by_name in ("actions", "rules") if by_name in present),
+        *(holds(impacts.c[by], f"{name}:") for by in ("actions", "rules", "locations") if by in present),
     )
 
 
@@ -205,4 +205,6 @@ def _impact(row: Row[Any]) -> Impact:
     gained, lost, redefined = (tuple(json.loads(names)) for names in (row.gained, row.lost, row.redefined))
     actions = tuple(ActionChange(name, *sides) for name, sides in json.loads(row.actions).items())
     rules = tuple(RuleChange(*item) for item in json.loads(getattr(row, "rules", "{}")).items())
-    return Impact(row.profile, gained, lost, redefined, actions, rules)
+    moved = json.loads(getattr(row, "locations", None) or "{}")
+    locations = tuple(LocationChange(name, *sides) for name, sides in moved.items())
+    return Impact(row.profile, gained, lost, redefined, actions, rules, locations)

@@ -16,6 +16,7 @@ from .rows import KEPT_AS_TEXT
 from .sql.tables import revision_changes as changes
 from .sql.tables import revision_impacts as impacts
 from .sql.tables import revisions
+from .sql.versions import storable
 
 
 def _text(value: object) -> str:
@@ -63,13 +64,14 @@ def record(
             "redefined": _text(effect.redefined),
             "actions": _text({name: sides for name, *sides in effect.actions}),
             "rules": _text(dict(effect.rules)),
+            "locations": _text({name: sides for name, *sides in effect.locations}),
         }
         for effect in plan.impact
     ]
     for table, rows in ((changes, change_rows), (impacts, impact_rows)):
         if rows:
-            numbered = [{**row, "revision": number, "position": i} for i, row in enumerate(rows)]
-            connection.execute(table.insert(), numbered)
+            numbered = ({**row, "revision": number, "position": i} for i, row in enumerate(rows))
+            connection.execute(table.insert(), [storable(connection, table, row) for row in numbered])
 
 
 def no_such_revision(number: int, latest: int, place: str = "") -> UnknownRecordError:

@@ -1,18 +1,18 @@
 """Records to rows, and back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic_core import from_json
 from sqlalchemy import Connection, Table, select
 
-from ..base.errors import DatabaseUnavailableError, InvalidInputError
+from ..base.errors import DatabaseUnavailableError, InvalidInputError, UpgradeNeededError
 from ..base.fields import key_of, plain
 from ..base.jsondata import JsonText
 from ..base.read_json import load_json
 from ..policy.model.policy import Policy, needs
 from ..policy.model.records import KINDS, Profile, Record
-from .sql.tables import metadata
+from .sql.tables import metadata, profiles
 from .sql.versions import columns_of, exists, storable
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
@@ -86,8 +86,22 @@ def _row(record: Record, json_columns: list[str]) -> dict[str, Any]:
     return row
 
 
+def _require_room(connection: Connection, records: Iterable[Record | None]) -> None:
+    """Before the upgrade, runtimes of an earlier release may be reading. They would refuse a newer field."""
+    if exists(connection, profiles.c.format):
+        return
+    for record in records:
+        if isinstance(record, Profile) and (record.format or record.expect.locations):
+            field = "a format" if record.format else "pinned locations"
+            raise UpgradeNeededError(
+                f"The profile {record.name!r} has {field}, which the database's schema is too old for."
+                " Run `toolpolicy db upgrade`."
+            )
+
+
 def save(connection: Connection, pairs: Sequence[tuple[Record | None, Record | None]]) -> None:
     """Replace each record's old row with its new one."""
+    _require_room(connection, (after for _, after in pairs))
     for model in KINDS.values():
         table = metadata.tables[model.section]
         old = [before.name for before, _ in pairs if isinstance(before, model)]

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field, PlainSerializer
 
+from ...base.fields import LOCATIONS
 from ...base.shapes import IfAny, Json, Shaped
 from ..model.policy import Policy
 from ..model.records import Contract, ExpectedCall, Profile
@@ -19,7 +20,10 @@ _ItsArguments = PlainSerializer(lambda call: call.arguments.value, Json)
 
 
 class Term(NamedTuple):
-    """One thing that a contract says. `expected` is `visible`, `hidden`, an action or an ability's name."""
+    """One thing that a contract says.
+
+    `expected` is `visible`, `hidden`, an action, a location or an ability's name.
+    """
 
     tool: str
     expected: str
@@ -37,6 +41,8 @@ class Term(NamedTuple):
             return f"must have the action {self.expected} for {self.tool} with {arguments}"
         if "/" in self.expected:
             return f"must have the ability {self.expected} behind {self.tool}"
+        if self.expected in LOCATIONS:
+            return f"must run {self.tool} at {self.expected}"
         terms = {"visible": f"must see {self.tool}", "hidden": f"must never see {self.tool}"}
         return terms.get(self.expected, f"must have the action {self.expected} for {self.tool}")
 
@@ -63,13 +69,14 @@ class Breach(Shaped):
 def terms(expect: Contract) -> Iterator[Term]:
     yield from (Term(name, "visible") for name in expect.visible)
     yield from (Term(entry, "hidden") for entry in expect.hidden)
-    yield from (Term(*pinned) for pinned in (*expect.actions.items(), *expect.abilities.items()))
+    for pinned in (expect.actions, expect.abilities, expect.locations):
+        yield from (Term(tool, expected) for tool, expected in pinned.items())
     yield from (Term(call.tool, call.action, call) for call in expect.calls)
 
 
 def broken_terms(expect: Contract, decision: Decision) -> list[Term]:
     """The terms that do not hold, each once and about one tool, in order of tool."""
-    broken = {term.key: term for term in _broken_terms(expect, decision)}
+    broken = {term.key: term for term in _broken_terms(expect, decision.delivered)}
     return sorted(broken.values(), key=lambda term: (term.tool.lower(), term.expected))
 
 
@@ -93,6 +100,9 @@ def _holds(term: Term, decision: Decision) -> bool:
     if "/" in term.expected:
         tool = decision.policy.catalog.get(term.tool)
         return tool is not None and tool.ability.name.lower() == term.expected.lower()
+    if term.expected in LOCATIONS:
+        verdict = decision.verdict(term.tool)
+        return verdict is not None and verdict.location == term.expected
     action = decision.actions.get(term.tool, "forbidden")
     return action != "forbidden" if term.expected == "visible" else action == term.expected
 
@@ -116,12 +126,16 @@ def _why_broken(term: Term, profile: Profile, decision: Decision, spelling: Spel
         place, now = Place.of(verdict.tool.projection, "ability"), verdict.tool.ability.name
         message = f"Its ability is {now!r}." if now else "It is a runtime tool, which has no ability."
         return (Reason("other_ability", message, f"Set {place} to {term.expected!r}.", place),)
+    if term.expected in LOCATIONS:
+        place = Place.in_context(profile.name, "host_tool_policy")
+        fix = f"Locate {term.tool!r} at {term.expected!r} in {place}."
+        return (Reason("other_location", f"It is located at {verdict.location!r}.", fix, place),)
     return verdict.reasons or (Reason.of("action_direct", action_rule(verdict.evaluation, verdict.tool)),)
 
 
 def breaches(profile: Profile, decision: Decision, known: Container[object] = ()) -> list[Breach]:
     """The broken terms, but for those whose keys are `known` already."""
-    spelling = Spelling.of(decision)
+    decision, spelling = decision.delivered, Spelling.of(decision)
     return [
         Breach(
             profile.name, term.tool, term.expected, term.call, _why_broken(term, profile, decision, spelling)
@@ -138,13 +152,15 @@ def all_breaches(policy: Policy) -> list[Breach]:
 
 def locked(expect: Contract, decision: Decision) -> Contract:
     """A contract that holds this answer exactly. Calls stay, and so do `hidden` entries that still hold."""
-    usable = [verdict.tool for verdict in decision.usable_tools()]
+    decision = decision.delivered
+    usable = decision.usable_tools()
     return Contract.parse(
         {
-            "visible": [tool.name for tool in usable],
+            "visible": [one.tool.name for one in usable],
             "hidden": [entry for entry in expect.hidden if not decision.visible_matching((entry,))],
             "actions": decision.actions,
-            "abilities": {tool.name: tool.ability.name for tool in usable if tool.is_stored},
+            "abilities": {one.tool.name: one.tool.ability.name for one in usable if one.tool.is_stored},
+            "locations": {one.tool.name: one.location for one in usable},
             "calls": expect.calls,
             "exact": True,
         },
@@ -153,9 +169,12 @@ def locked(expect: Contract, decision: Decision) -> Contract:
 
 
 def is_locked(expect: Contract, decision: Decision) -> bool:
-    """Whether the contract pins the action and the ability of every tool that the run can use."""
-    actions, abilities = (set(map(str.lower, pinned)) for pinned in (expect.actions, expect.abilities))
-    return expect.exact and all(
-        tool.name.lower() in actions and (tool.name.lower() in abilities or not tool.is_stored)
-        for tool in (verdict.tool for verdict in decision.usable_tools())
+    """Whether the contract pins the action, ability and location of every tool that the run can use."""
+    if not expect.exact:
+        return False
+    actions, abilities, locations = (
+        set(map(str.lower, pinned)) for pinned in (expect.actions, expect.abilities, expect.locations)
     )
+    usable = {one.tool.name.lower(): one.tool for one in decision.delivered.usable_tools()}
+    stored = {name for name, tool in usable.items() if tool.is_stored}
+    return usable.keys() <= actions & locations and stored <= abilities

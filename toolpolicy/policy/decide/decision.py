@@ -1,9 +1,11 @@
 """What the gates make of every tool for one run."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...base.lazy import lazy
+from ...base.targets import FIXED_LISTS
 from ..model.bits import select
 from ..model.catalog import Catalog, CatalogTool
 from ..model.context import Context
@@ -31,6 +33,10 @@ class ToolVerdict(NamedTuple):
         return "forbidden" if self.gates else self.evaluation.action(self.tool)
 
     @property
+    def location(self) -> str:
+        return self.evaluation.location(self.tool)
+
+    @property
     def guarded(self) -> bool:
         """Whether it has an enforced rule on its arguments."""
         return bool(self.evaluation.guarded >> self.tool.index & 1)
@@ -53,6 +59,8 @@ class ToolVerdict(NamedTuple):
             )
         if self.action == "direct":
             return ()
+        if self.action != self.evaluation.asked_action(self.tool):
+            return (reasons.not_in_fixed_list(self.evaluation, self.tool),)
         why = reasons.action_rule(self.evaluation, self.tool)
         if self.action == "preview":
             return (Reason.of("needs_approval", why, only_asks=True),)
@@ -83,8 +91,9 @@ class Decision:
         profile: str | None = None,
         only: tuple[str, ...] | None = None,
         without: tuple[str, ...] = (),
+        format: str | None = None,
     ) -> None:
-        self.policy, self.context, self.profile = policy, context, profile
+        self.policy, self.context, self.profile, self.format = policy, context, profile, format
         self.agent = agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
         guardrails = policy.guardrails_of(context, agent)
         catalogs = [policy.catalog]
@@ -99,7 +108,26 @@ class Decision:
 
     @classmethod
     def of_profile(cls, policy: Policy, profile: Profile) -> "Decision":
-        return cls(policy, profile.context, profile.name)
+        return cls(policy, profile.context, profile.name, format=profile.format)
+
+    @lazy
+    def delivered(self) -> "Decision":
+        """What the runtime really gets in its format. Contracts, impact and lint judge this.
+
+        A runtime with a fixed list cannot use a tool that needs an approval or has a rule.
+        """
+        if self.format not in FIXED_LISTS:
+            return self
+        delivered = Decision(self.policy, self.context, self.profile)
+        delivered.evaluations = [replace(one, fixed_list=self.format) for one in self.evaluations]
+        delivered.stored = delivered.evaluations[0]
+        return delivered
+
+    @property
+    def undelivered(self) -> list[ToolVerdict]:
+        """The tools that only the format keeps from the runtime."""
+        forbidden = set(self.delivered.with_action("forbidden")).difference(self.with_action("forbidden"))
+        return [verdict for name in sorted(forbidden) if (verdict := self.delivered.verdict(name))]
 
     def _names(self, sets: Iterable[int]) -> tuple[str, ...]:
         names: list[str] = []
@@ -110,6 +138,11 @@ class Decision:
     def with_action(self, action: str) -> tuple[str, ...]:
         """The names of the visible tools that have this action."""
         return self._names(evaluation.visible & evaluation.actions[action] for evaluation in self.evaluations)
+
+    @property
+    def at_control_plane(self) -> tuple[str, ...]:
+        """The names of the visible tools that run there."""
+        return self._names(one.visible & one.located["control_plane"] for one in self.evaluations)
 
     def visible_matching(self, entries: tuple[str, ...]) -> tuple[str, ...]:
         """The names of the visible tools that these entries would remove."""
@@ -134,8 +167,8 @@ class Decision:
 
     @property
     def write_count(self) -> int:
-        """How many of the tools that the run can call are able to write."""
-        evaluation = self.stored
+        """How many of the stored tools that the run can call are able to write."""
+        evaluation = self.delivered.stored
         return (evaluation.visible & ~evaluation.actions["forbidden"] & evaluation.catalog.writes).bit_count()
 
     def verdict(self, name: str) -> ToolVerdict | None:
@@ -172,6 +205,20 @@ class Decision:
             if not verdict or verdict.action == "forbidden":
                 missing[name.lower()] = verdict.tool.name if verdict else name
         return tuple(sorted(missing.values()))
+
+    @property
+    def required_but_unattended(self) -> list[ToolVerdict]:
+        """The required tools that need an approval, when no person is behind the run to give one."""
+        if not self.context.autonomous:
+            return []
+        required = (self.verdict(name) for name in dict.fromkeys(map(str.lower, self.context.required_tools)))
+        return [verdict for verdict in required if verdict and verdict.action == "preview"]
+
+    @property
+    def client_tool_count(self) -> int:
+        """How many tools the client runs itself. Nothing says whether those can write."""
+        own = self.delivered.evaluations[1:]
+        return sum((one.visible & ~one.actions["forbidden"]).bit_count() for one in own)
 
     @property
     def modes(self) -> list[tuple[str, int]]:

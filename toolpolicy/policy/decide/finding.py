@@ -10,7 +10,7 @@ from ...base.shapes import Shaped
 from .notices import Notice
 from .reasons import Place
 
-ERRORS = ("broken_contract", "missing_required", "no_tools")
+ERRORS = ("broken_contract", "missing_required", "required_needs_approval", "no_tools")
 _REMEDIES = {
     "unmatched_entry": "Correct the entry, or remove it.",
     "not_projected": "Create a projection of the ability, or remove the entry.",

@@ -41,13 +41,7 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     for found in breaches(profile, decision):
         place = Place.of(profile, "expect")
         yield _from_reasons("broken_contract", place, f"It {found.term}.", found.reasons)
-    for name in decision.missing_required:
-        reasons = spelling.why_missing(decision, name)
-        place = Place.in_context(profile.name, "required_tools")
-        yield _from_reasons("missing_required", place, f"The required tool {name!r} is missing.", reasons)
-    if len(decision.names) == len(decision.with_action("forbidden")):
-        remedy = "Explain the profile to see which gates hide its tools."
-        yield Finding("no_tools", context, "The profile has no tool that it can use.", remedy)
+    yield from _unusable(profile, decision, spelling)
     for evaluation in decision.evaluations:
         catalog = evaluation.catalog
         opt_in = catalog.opt_in | catalog.pipeline_opt_in | evaluation.located["control_plane"]
@@ -68,6 +62,28 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     yield from from_notices(spelling.entries(forbidden, Place.of(profile, "expect.actions")))
     refused = [call.tool for call in profile.expect.calls if call.action == "forbidden"]
     yield from from_notices(spelling.entries(refused, Place.of(profile, "expect.calls")))
+
+
+def _unusable(profile: Profile, decision: Decision, spelling: Spelling) -> Iterator[Finding]:
+    """The tools that the profile needs or is given, and that its runtime cannot use."""
+    delivered, required = decision.delivered, Place.in_context(profile.name, "required_tools")
+    for name in delivered.missing_required:
+        reasons = spelling.why_missing(delivered, name)
+        yield _from_reasons("missing_required", required, f"The required tool {name!r} is missing.", reasons)
+    for verdict in delivered.required_but_unattended:
+        message = f"The run is autonomous, so nobody can approve its required tool {verdict.tool.name!r}."
+        remedy = f"{verdict.reasons[0].fix} Or, if a person is behind the run, turn off autonomous."
+        yield Finding("required_needs_approval", required, f"{message} {verdict.reasons[0].message}", remedy)
+    for verdict in decision.undelivered:
+        message = f"The runtime cannot use {verdict.tool.name!r}."
+        yield _from_reasons("not_delivered", Place.of(profile, "format"), message, verdict.reasons)
+    context = Place.of(profile, "context")
+    if len(delivered.names) == len(delivered.with_action("forbidden")):
+        remedy = "Explain the profile to see which gates hide its tools."
+        yield Finding("no_tools", context, "The profile has no tool that it can use.", remedy)
+    elif delivered is not decision and all(one.location != "runner" for one in delivered.usable_tools()):
+        message = f"The format {profile.format} needs a usable tool at the runner, and the profile has none."
+        yield Finding("no_tools", context, message, "Locate one of its tools at 'runner'.")
 
 
 def _denied(evaluation: Evaluation) -> int:

@@ -24,6 +24,7 @@ class MatchedRun:
     profile: str | None  # where the context is stored, for explanations
     only: tuple[str, ...] | None
     without: tuple[str, ...]
+    fixed_list: str | None = None  # the format, to judge the run as one that never asks about a call
 
     def __post_init__(self) -> None:
         self.agent_policy = self.agent.tool_policy if self.agent else None
@@ -96,7 +97,16 @@ class MatchedRun:
 
     @lazy
     def actions(self) -> dict[str, int]:
-        """The tools that have each action. A guardrail can only make one stricter."""
+        """The tools that have each action."""
+        actions = self.asked_actions
+        if not self.fixed_list:
+            return actions
+        usable = actions["direct"] & ~self.guarded
+        return {"direct": usable, "preview": 0, "forbidden": self.catalog.all & ~usable}
+
+    @lazy
+    def asked_actions(self) -> dict[str, int]:
+        """The same, for a runtime that asks about each call. A guardrail can only make one stricter."""
         own = self.own_actions
         held = own["direct"] & self.removed_by(guardrail.preview for guardrail in self.enforced)
         return own | {"direct": own["direct"] ^ held, "preview": own["preview"] | held}
@@ -138,6 +148,9 @@ class MatchedRun:
 
     def action(self, tool: CatalogTool) -> str:
         return _holder(self.actions, tool)
+
+    def asked_action(self, tool: CatalogTool) -> str:
+        return _holder(self.asked_actions, tool)
 
     def location(self, tool: CatalogTool) -> str:
         return _holder(self.located, tool)

@@ -184,7 +184,7 @@ def narrowed(run: MatchedRun, tool: CatalogTool) -> Why:
 
 def action_rule(run: MatchedRun, tool: CatalogTool) -> Why:
     """The rule that gives a visible tool its action."""
-    action, agent, projection = run.action(tool), run.agent, tool.projection
+    action, agent, projection = run.asked_action(tool), run.agent, tool.projection
     if not run.own_actions[action] >> tool.index & 1:
         return next(_listing(run, tool, run.enforced, "preview"))
     if agent and run.ruled_by_name >> tool.index & 1:
@@ -198,6 +198,20 @@ def action_rule(run: MatchedRun, tool: CatalogTool) -> Why:
         who, place = "Its projection", Place.of(projection, "action_policy")
     meaning = ": a person approves each call" if action == "preview" else ""
     return Why(f"{who} sets the action {action!r}{meaning}.", "Change", place)
+
+
+def not_in_fixed_list(run: MatchedRun, tool: CatalogTool) -> Reason:
+    """Why the profile's format does not allow a tool that a runtime which asks about each call could use."""
+    start = f"The profile is delivered as {run.fixed_list}, which"
+    if run.asked_action(tool) == "preview":
+        why = action_rule(run, tool)
+        message = f"{start} cannot ask for an approval. {why.message}"
+        return Reason.of("approval_unsupported", why._replace(message=message))
+    ruling = next(guardrail for guardrail, _ in run.rules(tool) if guardrail.enforce)
+    message = f"{start} cannot enforce a rule. The guardrail {ruling.name!r} has one on this tool."
+    return Reason.of(
+        "rules_unsupported", Why(message, f"Take {tool.name!r} out of", Place.of(ruling, "rules"))
+    )
 
 
 def grounds(run: MatchedRun, tool: CatalogTool) -> tuple[str, ...]:
@@ -222,7 +236,7 @@ def grounds(run: MatchedRun, tool: CatalogTool) -> tuple[str, ...]:
             lines.append(f"{who} covers it with {entry!r}.")
         elif tool.is_stored and tool.ability.category in categories:
             lines.append(f"{who} allows the category {tool.ability.category!r}.")
-    if run.action(tool) != "direct":
+    if run.asked_action(tool) != "direct":
         lines.append(action_rule(run, tool).message)
     return tuple(lines)
 

@@ -13,6 +13,7 @@ from ..decide.decision import Decision
 from ..model.policy import Policy
 from ..model.records import KINDS, Ability, Agent, Guardrail, Profile, Projection, Record
 from . import cautions
+from .delivery_cautions import undelivered, unpinned
 from .diff import RecordChange
 from .draft import Draft, Edit
 from .impact import Impact, impact, redefined_between
@@ -20,7 +21,7 @@ from .past import Past
 from .renames import Renamer
 from .replayed import Replay
 
-# No gate or rule reads these, so they alter no run's tools or calls.
+# No gate or rule reads these, so they alter no run's tools or calls. Some are in a profile's impact.
 _DESCRIPTIVE = {"label", "description", "output_schema", "annotations", "expect"}
 
 
@@ -83,6 +84,9 @@ class Plan:
             self.impact.append(effect)
         if now:
             self.cautions += tuple(cautions.of_answer(was, now, self.renamed_tools))
+            self.cautions += tuple(undelivered(was, now, self.renamed_tools))
+        if new and new.expect.exact:
+            self.cautions += tuple(unpinned(new, effect, self.renamed_tools))
         if new and now and new.has_contract:
             # A term that was broken already does not hold up other changes, even under a new name.
             broken = broken_terms(old.expect, was) if old and was else []

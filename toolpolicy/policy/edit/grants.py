@@ -162,32 +162,33 @@ def hide(policy: Policy, profile: Profile, name: str) -> Profile:
 def amended(policy: Policy, profile: Profile, name: str) -> Profile:
     """The profile with its contract's terms about one tool brought into line with its answer."""
     trial, expect = _Trial(policy, profile, name), profile.expect
-    name, action = trial.name, trial.verdict.action
-    hidden = trial.sparing(expect.hidden) if trial.verdict.visible else expect.hidden
+    name, decision = trial.name, trial.before.delivered
+    verdict = decision.verdict(name) or trial.verdict
+    action, is_usable = verdict.action, verdict.action != "forbidden"
+    hidden = trial.sparing(expect.hidden) if verdict.visible else expect.hidden
     visible = expect.visible
-    if action == "forbidden":
+    if not is_usable:
         visible = _dropping(visible, name)
     elif expect.exact or hidden != expect.hidden:
         visible = _adding(visible, name)
-    actions, abilities = (
+    actions, abilities, locations = (
         {key: pinned for key, pinned in terms.items() if key.lower() != name.lower()}
-        for terms in (expect.actions, expect.abilities)
+        for terms in (expect.actions, expect.abilities, expect.locations)
     )
     # A locked contract pins the newcomer as it pins every other tool.
     was = next((pinned for key, pinned in expect.actions.items() if key.lower() == name.lower()), None)
-    if (trial.verdict.visible and (expect.exact or was)) or was == action:
+    if (verdict.visible and (expect.exact or was)) or was == action:
         actions[name] = action
-    if (
-        action != "forbidden"
-        and trial.verdict.tool.is_stored
-        and (expect.exact or abilities != expect.abilities)
-    ):
-        abilities[name] = trial.verdict.tool.ability.name
+    if is_usable and verdict.tool.is_stored and (expect.exact or abilities != expect.abilities):
+        abilities[name] = verdict.tool.ability.name
+    if is_usable and expect.locations and (expect.exact or locations != expect.locations):
+        locations[name] = verdict.location
     calls = [
-        term.but(action=judge(trial.before, term.call._replace(tool=name)).action)
+        term.but(action=judge(decision, term.call._replace(tool=name)).action)
         if term.tool.lower() == name.lower()
         else term
         for term in expect.calls
     ]
-    terms = {"visible": visible, "hidden": hidden, "actions": actions, "abilities": abilities, "calls": calls}
-    return profile.but(expect=Contract.parse(terms | {"exact": expect.exact}, "expect"))
+    pinned = {"actions": actions, "abilities": abilities, "locations": locations}
+    terms = {"visible": visible, "hidden": hidden, **pinned, "calls": calls, "exact": expect.exact}
+    return profile.but(expect=Contract.parse(terms, "expect"))

@@ -18,6 +18,12 @@ class ActionChange(NamedTuple):
     after: ActionName
 
 
+class LocationChange(NamedTuple):
+    name: str
+    before: str
+    after: str
+
+
 class RuleChange(NamedTuple):
     name: str
     change: str  # narrower, wider or changed
@@ -33,9 +39,12 @@ class Impact(Shaped):
     redefined: tuple[str, ...] = ()
     actions: tuple[Annotated[ActionChange, AsObject], ...] = ()
     rules: Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny] = ()
+    locations: Annotated[tuple[Annotated[LocationChange, AsObject], ...], IfAny] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.gained or self.lost or self.redefined or self.actions or self.rules)
+        return bool(
+            self.gained or self.lost or self.redefined or self.actions or self.rules or self.locations
+        )
 
     def about(self, tools: Container[str]) -> "Impact":
         """The part that concerns these lower-case names."""
@@ -45,11 +54,12 @@ class Impact(Shaped):
         )
         actions = tuple(change for change in self.actions if change.name.lower() in tools)
         rules = tuple(change for change in self.rules if change.name.lower() in tools)
-        return Impact(self.profile, gained, lost, redefined, actions, rules)
+        locations = tuple(change for change in self.locations if change.name.lower() in tools)
+        return Impact(self.profile, gained, lost, redefined, actions, rules, locations)
 
 
 def redefined_between(before: Catalog, after: Catalog) -> set[str]:
-    """The names that have a new description, schema, ability or origin behind them."""
+    """The names that have a new definition behind them."""
     old = {tool.name: tool for tool in before}
     return {tool.name for tool in after if tool.name in old and old[tool.name].definition != tool.definition}
 
@@ -72,20 +82,28 @@ def impact(
 
     # Few tools can differ in any other way while they stay visible, so only those are compared one by one.
     suspects = {tool.name for decision in (before, after) for tool in decision.context.runtime_tools}
-    for action in ("preview", "forbidden"):
-        suspects |= set(before.with_action(action)).symmetric_difference(after.with_action(action))
-    changed, actions = set(redefined and redefined.intersection(after.names).difference(gained)), []
+    for was, now in ((before, after), (before.delivered, after.delivered)):
+        for action in ("preview", "forbidden"):
+            suspects |= set(was.with_action(action)).symmetric_difference(now.with_action(action))
+    suspects |= set(before.at_control_plane).symmetric_difference(after.at_control_plane)
+    changed = set(redefined and redefined.intersection(after.names).difference(gained))
+    actions, locations = [], []
     for name in sorted(suspects and suspects.intersection(after.names).difference(gained)):
-        was, now = before.verdict(name), after.verdict(name)
-        assert was and now
-        if was.tool.definition != now.tool.definition:
+        old_tool, new_tool = before.verdict(name), after.verdict(name)
+        assert old_tool and new_tool
+        if old_tool.tool.definition != new_tool.tool.definition:
             changed.add(name)
-        if was.action != now.action:
-            actions.append(ActionChange(name, was.action, now.action))
+        # What the runtime really gets comes first. Where that stays, the answer in another format may not.
+        sides = before.delivered.actions[name], after.delivered.actions[name]
+        if sides[0] == sides[1]:
+            sides = old_tool.action, new_tool.action
+        if sides[0] != sides[1]:
+            actions.append(ActionChange(name, *sides))
+        if old_tool.location != new_tool.location:
+            locations.append(LocationChange(name, old_tool.location, new_tool.location))
     in_order = tuple(filter(changed.__contains__, after.names)) if changed else ()
-    return Impact(
-        profile, gained, lost, in_order, tuple(actions), tuple(_rule_changes(before, after, renamed))
-    )
+    rules = tuple(_rule_changes(before, after, renamed))
+    return Impact(profile, gained, lost, in_order, tuple(actions), rules, tuple(locations))
 
 
 def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str]) -> Iterator[RuleChange]:

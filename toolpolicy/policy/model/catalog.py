@@ -45,9 +45,17 @@ class CatalogTool:
 
     @property
     def definition(self) -> tuple[object, ...]:
-        """What the model is told, and what a call of it reaches."""
-        origin = self.ability.origin
-        return self.description, self.input_schema, self.ability.name, origin and (origin.source, origin.name)
+        """All that an answer says of the tool in any format, and what a call of it reaches."""
+        ability, origin = self.ability, self.ability.origin
+        told = (
+            self.description,
+            self.input_schema,
+            ability.label,
+            ability.output_schema,
+            ability.annotations,
+        )
+        names = (ability.name, ability.category, self.projection.former_names, ability.former_names)
+        return *told, *names, ability.writes, origin and (origin.source, origin.name)
 
 
 class _ToolsByName:

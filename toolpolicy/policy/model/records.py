@@ -1,7 +1,7 @@
 """The five kinds of stored record."""
 
 import json
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -15,6 +15,7 @@ from ...base.fields import (
     Entry,
     InputSchema,
     JsonObject,
+    Keyword,
     ListOf,
     MapOf,
     Model,
@@ -160,8 +161,11 @@ class ExpectedCall(Model):
         return self.tool.lower(), json.dumps(self.arguments.value, sort_keys=True), self.base, self.cwd
 
 
+RunningLocation = Annotated[Literal["runner", "control_plane"], Keyword]
+
+
 class Contract(Model):
-    """What a profile must see, must never see, and with which actions."""
+    """What a profile must see, must never see, and with which actions and locations."""
 
     visible: Annotated[ListOf[ToolName], TOOLS] = ()
     hidden: Annotated[ListOf[Entry], REMOVED] = ()
@@ -169,6 +173,7 @@ class Contract(Model):
     abilities: Annotated[MapOf[ToolName, AbilityName], Refers("tools", values="abilities")] = Field(
         default={}
     )
+    locations: Annotated[MapOf[ToolName, RunningLocation], TOOLS] = Field(default={})
     calls: ListOf[ExpectedCall] = ()
     exact: bool = False
 

@@ -52,9 +52,8 @@ class Effect(NamedTuple):
     @property
     def is_risky(self) -> bool:
         widens = any(rule.change != "narrower" for rule in self.impact.rules)
-        return (
-            bool(self.gained_writes) or widens or any(loosens(a.before, a.after) for a in self.impact.actions)
-        )
+        loosened = any(loosens(action.before, action.after) for action in self.impact.actions)
+        return bool(self.gained_writes or widens or loosened or self.impact.locations)
 
 
 def loosens(before: str, after: str) -> bool:
@@ -73,7 +72,7 @@ def effects_of(plan: Plan) -> list[Effect]:
 
 def _effect(plan: Plan, impact: Impact) -> Effect:
     profile = plan.after.get(Profile, impact.profile) if impact.gained else None
-    forbidden = Decision.of_profile(plan.after, profile).with_action("forbidden") if profile else ()
+    forbidden = Decision.of_profile(plan.after, profile).delivered.with_action("forbidden") if profile else ()
     return Effect.of(impact, plan.after.catalog, plan.renamed_tools, forbidden)
 
 

@@ -53,14 +53,17 @@ def resolve_page(
     reason = request.args.get("reason")
     if reason:
         found = [verdict for verdict in found if any(gate.code == reason for gate in verdict.gates)]
-    spelling = Spelling.of(decision)
+    spelling, delivered = Spelling.of(decision), decision.delivered
     shown |= {
         "visible": Page([v for v in found if v.visible], VISIBLE_ON_A_PAGE, "visible_page"),
         "hidden": _by_reason([v for v in found if not v.visible], reason),
         "hidden_count": len(everything) - len(decision.names),
         "tokens": token_estimate(subject.answer.to(USUAL_FORMAT)),
         "reasons": [gate.code for gate in GATES if any(gate in v.gates for v in everything)],
-        "missing": [(name, spelling.why_missing(decision, name)) for name in decision.missing_required[:50]],
+        "missing": [
+            (name, spelling.why_missing(delivered, name)) for name in delivered.missing_required[:50]
+        ],
+        "undelivered": {verdict.tool.name: verdict.reasons for verdict in decision.undelivered},
         "breaches": breaches(subject.profile, decision),
         "profiles": subject.snapshot.policy.sorted(Profile),
         "last_used": (subject.name and recorded(lambda read: last_used(read, subject.name))) or {},
@@ -68,7 +71,7 @@ def resolve_page(
     }
     if subject.what_if and (stored := subject.stored):
         difference = impact(stored.name, subject.snapshot.decision(stored), decision, set(), {})
-        forbidden = decision.with_action("forbidden")
+        forbidden = delivered.with_action("forbidden")
         shown["difference"] = Effect.of(difference, decision.policy.catalog, {}, forbidden=forbidden)
         shown["edited"] = RecordChange.between(stored, subject.profile)
     return revisitable(render_template("resolve/index.html", **shown), status)

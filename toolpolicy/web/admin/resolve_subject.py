@@ -49,7 +49,7 @@ class Subject:
     @lazy
     def decision(self) -> Decision:
         if self.what_if:
-            return Decision(self.snapshot.policy, self.what_if.context)
+            return Decision(self.snapshot.policy, self.what_if.context, format=self.profile.format)
         return self.snapshot.decision(self.profile)
 
     @lazy

@@ -182,7 +182,9 @@ class CallPart(Part):
 
 class ContractPart(Part):
     model = Contract
-    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Pinned abilities": ("abilities",)}
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {
+        "Pinned abilities and locations": ("abilities", "locations")
+    }
 
     visible = Picker("Must see")
     hidden = Picker("Must never see", ENTRIES)
@@ -192,6 +194,9 @@ class ContractPart(Part):
     actions = Group(actions_by(), "Pinned actions")
     abilities = Pairs(
         "The ability behind each tool", "One on each line, such as workspace_edit = code/workspace-edit."
+    )
+    locations = Pairs(
+        "Where each tool runs", "One on each line, such as workspace_edit = runner, or = control_plane."
     )
     calls = Rows(CallPart, "Pinned calls", "Calls that must keep their answer.", noun="call")
 

@@ -1,0 +1,211 @@
+"""Contracts, impact and lint go by what a profile's runtime really gets."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from toolpolicy import BrokenContractError, InvalidInputError
+from toolpolicy.base.errors import UpgradeNeededError
+from toolpolicy.base.targets import FORMATS
+from toolpolicy.policy.decide.contracts import is_locked, locked
+from toolpolicy.policy.decide.decision import Decision
+from toolpolicy.policy.decide.lint import lint
+from toolpolicy.policy.decide.request import Request
+from toolpolicy.policy.edit import grants
+from toolpolicy.policy.model.records import Profile
+from toolpolicy.store.sql import schema
+
+from ..properties import scaled
+from . import strategies
+from .policies import InMemory, applied, policy_of, profile, tools
+
+EDITING = ["workspace_edit", "workspace_read", "workspace_write"]
+RULE = {"tools": EDITING, "arguments": ["path"], "kind": "path", "only": ["/repo"]}
+EVERYWHERE = {"guardrails": [{"name": "everywhere", "always": True, "rules": [RULE]}]}
+AT_CONTROL_PLANE = {"default_location": "runner", "tools": {"push": {"execution_location": "control_plane"}}}
+
+
+def test_a_guardrail_that_leaves_the_sandbox_unable_to_edit_is_refused(demo):
+    with pytest.raises(BrokenContractError, match="cannot enforce a rule") as refusal:
+        demo.apply(EVERYWHERE)
+
+    change = refusal.value.change
+    [effect] = (effect for effect in change.impact if effect.profile == "codebox sandbox")
+    assert effect.actions == tuple((name, "direct", "forbidden") for name in EDITING)
+    assert [one.tool for one in change.broken_contracts if one.profile == "codebox sandbox"] == EDITING
+    assert any("will not be able to use workspace_edit" in caution for caution in change.cautions)
+
+
+def test_forced_through_it_fails_test_and_lint_and_changes_no_runtimes_answer(demo, cli, resolver):
+    demo.apply(EVERYWHERE, force=True, message="An emergency")
+
+    assert (cli("test").exit_code, cli("lint").exit_code) == (1, 1)
+    assert "not_delivered" in cli("lint").stdout
+    snapshot = resolver.resolve(profile="codebox sandbox").to("codebox")
+    assert [tool["id"] for tool in snapshot["tools"] if not tool["allowed"]] == EDITING
+    assert resolver.check("workspace_write", profile="codebox sandbox", arguments={"path": "/repo/a"})
+
+
+def test_a_watching_guardrail_takes_nothing_from_the_sandbox(demo):
+    change = demo.apply({"guardrails": [EVERYWHERE["guardrails"][0] | {"enforce": False}]})
+
+    assert (change.impact, change.broken_contracts) == ((), ())
+
+
+def delivered(document, format="codebox", **context):
+    return policy_of(document | {"profiles": [{"name": "run", "format": format, "context": context}]})
+
+
+@pytest.mark.parametrize(("format", "errors"), [("codebox", ["missing_required"]), ("mcp", [])])
+def test_a_required_tool_that_the_format_does_not_allow_is_missing(format, errors):
+    document = tools("read", push={"action_policy": "preview"})
+
+    findings = lint(delivered(document, format, required_tools=["push"], autonomous=False))
+
+    assert [finding.code for finding in findings if finding.severity == "error"] == errors
+
+
+def test_a_fixed_list_needs_a_tool_at_the_runner():
+    policy = delivered(tools("push"), allow_only=["push"], host_tool_policy=AT_CONTROL_PLANE)
+
+    assert [finding.code for finding in lint(policy)] == ["no_tools"]
+    with pytest.raises(InvalidInputError):
+        InMemory(policy).resolve(Request(profile="run")).to("codebox")
+
+
+def test_a_change_that_makes_a_required_tool_wait_for_nobody_is_cautioned():
+    policy = policy_of(tools("push") | profile({"required_tools": ["push"]}))
+
+    assert "nobody can approve" in applied(policy, tools(push={"action_policy": "preview"})).cautions[-1]
+
+
+def with_a_lock(policy):
+    run = policy.find(Profile, "run")
+    run = run.but(expect=locked(run.expect, Decision.of_profile(policy, run)))
+    return applied(policy, {"profiles": [run.to_document()]}).after, run
+
+
+def test_a_lock_holds_what_is_delivered():
+    policy, run = with_a_lock(delivered(tools("read", push={"action_policy": "preview"})))
+
+    assert (run.expect.visible, run.expect.actions["push"]) == (("read",), "forbidden")
+    assert is_locked(run.expect, Decision.of_profile(policy, run))
+    assert [breach.tool for breach in applied(policy, tools("push")).breaches] == ["push"]
+
+
+def test_moving_a_locked_tool_is_an_impact_and_breaks_the_lock():
+    policy, run = with_a_lock(delivered(tools("read", "push"), None, allow_only=["read", "push"]))
+    moved = run.to_document()
+    moved["context"]["host_tool_policy"] = AT_CONTROL_PLANE
+
+    plan = applied(policy, {"profiles": [moved]})
+
+    assert plan.impact[0].to_dict()["locations"] == [
+        {"name": "push", "before": "runner", "after": "control_plane"}
+    ]
+    assert [(breach.term, breach.reasons[0].code) for breach in plan.breaches] == [
+        ("must run push at runner", "other_location")
+    ]
+    amended = grants.amended(plan.after, plan.after.find(Profile, "run"), "push")
+    assert applied(policy, {"profiles": [amended.to_document()]}).breaches == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"input_schema": {"type": "object", "required": ["a"]}}, {"name": "shove", "former_names": ["push"]}],
+)
+def test_a_lock_says_what_it_does_not_pin(change):
+    policy, _ = with_a_lock(delivered(tools("push"), None))
+
+    plan = applied(policy, {"projections": [tools("push")["projections"][0] | change]})
+
+    assert plan.breaches == [] and "does not pin a tool's name, schema" in plan.cautions[-1]
+
+
+def test_a_move_is_printed_and_kept_in_the_history(store, cli):
+    named = {"allow_only": ["read", "push"]}
+    store.apply(tools("read", "push") | profile(named))
+
+    printed = cli("apply", "-", input=json.dumps(profile(named | {"host_tool_policy": AT_CONTROL_PLANE})))
+
+    for text in (printed.stdout, cli("history", "--profile", "run", "--tool", "push", "--limit", 1).stdout):
+        assert "run: push moves from runner to control_plane" in text
+    assert "direct at control_plane" in cli("resolve", "run").stdout
+
+
+@pytest.mark.parametrize("newer", [{"format": "codebox"}, {"expect": {"locations": {"read": "runner"}}}])
+def test_a_database_that_older_runtimes_may_read_takes_no_newer_field(store, database, newer):
+    with database.writing(since=None) as connection:
+        schema.migrate(connection, "0003", down=True)
+    store.apply(tools("read") | profile())
+
+    with pytest.raises(UpgradeNeededError, match="db upgrade"):
+        store.apply({"profiles": [{"name": "run", **newer}]})
+
+
+def in_every_format(policy):
+    answer, said = InMemory(policy).resolve(Request(profile="run")), {}
+    for format in (None, *FORMATS):
+        try:
+            said[format] = answer.to_dict(format)["tools"]
+        except InvalidInputError:
+            said[format] = "refused"
+    return said
+
+
+ABILITY_EDITS = st.sampled_from(
+    [
+        {"label": "A label"},
+        {"writes": True},
+        {"category": "other"},
+        {"annotations": {"idempotentHint": True}},
+        {"output_schema": {"type": "object"}},
+        {"former_names": ["older/name"]},
+        {"access_level": "admin"},
+    ]
+)
+
+
+@st.composite
+def one_edit(draw, document):
+    """Small edits, since after a large one the impact is never empty."""
+    ability, projection = (draw(st.sampled_from(document[kind])) for kind in ("abilities", "projections"))
+    [run] = document["profiles"]
+    entries = st.lists(strategies.names, min_size=1, max_size=2)
+    rules = [{"tools": draw(entries), "arguments": ["path"], "only": ["a"]}]
+    guardrail = draw(st.sampled_from([{"rules": rules}, {"preview": draw(entries)}]))
+    edits = [
+        {"abilities": [ability | draw(ABILITY_EDITS)]},
+        {"projections": [projection | draw(strategies.projection_fields)]},
+        {"guardrails": [{"name": "all", "always": True, "enforce": draw(st.booleans()), **guardrail}]},
+        {"profiles": [run | {"context": run["context"] | draw(strategies.contexts)}]},
+        {"profiles": [run | {"context": run["context"] | {"host_tool_policy": draw(HOSTS)}}]},
+    ]
+    return draw(st.sampled_from(edits))
+
+
+HOSTS = strategies.names.map(
+    lambda name: {"default_location": "runner", "tools": {name: {"execution_location": "control_plane"}}}
+)
+
+
+def test_impact_is_empty_only_when_every_formats_answer_is_the_same():
+    seen = set()
+
+    @settings(max_examples=scaled(1000))
+    @given(strategies.documents(["run"]), st.sampled_from([None, "codebox"]), st.data())
+    def holds(document, format, data):
+        [run] = document["profiles"]
+        run["format"] = format
+        run["context"].setdefault("allow_only", ["*", *strategies.TOOLS])
+        before = policy_of(document)
+        plan = applied(before, data.draw(one_edit(document)))
+
+        is_same = in_every_format(before) == in_every_format(plan.after)
+        assert is_same or plan.impact
+        seen.add((is_same, bool(plan.impact)))
+
+    holds()
+    assert seen >= {(True, False), (False, True)}

@@ -1,0 +1,45 @@
+"""The pages show what a profile's runtime really gets, and what a change changes."""
+
+import pytest
+
+from ..policy.test_delivery import EVERYWHERE
+
+
+@pytest.fixture
+def url(sqlite_url):
+    return sqlite_url
+
+
+def test_the_preview_says_which_tools_the_format_does_not_allow(editor, demo):
+    demo.apply(EVERYWHERE, force=True, message="An emergency")
+
+    text = editor.get("/admin/resolve/?profile=codebox sandbox").text
+
+    assert (
+        "As codebox, its runtime cannot use 3 of them" in text and text.count("not allowed as codebox") == 3
+    )
+    assert "The guardrail 'everywhere' has one on this tool" in text
+
+
+def test_the_preview_says_where_a_tool_runs_and_that_a_clients_tool_may_write(editor, demo):
+    host = {"default_location": "runner", "tools": {"web_search": {"execution_location": "control_plane"}}}
+    context = {"modes": ["chat"], "allow_only": ["web_search", "own"], "runtime_tools": [{"name": "own"}]}
+    demo.apply({"profiles": [{"name": "run", "context": context | {"host_tool_policy": host}}]})
+
+    text = editor.get("/admin/resolve/?profile=run").text
+
+    assert "at the control plane" in text and "The client runs 1 tool itself, which may write" in text
+    assert "none can write" not in text
+
+
+def test_a_revision_shows_a_rule_by_field_and_marks_the_words_that_differ(editor, demo):
+    [guardrail] = (found for found in demo.export()["guardrails"] if found["name"] == "stay in the repo")
+    rule = next(rule for rule in guardrail["rules"] if rule["kind"] == "command")
+    rule["only"].append("curl *")
+    guardrail["description"] += " It <b>may</b> fetch pages, which is more than enough to make this long."
+    demo.apply({"guardrails": [guardrail]}, force=True, message="Wider")
+
+    page = editor.get("/admin/history/2")
+
+    assert "].only adds curl *" in page.text
+    assert "<b>may</b> fetch pages" in page.soup.select_one("ins").text

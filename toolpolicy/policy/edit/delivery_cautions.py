@@ -1,0 +1,31 @@
+"""Cautions about what a profile's runtime will not be able to use, and what its lock does not hold."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from ...base.words import some
+from ..decide.decision import Decision, ToolVerdict
+from ..model.records import Profile
+from .impact import Impact
+
+
+def undelivered(was: Decision | None, now: Decision, renamed: Mapping[str, str]) -> Iterator[str]:
+    def new(before: Iterable[ToolVerdict], after: Iterable[ToolVerdict]) -> str:
+        known = {renamed.get(one.tool.name, one.tool.name) for one in before}
+        return some(one.tool.name for one in after if one.tool.name not in known)
+
+    if names := new(was.undelivered if was else (), now.undelivered):
+        yield (
+            f"{now.profile!r} is delivered as {now.format}, which cannot ask for an approval or enforce"
+            f" a rule. So it will not be able to use {names}."
+        )
+    unattended = was.delivered.required_but_unattended if was else ()
+    if names := new(unattended, now.delivered.required_but_unattended):
+        yield f"{now.profile!r} requires {names}, but is autonomous, so nobody can approve a call of it."
+
+
+def unpinned(profile: Profile, effect: Impact, renamed: Mapping[str, str]) -> Iterator[str]:
+    """An exact contract follows a rename, and knows nothing of definitions."""
+    new_names = set(renamed.values()).intersection(effect.gained)
+    if changed := sorted(new_names.union(effect.redefined)):
+        cause = f"The lock of {profile.name!r} does not pin a tool's name, schema or description"
+        yield f"{cause}, so it does not stop this change to {some(changed)}."
