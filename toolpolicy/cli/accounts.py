@@ -14,7 +14,7 @@ from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.database import Database
 from ..store.sql.tables import ROLES, TOKEN_ROLES
-from .options import database_option, open_database
+from .options import database_option, open_database, time_option
 from .output import say, show, show_table
 
 T = TypeVar("T")
@@ -92,7 +92,7 @@ def token() -> None:
 @token.command()
 @click.argument("name")
 @click.option("--profile", "profiles", multiple=True, help="Bind it to this profile. May be repeated.")
-@click.option("--expires", metavar="WHEN", help="A span such as 90d or 12h, or an ISO date or time (UTC).")
+@time_option("--expires", "When it stops working.", ahead=True)
 @click.option(
     "--role",
     type=click.Choice(TOKEN_ROLES, case_sensitive=False),

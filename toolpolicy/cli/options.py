@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from ..base.errors import InvalidInputError, Problem, ToolPolicyError, invalid
 from ..base.jsondata import MAX_BYTES
+from ..base.times import span_in_words, system_clock
 from ..client.server import is_server
 from ..service.service import Service
 from ..settings import Settings
 from ..store.sql.database import Database
+from .output import say
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,6 +38,19 @@ record_option = click.option(
     "--no-record", "record", flag_value=False, default=True, help="Keep its decisions out of the activity."
 )
 at_option = click.option("--at", type=click.IntRange(0), metavar="REVISION", help="As of this revision.")
+
+
+def time_option(flag: str, purpose: str, *, ahead: bool = False, **settings: Any) -> Callable[[F], F]:
+    """An option that takes a span or a date. A span is said back, since `6m` looks like months."""
+
+    def say_back(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+        is_typed = context.get_parameter_source(parameter.name or "") is ParameterSource.COMMANDLINE
+        if is_typed and (words := span_in_words(text or "", system_clock(), ahead=ahead)):
+            say(f"{flag} {words}")
+        return text
+
+    described = f"{purpose} A span such as 30min, 12h, 90d, 6mo or 1y, or an ISO date or time (UTC)."
+    return click.option(flag, metavar="WHEN", callback=say_back, help=described, **settings)
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
