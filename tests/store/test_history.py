@@ -222,3 +222,35 @@ def test_a_revert_says_that_it_is_one_whatever_its_message(store, database):
     undoing, undone, _ = revisions(database)
     assert (undoing.reverts, undoing.to_dict()["reverts"], undoing.message) == (2, 2, "It was a mistake.")
     assert undone.reverts is None and "reverts" not in undone.to_dict()
+
+
+@pytest.mark.parametrize("name", ["a", "B", "c"])
+def test_any_name_that_a_record_has_had_finds_its_whole_history(store, database, name):
+    store.apply(tools("a", "other"))
+    rename(database, Projection, "a", "b")
+    store.apply(projection("other", enabled=False))
+    rename(database, Projection, "b", "c")
+    store.apply({"projections": [{"name": "c", "ability": "test/a", "enabled": False}]})
+
+    assert numbers(database, kind="projection", name=name) == numbers(database, name=name) == [5, 4, 2, 1]
+    assert numbers(database, tool=name) == [5, 4, 2, 1]
+    assert revisions(database, tool=name)[0].impact[0].lost == ("c",)
+
+
+def test_a_profiles_former_name_finds_what_it_lost_later_and_no_other_kind_of_record(store, database):
+    store.apply(tools("a"))
+    rename(database, Profile, "chat", "talk")
+    store.apply({"agents": [{"name": "talk"}]})
+    store.apply(projection("a", enabled=False))
+
+    assert numbers(database, name="chat") == [4, 2, 1]
+    assert numbers(database, name="chat", tool="a")[0] == 4
+
+
+def test_a_name_that_has_a_new_owner_does_not_follow_the_old_one(store, database):
+    store.apply(tools("a"))
+    rename(database, Projection, "a", "b")
+    store.apply(projection("a"))
+    rename(database, Projection, "b", "c")
+
+    assert numbers(database, kind="projection", name="a") == [3, 2, 1]

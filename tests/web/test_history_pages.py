@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 
@@ -35,3 +37,32 @@ def test_a_revert_with_a_reason_still_says_that_it_is_one(editor):
     [newest, *_] = editor.get("/admin/history/2").press("Revert").confirm("We need it").texts(".rows > li")
     assert "reverts revision 2" in newest and "We need it" in newest
     assert editor.get("/admin/history/3").follow("reverts revision 2").texts("h1") == ["Revision 2"]
+
+
+def test_a_token_is_told_from_a_user_of_the_same_name(app, editor, cli):
+    secret = cli("token", "create", "editor", "--role", "editor").stdout.strip()
+    editor.resolve("admin chat").press("Hide web_search").confirm()
+    change = {"document": {"agents": [{"name": "new"}]}}
+    app.test_client().post("/api/v1/apply", json=change, headers={"Authorization": f"Bearer {secret}"})
+
+    by_token, by_user, _ = json.loads(cli("history", "--json").stdout)
+    assert by_token["author"] == by_user["author"] == "editor"
+    assert by_token["by_token"] is True and "by_token" not in by_user
+    heads = [line for line in cli("history").stdout.splitlines() if line.startswith("Revision")]
+    assert ["editor (token)" in head for head in heads] == [True, False, False]
+    assert [editor.get(f"/admin/history/{n}").texts(".heading .tag") for n in (3, 2)] == [["token"], []]
+
+
+def test_each_page_of_a_large_revision_counts_the_whole_of_it(viewer, demo):
+    profiles = [{"name": f"p{n:03}", "context": {"modes": ["chat"]}} for n in range(60)]
+    demo.apply({"agents": [{"name": f"a{n}"} for n in range(70)], "profiles": profiles})
+
+    page, listed = viewer.get("/admin/history/2"), []
+    for last in (50, 100, 130):
+        assert page.texts("#tally li") == ["Create 70 agents", "Create 60 profiles"]
+        assert f"to {last}." in page.text and not page.soup.select("details.changes")
+        assert len(page.soup.select(".impact li")) == 50
+        listed += page.texts("details.change > summary")
+        page = page.follow("More records") if last < 130 else page
+    assert len(set(listed)) == 130
+    assert len(page.follow("More profiles").soup.select(".impact li")) == 10

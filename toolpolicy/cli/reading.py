@@ -49,7 +49,8 @@ def history(tool: str | None, limit: int | None, as_json: bool, **records: str |
         return
     for revision in revisions:
         when = f"{datetime.fromisoformat(revision['created_at']):%Y-%m-%d %H:%M:%S} UTC"
-        show("Revision {revision}  {0}  {author}  {message}".format(when, **revision).rstrip(), bold=True)
+        who = revision["author"] + (" (token)" if revision.get("by_token") else "")
+        show("Revision {revision}  {0}  {1}  {message}".format(when, who, **revision).rstrip(), bold=True)
         if "reverts" in revision and revision["message"] != f"Revert revision {revision['reverts']}":
             show(f"  Reverts revision {revision['reverts']}.")
         for found in revision["broken_contracts"]:

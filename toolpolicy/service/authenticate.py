@@ -22,7 +22,7 @@ def by_token(service: Service, authorization: str) -> Caller:
     token = tokens.authenticate(service.database, bearer_token(authorization))
     if token is None:
         raise UnauthenticatedError("The token is unknown, expired or revoked.")
-    return Caller(token.name, token.role, token.profiles, token.stamp)
+    return Caller(token.name, token.role, token.profiles, token.stamp, is_token=True)
 
 
 def by_sign_in(service: Service, secret: str) -> Caller | None:

@@ -14,6 +14,7 @@ class Caller(NamedTuple):
     role: str = "runtime"
     profiles: Sequence[str] | None = None  # those that it is bound to, or None when it may ask about any run
     stamp: str | None = None  # the policy's, if it was read with the token, which saves a second query
+    is_token: bool = False  # a token and a user may have the same name
 
     def can(self, role: str) -> bool:
         """Whether the caller has this role or a higher one."""

@@ -133,4 +133,6 @@ def _options(caller: Caller, request: ChangeRequest) -> WriteOptions:
     if author != caller.name and not caller.can("owner"):
         author, message = caller.name, f"{message} (on behalf of {author})".lstrip()
     conditions = {"force": request.force, "if_revision": request.if_revision}
-    return WriteOptions.parse({"author": author, "message": message, **conditions})
+    return WriteOptions.parse(
+        {"author": author, "by_token": caller.is_token, "message": message, **conditions}
+    )

@@ -7,9 +7,9 @@ from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, PlainSerializer, computed_field
-from sqlalchemy import Column, ColumnElement, Connection, Row, Table, func, or_, select, true
+from sqlalchemy import Column, ColumnElement, Connection, Row, Table, case, false, func, or_, select, true
 
-from ..base.fields import Model, Name, RevisionNumber, one_of
+from ..base.fields import Model, Name, RevisionNumber, key_of, one_of
 from ..base.jsondata import JsonText
 from ..base.shapes import IfAny, Internal, Json, Shaped
 from ..policy.edit.diff import RecordChange
@@ -111,6 +111,16 @@ def get(connection: Connection, number: int, rows: range | None = None) -> Revis
     return found[0]
 
 
+def tally(connection: Connection, number: int) -> list[tuple[str, str, int]]:
+    """How many records of each kind a whole revision creates, updates and deletes: verb, kind and count."""
+    verb = case(
+        (changes.c.before_key.is_(None), "create"), (changes.c.after_key.is_(None), "delete"), else_="update"
+    )
+    rows = select(verb.label("verb"), changes.c.kind).where(changes.c.revision == number).subquery()
+    query = select(rows.c.verb, rows.c.kind, func.count()).group_by(rows.c.verb, rows.c.kind)
+    return sorted((verb, kind, count) for verb, kind, count in connection.execute(query))
+
+
 def suggestions(connection: Connection, search: Search) -> dict[str, list[str]]:
     """For the search's `name` and `tool`, where no record ever had that name, the ones that may be meant."""
     asked = {"name": (search.kind, search.name), "tool": ("projection", search.tool)}
@@ -124,9 +134,9 @@ def _filter(connection: Connection, search: Search) -> _Filter:
     affected: Condition = true()
     profile_names = None
     if search.name:
-        changed &= _named(past_names.lineage(connection, search.kind, search.name))
-        if search.kind in (None, "profile") and past_names.was_held(connection, "profile", search.name):
-            profile_names = past_names.lineage(connection, "profile", search.name)
+        by_kind = past_names.all_names(connection, search.kind, search.name)
+        changed = or_(false(), *((changes.c.kind == kind) & _named(keys) for kind, keys in by_kind.items()))
+        if profile_names := by_kind.get("profile"):
             affected = _among(impacts.c.profile_key, profile_names)
     if not search.tool:
         if profile_names:
@@ -135,7 +145,8 @@ def _filter(connection: Connection, search: Search) -> _Filter:
             listed &= _has(changes, changed)
         return _Filter(listed, changed, affected, {})
 
-    tool_names = past_names.lineage(connection, "projection", search.tool)
+    projection_names = past_names.all_names(connection, "projection", search.tool).get("projection")
+    tool_names = projection_names or {key_of(search.tool): LARGEST_INTEGER}  # a runtime tool has no record
     affected &= or_(*(_mentions(connection, n) & (impacts.c.revision <= at) for n, at in tool_names.items()))
     if profile_names:
         listed &= _has(impacts, affected)

@@ -29,21 +29,22 @@ def record(
     plan: Plan,
     at: datetime,
     author: str,
+    by_token: bool,
     message: str,
     reverts: int | None,
 ) -> None:
-    connection.execute(
-        revisions.insert().values(
-            number=number,
-            created_at=at,
-            author=author,
-            message=message,
-            reverts=reverts,
-            change_count=len(plan.changes),
-            impact_count=len(plan.impact),
-            broken_contracts=_text([found.to_dict() for found in plan.breaches]),
-        )
-    )
+    head = {
+        "number": number,
+        "created_at": at,
+        "author": author,
+        "by_token": by_token,
+        "message": message,
+        "reverts": reverts,
+        "change_count": len(plan.changes),
+        "impact_count": len(plan.impact),
+        "broken_contracts": _text([found.to_dict() for found in plan.breaches]),
+    }
+    connection.execute(revisions.insert().values(storable(connection, revisions, head)))
     change_rows: list[dict[str, Any]] = [
         {
             "kind": change.kind,

@@ -25,6 +25,7 @@ class WriteOptions(Model):
     """Who writes, why, and on what conditions."""
 
     author: Name = "unknown"
+    by_token: bool = False
     message: Text = ""
     force: bool = False
     if_revision: RevisionNumber | None = None
@@ -118,8 +119,8 @@ def _record(
 ) -> Snapshot:
     revision, value = snapshot.revision + bool(plan.changes), secrets.token_hex(16)
     if plan.changes:
-        author, message = options.author, options.message.strip()
-        revisions.record(connection, revision, plan, reader.database.now(), author, message, reverts)
+        at, message = reader.database.now(), options.message.strip()
+        revisions.record(connection, revision, plan, at, options.author, options.by_token, message, reverts)
         bindings.follow_renames(connection, plan.pairs)
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
     return Snapshot(plan.after, revision, reader.database.stamp_in(connection))

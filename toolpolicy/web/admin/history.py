@@ -9,7 +9,7 @@ from ...store import history
 from ...store.write import reverting
 from ..access import needs
 from ..state import service
-from .links import page_number
+from .links import Page, page_number
 from .review import confirm
 from .view import View
 
@@ -36,11 +36,23 @@ class HistoryView(View):
     @expose("/<int:number>")
     @needs("viewer")
     def revision(self, number: int) -> str:
-        page, size = page_number(), ROWS_ON_A_PAGE
         with service().database.reading() as connection:
-            revision = history.get(connection, number, range((page - 1) * size, page * size))
-        more = max(revision.change_count, revision.impact_count) > page * size
-        return self.render("history/revision.html", revision=revision, page=page, more=more)
+            revision = history.get(connection, number, range(0))
+            records = Page(range(revision.change_count), ROWS_ON_A_PAGE)
+            profiles = Page(range(revision.impact_count), ROWS_ON_A_PAGE, "impact_page")
+            shown = {
+                "changed": history.get(connection, number, records.span).changes,
+                "impact": history.get(connection, number, profiles.span).impact,
+                "tally": history.tally(connection, number),
+            }
+        return self.render(
+            "history/revision.html",
+            revision=revision,
+            records=records,
+            profiles=profiles,
+            kinds=KINDS,
+            **shown,
+        )
 
     @expose("/<int:number>/revert", methods=("POST",))
     @needs("editor")

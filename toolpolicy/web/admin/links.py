@@ -49,4 +49,5 @@ class Page(Generic[T]):
         self.key, self.total = key, len(everything)
         self.last = max(1, -(-self.total // size))
         self.number = min(page_number(key), self.last)
-        self.items = everything[(self.number - 1) * size : self.number * size]
+        self.span = range(self.total)[(self.number - 1) * size : self.number * size]
+        self.items = everything[self.span.start : self.span.stop]
