@@ -1,15 +1,17 @@
 """Some runs side by side: which tools there are among them, and who can use each."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
 from ...base.fields import ACTIONS
 from ...policy.decide.decision import Decision, ToolVerdict
-from ...policy.decide.gates import GATES
+from ...policy.decide.gates import GATES, Evaluation
 from ...policy.model.bits import select
 from ...policy.model.catalog import Catalog, CatalogTool
+from ...policy.rules.rule import Rule
 
 
 class Column(NamedTuple):
@@ -27,8 +29,14 @@ class Column(NamedTuple):
         verdict = self.decision.verdict(tool.name)
         return verdict if verdict and verdict.tool.name == tool.name else None
 
+    def guardrails(self, tool: CatalogTool) -> list[str]:
+        """The names of those that enforce rules on a tool that the run sees."""
+        verdict = self.verdict(tool)
+        ruled = verdict.evaluation.rules(verdict.tool) if verdict and verdict.visible else []
+        return [guardrail.name for guardrail, _ in ruled if guardrail.enforce]
+
     def codes(self) -> dict[str, str]:
-        """For each of the run's tools, its action or else the first reason that hides it."""
+        """For each of the run's tools, its action and what guards it, or the first reason that hides it."""
         codes: dict[str, str] = {}
         for evaluation in self.decision.evaluations:
             left, reasons = (
@@ -38,7 +46,18 @@ class Column(NamedTuple):
             for code, bits in (*reasons, *evaluation.actions.items()):
                 codes.update(dict.fromkeys(select(evaluation.catalog.names, bits & left), code))
                 left &= ~bits
+            for name, guardrails in _guardrails_by_tool(evaluation).items():
+                codes[name] += f" (guarded by {', '.join(guardrails)})"
         return codes
+
+
+def _guardrails_by_tool(evaluation: Evaluation) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for guardrail in evaluation.enforced:
+        ruled = evaluation.visible & evaluation.removed_by(rule.tools for rule in guardrail.rules)
+        for name in select(evaluation.catalog.names, ruled):
+            found[name].append(guardrail.name)
+    return found
 
 
 def tools_among(catalog: Catalog, columns: list[Column], differing: bool, entry: str) -> list[CatalogTool]:
@@ -63,18 +82,41 @@ def _runtime_tools(columns: list[Column], entry: str) -> Iterator[CatalogTool]:
             yield from select(evaluation.catalog.tools, evaluation.catalog.matching([entry or "*"]))
 
 
-def _terms(verdict: ToolVerdict | None) -> tuple[str, bool] | None:
-    return (verdict.action, verdict.guarded) if verdict and verdict.visible else None
+def _demand(rule: Rule) -> Hashable:
+    """What a rule asks of a call. Its other tools, its message and the order of its lists are no part."""
+    return tuple(
+        frozenset(value) if isinstance(value, tuple) else value
+        for field, value in rule
+        if field not in ("tools", "message")
+    )
+
+
+def _terms(verdict: ToolVerdict | None) -> tuple[str, frozenset[Hashable]] | None:
+    if verdict and verdict.visible:
+        return verdict.action, frozenset(map(_demand, verdict.enforced_rules))
+    return None
+
+
+def _tools_by_term(evaluation: Evaluation) -> dict[Hashable, int]:
+    """The visible tools that have each action, and those that are held to each rule."""
+    tools: dict[Hashable, int] = defaultdict(int, evaluation.actions.items())
+    for guardrail in evaluation.enforced:
+        for rule in guardrail.rules:
+            tools[_demand(rule)] |= evaluation.removed_by([rule.tools])
+    return {term: bits & evaluation.visible for term, bits in tools.items()}
 
 
 def _differing(columns: list[Column]) -> int:
-    """The stored tools that the runs do not all see with one action, or that only some of them guard."""
-    evaluations = [column.decision.stored for column in columns]
-    facts = [
-        [evaluation.visible & evaluation.actions[action] for evaluation in evaluations] for action in ACTIONS
-    ]
-    facts.append([evaluation.visible & evaluation.guarded for evaluation in evaluations])
-    return reduce(or_, (reduce(or_, sets, 0) & ~reduce(and_, sets, -1) for sets in facts))
+    """The stored tools that the runs do not all see with one action and the same rules."""
+    runs = [_tools_by_term(column.decision.stored) for column in columns]
+    facts = ([run.get(term, 0) for run in runs] for term in set().union(*runs))
+    return reduce(or_, (reduce(or_, sets) & ~reduce(and_, sets) for sets in facts), 0)
+
+
+def rules_differ(tool: CatalogTool, columns: list[Column]) -> bool:
+    """Whether the runs that guard a tool do so with different rules."""
+    terms = filter(None, (_terms(column.verdict(tool)) for column in columns))
+    return len({rules for _, rules in terms if rules}) > 1
 
 
 def who_sees(tool: CatalogTool, columns: list[Column]) -> dict[str, list[Column]]:

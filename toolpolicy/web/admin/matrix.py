@@ -16,7 +16,7 @@ from ..access import needs
 from ..state import snapshot
 from .downloads import download
 from .links import Page
-from .look_up import Column, tools_among, who_sees
+from .look_up import Column, rules_differ, tools_among, who_sees
 from .search import FILTERS, former_names, tool_filter
 from .view import View
 from .what_if import WhatIf, accept_posted_filters, revisitable
@@ -59,6 +59,7 @@ class MatrixView(View):
             "by_category": [(name, list(group)) for name, group in groupby(tools.items, _category)],
             "everyone": snapshot().policy.sorted(Profile),
             "seen": {tool.name: who_sees(tool, columns) for tool in tools.items},
+            "unlike_rules": {tool.name for tool in tools.items if rules_differ(tool, columns)},
             "columns": Page(columns, PROFILES_ON_A_PAGE, "profiles_page"),
             "gate_words": GATE_WORDS,
         }
