@@ -8,6 +8,7 @@ from flask_admin import expose
 from werkzeug.exceptions import BadRequest
 
 from ...base.fields import BUILT_IN_MODES
+from ...base.words import nearest
 from ...policy.model.bits import select
 from ...policy.model.records import KINDS, Ability, Guardrail, Profile
 from ...policy.model.schemas import argument_names
@@ -50,7 +51,10 @@ class PickersView(View):
         if source == "entries" and "*" in typed:
             covered = snapshot().policy.catalog.matching([typed]).bit_count()
             return {"names": [], "note": f"This pattern matches {covered:,} of today's tools."}
-        found = (name for name in _candidates(source, typed) if typed in name.lower())
+        known = list(_candidates(source, typed))
+        found = [name for name in known if typed in name.lower()]
+        if not found and (meant := nearest(typed, known)):
+            return {"names": [meant], "note": f"Did you mean {meant}?"}
         return {
             "names": nsmallest(MOST, found, key=lambda n: (not n.lower().startswith(typed), n)),
             "note": "",
