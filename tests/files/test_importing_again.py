@@ -177,7 +177,7 @@ def test_a_withdrawal_that_breaks_a_contract_stores_nothing(run, store):
 def test_a_whole_source_is_withdrawn_only_on_request(run, resolver, catalog):
     run([READ, LIST])
 
-    assert "None is withdrawn without --withdraw-all" in run(catalog)[1].notes[-1]
+    assert "None is withdrawn unless you allow" in run(catalog)[1].notes[-1]
     assert {"read", "list"} <= set(resolver.resolve(CHAT).names)
     run(catalog, withdraw_all=True)
     assert not {"read", "list"} & set(resolver.resolve(CHAT).names)

@@ -11,7 +11,7 @@ from ..base.text import decode, load
 
 _TOML_SERVERS = re.compile(r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=)", re.MULTILINE)
 _FROM_A_SERVER = "serve it with an MCP server, and import that server"
-_POLICY = ("a toolpolicy policy", "use `toolpolicy apply`")
+_POLICY = ("a toolpolicy policy", "in a terminal, use `toolpolicy apply`")
 # The keys that mark a document, what it is, and what to do instead.
 _OTHER_DOCUMENTS = (
     ({"openapi"}, "an OpenAPI document", _FROM_A_SERVER),

@@ -123,7 +123,8 @@ class Import:
         elif not gone or listing.partial:
             return
         elif len(gone) == had and not self.withdraw_all:
-            yield f"It lacks all {counted(had, 'stored tool')}. None is withdrawn without --withdraw-all."
+            advice = "unless you allow withdrawing every tool (in a terminal, with --withdraw-all)"
+            yield f"It lacks all {counted(had, 'stored tool')}. None is withdrawn {advice}."
         else:
             for ability in gone:
                 draft.put(ability.but(available=False))

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..base.errors import MOST_PROBLEMS, InvalidInputError, Problem, invalid
 from ..base.jsondata import Path, place_of
-from ..base.words import quoted
+from ..base.words import quoted, some
 from . import data_machine
 from .files import refuse_other_documents
 from .offer import HINTS, Listing, Offer, source_name
@@ -41,17 +41,43 @@ def read_catalog(data: object, source: str) -> Listing:
 
 
 def _whole(entries: object, source: str, path: Path, reader: "Reader | None" = None) -> Listing:
-    if not isinstance(entries, list):
-        known = "MCP, OpenAI, Anthropic, Gemini or Bedrock tools, or WordPress abilities"
-        raise invalid(place_of(path), f"this is not a list of tools; expected {known}")
-    if all(
+    if not isinstance(entries, list | dict) or (isinstance(entries, dict) and not _is_one_tool(entries)):
+        raise invalid(place_of(path), f"this is not a list of tools{_what_instead(entries)}")
+    if isinstance(entries, list) and all(
         isinstance(name, str) and re.fullmatch(r"[\w.-]+", name) for name in entries
     ):  # the `names` format
         entries = [{"name": name} for name in entries]
     listing, problems = read_tools(entries, source, path, reader)
     if problems:
         raise InvalidInputError(*problems)
+    if isinstance(entries, dict):
+        listing.partial = True
+        listing.notes.append("It is one tool and not a list, so no other tool is withdrawn.")
     return listing
+
+
+def _is_one_tool(entry: Json) -> bool:
+    """Many files have a name and a description, so only a mark of some tool format counts."""
+    if any(isinstance(_at(entry, holder, "name"), str) for holder in ("function", "toolSpec")):
+        return not _why_skipped(entry)
+    is_marked = (
+        entry.get("type") == "function"
+        or entry.keys() & {"inputSchema", "input_schema", *_GEMINI_SCHEMAS}
+        or any(_at(entry, "parameters", key) is not None for key in ("type", "properties"))
+        or _reader(entry, ()) is _wordpress
+    )
+    return bool("name" in entry and is_marked and not _why_skipped(entry))
+
+
+def _what_instead(data: object) -> str:
+    """Goes on from "this is not a list of tools"."""
+    expected = "expected MCP, OpenAI, Anthropic, Gemini or Bedrock tools, or WordPress abilities"
+    if not isinstance(data, dict) or not data:
+        return f"; {expected}"
+    if "name" in data:
+        why = _why_skipped(data) or "it has no schema, such as `inputSchema`. If it is one, put it in a list"
+        return f", nor plainly one tool: {why}"
+    return f", but a mapping with the keys {some(map(quoted, data), 5)}; {expected}, as a list"
 
 
 def _gemini_list(entry: object) -> str | None:
@@ -60,7 +86,10 @@ def _gemini_list(entry: object) -> str | None:
     )
 
 
-def _flattened(entries: list[Any], path: Path) -> Iterator[tuple[Path, Any]]:
+def _flattened(entries: list[Any] | Json, path: Path) -> Iterator[tuple[Path, Any]]:
+    if isinstance(entries, dict):
+        yield path, entries
+        return
     for index, entry in enumerate(entries):
         if key := _gemini_list(entry):
             yield from (((*path, index, key, number), inner) for number, inner in enumerate(entry[key]))
@@ -98,9 +127,9 @@ def _at(value: object, *keys: str) -> object:
 
 
 def read_tools(
-    entries: list[Any], source: str, path: Path = ("tools",), reader: "Reader | None" = None
+    entries: list[Any] | Json, source: str, path: Path = ("tools",), reader: "Reader | None" = None
 ) -> tuple[Listing, list[Problem]]:
-    """The valid tools of a list, and what is wrong with the others."""
+    """The valid tools of a list, or the one tool, and what is wrong with the others."""
     listing = Listing(source_name(source))
     problems: list[Problem] = []
     places: dict[str, str] = {}
@@ -142,7 +171,8 @@ def _parse(fields: Fields, path: Path) -> Offer:
     try:
         return Offer.parse({name: value for name, (_, value) in fields.items()})
     except InvalidInputError as error:
-        renamed = (Problem(f"{place_of(path)}.{fields[p.place][0]}", p.cause) for p in error.problems)
+        within = f"{place_of(path)}." if path else ""
+        renamed = (Problem(within + fields[p.place][0], p.cause) for p in error.problems)
         raise InvalidInputError(*renamed) from None
 
 
