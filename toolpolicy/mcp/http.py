@@ -14,8 +14,8 @@ import anyio
 import uvicorn
 from anyio.abc import TaskGroup, TaskStatus
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from ..base.errors import AccessDeniedError, DatabaseUnavailableError, ToolPolicyError
@@ -84,6 +84,17 @@ class HttpGateway:
             self._tasks.cancel_scope.cancel()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        if (origin := headers.get("origin")) is None:  # only a browser sends one
+            await self._answer(scope, receive, send)
+        elif not self._is_trusted(origin):
+            await _refusal(403, "Pages of that origin may not use this gateway.")(scope, receive, send)
+        elif scope["method"] == "OPTIONS":
+            await _preflight(headers)(scope, receive, _readable_by(origin, send))
+        else:
+            await self._answer(scope, receive, _readable_by(origin, send))
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             answer = await self._route(scope["path"], Headers(scope=scope))
         except DatabaseUnavailableError as error:
@@ -96,8 +107,6 @@ class HttpGateway:
         await (answer.serve if isinstance(answer, _Tenant) else answer)(scope, receive, send)
 
     async def _route(self, path: str, headers: Headers) -> _Tenant | JSONResponse:
-        if not self._is_trusted(headers.get("origin")):
-            return _refusal(403, "Pages of that origin may not use this gateway.")
         if path == "/healthz":
             return JSONResponse({"status": "ok"})
         if not path.startswith("/mcp/"):
@@ -121,9 +130,9 @@ class HttpGateway:
     def _log(self, caller: str, profile: str, text: str) -> None:
         self._pool.log(f"[{caller}, {profile}] {text}")
 
-    def _is_trusted(self, origin: str | None) -> bool:
-        """Only a browser sends an origin. The Host header proves nothing, since DNS can be rebound."""
-        if origin is None or origin.lower() in self._origins:
+    def _is_trusted(self, origin: str) -> bool:
+        """The Host header proves nothing, since DNS can be rebound."""
+        if origin.lower() in self._origins:
             return True
         with suppress(ValueError):
             return urlsplit(origin).hostname in ("localhost", "127.0.0.1", "::1")
@@ -144,6 +153,37 @@ class HttpGateway:
             for request in tenant.requests:
                 request.cancel()
             tasks.cancel_scope.cancel()
+
+
+def _preflight(asked: Headers) -> Response:
+    """A browser asks this before it sends a page's request, and never with the token.
+
+    Any header is allowed, since a tool's schema can name its own (`Mcp-Param-...`).
+    """
+    allowed = {
+        "Access-Control-Allow-Methods": "GET, POST, DELETE",
+        "Access-Control-Allow-Headers": asked.get("access-control-request-headers", ""),
+        "Access-Control-Allow-Private-Network": "true",  # the page may be public, and the gateway not
+        "Access-Control-Max-Age": "600",
+    }
+    return Response(status_code=204, headers=allowed)
+
+
+def _readable_by(origin: str, send: Send) -> Send:
+    """Without these headers a browser keeps a reply, a refusal too, from the page's script."""
+
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(raw=list(message.get("headers", ())))
+            headers["Access-Control-Allow-Origin"] = origin
+            headers["Access-Control-Expose-Headers"] = (
+                "Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate"
+            )
+            headers.add_vary_header("Origin")
+            message = {**message, "headers": headers.raw}
+        await send(message)
+
+    return sending
 
 
 def _refusal(status: int, message: str) -> JSONResponse:
