@@ -13,7 +13,7 @@ from ..rules.rule import Rule
 from .diff import FieldChange
 
 LONG = 60  # characters, past which a reader would not spot the difference between two values
-_CONTEXT = 40  # characters that stay on each side of a marked passage
+_CONTEXT = 12  # words and signs that stay on each side of a marked passage
 _MOST_COMPARED = 2_000  # words or items, since comparing takes quadratic time
 _RULE_DEFAULTS = {
     name: plain(field.default) for name, field in Rule.model_fields.items() if not field.is_required()
@@ -88,9 +88,8 @@ def list_edit(change: FieldChange) -> tuple[list[str], list[str]] | None:
     old, new = map(set, sides)
     if old == new:
         return None
-    return [entry for entry in change.after if entry not in old], [
-        it for it in change.before if it not in new
-    ]
+    added = [entry for entry in change.after if entry not in old]
+    return added, [entry for entry in change.before if entry not in new]
 
 
 def passages(change: FieldChange) -> list[Passage]:
@@ -103,13 +102,15 @@ def passages(change: FieldChange) -> list[Passage]:
     old, new = (re.findall(r"\w+\s*|\W", text) for text in texts)
     found, position = [], 0
     for _, start, end, new_start, new_end in _differing(old, new):
-        found.append(Passage("kept", _shortened("".join(old[position:start]))))
+        found.append(Passage("kept", _shortened(old[position:start])))
         found.append(Passage("removed", "".join(old[start:end])))
         found.append(Passage("added", "".join(new[new_start:new_end])))
         position = end
-    found.append(Passage("kept", _shortened("".join(old[position:]))))
+    found.append(Passage("kept", _shortened(old[position:])))
     return [passage for passage in found if passage.text]
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= 3 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
+def _shortened(words: list[str]) -> str:
+    if len(words) > 3 * _CONTEXT:
+        words = [*words[:_CONTEXT], "… ", *words[-_CONTEXT:]]
+    return "".join(words)
