@@ -21,6 +21,23 @@ def test_the_preview_says_which_tools_the_format_does_not_allow(editor, demo):
     assert "The guardrail 'everywhere' has one on this tool" in text
 
 
+def test_the_matrix_gives_the_action_that_the_runtime_gets(editor, demo):
+    demo.apply(EVERYWHERE, force=True, message="An emergency")
+
+    table = editor.get("/admin/matrix/export.csv?profile=codebox sandbox&profile=admin chat").text
+
+    assert '"workspace_read","forbidden (guarded by everywhere)","direct (guarded by everywhere)"' in table
+
+
+def test_a_tried_call_gets_the_action_that_the_contract_would_hold_it_to(editor, demo):
+    demo.apply(EVERYWHERE, force=True, message="An emergency")
+    call = {"tool": "workspace_read", "arguments": '{"path": "/repo/a"}'}
+
+    page = editor.get("/admin/resolve/?profile=codebox sandbox").press("Try it", call)
+
+    assert "The call is refused." in page.text and "cannot enforce a rule" in page.texts("#try-result")[0]
+
+
 def test_the_preview_says_where_a_tool_runs_and_that_a_clients_tool_may_write(editor, demo):
     host = {"default_location": "runner", "tools": {"web_search": {"execution_location": "control_plane"}}}
     context = {"modes": ["chat"], "allow_only": ["web_search", "own"], "runtime_tools": [{"name": "own"}]}

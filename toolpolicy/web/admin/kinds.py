@@ -69,7 +69,7 @@ def _reached_through(entry: str) -> dict[str, Any]:
     now, rows = snapshot(), []
     bits = now.policy.catalog.matching([entry])
     for profile in now.policy.sorted(Profile):
-        decision = now.decision(profile)
+        decision = now.decision(profile).delivered
         if names := select(now.policy.catalog.names, decision.stored.visible & bits):
             rows.append((profile, list(filter(None, map(decision.verdict, names[:20])))))
     usable = sum(any(verdict.action != "forbidden" for verdict in verdicts) for _, verdicts in rows)

@@ -31,7 +31,7 @@ def _columns(what_if: WhatIf | None) -> list[Column]:
     now = snapshot()
     picked = (now.policy.find(Profile, name) for name in request.args.getlist("profile") if name)
     profiles = list({profile.name: profile for profile in picked}.values()) or now.policy.sorted(Profile)
-    stored = [Column(profile.name, now.decision(profile)) for profile in profiles]
+    stored = [Column(profile.name, now.decision(profile).delivered) for profile in profiles]
     return [Column("The what-if", Decision(now.policy, what_if.context)), *stored] if what_if else stored
 
 
