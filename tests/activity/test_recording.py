@@ -1,5 +1,6 @@
 """What is recorded, by whom, and how it is found and erased."""
 
+import csv
 import json
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -13,13 +14,14 @@ from toolpolicy.service.caller import Caller
 from toolpolicy.service.service import Service
 from toolpolicy.settings import Settings
 from toolpolicy.store.accounts import tokens
+from toolpolicy.store.activity import reading
 from toolpolicy.store.reader import Reader
 
 from ..api.client import Remote, new_token
 from ..server import Server
 from ..store.outside import in_child, sql
 
-SANDBOX, GUARDED = "codebox sandbox", "guarded sandbox"
+SANDBOX, GUARDED, RULES = "codebox sandbox", "guarded sandbox", "stay in the repo"
 
 
 def test_a_row_says_who_asked_what_and_why_it_was_refused(demo, record, listed, url):
@@ -31,6 +33,7 @@ def test_a_row_says_who_asked_what_and_why_it_was_refused(demo, record, listed, 
         **{"time": 0, "count": 1, "kind": "check", "caller": "test", "run": "night-1", "profile": GUARDED},
         **{"context": None, "tool": "workspace_write", "action": "forbidden", "reasons": ["rule_failed"]},
         **{"watched": [], "revision": 1, "arguments": {"path": ".env"}},
+        "guardrails": [{"name": RULES, "rule": "rules[0].never", "code": "rule_failed", "enforce": True}],
     }
     assert sql(url, "SELECT * FROM stamp") == stamp
 
@@ -112,6 +115,69 @@ def test_erasing_needs_to_be_told_what(demo, record, listed, cli):
     assert [row["run"] for row in listed()] == ["b"]
     cli("activity", "erase", "--all")
     assert listed() == []
+
+
+def test_a_tool_whose_calls_were_erased_is_not_taken_for_never_called(demo, record, cli, database):
+    def used():
+        with database.reading() as connection:
+            return set(reading.last_used(connection))
+
+    record([("workspace_read", {"path": f"{number}.md"}) for number in range(10)], GUARDED)
+    record([("workspace_write", {"path": "a.md"})], GUARDED, run="leak")
+    record([("workspace_grep", None)], SANDBOX)
+
+    cli("activity", "erase", "--run", "leak")
+    [profile] = json.loads(cli("suggest", GUARDED, "--json").stdout)["profiles"]
+    assert "workspace_write" in profile["context"]["allow_only"]
+    cli("activity", "erase", "--profile", GUARDED)
+    assert used() == {"workspace_grep"}
+    cli("activity", "erase", "--all")
+    assert used() == set()
+
+
+def test_exports_name_the_guardrail_the_rule_and_the_folders(demo, record, listed, cli):
+    demo.apply({"guardrails": [{"name": "a; b", "always": True, "enforce": False, "deny": ["workspace_*"]}]})
+    record([("workspace_write", {"path": ".env"})], GUARDED, base="/repo", cwd="/repo/src")
+
+    [row] = listed()
+    [cells] = csv.DictReader(cli("activity", "--format", "csv").stdout.splitlines())
+    assert row["guardrails"][1] == {"name": "a; b", "rule": "deny", "code": "guardrail", "enforce": False}
+    assert cells["guardrails"] == f"{RULES}: rules[0].never; a; b: deny (watching)"
+    assert [(found["base"], found["cwd"]) for found in (row, cells)] == [("/repo", "/repo/src")] * 2
+    assert f"{RULES}: rules[0].never" in cli("activity").stdout
+
+
+def test_a_runs_steps_keep_their_order_across_processes(demo, url, listed):
+    with ToolPolicyResolver(url, record=True) as one, ToolPolicyResolver(url, record=True) as other:
+        steps = [(one, "a"), (one, "b"), (one, "a"), (other, "c"), (one, "a")]
+        for resolver, tool in steps:
+            resolver.check(tool, profile=SANDBOX, run="r")
+
+    assert [row["tool"] for row in reversed(listed("--run", "r"))] == [tool for _, tool in steps]
+
+
+def test_a_table_shows_all_of_a_run_and_says_when_it_stops_short(demo, record, cli):
+    record([("web_search", None)] * 51, SANDBOX, run="r")
+
+    def shown(*flags):
+        done = cli("activity", *flags)
+        return len(done.stdout.splitlines()) - 1, "Older rows match too" in done.stderr
+
+    assert [shown("--run=r"), shown(), shown("--limit=51")] == [(51, False), (50, True), (51, False)]
+
+
+def test_the_cap_counts_what_watching_guardrails_add_to_a_row(demo, url, monkeypatch):
+    monkeypatch.setenv("TOOLPOLICY_ACTIVITY_MB", "0.25")
+    watching = {"always": True, "enforce": False, "deny": ["workspace_read"]}
+    demo.apply({"guardrails": [{"name": f"{'監視' * 10} {number}", **watching} for number in range(50)]})
+    with ToolPolicyResolver(url, record=True) as resolver:
+        for _ in range(2):  # the second batch comes before a trim is due by the clock
+            for number in range(100):
+                resolver.check("workspace_read", profile=SANDBOX, run=str(number))
+            resolver.close()
+
+    held = sum(len(watched.encode()) for (watched,) in sql(url, "SELECT watched FROM activity"))
+    assert 2**17 < held < 2**18
 
 
 @pytest.mark.parametrize(("days_later", "rows_left"), [(1, 1), (3, 0)])

@@ -22,6 +22,7 @@ SANDBOX = "codebox sandbox"
 NEWEST_SCHEMA = max(file.name[:4] for file in ROOT.glob("migrations/versions/[0-9]*.py"))
 OUTDATED = [release for release, schema in RELEASES.items() if schema < NEWEST_SCHEMA]
 WITH_ACTIVITY = [release for release, schema in RELEASES.items() if schema >= "0003"]
+ADDED_KEYS = {"guardrails", "base", "cwd"}
 FILL = """
 import os, runpy
 from pathlib import Path
@@ -31,6 +32,13 @@ with Store(os.environ["TOOLPOLICY_DB"]) as store:
     store.apply({"agents": [{"name": "later"}]}, author="ci")
 runpy.run_module("tests.released.filling", run_name="__main__")
 """
+
+
+def as_released(readings):
+    """Without the keys that the activity's rows have gained since."""
+    for name in {"activity", "refused"} & readings.keys():
+        readings[name] = [{key: row[key] for key in row.keys() - ADDED_KEYS} for row in readings[name]]
+    return readings
 
 
 @pytest.fixture
@@ -50,7 +58,7 @@ def test_runtimes_go_first_then_the_database_and_nothing_is_lost(
     operator, bearer = Visitor(app, "old"), {"Authorization": f"Bearer {filled['tokens']['runtime']}"}
 
     def everything_reads():
-        assert filling.read(url, release in WITH_ACTIVITY) == readings
+        assert as_released(filling.read(url, release in WITH_ACTIVITY)) == readings
         for profile, (tools, _) in readings["answers"].items():  # this resolver outlives the upgrade
             assert resolver.resolve(profile=profile).to_dict() == tools
         for command in re.findall(r"^toolpolicy (\w+ .*#.*)$", readme, re.MULTILINE):
@@ -86,11 +94,12 @@ def test_before_the_upgrade_it_records_and_takes_changes_which_the_release_reads
 
     with Store(url) as store, ToolPolicyResolver(url, record=True, caller="newer") as resolver:
         store.apply({"guardrails": [{"name": "stop", "always": True, "deny": ["tick"]}]}, author="newer")
-        assert not resolver.check("tick", {"modes": ["chat"]})
+        assert not (answer := resolver.check("tick", {"modes": ["chat"]}))
 
     assert sql(url, "SELECT version_num FROM alembic_version") == [(RELEASES[release],)]
     (row,) = json.loads(released("-m", "toolpolicy", "activity", "--caller", "newer", "--json").stdout)
     assert (row["tool"], row["action"], row["context"]) == ("tick", "forbidden", {"modes": ["chat"]})
+    assert row["reasons"] == [reason.code for reason in answer.reasons]
     newest = json.loads(released("-m", "toolpolicy", "history", "--json").stdout)[0]
     assert (newest["author"], newest["revision"]) == ("newer", row["revision"])
 
@@ -107,7 +116,7 @@ def test_a_releases_dump_reads_as_it_did_before_and_after_the_upgrade(url, relea
         return app.test_client().get(f"/api/v1/{route}", headers=bearer).status_code
 
     def everything_reads():
-        assert filling.read_policy(url) | filling.read_activity(url) == then["readings"]
+        assert as_released(filling.read_policy(url) | filling.read_activity(url)) == then["readings"]
         assert cli("export").stdout == (DUMPS / f"{release}.yaml").read_text("utf-8")
         assert filling.printed(url, "apply", str(DUMPS / f"{release}.yaml"), "--prune")["changes"] == []
         assert [status(token, "policy") for token in ("runtime", "viewer", "editor")] == [403, 200, 200]
@@ -141,6 +150,6 @@ def test_the_demo_is_backed_up_and_upgraded_by_serving_it(url, filled, release, 
         backup = re.search(r"Upgraded the demo's database. It was first backed up to (.*)", server.log)[1]
 
     assert cli("db", "current").exit_code == 0
-    assert filling.read(url, release in WITH_ACTIVITY) == filled["readings"]
+    assert as_released(filling.read(url, release in WITH_ACTIVITY)) == filled["readings"]
     assert sql(f"sqlite:///{backup}", "SELECT version_num FROM alembic_version") == [(RELEASES[release],)]
     assert Path(backup).stat().st_mode == Path(path_of(url)).stat().st_mode

@@ -1,97 +1,81 @@
-"""Telling a secret by its name, by its schema or by its shape."""
+"""Telling a secret by its name or by its shape. The patterns are in `secret_patterns.py`."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
-from ..base.jsondata import JsonText, walk
+from . import secret_patterns as patterns
 
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z]+")
-_SECRET_NAME = re.compile(
-    r"pass ?(word|wd|phrase|code)|secret(?!ar)|credential|authori[sz]ation|cookie|token\b"
-    r"|(api|access|account|private|signing|encryption|license|master|ssh|subscription) ?keys?\b"
-    r"|(card|security) ?(number|code)|connection ?string|session ?(id|key)|(access|api|auth|refresh) tokens"
-    r"|\b(pass|pwd?|pin|t?otp|auth|bearer|jwt|pat|dsn|cv[cv]|ssn|mnemonic)\b"
-)
 
-# These are matched against lower-case text. Each begins with a letter or a sign, and not with a class or an
-# assertion, which lets the regex engine skip most positions.
-_PREFIXED_KEYS = (
-    r"-----begin [a-z ]{0,30}private key",
-    r"eyj[\w-]{8,}\.[\w-]{8,}\.",  # a JSON Web Token
-    r"a[ks]ia(?<![a-z]....)[a-z0-9]{16}\b",
-    r"aiza[\w-]{30}",
-    r"ya29\.[\w-]{20}",
-    r"gh[pousr]_[a-z0-9]{20}",
-    r"github_pat_\w{20}",
-    r"gl(?:pat|rt|dt)-[\w-]{16}",
-    r"xox[a-z]-[\w-]{10}",
-    r"xapp-\d-[\w-]{10}",
-    r"sk-(?<![a-z0-9]...)(?:ant-|proj-|[\w-]{0,40}[a-z0-9]{16})",
-    r"sk_(?:live|test)_\w{10}",
-    r"rk_(?:live|test)_\w{10}",
-    r"whsec_\w{16}",
-    r"sg\.[\w-]{16,}\.[\w-]{16}",
-    r"hf_(?<![a-z]...)[a-z0-9]{30}",
-    r"npm_[a-z0-9]{30}",
-    r"pypi-age[\w-]{20}",
-    r"dop_v1_\w{30}",
-    r"shp(?:at|ss|ca)_\w{30}",
-    r"hvs\.[\w-]{20}",
-    r"age-secret-key-1",
-    r"tp_(?<![a-z]...)(?=[\w-]{0,40}[0-9a-z]{12})[\w-]{40}",  # this product's own tokens
-)
-_ASSIGNED = (
-    r"""s?(?:\\?["']?\]?[ \t]{0,40}(?::=|=>|[=:])\s{0,40}(?:'\$|\\?["']?[^\s"'$=])|>[^\s<]{1,200}</)"""
-)
-_AFTER_A_LABEL = (
-    rf"pass(?:word|wd|phrase)?{_ASSIGNED}",
-    rf"pwd{_ASSIGNED}",
-    rf"secret(?:[_-]?key(?:_base)?)?{_ASSIGNED}",
-    r"secret_access_key +[^\s$-]",
-    rf"token(?!s){_ASSIGNED}",
-    rf"key(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=accesskey)|(?<=accountkey)|(?<=private.key)){_ASSIGNED}",
-    rf"credential{_ASSIGNED}",
-    rf"authorization{_ASSIGNED}",
-    rf"cookie{_ASSIGNED}",
-    r"password is \S",
-    r"identified by '",
-    r"password '",
-    r"bearer (?=[\w.~+/-]{0,40}\d|[\w.~+/-]{20})[\w.~+/-]{8}",
-    r"basic (?=[a-z+/]{0,40}[\d=])[a-z0-9+/=]{12}",
-    r"--(?:[a-z]{1,20}-){0,2}(?:password|passwd|pass|token|secret|(?:api|secret|access|private)-?key)"
-    r"[ =]+[^\s$-]",
-    r"://[^\s/@:]{0,200}:(?!\d{1,5}/)[^\s@]{1,200}@",
-    r"://(?:(?<=http://)|(?<=https://))[^\s/@?#]{1,200}@",
-    r"curl\b.{0,500} (?:-[a-z]{0,8}u|--user)[ =]?[^\s:]{1,200}:\S",
-    r"mysql.{0,200} -p\S",
-    r"redis-cli.{0,200} -a +\S",
-    r"sshpass +-p",
-    r"login(?: [^;&|]{0,200})? -p +\S",
-    r"sig(?<=[?&]sig)=[\w%]{16}",
-    r"signature=[\w%]{16}",
-    r"key(?<=[?&]key)=[\w-]{16}",
-    r"hooks\.slack\.com/services/\w",
-    r"discord(?:app)?\.com/api/webhooks/\d",
-)
-_CREDENTIAL = re.compile("|".join(_PREFIXED_KEYS + _AFTER_A_LABEL))
-_KEY_VARIABLE = re.compile(rf"_KEY{_ASSIGNED}")  # in capitals only, since `sort_key = ...` is ordinary code
+def _any_of(alternatives: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(alternatives))
+
+
+_SECRET_NAME = _any_of(patterns.SECRET_NAMES)
+_SELDOM_SECRET_NAME = _any_of(patterns.SELDOM_SECRET_NAMES)
+_ORDINARY_NAME = _any_of(patterns.ORDINARY_NAMES)
+_NAME_PIECE = _any_of(patterns.NAME_PIECES)
+_PREFIXED_KEY = _any_of(patterns.PREFIXED_KEYS)
+_NAMED_VALUES = [re.compile(pattern) for pattern in patterns.NAMED_VALUES]
+_SECRET_PLACE = _any_of(patterns.SECRET_PLACES)
+_READS_A_SECRET = _any_of(patterns.READS_A_SECRET)
+_WRITTEN_INPUT = _any_of(patterns.WRITTEN_INPUT)
+
+_SEPARATOR = re.compile(r"[\s=:<,(]")
+_WORD_START = re.compile(r"(?<![a-z])|(?<=\\[rt])|(?<=%\d[a-f])")  # also after an escape, as \t or %3d
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[^A-Za-z]+")
+_KEY_VARIABLE = re.compile(r"_KEY(?![A-Za-z])")  # in capitals only, since `row_key = ...` is ordinary code
 _WORDS = re.compile(r"[A-Z][a-z]{2,}|[a-z]{3,}")
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}")
 _CHANGE_OF_CASE = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[a-z0-9])")
-_MARKS = ("writeOnly", "secret", "sensitive", "x-secret", "x-sensitive")
+
+
+def words_of(name: str) -> str:
+    """`dbPassword_2` as `db password`."""
+    return _WORD_BREAK.sub(" ", name).lower().strip()
 
 
 @lru_cache(maxsize=4096)
-def is_secret_name(name: str) -> bool:
-    """For `password`, `apiKey` or `X-Auth-Token`, but not for `max_tokens` or `author`."""
-    return name.endswith("_KEY") or bool(_SECRET_NAME.search(_WORD_BREAK.sub(" ", name).lower()))
+def is_secret_name(name: str, in_text: bool = False) -> bool:
+    """For `password`, `apiKey` or `DB_PASSWORD_PROD`, but not for `max_tokens` or `password_file`."""
+    words = _ORDINARY_NAME.sub("", words_of(name))
+    if _SECRET_NAME.search(words) or ("key" in words and _KEY_VARIABLE.search(name)):
+        return True
+    return (name.isupper() or not in_text) and bool(_SELDOM_SECRET_NAME.search(words))
 
 
 def holds_credential(text: str) -> bool:
     """Whether it has a well-known kind of key in it, or something that is labelled as a password or a key."""
-    return bool(_CREDENTIAL.search(text.replace("\\\n", " ").lower()) or _KEY_VARIABLE.search(text))
+    text = text.replace("\\\n", " ").replace("\\n", " ")  # a line's continuation, and an escaped line break
+    # In ASCII, lower-casing moves nothing, so a name that is found can be read with its capitals.
+    text = text.encode("ascii", "replace").decode()
+    lower = text.lower()
+    if any(_WORD_START.match(lower, found.start()) for found in _matches(_PREFIXED_KEY, lower)):
+        return True
+    if not _SEPARATOR.search(lower):
+        return False
+    if _SECRET_PLACE.search(lower):
+        return True
+    if ("|" in lower or "<<" in lower) and _WRITTEN_INPUT.search(lower) and _READS_A_SECRET.search(lower):
+        return True
+    return bool(_NAME_PIECE.search(lower)) and any(
+        is_secret_name(text[slice(*found.span("name"))], True)
+        for pattern in _NAMED_VALUES
+        for found in _matches(pattern, lower)
+    )
+
+
+def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Those that overlap too, since one name's value may be the next name, as in `--env=PASSWORD=x`."""
+    found = pattern.search(text)
+    while found:
+        yield found
+        found = pattern.search(text, found.start() + 1)
+
+
+def reads_a_secret(command: str) -> bool:
+    """Whether it takes one on standard input, as `docker login --password-stdin` does."""
+    return bool(_READS_A_SECRET.search(command.lower()))
 
 
 def looks_random(text: str) -> bool:
@@ -105,32 +89,3 @@ def _is_mixed(run: str) -> bool:
     if sum(map(len, _WORDS.findall(run))) >= len(run) * 0.75 and not re.search(r"\d", run):
         return False
     return sum(map(str.isupper, run)) >= len(run) / 5 and len(_CHANGE_OF_CASE.findall(run)) >= len(run) / 4
-
-
-@lru_cache(maxsize=1024)
-def secret_properties(*schemas: JsonText | None) -> frozenset[str]:
-    """The lower-case names of the properties, at any depth, that these schemas mark as secret."""
-    return frozenset(name.lower() for text in schemas if text for name in _marked_properties(text.value))
-
-
-def _marked_properties(schema: dict[str, Any]) -> Iterator[str]:
-    for _, part in walk(schema):
-        if isinstance(part, dict) and isinstance(part.get("properties"), dict):
-            yield from (name for name, own in part["properties"].items() if _is_marked(own, schema, set()))
-
-
-def _is_marked(part: object, schema: dict[str, Any], followed: set[str]) -> bool:
-    if isinstance(part, list):
-        return any(_is_marked(item, schema, followed) for item in part)
-    if not isinstance(part, dict):
-        return False
-    if part.get("format") in ("password", "secret") or any(part.get(mark) is True for mark in _MARKS):
-        return True
-    inner = [part.get(key) for key in ("anyOf", "oneOf", "allOf", "items", "additionalProperties")]
-    if isinstance(reference := part.get("$ref"), str) and reference not in followed:
-        followed.add(reference)
-        target: Any = schema
-        for step in reference.split("/")[1:]:
-            target = target.get(step) if isinstance(target, dict) else None
-        inner.append(target)
-    return _is_marked(inner, schema, followed)

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
+from typing import Any
 
 from ..base.jsondata import JsonText
 from ..formats import spreadsheet
+from .recorded import GuardrailRow
 
 _COLUMNS = (
     *("time", "count", "kind", "caller", "run", "profile", "tool", "action", "approval"),
-    *("reasons", "watched", "revision", "context", "arguments"),
+    *("reasons", "watched", "revision", "context", "arguments", "guardrails", "base", "cwd"),
 )
 
 
@@ -17,8 +19,21 @@ def as_json_lines(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
     return (json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
 
 
-def as_csv(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
-    return spreadsheet.lines(chain([_COLUMNS], ([_cell(row.get(key)) for key in _COLUMNS] for row in rows)))
+def as_csv(rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    return spreadsheet.lines(chain([_COLUMNS], map(_cells, rows)))
+
+
+def guardrails_in_words(guardrails: Iterable[GuardrailRow]) -> str:
+    """As in `stay in the repo: rules[0].only; no shell: deny (watching)`."""
+    return "; ".join(
+        one["name"] + (f": {one['rule']}" if one["rule"] else "") + ("" if one["enforce"] else " (watching)")
+        for one in guardrails
+    )
+
+
+def _cells(row: Mapping[str, Any]) -> list[object]:
+    row = {**row, "guardrails": guardrails_in_words(row.get("guardrails", ()))}
+    return [_cell(row.get(key)) for key in _COLUMNS]
 
 
 def _cell(value: object) -> object:

@@ -5,12 +5,16 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from pydantic_core import to_json
 
 from ..base.jsondata import text_fault
-from .credentials import holds_credential, is_secret_name, looks_random
+from .credentials import holds_credential, is_secret_name, looks_random, reads_a_secret, words_of
+from .schema_marks import SchemaMarks
+from .secret_patterns import LABEL_KEYS, VALUE_KEYS
 
 MASKED = "[masked]"
 LONGEST_VALUE = 2_000
@@ -20,13 +24,14 @@ _LONGEST_KEY = 200
 _DEEPEST = 16
 _MOST_WORDS = 50
 _SMALL = 16  # the room that a number, a mask or the punctuation around a value takes
+_NO_MARKS = SchemaMarks()
 
 
-def masked(arguments: Mapping[str, Any], secret_names: frozenset[str] = frozenset()) -> str:
-    """As JSON. `secret_names` are the lower-case names that the tool's schema marks as secret."""
+def masked(arguments: Mapping[str, Any], marks: SchemaMarks = _NO_MARKS) -> str:
+    """As JSON. `marks` say what the tool's schema calls secret."""
     # The room is counted in characters, and one of them can take six bytes of JSON.
     for room in (MOST_BYTES - 512, MOST_BYTES // 3, MOST_BYTES // 7):
-        text = to_json(_Copy(secret_names, room).mapping(arguments, 0))
+        text = to_json(_Copy(marks, room).mapping(arguments, 0))
         if len(text) <= MOST_BYTES:
             return text.decode()
     return ALL_MASKED
@@ -41,10 +46,10 @@ def may_be_kept(text: str) -> bool:
 class _Copy:
     """One walk through a call's arguments. It stops when its room is used up, however large they are."""
 
-    __slots__ = ("_room", "_secret_names")
+    __slots__ = ("_marks", "_room")
 
-    def __init__(self, secret_names: frozenset[str], room: int) -> None:
-        self._secret_names, self._room = secret_names, room
+    def __init__(self, marks: SchemaMarks, room: int) -> None:
+        self._marks, self._room = marks, room
 
     def mapping(self, given: Mapping[Any, Any], depth: int) -> dict[str, Any]:
         kept: dict[str, Any] = {}
@@ -56,8 +61,7 @@ class _Copy:
                 kept[MASKED] = MASKED
                 continue
             self._room -= len(name)
-            secret = is_secret_name(name) or name.lower() in self._secret_names
-            if secret or (name in ("value", "Value", "text") and _labels_a_secret(given)):
+            if is_secret_name(name) or self._marks.covers(name, depth) or _is_labelled(name, given):
                 kept[name] = value if value is None or isinstance(value, bool) else MASKED
             else:
                 kept[name] = self._value(value, depth)
@@ -88,9 +92,8 @@ class _Copy:
             if self._room <= 0:
                 return [*kept, MASKED]
             self._room -= 4
-            # As in ["--password", "x"] and ["Authorization", "x"].
-            labelled = _is_label(previous) and (str(previous).startswith("-") or len(given) == 2)
-            kept.append(MASKED if labelled else self._value(value, depth))
+            is_labelled = isinstance(previous, str) and _is_label(previous, in_pair=len(given) == 2)
+            kept.append(MASKED if is_labelled else self._value(value, depth))
             previous = value
         return kept
 
@@ -99,19 +102,48 @@ def _is_plain_key(name: str) -> bool:
     return (len(name) < 16 and name.isidentifier()) or may_be_kept(name)
 
 
-def _is_label(text: object) -> bool:
-    if not isinstance(text, str) or len(text) > 40 or "/" in text or "." in text:
+def _is_label(text: str, *, in_pair: bool) -> bool:
+    """As in ["--password", "x"], ["setenv", "DB_PASSWORD", "x"] and ["db.password", "x"]."""
+    if (
+        len(text) > 80
+        or "/" in text
+        or "=" in text
+        or not (in_pair or text.startswith("-") or text.isupper())
+    ):
         return False
-    return is_secret_name(text)
+    return is_secret_name(text.rpartition(".")[2])
 
 
 def _is_a_command_with_a_secret(items: list[Any] | tuple[Any, ...]) -> bool:
     """As in ["curl", "-u", "a:b"], where no item alone gives it away."""
-    words = [item[:_LONGEST_KEY] for item in items[:_MOST_WORDS] if isinstance(item, str)]
-    return holds_credential(" ".join(word for word in words if not holds_credential(word)))
+    return holds_credential(" ".join(word for word in _texts(items) if not holds_credential(word)))
 
 
-def _labels_a_secret(pair: Mapping[Any, Any]) -> bool:
-    """As in {"name": "DB_PASSWORD", "value": "x"}."""
-    labels = (pair.get(key) for key in ("name", "key", "Name", "Key", "field", "selector", "element"))
-    return any(isinstance(label, str) and is_secret_name(label[:_LONGEST_KEY]) for label in labels)
+def _is_labelled(name: str, beside: Mapping[Any, Any]) -> bool:
+    """Whether the object's other keys say that this one holds a secret.
+
+    As in {"name": "DB_PASSWORD", "value": "x"}, {"value": "x", "secret": true} and a login's `stdin`.
+    """
+    if name in ("stdin", "input"):
+        return any(reads_a_secret(" ".join(_texts(other))) for other in islice(beside.values(), _MOST_WORDS))
+    if _last_word(name) not in VALUE_KEYS:
+        return False
+    for key, other in islice(beside.items(), _MOST_WORDS):
+        if isinstance(key, str) and len(key) <= _LONGEST_KEY:
+            if other is True and _last_word(key) in ("secret", "sensitive", "secure", "masked"):
+                return True
+            if _last_word(key) in LABEL_KEYS and any(map(is_secret_name, _texts(other))):
+                return True
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _last_word(name: str) -> str:
+    """In the singular, so that `ParameterValues` gives `value`."""
+    return words_of(name).rpartition(" ")[2].removesuffix("s")
+
+
+def _texts(value: object) -> list[str]:
+    """The start of a text, or of each of the first texts in a list."""
+    items = value[:_MOST_WORDS] if isinstance(value, list | tuple) else [value]
+    return [item[:_LONGEST_KEY] for item in items if isinstance(item, str)]

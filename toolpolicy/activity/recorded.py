@@ -11,10 +11,13 @@ from ..answers.values import Check, ToolSet
 from ..base.fields import LONGEST_NAME, ActionName
 from ..base.times import iso
 from ..policy.decide.decision import Decision
+from ..policy.decide.reasons import Reason
 from ..policy.decide.request import CheckRequest, Request
-from .credentials import holds_credential, secret_properties
+from ..policy.model.catalog import Catalog
+from .credentials import holds_credential
 from .masking import ALL_MASKED, MASKED, masked, may_be_kept
 from .question import NOT_KEPT, Question
+from .schema_marks import marks_of
 
 CALL_OUTCOMES = ("allowed", "asked", "refused")
 ANSWERS = ("approved", "declined")  # a person's, to a call that was `asked`, so each is not another call
@@ -25,6 +28,15 @@ _OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused"}
 _RUN_KEYS = {"context", "only", "without", "access_level", "runtime_tools", "required_tools"}
 _ONLY_NAMES = {"runtime_tools": {"__all__": {"description", "input_schema"}}}
 _LEFT_OUT: Any = {**_ONLY_NAMES, "context": _ONLY_NAMES}
+
+
+class GuardrailRow(TypedDict):
+    """What a guardrail had against a call. `rule` is a place in it, such as `rules[0].only` or `deny`."""
+
+    name: str
+    rule: str | None
+    code: str
+    enforce: bool
 
 
 class ActivityRow(TypedDict):
@@ -44,13 +56,17 @@ class ActivityRow(TypedDict):
     revision: int
     arguments: dict[str, Any] | None
     approval: NotRequired[str]
+    guardrails: NotRequired[list[GuardrailRow]]
+    base: NotRequired[str]
+    cwd: NotRequired[str]
 
 
-class Watched(NamedTuple):
-    """One thing that a watching guardrail would have done."""
+class Objection(NamedTuple):
+    """One thing that a guardrail had against a call."""
 
     code: str
     guardrail: str
+    rule: str = ""  # empty in a row that an earlier schema held
 
 
 class RecordedDecision(NamedTuple):
@@ -63,23 +79,32 @@ class RecordedDecision(NamedTuple):
     outcome: str = "resolved"
     action: str = ""
     reasons: tuple[str, ...] = ()  # their codes
-    watched: tuple[Watched, ...] = ()
+    watched: tuple[Objection, ...] = ()
+    enforced: tuple[Objection, ...] = ()  # those of the reasons that came from guardrails
 
     @classmethod
     def of(cls, caller: str, request: Request, decision: Decision, answer: ToolSet | Check) -> Self:
         run = _name(request.run)
         if isinstance(answer, ToolSet):
-            return cls(caller, run, Question(decision.profile or "", _run_keys(request)), answer.revision)
+            return cls(
+                caller, run, Question(decision.profile or "", _run_keys(request, decision)), answer.revision
+            )
         assert isinstance(request, CheckRequest)
         # A call that is forbidden by the time a person approves it is refused all the same.
         is_overruled = request.approval == "approved" and answer.action == "forbidden"
         outcome = request.approval if request.approval and not is_overruled else _OUTCOME_OF[answer.action]
         reasons = tuple([reason.code for reason in answer.reasons])
-        watched = tuple([Watched(it.code, it.place.name if it.place else "") for it in answer.watched])
-        question = _question(
-            request, decision, _name(answer.tool) if "unknown_tool" in reasons else answer.tool
-        )
-        return cls(caller, run, question, answer.revision, outcome, answer.action, reasons, watched)
+        question = _question(request, decision, answer.tool, is_known="unknown_tool" not in reasons)
+        objections = _objections(answer.watched), _objections(answer.reasons)
+        return cls(caller, run, question, answer.revision, outcome, answer.action, reasons, *objections)
+
+    @property
+    def guardrails(self) -> list[GuardrailRow]:
+        return [
+            GuardrailRow(name=name, rule=rule or None, code=code, enforce=enforce)
+            for objections, enforce in ((self.enforced, True), (self.watched, False))
+            for code, name, rule in objections
+        ]
 
     @property
     def rests_on_runtime(self) -> bool:
@@ -104,19 +129,36 @@ class RecordedDecision(NamedTuple):
         )
         if self.outcome in ANSWERS:
             row["approval"] = self.outcome
+        if guardrails := self.guardrails:
+            row["guardrails"] = guardrails
+        if values and self.question.base:
+            row["base"] = self.question.base
+        if values and self.question.cwd:
+            row["cwd"] = self.question.cwd
         return row
 
 
-def _question(request: CheckRequest, decision: Decision, tool: str) -> Question:
+def _objections(reasons: tuple[Reason, ...]) -> tuple[Objection, ...]:
+    found = []
+    for reason in reasons:
+        if reason.place and reason.place.kind == "guardrail":
+            found.append(Objection(reason.code, reason.place.name, reason.place.field))
+    return tuple(found)
+
+
+def _question(request: CheckRequest, decision: Decision, tool: str, *, is_known: bool) -> Question:
+    """The names of a tool that the policy knows are no secret, whatever they look like."""
+    tool = tool if is_known else _name(tool)
     arguments = base = cwd = source = name_at_source = None
     if request.arguments is not None and decision.records_arguments:
         arguments, base, cwd = _arguments(request, decision, tool), _kept(request.base), _kept(request.cwd)
     elif request.arguments is not None:
         arguments = NOT_KEPT
     if request.source:
-        source, name_at_source = _kept(request.source), _name(request.tool)
+        source = request.source if is_known else _kept(request.source)
+        name_at_source = request.tool if is_known else _name(request.tool)
     profile = decision.profile or ""
-    return Question(profile, _run_keys(request), tool, arguments, base, cwd, source, name_at_source)
+    return Question(profile, _run_keys(request, decision), tool, arguments, base, cwd, source, name_at_source)
 
 
 def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:
@@ -126,7 +168,7 @@ def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:
     else:
         schemas = [own.input_schema for own in decision.context.runtime_tools if own.name == name]
     try:
-        return masked(request.arguments or {}, secret_properties(*schemas))
+        return masked(request.arguments or {}, marks_of(*schemas))
     except Exception:  # a caller's own objects can raise anything
         return ALL_MASKED
 
@@ -146,17 +188,20 @@ def _name(text: str | None) -> str:
 _is_credential = lru_cache(maxsize=4096)(holds_credential)
 
 
-def _run_keys(request: Request) -> str:
+def _run_keys(request: Request, decision: Decision) -> str:
     if request.bare_profile:
         return ""
     keys = request.model_dump(mode="json", include=_RUN_KEYS, exclude=_LEFT_OUT, exclude_defaults=True)
-    return to_json(_without_credentials(keys)).decode()
+    return to_json(_without_credentials(keys, decision.policy.catalog)).decode()
 
 
-def _without_credentials(value: object) -> object:
+def _without_credentials(value: object, catalog: Catalog) -> object:
     """A key pasted into a list of names becomes a name that no tool has, so the context still parses."""
     if isinstance(value, dict):
-        return {_without_credentials(key): _without_credentials(item) for key, item in value.items()}
+        return {
+            _without_credentials(key, catalog): _without_credentials(item, catalog)
+            for key, item in value.items()
+        }
     if isinstance(value, list):
-        return [_without_credentials(item) for item in value]
-    return "masked" if isinstance(value, str) and _is_credential(value) else value
+        return [_without_credentials(item, catalog) for item in value]
+    return "masked" if isinstance(value, str) and _is_credential(value) and not catalog.get(value) else value

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Iterator
+from textwrap import shorten
 from typing import Any
 
 import click
 
-from ..activity.export import EXPORTS
+from ..activity.export import EXPORTS, guardrails_in_words
 from ..activity.recorded import OUTCOMES
+from ..base.errors import ConflictError
 from ..base.jsondata import JsonText
 from ..base.shapes import Json
 from ..base.text import dump_yaml
@@ -15,7 +17,6 @@ from ..base.words import counted
 from ..service.activity import MOST_ROWS
 from ..store.activity import trimming
 from ..store.activity.reading import Filter
-from ..store.activity.tables import SINCE
 from .backends import operate
 from .options import database_option, json_option, open_database, options
 from .output import say, show_document, show_json, show_table
@@ -35,7 +36,10 @@ filters = options(
 @click.option("--outcome", type=click.Choice(OUTCOMES))
 @click.option("--refused", is_flag=True, help="The same as --outcome refused.")
 @click.option(
-    "--limit", type=click.IntRange(1), metavar="N", help="Only the latest N rows. A table shows 50."
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Only the latest N rows. A table shows 50, or all of a run.",
 )
 @click.option(
     "--format", type=click.Choice(list(EXPORTS)), help="Print CSV, or one JSON object on each line."
@@ -58,16 +62,23 @@ def activity(
             raise click.UsageError(f"Put the filters after `{context.invoked_subcommand}`.")
         return
     wanted["outcome"] = "refused" if refused else wanted["outcome"]
-    rows = _rows(wanted, limit or (sys.maxsize if as_json or format else ROWS_IN_A_TABLE))
     if format:
-        for line in EXPORTS[format](rows):
+        for line in EXPORTS[format](_rows(wanted, limit or sys.maxsize)):
             show_document(line.replace("\r\n", "\n"))
     elif as_json:
-        show_json(list(rows))
-    elif table := [_cells(row) for row in rows]:
-        show_table([("TIME (UTC)", "CALLER", "PROFILE", "TOOL", "ACTION", "TIMES", "WHY"), *table])
+        show_json(list(_rows(wanted, limit or sys.maxsize)))
     else:
+        _show_table(wanted, limit or (sys.maxsize if wanted["run"] else ROWS_IN_A_TABLE))
+
+
+def _show_table(wanted: Json, limit: int) -> None:
+    table = [_cells(row) for row in _rows(wanted, limit + 1)]
+    if not table:
         say("No decision matches.")
+        return
+    show_table([("TIME (UTC)", "CALLER", "PROFILE", "TOOL", "ACTION", "TIMES", "WHY"), *table[:limit]])
+    if len(table) > limit:
+        say(f"Older rows match too. Give a --limit above {limit:,}, or --json for all of them.")
 
 
 def _rows(wanted: Json, limit: int) -> Iterator[Json]:
@@ -83,6 +94,11 @@ def _rows(wanted: Json, limit: int) -> Iterator[Json]:
 
 def _cells(row: Json) -> tuple[str, ...]:
     why = [*row["reasons"], *(f"(watched: {code})" for code in row["watched"])]
+    why += (
+        [f"[{shorten(guardrails_in_words(row['guardrails']), 80, placeholder=' ...')}]"]
+        if "guardrails" in row
+        else []
+    )
     why += [JsonText.of(row["arguments"])[:80]] if row["arguments"] else []
     who = row["time"][:19].replace("T", " "), row["caller"], row["profile"] or "(a context)"
     what = row["tool"] or "(resolve)", row.get("approval") or row["action"] or ""
@@ -98,9 +114,12 @@ def erase(everything: bool, **wanted: Any) -> None:
     if everything == any(value is not None for value in wanted.values()):
         raise click.UsageError("Give some filters, or else --all.")
     database = open_database()
-    with database.reading(since=SINCE) as connection:
-        which = [] if everything else Filter.parse(wanted).at(database.now()).conditions(connection)
-    say(f"Erased {counted(trimming.erase(database, *which), 'decision')}.")
+    say(f"Erased {counted(trimming.erase(database, Filter.parse(wanted)), 'decision')}.")
+    if not trimming.overwrite_erased(database):
+        raise ConflictError(
+            f"The erased values are still in the files of {database.name}, because another connection has a"
+            " read open. End that read, and run this command again."
+        )
 
 
 @click.command()

@@ -14,6 +14,7 @@ from ...base.times import Clock
 
 MOST_BYTES = 64 * 1024 * 1024
 DECISION_BYTES = 500  # what one takes in memory, besides the text of its question
+OBJECTION_BYTES = 150
 BATCH = 5_000  # rows in one transaction, which is how long a policy write may have to wait on SQLite
 INTERVAL = 0.5  # seconds
 PATIENCE = 3  # seconds that closing waits for a write which is making no progress
@@ -41,7 +42,7 @@ class Buffer:
     def __init__(self, sink: Sink, clock: Clock, *, merge: bool = True) -> None:
         self._sink = sink
         self._clock = clock
-        self._merge = merge  # whether identical decisions in one second share a row
+        self._merge = merge  # whether identical decisions in one second share a row, outside runs
         self._start_empty()
         _buffers.add(self)
 
@@ -59,7 +60,8 @@ class Buffer:
 
     def add(self, decision: RecordedDecision) -> None:
         now = self._clock().timestamp()
-        key = (decision, now // 1 if self._merge else object())
+        # A run is read in order, and another of its steps may have come between, in this process or another.
+        key = (decision, now // 1 if self._merge and not decision.run else object())
         with self._lock:
             if row := self._rows.get(key):
                 row[1] += 1
@@ -165,7 +167,8 @@ class Buffer:
 
 
 def _size(decision: RecordedDecision) -> int:
-    return DECISION_BYTES + sum(map(len, filter(None, decision.question)))
+    objections = len(decision.watched) + len(decision.enforced)
+    return DECISION_BYTES + OBJECTION_BYTES * objections + sum(map(len, filter(None, decision.question)))
 
 
 _buffers: WeakSet[Buffer] = WeakSet()

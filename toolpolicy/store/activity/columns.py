@@ -1,13 +1,12 @@
 """A recorded decision as the columns of its row, and back."""
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import to_json
 
 from ...activity.question import Question
-from ...activity.recorded import RecordedDecision, Watched
+from ...activity.recorded import Objection, RecordedDecision
 
 # The keys of a stored request that are about its call, each with its field in a `Question`.
 _CALL_KEYS = {"source": "source", "tool": "name_at_source", "base": "base", "cwd": "cwd"}
@@ -30,15 +29,28 @@ def question_of(profile: str, request: str | None, tool: str, arguments: str | N
     return Question(profile, to_json(keys).decode() if keys else "", tool, arguments, **about_call)
 
 
-def watched_text(watched: Iterable[Watched]) -> str:
-    return "\n".join([f"{code} {guardrail}" for code, guardrail in watched])
+def reason_texts(decision: RecordedDecision, *, with_rules: bool) -> tuple[str, str]:
+    """The columns `reasons` and `watched`. Each objection is a line, after a line of codes in `reasons`."""
+    codes = " ".join(decision.reasons)
+    if not (decision.enforced or decision.watched):
+        return codes, ""
+    if not with_rules:
+        return codes, "\n".join([f"{code} {guardrail}" for code, guardrail, _ in decision.watched])
+    return "\n".join([codes, *map(_line, decision.enforced)]), "\n".join(map(_line, decision.watched))
+
+
+def _line(objection: Objection) -> str:
+    return f"{objection.code} {objection.guardrail}\t{objection.rule}"
+
+
+def _objections(lines: str) -> tuple[Objection, ...]:
+    parts = (line.partition(" ") for line in lines.split("\n") if line)
+    return tuple(Objection(code, *place.rsplit("\t", 1)) for code, _, place in parts)
 
 
 def decision_of(row: Any) -> RecordedDecision:
     """The row also has its request's JSON, as `request_text`."""
     question = question_of(row.profile, row.request_text, row.tool, row.arguments)
-    watched = tuple(Watched(*line.split(" ", 1)) for line in row.watched.split("\n") if line)
-    reasons = tuple(row.reasons.split())
-    return RecordedDecision(
-        row.caller, row.run, question, row.revision, row.outcome, row.action, reasons, watched
-    )
+    codes, _, enforced = row.reasons.partition("\n")
+    why = tuple(codes.split()), _objections(row.watched), _objections(enforced)
+    return RecordedDecision(row.caller, row.run, question, row.revision, row.outcome, row.action, *why)

@@ -1,4 +1,4 @@
-"""Finding recorded decisions. Each query reads a bounded number of rows, however many there are."""
+"""Finding recorded decisions. Outside one run, each query reads a bounded number of rows."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -7,9 +7,10 @@ from typing import Annotated, Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
 from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision
-from ...base.errors import Problem, UnknownRecordError
+from ...base.errors import Problem, UnknownRecordError, invalid
 from ...base.fields import Model, Name, Text, key_of, one_of
 from ...base.times import moment
+from ...base.words import quoted
 from .. import past_names
 from ..sql.database import Database
 from ..sql.versions import exists, may_read
@@ -36,6 +37,12 @@ class Filter(Model):
     def at(self, now: datetime) -> "Selection":
         start = moment(self.since, "since", now).timestamp() if self.since else 0
         end = moment(self.until, "until", now).timestamp() if self.until else now.timestamp() + HOUR
+        # Nothing was recorded before 1970, and not every system can show such a time.
+        start, end = max(start, 0), max(end, 0)
+        if self.since and self.until and start > end:
+            raise invalid(
+                "until", f"{quoted(self.until)} is earlier than since, which is {quoted(self.since)}"
+            )
         return Selection(self.profile, self.tool, self.caller, self.run, self.outcome, start, end)
 
 
@@ -98,10 +105,24 @@ def find(connection: Connection, which: list[Condition], limit: int, before: int
     if before is not None:
         at = select(c.at).where(c.id == before).scalar_subquery().correlate(None)
         which = [*which, c.at <= at, tuple_(c.at, c.id) < tuple_(at, before)]
-    found = newest(which, limit, activity).subquery()
+    return _rows(connection, newest(which, limit, activity))[::-1]
+
+
+def in_order(connection: Connection, which: list[Condition], limit: int, skipped: int) -> list[Row]:
+    """Oldest first, as a run is read."""
+    return _rows(connection, select(activity).where(*which).order_by(c.at, c.id).limit(limit).offset(skipped))
+
+
+def count_rows(connection: Connection, which: list[Condition]) -> int:
+    return connection.scalar(select(func.count()).select_from(activity).where(*which)) or 0
+
+
+def _rows(connection: Connection, chosen: Select[Any]) -> list[Row]:
+    """Oldest first."""
+    found = chosen.subquery()
     query = select(found, requests.c.request.label("request_text"))
     query = query.outerjoin(requests, requests.c.key == found.c.request)
-    rows = connection.execute(query.order_by(found.c.at.desc(), found.c.id.desc()))
+    rows = connection.execute(query.order_by(found.c.at, found.c.id))
     return [Row(row.id, row.at, row._mapping["count"], decision_of(row)) for row in rows]
 
 

@@ -1,13 +1,14 @@
 """The activity in brief: counts over time, and the commonest refusals."""
 
+import math
 from collections import Counter
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select, text
 
 from ...activity.recorded import CALL_OUTCOMES
-from .reading import Row, Selection, c, find
+from .reading import Row, Selection, c, find, newest
 from .tables import totals
 from .totals import HOUR
 
@@ -36,18 +37,24 @@ def chart(connection: Connection, wanted: Selection, now: datetime) -> Chart:
     bars: dict[float, Counter[str]] = {
         n * width: Counter() for n in range(int(start // width), int(end // width) + 1)
     }
-    by_the_hour = width >= HOUR and not (wanted.tool or wanted.run)
-    if by_the_hour:
-        which = [*wanted.shared_with(totals, connection), totals.c.last_at >= start, totals.c.at <= end]
-        query = select(totals.c.at, totals.c.outcome, totals.c["count"]).where(*which)
-    else:
-        query = select(c.at, c.outcome, c["count"]).where(*wanted.conditions(connection))
-        query = query.order_by(c.at.desc()).limit(MOST_ROWS_CHARTED)
-    rows = connection.execute(query).all()
+    rows: list[Any] = []
+    stretches = [wanted]
+    first, last = math.ceil(start / HOUR) * HOUR, wanted.end // HOUR * HOUR
+    if width >= HOUR and first < last and not (wanted.tool or wanted.run):
+        # The sums serve for whole hours. The part of an hour at each end is counted from its rows.
+        hours = [*wanted.shared_with(totals, connection), totals.c.at >= first, totals.c.at < last]
+        rows += connection.execute(select(totals.c.at, totals.c.outcome, totals.c["count"]).where(*hours))
+        stretches = [wanted._replace(end=math.nextafter(first, 0)), wanted._replace(start=last)]
+    complete = True
+    for stretch in stretches:
+        query = newest(stretch.conditions(connection), MOST_ROWS_CHARTED, c.at, c.outcome, c["count"])
+        found = connection.execute(query).all()
+        rows += found
+        complete &= len(found) < MOST_ROWS_CHARTED
     for at, outcome, count in rows:
         if outcome in CALL_OUTCOMES and wanted.outcome in (None, outcome) and at // width * width in bars:
             bars[at // width * width][outcome] += count
-    return Chart(width, bars, by_the_hour or len(rows) < MOST_ROWS_CHARTED)
+    return Chart(width, bars, complete)
 
 
 class Ranked(NamedTuple):

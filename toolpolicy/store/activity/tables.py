@@ -8,13 +8,15 @@ from sqlalchemy import BigInteger, Column, Double, Identity, Index, Integer, Tab
 from ..sql.tables import metadata, since
 
 SINCE = "0003"
+# A database at an earlier schema may be shared with a release that would misread a rule's place in a row.
+RULES_SINCE = "0005"
 
 
 def _texts(*names: str, key: bool = False) -> list[Column[str]]:
     return [Column(name, Text, nullable=False, primary_key=key) for name in names]
 
 
-# A row is an `RecordedDecision`, and how often it was decided within one second.
+# A row is a `RecordedDecision`, and how often it was decided within one second.
 activity = Table(
     "activity",
     metadata,

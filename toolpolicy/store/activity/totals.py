@@ -28,6 +28,8 @@ def changing(database: Database) -> Iterator[Connection]:
     """SQLite has one writer at a time. On Postgres recorders queue apart from policy writes."""
     if database.is_sqlite:
         with database.writing(since=SINCE) as connection:
+            # Or copies of a value would stay in the pages that it has left, where no erase could find them.
+            connection.exec_driver_sql("PRAGMA secure_delete = ON")
             yield connection
         return
     with database.connection("BEGIN ISOLATION LEVEL READ COMMITTED", writes=True) as connection:
@@ -35,6 +37,7 @@ def changing(database: Database) -> Iterator[Connection]:
             version = connection.exec_driver_sql(STAMP_QUERY).one()[1]
             if version not in VERSIONS or version < SINCE:
                 raise database.wrong_schema(version)
+            connection.execution_options(schema_version=version)
             # A runtime that freezes here must not hold up every other's recording for good.
             connection.exec_driver_sql(
                 "SELECT set_config('idle_in_transaction_session_timeout', '30s', true),"

@@ -1,16 +1,19 @@
 """Removing activity: by age, past the cap on size, and on request."""
 
-from time import sleep
+from time import monotonic, sleep
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, text
 
 from ..sql.database import Database
+from ..sql.sqlite_file import empty_log
 from .buffer import BATCH
-from .tables import activity, requests, totals, uses
+from .reading import Filter
+from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR, Totals, changing
 
 DAY = 24 * HOUR
+PATIENCE = 10  # seconds that an erase waits for other connections to finish their reads
 _MOST_STEPS = 3  # in one trim, so that a process which only records one decision is not held up
 
 
@@ -43,22 +46,42 @@ def trim(database: Database, limits: Limits) -> bool:
     return False
 
 
-def erase(database: Database, *which: ColumnElement[bool]) -> int:
-    """Remove the rows that meet the conditions, or with none everything. Returns how many decisions went."""
-    erased = 0
-    started = activity.c.at <= database.now().timestamp()  # runtimes may be recording as fast as this erases
+def erase(database: Database, wanted: Filter) -> int:
+    """Remove the rows that match. Returns how many decisions went.
+
+    That a tool was used stays true when its calls are erased, and a suggestion must not close it off. So the
+    time of its last use goes only with the whole of a profile's activity.
+    """
+    now, erased = database.now(), 0
+    selection = wanted.at(now)
+    with database.reading(since=SINCE) as connection:
+        # Runtimes may be recording as fast as this erases.
+        which = [*selection.conditions(connection), activity.c.at <= now.timestamp()]
+        is_whole = not wanted.model_dump(exclude={"profile"}, exclude_none=True)
+        summaries = {table: selection.shared_with(table, connection) for table in (uses, totals) if is_whole}
     while True:
         with changing(database) as connection:
-            if database.is_sqlite:  # or the values would stay in the file's free pages
-                connection.exec_driver_sql("PRAGMA secure_delete = ON")
-            if not (count := _remove(connection, *which, started)):
-                still_there = exists().where(activity.c.tool == uses.c.tool, activity.c.at == uses.c.at)
-                connection.execute(delete(uses).where(~still_there))
-                if not which:
-                    connection.execute(delete(totals).where(totals.c.outcome == DROPPED))
-                return erased
+            count = _remove(connection, *which)
+            if not count and is_whole:
+                connection.execute(delete(uses).where(uses.c.at <= now.timestamp(), *summaries[uses]))
+                connection.execute(delete(totals).where(totals.c.outcome == DROPPED, *summaries[totals]))
+        if not count:
+            return erased
         erased += count
         sleep(0.03)  # SQLite has no queue for its lock, so a policy write needs a gap
+
+
+def overwrite_erased(database: Database) -> bool:
+    """SQLite keeps erased rows in its files while an older read is open. Returns whether they are gone."""
+    deadline = monotonic() + PATIENCE
+    while database.path:
+        with database.connection() as connection:
+            if empty_log(connection):
+                break
+        if monotonic() > deadline:
+            return False
+        sleep(0.25)  # each try holds up writers
+    return True
 
 
 def _remove(connection: Connection, *which: ColumnElement[bool], enough: float | None = None) -> int:

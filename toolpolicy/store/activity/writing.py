@@ -11,14 +11,16 @@ from sqlalchemy import Connection, text
 
 from ...base.errors import DatabaseUnavailableError
 from ..sql.database import Database
+from ..sql.versions import version_of
 from .buffer import Batch
-from .columns import request_text, watched_text
-from .tables import activity
+from .columns import reason_texts, request_text
+from .tables import RULES_SINCE, activity
 from .totals import DROPPED, Totals, changing
 from .trimming import Limits, trim
 
-ROW_BYTES = 250  # a row and its index entries, besides its arguments and its context
+ROW_BYTES = 170  # a row and its index entries, besides their text
 _TRIM_EVERY = 10  # seconds
+_TRIM_AFTER = 0.05  # of the cap: writing this much brings a trim forward
 _COLUMNS = [column.name for column in activity.columns if column.name != "id"]
 _TYPES = {"at": "float8", "count": "int", "size": "int", "revision": "int"}
 _INSERT = f"INSERT INTO activity ({', '.join(_COLUMNS)})"
@@ -39,17 +41,20 @@ class TableSink:
         self._database = database
         self._limits = limits
         self._trim_at = 0.0
+        self._bytes_since_trim = 0
         self._in_doubt: tuple[Batch, str] | None = None
 
     def write(self, batch: Batch) -> None:
         with changing(self._database) as connection:
             if not self._was_committed(connection, batch):
-                store(connection, batch)
+                self._bytes_since_trim += store(connection, batch)
         self._in_doubt = None
-        if monotonic() >= self._trim_at:
+        has_grown = self._bytes_since_trim > self._limits.megabytes * 2**20 * _TRIM_AFTER
+        if has_grown or monotonic() >= self._trim_at:
             with suppress(DatabaseUnavailableError):  # the batch is stored, and must not be given again
                 finished = trim(self._database, self._limits)
                 self._trim_at = monotonic() + _TRIM_EVERY * finished
+                self._bytes_since_trim = 0
 
     def _was_committed(self, connection: Connection, batch: Batch) -> bool:
         """Postgres may have committed the last try at this batch, and then lost the connection."""
@@ -65,21 +70,26 @@ class TableSink:
         return bool(status == "committed")
 
 
-def store(connection: Connection, batch: Batch) -> None:
+def store(connection: Connection, batch: Batch) -> int:
+    """Returns about how many bytes it took."""
     rows: list[tuple[Any, ...]] = []
     keys = {"": ""}  # of each request's text
     used: dict[tuple[str, str], float] = {}
     totals = Totals()
+    with_rules = version_of(connection) >= RULES_SINCE
     for decision, at, count in batch.rows:
-        caller, run, question, revision, outcome, action, reasons, watched = decision
+        caller, run, question, revision, outcome, action = decision[:6]
         request = request_text(question)
-        size = ROW_BYTES + len(question.arguments or "")
+        reasons, watched = reason_texts(decision, with_rules=with_rules)
+        indexed = f"{caller}{run}{question.profile}{question.tool}"  # and so stored twice
+        size = ROW_BYTES + len(f"{indexed}{indexed}{reasons}{watched}{question.arguments}".encode())
         if request not in keys:
             keys[request] = blake2b(request.encode(), digest_size=12).hexdigest()
-            size += len(request)
+            size += len(request.encode())
         asked = (caller, run, question.profile, keys[request], question.tool)
-        answer = (action, outcome, " ".join(reasons), watched_text(watched), revision)
-        rows.append((at, count, size, *asked, *answer, question.arguments))
+        rows.append(
+            (at, count, size, *asked, action, outcome, reasons, watched, revision, question.arguments)
+        )
         totals.add(at, caller, question.profile, outcome, count, size)
         if outcome in ("allowed", "asked", "approved"):
             used[question.profile, question.tool] = at
@@ -91,6 +101,7 @@ def store(connection: Connection, batch: Batch) -> None:
         connection.execute(_ADD_REQUEST, requests)
     if used:
         connection.execute(_ADD_USE, [{"profile": p, "tool": t, "at": at} for (p, t), at in used.items()])
+    return sum(row[2] for row in rows)
 
 
 def _insert(connection: Connection, rows: list[tuple[Any, ...]]) -> None:

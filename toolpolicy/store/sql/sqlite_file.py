@@ -158,14 +158,16 @@ def _holds_deleted_log(log_path: str) -> bool:
     return f"{log_path} (deleted)" in held and f"{log_path.removesuffix('-shm')} (deleted)" not in held
 
 
-def empty_log(connection: Connection) -> None:
+def empty_log(connection: Connection) -> bool:
     """Move the write-ahead log into the file, so that at rest the file alone is the whole database.
 
     Otherwise a copy of the file would lack this write, and the log would be laid over a restored copy.
+    Returns False if it could not, as when another connection is reading.
     """
     with suppress(SQLAlchemyError):  # the write is safe in the log, whatever happens here
         connection.exec_driver_sql("PRAGMA busy_timeout = 250")
-        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+    return False
 
 
 # A child inherits SQLite's mutexes and its record of file locks, but not the locks or the threads that would
