@@ -1,11 +1,18 @@
 """The activity on the pages. A viewer sees all of it but the values."""
 
 import json
+from collections import Counter
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from toolpolicy import ToolPolicyResolver
+from toolpolicy.activity.question import Question
+from toolpolicy.activity.recorded import RecordedDecision
 from toolpolicy.store.accounts import tokens
+from toolpolicy.store.activity.buffer import Batch
+from toolpolicy.store.activity.totals import changing
+from toolpolicy.store.activity.writing import store
 from toolpolicy.store.reader import Reader
 
 from ..store.outside import sql
@@ -49,6 +56,97 @@ def test_a_run_reads_in_order_and_the_chart_counts_it(asked, editor):
             "0 asked",
             "1 refused",
         ]
+
+
+def plant(database, times, run=""):
+    """An allowed call at each of the times. Its tool is named for its place in the list."""
+    rows = [
+        (
+            RecordedDecision("night", run, Question(GUARDED, tool=f"t{n}"), 1, "allowed", "direct"),
+            at.timestamp(),
+            1,
+        )
+        for n, at in enumerate(times, 1)
+    ]
+    with changing(database) as connection:
+        store(connection, Batch(rows, Counter(), 0))
+
+
+def test_the_chart_counts_the_same_calls_as_the_list(editor, database):
+    start = datetime.now(UTC).replace(minute=0, second=0, microsecond=0) - timedelta(days=20)
+    plant(database, [start + timedelta(minutes=20 * n) for n in range(9)])
+
+    for since, until, calls in [(-9999, 30, 2), (-9999, 60, 4), (30, 9999, 7), (60, 9999, 6), (None, 90, 5)]:
+        given = {"since": since, "until": until}
+        query = {key: (start + timedelta(minutes=n)).isoformat() for key, n in given.items() if n is not None}
+        page = editor.get("/admin/activity/", **query)
+        assert (page.texts("figcaption span")[0], len(page.texts(".decisions li"))) == (
+            f"{calls} allowed",
+            calls,
+        )
+
+
+def test_a_long_run_opens_at_its_first_step(editor, database):
+    start = datetime.now(UTC) - timedelta(days=40)
+    plant(database, [start + timedelta(seconds=n // 7) for n in range(650)], run="long")
+
+    first = editor.get("/admin/activity/", run="long")
+    second = first.follow("More steps")
+    third = second.follow("More steps")
+    assert [tool for page in (first, second, third) for tool in page.texts(".decisions a code")] == [
+        f"t{n}" for n in range(1, 651)
+    ]
+    assert "Steps 601 to 650 of 650" in third.text and "More steps" not in third.text
+    assert "Steps 301 to 600" in third.follow("Previous steps").text
+    assert "Steps 601 to 650" in editor.get("/admin/activity/", run="long", page="9" * 30).text
+
+
+@pytest.mark.parametrize(
+    ("times", "error"),
+    [
+        ({"since": "0001-01-01"}, None),
+        ({"until": "0001-01-01"}, None),
+        ({"since": "0001-01-01", "until": "0001-01-02"}, None),
+        ({"since": "1969-12-31", "until": "9999-12-31T23:59:59.999999"}, None),
+        ({"since": "9999-12-31T23:59:59.999999"}, None),
+        ({"since": "700000d"}, None),
+        ({"since": "0s", "until": "0s"}, None),
+        ({"since": "0001-01-01T00:00+23:00"}, "since: "),
+        ({"until": "9" * 30 + "d"}, "until: "),
+        ({"since": "2026-02-30"}, "since: "),
+        ({"since": "-1d"}, "since: "),
+        ({"since": "1h", "until": "2h"}, "until: '2h' is earlier than since"),
+    ],
+    ids=str,
+)
+def test_an_odd_time_gets_an_answer_or_a_clear_error(app, editor, database, cli, times, error):
+    plant(database, [datetime.now(UTC)])
+    bearer = {"Authorization": f"Bearer {tokens.create(Reader(database), 'reader', role='viewer')}"}
+    flags = [f"--{key}={value}" for key, value in times.items()]
+
+    pages = [editor.get(f"/admin/activity/{path}", **times).response for path in ("", "export")]
+    reply = app.test_client().get("/api/v1/activity", query_string=times, headers=bearer)
+    commands = [cli("activity", *words, *flags) for words in ([], ["erase"])]
+    assert [found.status_code for found in (*pages, reply)] == [422 if error else 200] * 3
+    assert [done.exit_code for done in commands] == [2 if error else 0] * 2
+    if error:
+        assert error in editor.get("/admin/activity/", **times).texts(".note.bad")[0]
+        assert error in commands[0].stderr
+
+
+def test_a_decisions_page_keeps_watching_guardrails_apart_and_shows_the_folders(url, demo, editor, viewer):
+    watch_only(demo)
+    with ToolPolicyResolver(url, record=True) as resolver:
+        resolver.check("workspace_write", profile=GUARDED, arguments={"path": ".env"}, base="/a", cwd="/a/b")
+
+    for visitor, folders in ((editor, ["/a", "/a/b"]), (viewer, [])):
+        page = visitor.get("/admin/activity/").follow("workspace_write")
+        assert page.texts(".facts code") == folders
+        for export in ({}, {"jsonl": 1}):
+            assert ("/a/b" in visitor.get("/admin/activity/export", **export).html) == bool(folders)
+        assert f"only watched, and did not change the answer. Not met: {RULES} rules[0].never" in page.text
+        assert page.texts("#then > .reasons li, #today > .reasons li") == []
+        assert RULES in page.texts("#today .watched")[0]
 
 
 def test_a_runtimes_context_can_be_saved_as_a_profile(asked, editor, demo):

@@ -1,17 +1,24 @@
 """The activity: what runtimes asked, and why each got its answer."""
 
+from datetime import datetime
 from typing import Any
 
 from flask import Response, request
 from flask_admin import expose
+from sqlalchemy import Connection
 
 from ...activity.export import EXPORTS
 from ...activity.recorded import OUTCOMES
+from ...base.errors import InvalidInputError
+from ...base.times import iso
+from ...policy.decide.reasons import Reason
 from ...policy.model.context import Context
-from ...policy.model.records import Profile
+from ...policy.model.policy import Policy
+from ...policy.model.records import Guardrail, Profile
 from ...store.activity import reading, summaries
-from ...store.activity.reading import Filter
+from ...store.activity.reading import Filter, Selection
 from ...store.activity.tables import SINCE
+from ...store.activity.trimming import DAY
 from ..access import needs
 from ..state import recorded, service, snapshot, user
 from .downloads import download
@@ -22,40 +29,76 @@ ROWS_ON_A_PAGE = 50
 STEPS_OF_A_RUN = 300
 
 
-def _wanted() -> Filter:
-    given = {key: request.args.get(key, "").strip() or None for key in Filter.model_fields}
-    return Filter.parse(given | {"since": given["since"] or ("30d" if given["run"] else "7d")})
+def _given() -> dict[str, str | None]:
+    return {key: request.args.get(key, "").strip() or None for key in Filter.model_fields}
+
+
+def _wanted(now: datetime) -> Filter:
+    """With no Since, a run is shown from its start, and anything else for a week up to Until."""
+    wanted = Filter.parse(_given())
+    if wanted.since or wanted.run:
+        return wanted
+    end = wanted.at(now).end
+    return wanted.but(since=iso(max(end - 7 * DAY, 0)) if end < now.timestamp() else "7d")
+
+
+def _latest(connection: Connection, selection: Selection, now: datetime) -> dict[str, Any]:
+    before = request.args.get("before", type=int)
+    which = selection.conditions(connection)
+    rows = reading.find(connection, which, ROWS_ON_A_PAGE + 1, before and before % 2**62)
+    return {
+        "rows": rows[:ROWS_ON_A_PAGE],
+        "next": rows[ROWS_ON_A_PAGE - 1].id if len(rows) > ROWS_ON_A_PAGE else None,
+        "chart": summaries.chart(connection, selection, now),
+    }
+
+
+def _steps(connection: Connection, selection: Selection) -> dict[str, Any]:
+    which = selection.conditions(connection)
+    steps = reading.count_rows(connection, which)
+    page = max(min(request.args.get("page", 1, type=int), -(-steps // STEPS_OF_A_RUN)), 1)
+    skipped = (page - 1) * STEPS_OF_A_RUN
+    rows = reading.in_order(connection, which, STEPS_OF_A_RUN, skipped)
+    return {"rows": rows, "page": page, "skipped": skipped, "steps": steps}
+
+
+def _apart(reasons: list[Reason], policy: Policy) -> dict[str, list[Reason]]:
+    """The reasons that made the answer, and those of guardrails that only watch."""
+    watching = {("guardrail", found.name) for found in policy.sorted(Guardrail) if not found.enforce}
+    groups: dict[str, list[Reason]] = {"enforced": [], "watched": []}
+    for reason in reasons:
+        groups["watched" if reason.place and reason.place[:2] in watching else "enforced"].append(reason)
+    return groups
 
 
 class ActivityView(View):
     @expose("/")
     @needs("viewer")
-    def index(self) -> str:
-        wanted, now = _wanted(), service().now()
-        selection = wanted.at(now)
-        size, before = STEPS_OF_A_RUN if wanted.run else ROWS_ON_A_PAGE, request.args.get("before", type=int)
+    def index(self) -> tuple[str, int]:
+        now = service().now()
+        shown: dict[str, Any] = {
+            "outcomes": OUTCOMES,
+            "profiles": [profile.name for profile in snapshot().policy.sorted(Profile)],
+            "callers": recorded(lambda connection: sorted(reading.last_seen(connection))[:500]),
+        }
+        try:
+            wanted = _wanted(now)
+            selection = wanted.at(now)
+        except InvalidInputError as error:
+            return self.render("activity/index.html", wanted=_given(), error=error, **shown), 422
 
-        def read(connection: Any) -> dict[str, Any]:
-            rows = reading.find(
-                connection, selection.conditions(connection), size + 1, before and before % 2**62
-            )
-            return {
-                "rows": rows[:size][:: -1 if wanted.run else 1],
-                "next": rows[size - 1].id if len(rows) > size else None,
-                "chart": summaries.chart(connection, selection, now),
-                "dropped": reading.dropped(connection, selection),
-                "callers": sorted(reading.last_seen(connection))[:500],
-            }
+        def read(connection: Connection) -> dict[str, Any]:
+            found = _steps(connection, selection) if wanted.run else _latest(connection, selection, now)
+            return found | {"dropped": reading.dropped(connection, selection)}
 
-        profiles = [profile.name for profile in snapshot().policy.sorted(Profile)]
-        shown = {"wanted": wanted, "outcomes": OUTCOMES, "profiles": profiles, **(recorded(read) or {})}
-        return self.render("activity/index.html", **shown)
+        return self.render("activity/index.html", wanted=wanted, **shown, **(recorded(read) or {})), 200
 
     @expose("/export")
     @needs("viewer")
     def export(self) -> Response:
         format, values = "jsonl" if "jsonl" in request.args else "csv", user().sees_values
-        wanted = _wanted().at(service().now())
+        now = service().now()
+        wanted = _wanted(now).at(now)
         with service().database.reading(since=SINCE) as connection:
             wanted.conditions(connection)  # a fault must be found before the download starts
         rows = (row.to_dict(values=values) for row in reading.every(service().database, wanted))
@@ -72,12 +115,13 @@ class ActivityView(View):
         if question.context is not None:
             shown["what_if"] = WhatIf(Context.parse(question.context))
         if row.decision.action:
-            then = question.decide(service().reader.at(min(row.decision.revision, now.revision)).policy)
+            policy_then = service().reader.at(min(row.decision.revision, now.revision)).policy
+            then, values = question.decide(policy_then), user().sees_values
             was, verdict = question.verdict(then), question.verdict(today)
             shown |= {
-                "reasons_then": question.reasons(was, values=user().sees_values),
+                "reasons_then": _apart(question.reasons(was, values=values), policy_then),
                 "action_then": was.action if row.decision.rests_on_runtime else row.decision.action,
-                "reasons_today": question.reasons(verdict, values=user().sees_values),
+                "reasons_today": _apart(question.reasons(verdict, values=values), now.policy),
                 "action_today": None if question.doubts(today, verdict) else verdict.action,
                 "tool": today.verdict(question.tool) if today else None,
             }
