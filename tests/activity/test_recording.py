@@ -4,6 +4,7 @@ import csv
 import json
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +20,7 @@ from toolpolicy.store.reader import Reader
 
 from ..api.client import Remote, new_token
 from ..server import Server
-from ..store.outside import in_child, sql
+from ..store.outside import in_child, path_of, sql
 
 SANDBOX, GUARDED, RULES = "codebox sandbox", "guarded sandbox", "stay in the repo"
 
@@ -170,14 +171,17 @@ def test_the_cap_counts_what_watching_guardrails_add_to_a_row(demo, url, monkeyp
     monkeypatch.setenv("TOOLPOLICY_ACTIVITY_MB", "0.25")
     watching = {"always": True, "enforce": False, "deny": ["workspace_read"]}
     demo.apply({"guardrails": [{"name": f"{'監視' * 10} {number}", **watching} for number in range(50)]})
+    files = [Path(path_of(url))] if url.startswith("sqlite") else []
+    before = sum(file.stat().st_size for file in files)
     with ToolPolicyResolver(url, record=True) as resolver:
         for _ in range(2):  # the second batch comes before a trim is due by the clock
-            for number in range(100):
+            for number in range(200):
                 resolver.check("workspace_read", profile=SANDBOX, run=str(number))
             resolver.close()
 
     held = sum(len(watched.encode()) for (watched,) in sql(url, "SELECT watched FROM activity"))
-    assert 2**17 < held < 2**18
+    assert 0.5 < held / 2**18 < 1.25
+    assert (sum(file.stat().st_size for file in files) - before) / 2**18 < 2
 
 
 @pytest.mark.parametrize(("days_later", "rows_left"), [(1, 1), (3, 0)])

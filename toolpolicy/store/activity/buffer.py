@@ -66,7 +66,7 @@ class Buffer:
             if row := self._rows.get(key):
                 row[1] += 1
             else:
-                size, held = _size(decision), self._held.get(decision.caller, 0)
+                size, held = size_of(decision), self._held.get(decision.caller, 0)
                 if held + size > self._free:
                     self._dropped[decision.caller, decision.question.profile] += 1
                 else:
@@ -157,7 +157,7 @@ class Buffer:
             return
         freed: dict[str, int] = {}
         for decision, _, _ in batch.rows:
-            freed[decision.caller] = freed.get(decision.caller, 0) + _size(decision)
+            freed[decision.caller] = freed.get(decision.caller, 0) + size_of(decision)
         with self._lock:
             for caller, size in freed.items():
                 self._held[caller] -= size
@@ -166,7 +166,8 @@ class Buffer:
             self._progress.notify_all()
 
 
-def _size(decision: RecordedDecision) -> int:
+def size_of(decision: RecordedDecision) -> int:
+    """About how many bytes it takes in memory."""
     objections = len(decision.watched) + len(decision.enforced)
     return DECISION_BYTES + OBJECTION_BYTES * objections + sum(map(len, filter(None, decision.question)))
 

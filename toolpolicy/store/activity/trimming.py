@@ -23,27 +23,35 @@ class Limits(NamedTuple):
 
 
 def trim(database: Database, limits: Limits) -> bool:
-    """Remove some of what is past the limits. Returns whether that was all of it.
-
-    Past the cap, the caller that holds the most loses its oldest rows, and they are counted as dropped.
-    """
+    """Remove some of what is past the limits. Returns whether that was all of it."""
     oldest = max(database.now().timestamp() - limits.days * DAY, 0)
     for _ in range(_MOST_STEPS):
         with database.reading() as connection:
             too_old = connection.scalar(select(exists().where(activity.c.at < oldest)))
-            by_caller = select(func.sum(totals.c.size), totals.c.caller).group_by(totals.c.caller)
-            sizes = sorted((int(size), caller) for size, caller in connection.execute(by_caller))
-        excess = sum(size for size, _ in sizes) - limits.megabytes * 2**20
-        if not too_old and excess <= 0:
-            return True
+            if not too_old and _excess(connection, limits)[0] <= 0:
+                return True
         with changing(database) as connection:
             if too_old:
                 _remove(connection, activity.c.at < oldest)
                 connection.execute(delete(totals).where(totals.c.last_at < oldest))
                 connection.execute(delete(uses).where(uses.c.at < oldest))
             else:
-                _remove(connection, activity.c.caller == sizes[-1][1], enough=excess)
+                make_room(connection, limits)
     return False
+
+
+def make_room(connection: Connection, limits: Limits) -> None:
+    """Past the cap, the caller that holds the most loses its oldest rows, which are counted as dropped."""
+    excess, caller = _excess(connection, limits)
+    if excess > 0:
+        _remove(connection, activity.c.caller == caller, enough=excess)
+
+
+def _excess(connection: Connection, limits: Limits) -> tuple[float, str]:
+    """The bytes over the cap, and the caller that holds the most."""
+    by_caller = select(func.sum(totals.c.size), totals.c.caller).group_by(totals.c.caller)
+    sizes = [(int(size), caller) for size, caller in connection.execute(by_caller)]
+    return sum(size for size, _ in sizes) - limits.megabytes * 2**20, max(sizes, default=(0, ""))[1]
 
 
 def erase(database: Database, wanted: Filter) -> int:

@@ -1,5 +1,6 @@
 """Storing a batch of decisions."""
 
+from collections import Counter
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import chain
@@ -12,15 +13,15 @@ from sqlalchemy import Connection, text
 from ...base.errors import DatabaseUnavailableError
 from ..sql.database import Database
 from ..sql.versions import version_of
-from .buffer import Batch
+from .buffer import Batch, size_of
 from .columns import reason_texts, request_text
 from .tables import RULES_SINCE, activity
 from .totals import DROPPED, Totals, changing
-from .trimming import Limits, trim
+from .trimming import Limits, make_room, trim
 
 ROW_BYTES = 170  # a row and its index entries, besides their text
 _TRIM_EVERY = 10  # seconds
-_TRIM_AFTER = 0.05  # of the cap: writing this much brings a trim forward
+_STEP = 0.1  # of the cap: about how much is written before making room
 _COLUMNS = [column.name for column in activity.columns if column.name != "id"]
 _TYPES = {"at": "float8", "count": "int", "size": "int", "revision": "int"}
 _INSERT = f"INSERT INTO activity ({', '.join(_COLUMNS)})"
@@ -41,20 +42,29 @@ class TableSink:
         self._database = database
         self._limits = limits
         self._trim_at = 0.0
-        self._bytes_since_trim = 0
+        self._unchecked = 0  # bytes that were written since the last look at the cap
         self._in_doubt: tuple[Batch, str] | None = None
 
     def write(self, batch: Batch) -> None:
         with changing(self._database) as connection:
             if not self._was_committed(connection, batch):
-                self._bytes_since_trim += store(connection, batch)
+                self._store_within_cap(connection, batch)
         self._in_doubt = None
-        has_grown = self._bytes_since_trim > self._limits.megabytes * 2**20 * _TRIM_AFTER
-        if has_grown or monotonic() >= self._trim_at:
+        if monotonic() >= self._trim_at:
             with suppress(DatabaseUnavailableError):  # the batch is stored, and must not be given again
                 finished = trim(self._database, self._limits)
                 self._trim_at = monotonic() + _TRIM_EVERY * finished
-                self._bytes_since_trim = 0
+
+    def _store_within_cap(self, connection: Connection, batch: Batch) -> None:
+        """One batch can be many times a small cap, and an SQLite file never gives back what it has grown."""
+        start, step = 0, self._limits.megabytes * 2**20 * _STEP
+        for end, (decision, _, _) in enumerate(batch.rows, 1):
+            self._unchecked += size_of(decision)
+            if self._unchecked > step:
+                store(connection, Batch(batch.rows[start:end], Counter(), batch.taken_at))
+                make_room(connection, self._limits)
+                start, self._unchecked = end, 0
+        store(connection, batch._replace(rows=batch.rows[start:]))
 
     def _was_committed(self, connection: Connection, batch: Batch) -> bool:
         """Postgres may have committed the last try at this batch, and then lost the connection."""
@@ -70,8 +80,7 @@ class TableSink:
         return bool(status == "committed")
 
 
-def store(connection: Connection, batch: Batch) -> int:
-    """Returns about how many bytes it took."""
+def store(connection: Connection, batch: Batch) -> None:
     rows: list[tuple[Any, ...]] = []
     keys = {"": ""}  # of each request's text
     used: dict[tuple[str, str], float] = {}
@@ -101,7 +110,6 @@ def store(connection: Connection, batch: Batch) -> int:
         connection.execute(_ADD_REQUEST, requests)
     if used:
         connection.execute(_ADD_USE, [{"profile": p, "tool": t, "at": at} for (p, t), at in used.items()])
-    return sum(row[2] for row in rows)
 
 
 def _insert(connection: Connection, rows: list[tuple[Any, ...]]) -> None:
