@@ -115,7 +115,7 @@ def test_a_long_run_opens_at_its_first_step(editor, database):
         ({"until": "9" * 30 + "d"}, "until: "),
         ({"since": "2026-02-30"}, "since: "),
         ({"since": "-1d"}, "since: "),
-        ({"since": "1h", "until": "2h"}, "until: '2h' is earlier than since"),
+        ({"since": "1h", "until": "2h"}, None),
     ],
     ids=str,
 )

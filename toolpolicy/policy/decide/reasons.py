@@ -87,11 +87,14 @@ def _listing(
     run: MatchedRun, tool: CatalogTool, guardrails: list[Guardrail], field: Literal["deny", "preview"]
 ) -> Iterator[Why]:
     """For each of the guardrails that has the tool in that list."""
-    says = "denies {!r}" if field == "deny" else "has a person approve each call of {!r}"
+    does, would = ("denies", "deny") if field == "deny" else ("has", "have")
     for found in guardrails:
         if entry := run.first_match(getattr(found, field), tool, removing=True):
-            message = f"The guardrail {found.name!r} {says.format(entry)}."
-            yield Why(message, f"Remove {entry!r} from", Place.of(found, field))
+            what = repr(entry) if field == "deny" else f"a person approve each call of {entry!r}"
+            says = f"{does} {what}" if found.enforce else f"would {would} {what}, but only watches"
+            yield Why(
+                f"The guardrail {found.name!r} {says}.", f"Remove {entry!r} from", Place.of(found, field)
+            )
 
 
 def guardrail(run: MatchedRun, tool: CatalogTool) -> Why:

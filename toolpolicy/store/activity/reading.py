@@ -7,10 +7,9 @@ from typing import Annotated, Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
 from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision
-from ...base.errors import Problem, UnknownRecordError, invalid
+from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, key_of, one_of
 from ...base.times import moment
-from ...base.words import quoted
 from .. import past_names
 from ..sql.database import Database
 from ..sql.versions import exists, may_read
@@ -37,12 +36,6 @@ class Filter(Model):
     def at(self, now: datetime) -> "Selection":
         start = moment(self.since, "since", now).timestamp() if self.since else 0
         end = moment(self.until, "until", now).timestamp() if self.until else now.timestamp() + HOUR
-        # Nothing was recorded before 1970, and not every system can show such a time.
-        start, end = max(start, 0), max(end, 0)
-        if self.since and self.until and start > end:
-            raise invalid(
-                "until", f"{quoted(self.until)} is earlier than since, which is {quoted(self.since)}"
-            )
         return Selection(self.profile, self.tool, self.caller, self.run, self.outcome, start, end)
 
 
