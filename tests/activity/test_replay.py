@@ -1,6 +1,7 @@
 """A dry run asks the recorded questions again."""
 
 import json
+import tracemalloc
 from collections import Counter
 
 import pytest
@@ -8,7 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpolicy import Store, ToolPolicyResolver
+from toolpolicy.activity import replay as replaying
+from toolpolicy.policy.model.records import Agent, Guardrail, Profile, Projection
 from toolpolicy.store.activity import evidence
+from toolpolicy.store.reader import Reader
+from toolpolicy.store.write import WriteOptions, write
 
 from ..policy.policies import tools
 from ..properties import scaled
@@ -126,3 +131,130 @@ def test_it_says_when_the_bound_cut_it_short(store, record, monkeypatch):
     record([("a", {"x": number}) for number in range(10)])
 
     assert replay(store, policy(RULE))["complete"] is False
+
+
+@pytest.fixture
+def rename(database):
+    return lambda model, names: write(
+        Reader(database), lambda draft: draft.rename(model, names), WriteOptions()
+    )
+
+
+def moves(said):
+    return sorted((row["profile"], row["tool"], row["after"], row["count"]) for row in said["changed"])
+
+
+def test_a_change_that_renames_a_profile_refuses_the_calls_under_its_old_name(store, record):
+    store.apply(policy())
+    record([("a", {})] * 3)
+
+    said = store.apply(policy() | {"profiles": [{"name": "new"}]}, prune=True, dry_run=True).replay
+    assert moves(said) == [("run", "a", "forbidden", 3)]
+
+
+def test_calls_follow_the_renames_of_their_profile_and_their_tool(store, record, rename):
+    store.apply(policy())
+    record([("a", {"x": "no"})] * 2)
+    rename(Profile, {"run": "second"})
+    record([("a", {"x": "no"})], profile="second")
+    rename(Profile, {"second": "third"})
+    rename(Projection, {"a": "c"})
+    record([("a", {"x": "no"})], profile="third")  # it has not caught up, and is refused either way
+
+    said = replay(store, {"guardrails": [{"name": "g", "always": True, "rules": [RULE | {"tools": ["c"]}]}]})
+    assert (moves(said), said["calls"], said["unknown"]) == ([("third", "c", "forbidden", 3)], 4, 0)
+
+
+def test_a_profile_that_takes_over_a_name_does_not_take_over_its_calls(store, record, rename):
+    store.apply(policy())
+    record([("a", {})] * 2)
+    rename(Profile, {"run": "old"})
+    store.apply(policy())
+    record([("a", {})])
+
+    assert moves(replay(store, policy(deny=["a"]))) == [("run", "a", "forbidden", 1)]
+
+
+def test_a_recorded_context_follows_renames_too(store, url, rename):
+    store.apply(tools("a", "b") | {"agents": [{"name": "bot"}], "guardrails": [{"name": "g"}]})
+    with ToolPolicyResolver(url, record=True) as resolver:
+        assert resolver.check("a", {"agent": "bot", "guardrails": ["g"], "allow_only": ["a"]}, only=["a"])
+    for model, names in ((Agent, {"bot": "robot"}), (Guardrail, {"g": "h"}), (Projection, {"a": "c"})):
+        rename(model, names)
+
+    said = replay(store, {"guardrails": [{"name": "h", "deny": ["c"]}]})
+    assert moves(said) == [(None, "c", "forbidden", 1)] and said["contexts"][0]["lost"] == ["c"]
+
+
+def test_the_calls_of_a_profile_that_a_file_has_replaced_are_unknown(store, record):
+    store.apply(policy())
+    record([("a", {})] * 3)
+    store.apply(policy() | {"profiles": [{"name": "new"}]}, prune=True)
+
+    assert replay(store, {"profiles": [{"name": "new", "context": {"deny": ["a"]}}]})["unknown"] == 3
+
+
+@pytest.mark.parametrize(
+    "masking",
+    [
+        "UPDATE activity SET tool = '[masked]'",
+        """UPDATE activity_requests SET request = '{"context":{"allow_only":["masked"]}}'""",
+        """UPDATE activity_requests SET request = '{"context":{"agent":"masked"}}'""",
+        """UPDATE activity_requests SET request = '{"context":{},"without":["masked"]}'""",
+        """UPDATE activity_requests SET request = '{"context":{},"source":"x","tool":"[masked]"}'""",
+        """UPDATE activity_requests SET request = '{"context":{},"source":"[masked]","tool":"a"}'""",
+    ],
+)
+def test_a_call_in_which_a_name_was_masked_is_unknown(store, url, masking):
+    store.apply(tools("a"))
+    with ToolPolicyResolver(url, record=True) as resolver:
+        resolver.check("a", {"allow_only": ["a"]})
+    sql(url, masking)
+
+    said = replay(store, tools(a={"enabled": False}))
+    assert (said["unknown"], said["changed"]) == (1, [])
+
+
+def test_the_tools_of_a_context_in_which_a_name_was_masked_are_unknown(store, url, cli):
+    store.apply(tools("a"))
+    with ToolPolicyResolver(url, record=True) as resolver:
+        resolver.resolve({"allow_only": ["a"]})
+    sql(url, """UPDATE activity_requests SET request = '{"context":{"allow_only":["masked"]}}'""")
+    change = tools(a={"enabled": False})
+
+    assert replay(store, change)["unknown_contexts"] == 1
+    said = cli("apply", "-", "--dry-run", input=json.dumps(change)).stdout
+    assert "the answer is unknown" in said and "None of" not in said
+
+
+def test_runs_that_differ_only_in_their_folder_count_as_one(store, url, monkeypatch):
+    monkeypatch.setattr(replaying, "MOST_RUNS", 2)
+    store.apply(policy())
+    with ToolPolicyResolver(url, record=True) as resolver:
+        for number in range(10):
+            resolver.check("a", profile="run", arguments={"x": "no"}, base=f"/{number}", cwd=f"/{number}/a")
+
+    said = replay(store, policy(RULE))
+    assert said["complete"] and moves(said) == [("run", "a", "forbidden", 10)]
+
+
+@pytest.mark.parametrize("url", ["sqlite"], indirect=True)
+def test_it_holds_few_of_the_arguments_at_once_and_still_counts_every_call(store, record, url, monkeypatch):
+    monkeypatch.setattr(replaying, "MOST_LISTED", 50_000)
+    monkeypatch.setattr(evidence, "_PAGE", 20)
+    store.apply(policy())
+    record([("a", {"x": number}) for number in range(500)])
+    sql(url, f"""UPDATE activity SET arguments = '{{"x":' || id || ',"y":"{"y" * 16_000}"}}'""")
+    replay(store, policy(deny=["b"]))  # so that nothing is imported while it is measured
+
+    tracemalloc.start()
+    try:
+        said = replay(store, policy(RULE))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 500 * 16_000 / 3
+    assert [(row["count"], bool(row["arguments"])) for row in said["changed"]] == [
+        (497, False),
+        *[(1, True)] * 3,
+    ]

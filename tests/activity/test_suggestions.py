@@ -1,8 +1,16 @@
 """A suggestion only narrows, keeps every allowed call, and leaves room for tomorrow's."""
 
+import cProfile
 import json
 
 import pytest
+
+from toolpolicy.activity.question import Asked, Question
+from toolpolicy.activity.suggestion import suggest
+from toolpolicy.policy.edit.document import Document
+from toolpolicy.policy.model.records import Profile
+from toolpolicy.service import suggest as suggesting
+from toolpolicy.store.activity import evidence
 
 from ..data import shared
 from ..policy.policies import tools
@@ -148,6 +156,106 @@ def test_required_tools_and_those_in_the_contract_stay(store, record, enforce, r
     enforce()
 
     assert resolver.resolve(profile="run").names == ("fetch", "mail", "plumbing", "read")
+
+
+def rules_of(said):
+    guardrails = json.loads(said.stdout).get("guardrails", ())
+    return {tool: rule["only"] for found in guardrails for rule in found["rules"] for tool in rule["tools"]}
+
+
+@pytest.mark.parametrize("enforced", [False, True])
+def test_a_second_suggestion_leaves_the_first_as_it_is_and_admits_nothing_that_it_flagged(
+    store, record, cli, enforced
+):
+    store.apply(CODING)
+    record([*(call for call in coding_day(1) if call[0] != "write"), ("write", {})])
+    first = json.loads(cli("suggest", "run", "--json").stdout)
+    first["guardrails"][0]["rules"].append({"tools": ["shell"], "arguments": ["command"], "never": ["*rm *"]})
+    store.apply(first)
+    strays = [("read", {"path": "/work/secrets/key"}), ("shell", {"command": "git push"})]
+    assert all(check.watched for check in record(strays * 6))
+    record(coding_day(2))
+    store.apply({"guardrails": [first["guardrails"][0] | {"enforce": enforced}]})
+    before = store.export()["guardrails"]
+
+    said = cli("suggest", "run", "--json")
+    store.apply(said.stdout)
+    assert rules_of(said) == {"write": ["/work/shop"]}
+    assert "Nothing is learnt from 12 calls of read, shell" in said.stderr
+    assert [found for found in store.export()["guardrails"] if found["name"] != "run (suggested 2)"] == before
+    assert all(check.watched or not check for check in record(strays))
+    assert not store.apply(cli("suggest", "run", "--json").stdout).changes
+
+
+def test_rules_come_from_the_calls_since_record_arguments_was_turned_on(store, record, cli):
+    store.apply(CODING | {"profiles": [{"name": "run"}]})
+    record([*coding_day(1), ("unused", {})])
+    assert "Turn on record_arguments" in cli("suggest", "run").stderr
+    store.apply(CODING)
+    record(coding_day(2))
+
+    said = cli("suggest", "run", "--json")
+    assert set(rules_of(said)) == {"read", "write", "shell", "fetch", "mail"}
+    assert "The arguments of 51 calls" in said.stderr and "Turn on" not in said.stderr
+    assert "unused" in json.loads(said.stdout)["profiles"][0]["context"]["allow_only"]
+
+
+@pytest.mark.parametrize("bound", [(evidence, "MOST_ROWS_READ", 40), (suggesting, "MOST_READ", 1500)])
+def test_past_a_bound_rules_come_from_the_newest_calls_and_every_tool_stays(
+    store, record, cli, monkeypatch, bound
+):
+    monkeypatch.setattr(*bound)
+    store.apply(CODING)
+    record([("unused", {})])
+    record(coding_day(1))
+
+    said = cli("suggest", "run", "--json")
+    assert rules_of(said)["read"] == ["/work/shop"] and "only the newest calls" in said.stderr
+    assert "unused" in json.loads(said.stdout)["profiles"][0]["context"]["allow_only"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "is_pinned"),
+    [
+        ("priority", ["high", "low"], False),
+        ("status", ["completed", "pending"], False),
+        ("sort", ["asc", "desc"], False),
+        ("output_mode", ["content", "count"], False),
+        ("status", ["draft", "private"], True),
+        ("action", ["get", "list"], True),
+        ("targetEnvironment", ["dev", "staging"], True),
+    ],
+)
+def test_words_are_pinned_only_where_they_choose_what_a_call_can_do(
+    store, record, cli, name, words, is_pinned
+):
+    store.apply(CODING)
+    record([("write", {name: word}) for word in words * 20])
+    record([("mail", {"items": [{name: word}]}) for word in words * 20])
+
+    assert rules_of(cli("suggest", "run", "--json")) == ({"write": words, "mail": words} if is_pinned else {})
+
+
+def test_its_work_grows_in_step_with_the_tools():
+    def steps(size):
+        names = [f"t{number}" for number in range(size)]
+        policy = Document(tools(*names) | {"profiles": CODING["profiles"]}).to_policy()
+        calls = [
+            Asked(
+                Question("run", "", name, json.dumps({"path": f"/{name}/{n}", "url": f"http://{name}.test"})),
+                2,
+                0,
+            )
+            for name in names
+            for n in range(3)
+        ]
+        with cProfile.Profile() as profiler:
+            found = suggest(policy, policy.find(Profile, "run"), calls, names, rules=True)
+        assert len(found.guardrail.rules) == 2 * size
+        return sum(entry.callcount for entry in profiler.getstats())
+
+    steps(2)  # what is done only once
+    assert steps(80) < 4.5 * steps(20)
 
 
 @pytest.mark.parametrize("half", [range(25), range(25, 50), range(0, 50, 2), range(1, 50, 2)], ids=str)

@@ -20,11 +20,14 @@ MOST_PROGRAMS = 60
 
 _WORD = re.compile(r"[a-z][a-z_-]{0,23}")
 _PLAIN_WORD = re.compile(r"[\w./:=@+-]+")
-_OPEN_ENDED = re.compile(
-    r"(?i:(^|[_.])(id|key|code|slug|tag|to|from|by|on|at|q)s?$)|[a-z]Ids?$"
-    r"|(?i:name|user|owner|author|title|text|query|pattern|message|content|date|day|city|repo|note|reason)"
-    r"|(?i:filter|search|term|keyword|match|grep|subject|body|label|branch|comment|description)"
+# The last word in the name of an argument that chooses what a call does, where, or with which rights.
+# Any other, such as a priority or a sort order, gives a run no more power whatever its value.
+_CHOOSES = re.compile(
+    r"(^|[_.-])(action|operation|op|method|verb|event|status|state"
+    r"|env|environment|stage|target|cluster|namespace|region|database|db|table|bucket|queue|channel"
+    r"|role|permission|privilege|scope|access|access_level|visibility)s?$|^mode$"
 )
+_PROGRESS = {"todo", "pending", "in_progress", "completed", "done"}  # the status of an agent's own to-do
 
 Path = tuple[str, str | None, str | None]  # with its request's `base` and `cwd`
 
@@ -49,9 +52,11 @@ def mail_domains(values: list[str]) -> list[str]:
 
 
 def words(name: str, values: list[str], schema: dict[str, Any]) -> list[str]:
-    """A small closed set, such as a status. Never ids, names, dates or free text."""
+    """A small closed set that bears on what a call can do, such as an environment."""
     seen, listed = Counter(values), schema.get("enum")
-    is_open = len(seen) == 1 or _OPEN_ENDED.search(name) or not all(map(_WORD.fullmatch, seen))
+    if not _CHOOSES.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()) or seen.keys() <= _PROGRESS:
+        return []
+    is_open = len(seen) == 1 or not all(map(_WORD.fullmatch, seen))
     if is_open and not isinstance(listed, list):
         return []
     if isinstance(listed, list) and all(word in seen for word in listed):
@@ -60,18 +65,22 @@ def words(name: str, values: list[str], schema: dict[str, Any]) -> list[str]:
     return sorted(seen) if enough and len(seen) <= MOST_WORDS and "*" not in "".join(seen) else []
 
 
-def folders(paths: list[Path], evidence: list[Path]) -> list[str]:
-    """For each tree that `paths` reach, the folder that all the `evidence` in that tree shares.
+def shared_folders(evidence: list[Path]) -> dict[str, str]:
+    """For each tree, the folder that all the paths in it share.
 
     A `.` is the folder that the runtime gives. One stray file stands for itself.
     """
     trees = defaultdict(set)
-    for tree, whole in map(_placed, evidence):
+    for tree, whole in map(_placed, set(evidence)):
         trees[tree].add(whole)
     if len(evidence) < FEWEST_VALUES or all(tree != "." and len(seen) == 1 for tree, seen in trees.items()):
-        return []  # single files say nothing of their folders
-    reached = {tree for tree, _ in map(_placed, paths)}
-    found = sorted(posixpath.commonpath(list(trees[tree])) or "." for tree in reached)
+        return {}  # single files say nothing of their folders
+    return {tree: posixpath.commonpath(list(seen)) or "." for tree, seen in trees.items()}
+
+
+def folders(paths: list[Path], shared: dict[str, str]) -> list[str]:
+    """Of the folders from `shared_folders`, those that `paths` reach."""
+    found = sorted({shared[tree] for tree, _ in map(_placed, set(paths)) if tree in shared})
     return found if len(found) <= MOST_FOLDERS and "/" not in found and "*" not in "".join(found) else []
 
 

@@ -16,6 +16,7 @@ from ..policy.rules.wildcard import fold
 from .masking import MASKED
 
 NOT_KEPT = ""  # in place of arguments that were given, where neither the profile nor the agent keeps them
+_MASKED_IN_CONTEXT = '"masked"'  # as JSON; it has no brackets, so that the context still parses
 _QUOTING_VALUES = ("rule_failed", "schema_mismatch")
 
 
@@ -52,6 +53,13 @@ class Question(NamedTuple):
             return True
         return self.arguments != NOT_KEPT and MASKED not in self.arguments + f"{self.base} {self.cwd}"
 
+    @property
+    def has_masked_name(self) -> bool:
+        """Whether its tool or a name in its context was taken for a secret, so that no answer is known."""
+        if MASKED in (self.tool, self.source, self.name_at_source):
+            return True
+        return _MASKED_IN_CONTEXT in self.run_keys or MASKED in self.run_keys
+
     def decide(self, policy: Policy) -> Decision | None:
         """None where the runtime would get an error, as for a profile that is gone."""
         try:
@@ -72,6 +80,8 @@ class Question(NamedTuple):
 
     def doubts(self, decision: Decision | None, verdict: CallVerdict) -> set[str]:
         """The untested rules and schemas that could make the action stricter, each as its JSON."""
+        if self.has_masked_name:
+            return {MASKED}
         if self.is_whole or verdict.action == "forbidden":
             return set()
         rules = {

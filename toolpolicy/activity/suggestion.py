@@ -1,9 +1,10 @@
 """A narrower profile, and a watching guardrail for it, from what its runs really did."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
@@ -19,9 +20,10 @@ from ..policy.model.schemas import arguments_of
 from ..policy.rules.kind import listed, shown
 from ..policy.rules.programs import runs_others
 from ..policy.rules.rule import Rule
+from ..policy.rules.wildcard import fold
 from . import patterns
 from .masking import MASKED
-from .question import Asked
+from .question import NOT_KEPT, Asked, Question
 
 FEWEST_CALLS = 10
 _MOST_WEIGHT = 20  # of one call, however often it was repeated
@@ -54,19 +56,17 @@ def suggest(
     evidence += [f"Never called, and closed off: {some(closed, 50)}."] if closed else []
     context = profile.context.but(allow_only=tuple(sorted(kept)), allow_only_explicit=not kept)
 
-    by_tool = defaultdict(list)
+    by_tool, name_now = defaultdict(list), cache(partial(_name_now, decision))
     for call in calls if rules else ():
-        by_tool[_name_now(decision, call.question.tool)].append(call)
-    learnt = _Rules(
-        decision, {name: found for name, found in sorted(by_tool.items()) if name in decision.actions}
-    )
+        by_tool[name_now(call.question.tool)].append(call)
+    learnt = _Rules(decision, {name: by_tool[name] for name in sorted(by_tool) if name in decision.actions})
+    if rules and not decision.records_arguments:
+        learnt.evidence.append("Rules need the values of calls. Turn on record_arguments to keep them.")
     guardrail = None
-    if learnt.found:
+    if found := learnt.rules():
         about = f"Suggested from {counted(total, 'call')} of {profile.name}."
         name = _free_name(policy, profile)
-        guardrail = Guardrail.parse(
-            {"name": name, "description": about, "enforce": False, "rules": learnt.found}
-        )
+        guardrail = Guardrail.parse({"name": name, "description": about, "enforce": False, "rules": found})
         context = context.but(guardrails=tuple(dict.fromkeys((*context.guardrails, name))))
     return Suggestion(profile.but(context=context), guardrail, evidence + learnt.evidence)
 
@@ -90,38 +90,65 @@ def _tools_to_keep(profile: Profile, decision: Decision, used: Collection[str]) 
 
 
 def _free_name(policy: Policy, profile: Profile) -> str:
-    """An earlier suggestion is replaced, unless it is enforced: that would loosen it."""
+    """No guardrail is ever replaced: someone may have edited it, and other profiles may have it."""
     names = (f"{profile.name[:170]} (suggested{f' {number}' if number > 1 else ''})" for number in count(1))
-    return next(name for name in names if not ((found := policy.get(Guardrail, name)) and found.enforce))
+    return next(name for name in names if not policy.get(Guardrail, name))
 
 
 class _Rules:
-    """The rules that the calls support. Every one of the calls passes each."""
+    """The rules that the calls support. Each is passed by every call that it was learnt from."""
 
     def __init__(self, decision: Decision, calls: dict[str, list[Asked]]) -> None:
-        self.found: list[Rule] = []
         self.evidence: list[str] = []
-        self._calls = calls
+        self._tools: dict[Rule, list[str]] = defaultdict(list)  # by the rule, without its tools
         verdicts = [verdict for name in calls if (verdict := decision.verdict(name))]
-        unkept = [
-            v.tool.name for v in verdicts if not all(call.question.arguments for call in calls[v.tool.name])
-        ]
-        arguments = [found for v in verdicts if v.tool.name not in unkept for found in self._arguments(v)]
+        self._calls = self._to_learn_from(verdicts, calls)
+        arguments = [found for verdict in verdicts for found in self._arguments(verdict)]
         # An agent's tools work in one folder, so all their paths are evidence for each.
-        paths = [path for *_, kind, values in arguments if kind == "path" for path in values]
+        shared = patterns.shared_folders(
+            [path for *_, kind, values in arguments if kind == "path" for path in values]
+        )
         for verdict, name, schema, kind, values in arguments:
             texts = [text for text, _, _ in values]
-            only = patterns.folders(values, paths) if kind == "path" else _patterns(kind, name, schema, texts)
-            if only:
+            only = (
+                patterns.folders(values, shared) if kind == "path" else _patterns(kind, name, schema, texts)
+            )
+            if watcher := _watcher_of(verdict, name):
+                cause = f"the guardrail {watcher.name!r} already watches it, and stays as it is"
+                self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
+            elif only:
                 self._offer(verdict, {"arguments": [name], "kind": kind, "only": only}, len(values))
             elif kind != "text" and values:
                 cause = "its values are too few, or have too little in common"
                 self.evidence.append(f"No rule for {name} of {verdict.tool.name}: {cause}.")
+
+    def rules(self) -> list[Rule]:
+        return [rule.but(tools=tuple(tools)) for rule, tools in self._tools.items()]
+
+    def _to_learn_from(
+        self, verdicts: list[ToolVerdict], calls: dict[str, list[Asked]]
+    ) -> dict[str, list[Asked]]:
+        """Leaves out the calls whose arguments were not kept, and those that a guardrail flags."""
+        found: dict[str, list[Asked]] = defaultdict(list)
+        unkept: Counter[str] = Counter()
+        flagged: Counter[str] = Counter()
+        for verdict in verdicts:
+            tool = verdict.tool.name
+            for call in calls[tool]:
+                if call.question.arguments == NOT_KEPT:
+                    unkept[tool] += call.times
+                elif _is_flagged(verdict, call.question):
+                    flagged[tool] += call.times
+                else:
+                    found[tool].append(call)
+        if flagged:
+            which = f"{counted(flagged.total(), 'call')} of {some(flagged)}"
+            self.evidence.append(f"Nothing is learnt from {which}, which a guardrail's rule already flags.")
         if unkept:
-            advice = "Turn on record_arguments, and give a `since` that is later than that."
-            self.evidence.append(
-                f"No rule for {some(unkept)}: some calls have no arguments on record. {advice}"
-            )
+            which = f"{counted(unkept.total(), 'call')} of {some(unkept)}"
+            effect = "so no rule is learnt from them or tested against them"
+            self.evidence.append(f"The arguments of {which} were not kept, {effect}.")
+        return found
 
     def _arguments(self, verdict: ToolVerdict) -> Iterator[tuple[ToolVerdict, str, Any, str, list[Any]]]:
         """Each argument that always held text: its name, schema, kind, and values with their folders."""
@@ -147,6 +174,10 @@ class _Rules:
             return
         if any(other.at_least_as_strict_as(rule) for other in verdict.enforced_rules):
             return
+        if any(question.arguments is None for question in questions):
+            cause = "the runtime gave no arguments with some calls, and any rule would refuse those"
+            self.evidence.append(f"No rule for {name} of {tool}: {cause}.")
+            return
         for question in questions:
             if question.reads_unknown(rule) or rule.failure(question.call):
                 odd = f"no such rule admits the call {shown(question.arguments)}"
@@ -156,11 +187,26 @@ class _Rules:
         self.evidence.append(f"{tool}, from {counted(uses, 'value')}: {rule.sentence}")
         if rule.kind == "command" and (wide := list(filter(runs_others, rule.only or ()))):
             self.evidence.append(f"Before you rely on it, narrow {listed(wide)}, which can run any program.")
-        twin = next((i for i, other in enumerate(self.found) if other.but(tools=rule.tools) == rule), None)
-        if twin is None:
-            self.found.append(rule)
-        else:
-            self.found[twin] = rule.but(tools=(*self.found[twin].tools, tool))
+        self._tools[rule.but(tools=())].append(tool)
+
+
+def _is_flagged(verdict: ToolVerdict, question: Question) -> bool:
+    """Whether the call fails a rule of today's. One that only asks a person has had that person's answer."""
+    return question.arguments is not None and any(
+        not question.reads_unknown(rule) and rule.failure(question.call)
+        for guardrail, rules in verdict.evaluation.rules(verdict.tool)
+        for rule in rules
+        if not guardrail.enforce or rule.action == "forbidden"
+    )
+
+
+def _watcher_of(verdict: ToolVerdict, argument: str) -> Guardrail | None:
+    """The watching guardrail that already lists what the argument may be, such as an earlier suggestion."""
+    for guardrail, rules in verdict.evaluation.rules(verdict.tool):
+        names = (name for rule in rules if rule.only for name in rule.arguments)
+        if not guardrail.enforce and fold(argument) in map(fold, names):
+            return guardrail
+    return None
 
 
 def _leaves(value: object, name: str) -> Iterator[tuple[str, object]]:

@@ -1,6 +1,6 @@
 """A change's effect on the questions that runtimes have asked, as the JSON that a dry run gives."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -31,7 +31,10 @@ class ReplayedContext(TypedDict):
 
 
 class Replay(TypedDict):
-    """`calls` counts the checks that were asked again, and `unknown` those that hang on a value not kept."""
+    """`calls` counts the checks that were asked again, and `unknown` those whose answer cannot be told.
+
+    `unknown_contexts` counts the requests for a run's tools whose context had a name masked.
+    """
 
     since: str
     calls: int
@@ -40,3 +43,4 @@ class Replay(TypedDict):
     complete: bool
     changed: list[ReplayedCall]
     contexts: list[ReplayedContext]
+    unknown_contexts: NotRequired[int]

@@ -4,10 +4,9 @@ from typing import Any, ClassVar
 
 from ...base.words import counted, some
 from ...policy.model.records import Agent, Guardrail, Profile
-from ...store.activity import summaries
-from ...store.activity.reading import last_week
+from ...service.replay import if_enforced
 from ..forms.records import GuardrailForm
-from ..state import recorded, service, snapshot
+from ..state import service, snapshot, user
 from .links import Page
 from .records import Caveat, Cell, Filter, RecordView
 
@@ -56,9 +55,7 @@ class GuardrailView(RecordView):
         return " ".join((record.name, record.description, *record.deny, *record.preview, *ruled))
 
     def reach(self, record: Guardrail) -> dict[str, Any]:
-        agents = [agent for agent in snapshot().policy.sorted(Agent) if record.name in agent.guardrails]
-        week = last_week(service().now())
-        watched = (
-            None if record.enforce else recorded(lambda read: summaries.watched(read, week, record.name))
-        )
-        return {"users": Page(_profiles_under(record), 50), "agents": agents, "watched": watched}
+        policy = snapshot().policy
+        agents = [agent for agent in policy.sorted(Agent) if record.name in agent.guardrails]
+        replay = None if record.enforce else if_enforced(service(), user(), policy, [record])
+        return {"users": Page(_profiles_under(record), 50), "agents": agents, "replay": replay}

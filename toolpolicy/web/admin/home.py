@@ -5,14 +5,17 @@ from collections import Counter
 from flask import request
 from flask_admin import expose
 
-from ...policy.model.records import Profile
+from ...policy.model.records import Guardrail, Profile
+from ...service.replay import if_enforced
 from ...store import history
 from ...store.activity import summaries
 from ...store.activity.reading import dropped, last_week
 from ..access import needs
-from ..state import findings, recorded, service, snapshot
+from ..state import findings, recorded, service, snapshot, user
 from .links import Page
 from .view import View
+
+ROWS_REPLAYED = 1_000  # the home page must open at once; a guardrail's own page has the whole replay
 
 
 class HomeView(View):
@@ -25,16 +28,13 @@ class HomeView(View):
         week = last_week(service().now())
         with service().database.reading() as connection:
             revisions = history.find(connection, history.Search(), limit=3, rows=range(2))
-        refusals = recorded(
-            lambda read: (
-                summaries.top_refusals(read, week),
-                summaries.watched(read, week),
-                dropped(read, week),
-            )
-        )
+        refusals = recorded(lambda read: (summaries.top_refusals(read, week), dropped(read, week)))
+        watching = [guardrail for guardrail in now.policy.sorted(Guardrail) if not guardrail.enforce]
         return self.render(
             "home.html",
             refusals=refusals,
+            watching=watching,
+            replay=if_enforced(service(), user(), now.policy, watching, ROWS_REPLAYED) if watching else None,
             profiles=Page(profiles, 25),
             revisions=revisions,
             findings=findings(),

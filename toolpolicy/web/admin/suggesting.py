@@ -1,28 +1,61 @@
 """Suggest: from a profile's activity to the review of a narrower profile."""
 
-from flask import flash, redirect, request, url_for
+from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from ...base.fields import ListOf, Model, RevisionNumber, Text
+from ...base.jsondata import JsonText
+from ...base.read_json import load_json
 from ...policy.edit.draft import Draft
 from ...policy.edit.merge import merge_into
-from ...policy.model.records import Profile
+from ...policy.model.records import Guardrail, Profile
 from ...service.suggest import SuggestRequest, suggestion
 from ..state import service, snapshot, user
 from .review import confirm
 
+MOST_SENTENCES = 200
+
+
+class Shown(Model):
+    """A suggestion as its review shows it.
+
+    The review's form carries it, and Confirm stores that. Worked out again, it would change with each call.
+    """
+
+    revision: RevisionNumber
+    opened: Profile
+    narrowed: Profile
+    guardrail: Guardrail | None = None
+    evidence: ListOf[Text] = ()
+
+    def edit(self, draft: Draft) -> None:
+        # If it is there already, the same form was sent twice.
+        if self.guardrail and draft.get(Guardrail, self.guardrail.name) != self.guardrail:
+            draft.add(self.guardrail)
+        merge_into(draft, self.opened, self.narrowed, self.revision)
+
 
 def review_suggestion() -> ResponseReturnValue:
-    name = request.form.get("profile", "")
-    found = suggestion(service(), user(), SuggestRequest.parse({"profile": name}))
-    back, at = url_for("resolve.index", profile=name), snapshot().revision
-    if found.profile is None:
-        flash(" ".join(found.evidence), "warn")
-        return redirect(back)
-    opened, narrowed = snapshot().policy.find(Profile, name), found.profile
-
-    def edit(draft: Draft) -> None:
-        if found.guardrail:
-            draft.put(found.guardrail)
-        merge_into(draft, opened, narrowed, at)
-
-    return confirm(edit, f"Narrow {opened.name} to what its runs did", back, evidence=found.evidence)
+    name, now = request.form.get("profile", ""), snapshot()
+    back = url_for("resolve.index", profile=name)
+    if "shown" in request.form:
+        shown = Shown.parse(load_json(request.form["shown"]), "shown")
+    else:
+        found = suggestion(service(), user(), now.policy, SuggestRequest.parse({"profile": name}))
+        opened = now.policy.find(Profile, name)
+        if found.profile is None:
+            flash(" ".join(found.evidence), "warn")
+            return redirect(back)
+        evidence = tuple(found.evidence[:MOST_SENTENCES])
+        if found.profile == opened:
+            return render_template("nothing_to_narrow.html", profile=opened, evidence=evidence, back=back)
+        shown = Shown(
+            revision=now.revision,
+            opened=opened,
+            narrowed=found.profile,
+            guardrail=found.guardrail,
+            evidence=evidence,
+        )
+    posted = [("profile", name), ("shown", JsonText.of(shown.to_document()))]
+    title = f"Narrow {shown.opened.name} to what its runs did"
+    return confirm(shown.edit, title, back, evidence=shown.evidence, posted=posted)
