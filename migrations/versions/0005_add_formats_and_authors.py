@@ -21,8 +21,10 @@ COLUMNS: list[tuple[str, str, type[sa.types.TypeEngine[Any]]]] = [
 def upgrade() -> None:
     for table, name, kind in COLUMNS:
         op.add_column(table, sa.Column(name, kind))
+    op.drop_index("ix_activity_watched")  # nothing looks rows up by it
 
 
 def downgrade() -> None:
+    op.execute("CREATE INDEX ix_activity_watched ON activity (at) WHERE watched != ''")
     for table, name, _ in COLUMNS:
         op.drop_column(table, name)

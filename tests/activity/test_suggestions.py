@@ -187,6 +187,18 @@ def test_a_second_suggestion_leaves_the_first_as_it_is_and_admits_nothing_that_i
     assert not store.apply(cli("suggest", "run", "--json").stdout).changes
 
 
+def test_no_rule_is_suggested_that_refuses_a_call_which_a_guardrail_only_watches(store, record, cli):
+    rules = [{"tools": ["read"], "arguments": ["path"], "kind": "path", "never": [".env"]}]
+    store.apply(
+        CODING | {"guardrails": [{"name": "trial", "always": True, "enforce": False, "rules": rules}]}
+    )
+    record([*coding_day(1), ("read", {"path": "/elsewhere/.env"})])
+
+    said = cli("suggest", "run", "--json")
+
+    assert "read" not in rules_of(said) and "No rule for path of read: no such rule admits" in said.stderr
+
+
 def test_rules_come_from_the_calls_since_record_arguments_was_turned_on(store, record, cli):
     store.apply(CODING | {"profiles": [{"name": "run"}]})
     record([*coding_day(1), ("unused", {})])

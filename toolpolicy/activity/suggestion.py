@@ -96,12 +96,13 @@ def _free_name(policy: Policy, profile: Profile) -> str:
 
 
 class _Rules:
-    """The rules that the calls support. Each is passed by every call that it was learnt from."""
+    """The rules that the calls support. Each is passed by every kept call that is allowed today."""
 
     def __init__(self, decision: Decision, calls: dict[str, list[Asked]]) -> None:
         self.evidence: list[str] = []
         self._tools: dict[Rule, list[str]] = defaultdict(list)  # by the rule, without its tools
         verdicts = [verdict for name in calls if (verdict := decision.verdict(name))]
+        self._only_watched: dict[str, list[Asked]] = defaultdict(list)  # flagged, but allowed today
         self._calls = self._to_learn_from(verdicts, calls)
         arguments = [found for verdict in verdicts for found in self._arguments(verdict)]
         # An agent's tools work in one folder, so all their paths are evidence for each.
@@ -137,8 +138,10 @@ class _Rules:
             for call in calls[tool]:
                 if call.question.arguments == NOT_KEPT:
                     unkept[tool] += call.times
-                elif _is_flagged(verdict, call.question):
+                elif flagging := _flagging(verdict, call.question):
                     flagged[tool] += call.times
+                    if not any(guardrail.enforce for guardrail in flagging):
+                        self._only_watched[tool].append(call)
                 else:
                     found[tool].append(call)
         if flagged:
@@ -165,7 +168,7 @@ class _Rules:
 
     def _offer(self, verdict: ToolVerdict, fields: dict[str, Any], uses: int) -> None:
         tool, [name] = verdict.tool.name, fields["arguments"]
-        questions = [asked.question for asked in self._calls[tool]]
+        questions = [asked.question for asked in self._calls[tool] + self._only_watched[tool]]
         required = name in verdict.tool.input_schema.value.get("required", ())
         optional = not required or any(not (question.values or {}).get(name) for question in questions)
         try:
@@ -190,14 +193,15 @@ class _Rules:
         self._tools[rule.but(tools=())].append(tool)
 
 
-def _is_flagged(verdict: ToolVerdict, question: Question) -> bool:
-    """Whether the call fails a rule of today's. One that only asks a person has had that person's answer."""
-    return question.arguments is not None and any(
-        not question.reads_unknown(rule) and rule.failure(question.call)
+def _flagging(verdict: ToolVerdict, question: Question) -> list[Guardrail]:
+    """The guardrails with a rule that the call fails. One that only asks a person has had their answer."""
+    return [
+        guardrail
         for guardrail, rules in verdict.evaluation.rules(verdict.tool)
         for rule in rules
-        if not guardrail.enforce or rule.action == "forbidden"
-    )
+        if question.arguments is not None and (not guardrail.enforce or rule.action == "forbidden")
+        if not question.reads_unknown(rule) and rule.failure(question.call)
+    ]
 
 
 def _watcher_of(verdict: ToolVerdict, argument: str) -> Guardrail | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, select
 
 from ...activity.recorded import CALL_OUTCOMES
 from .reading import Row, Selection, c, find, newest
@@ -66,31 +66,9 @@ class Ranked(NamedTuple):
 
 def top_refusals(connection: Connection, wanted: Selection) -> list[Ranked]:
     refused = wanted._replace(outcome="refused")
-    return _ranked(find(connection, refused.conditions(connection), MOST_ROWS_RANKED))
-
-
-def watched(connection: Connection, wanted: Selection, guardrail: str | None = None) -> list[Ranked]:
-    """The calls that watching guardrails would have stopped, or one guardrail would."""
-    which = [*wanted.conditions(connection), text("watched != ''"), c.outcome.in_(CALL_OUTCOMES)]
-    which += [c.watched.contains(guardrail, autoescape=True)] if guardrail else []
-    rows = find(connection, which, MOST_ROWS_RANKED)  # type: ignore[arg-type]
-    own = [
-        row for row in rows if not guardrail or guardrail in (one.guardrail for one in row.decision.watched)
-    ]
-    return _ranked(own, by_values=bool(guardrail))
-
-
-def _ranked(rows: list[Row], *, by_values: bool = False) -> list[Ranked]:
     groups: dict[object, Ranked] = {}
-    for row in rows:
-        decision = row.decision
-        key = (
-            decision.question.profile,
-            decision.question.tool,
-            decision.reasons,
-            decision.watched,
-            by_values and decision.question.arguments,
-        )
+    for row in find(connection, refused.conditions(connection), MOST_ROWS_RANKED):
+        key = row.decision.question.profile, row.decision.question.tool, row.decision.reasons
         latest, times = groups.get(key, (row, 0))
         groups[key] = Ranked(latest, times + row.times)
     return sorted(groups.values(), key=lambda group: -group.times)

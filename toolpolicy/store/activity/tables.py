@@ -37,8 +37,6 @@ for _name, _usual in UNUSUAL.items():
     Index(
         f"ix_activity_{_name}", activity.c[_name], activity.c.at, sqlite_where=_where, postgresql_where=_where
     )
-_where = text("watched != ''")
-Index("ix_activity_watched", activity.c.at, sqlite_where=_where, postgresql_where=_where)
 
 # A context can be large and is sent again and again, so `activity.request` holds only its hash.
 requests = Table("activity_requests", metadata, *_texts("key", key=True), *_texts("request"))

@@ -33,8 +33,8 @@ class Review(Exception):
     @property
     def changes_answers(self) -> bool:
         """Whether anything that a runtime has asked may get another answer."""
-        found = self.replay
-        return bool(found and (found["changed"] or found["contexts"] or found["unknown"]))
+        keys = ("changed", "contexts", "unknown", "unknown_contexts")
+        return self.replay is not None and any(map(self.replay.get, keys))
 
 
 def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
