@@ -49,5 +49,39 @@
   pass: [0, 10, 2.5, [1, 2]]
   fail: [-0.1, "5", true, .nan, .inf, [1, 11], []]
 - rule: {arguments: [files.path], only: [a]}
-  pass: [{files: [{path: a}, {path: [a]}]}, {FILES: {Path: a}}]
-  fail: [{}, {files: [{path: a}, {Path: b}]}, {files: {path: a}, "files.path": b}, {files: '[{"path": "b"}]'}, {files: {path: null}}]
+  pass: [{files: [{path: a}, {path: [a]}]}, {files: {path: a}, FILES: {Path: a}}]
+  fail: [{FILES: {Path: a}}, {files: {Path: a}}, {"files.path": a}, {files: '{"path": "a"}'},
+         {}, {files: [{path: a}, {Path: b}]}, {files: {path: a}, "files.path": b}, {files: '[{"path": "b"}]'}, {files: {path: null}}]
+- rule: {arguments: [dry_run], only: [true]}
+  pass: [{dry_run: true}, {dry_run: true, DRY_RUN: true}, {dry_run: true, other: null}]
+  fail: [{DRY_RUN: true}, {ｄry_run: true}, {dry_run: null, Dry_Run: true}, {dry_run: [], DRY_RUN: true}, {dry_run: true, DRY_RUN: false},
+         {dry_run: true, DRY_RUN: null}]
+- rule: {arguments: [dry_run], only: [true], optional: true}
+  pass: [{}, {DRY_RUN: true}]
+  fail: [{DRY_RUN: false}]
+- rule: {never: [true]}
+  pass: [false, 0, 0.0, "false", "0", "No", "off", ""]
+  fail: [true, 1, 1.0, -1, 2, "1", "01", "yes", " Y ", "on", "t", "TRUE", sure, "nan", [false, 1]]
+- rule: {never: [false]}
+  pass: [true, 1, "yes"]
+  fail: [false, 0, -0.0, "0", "no", "OFF", "", nope]
+- rule: {never: [true, main]}
+  pass: [dev, false]
+  fail: [main, 1, "yes"]
+- rule: {never: [1, 22, "3.1", "t*"]}
+  pass: [2, "yes", "3.10", "sNaN", "1e99999999999999999999"]
+  fail: [true, "1.0", "022", "+22", "2.2e1", 22.0]
+- rule: {kind: url, never: [admin.business.test, "*.σα.test", "ασ.test", 0.0.0.0, "intranet:8080"]}
+  pass: ["https://faß.test", "https://admin.xn--busine-gta.test", "localhost:8000/x", "a.test:8000/x", "10.0.0.1:80", "http://file:1/x", "https://ü.test"]
+  fail: ["file:1/../x", "javascript:1/x", "http:0/", "HTTPS:443", "view-source:1", "c:1/x", "http://intranet:8080",
+         admin.busineß.test, "https://admin.busine%C3%9F.test:8/", "https://admin.busineẞ.test", "https://a.ςα.test", "https://ας.test"]
+- rule: {kind: url, only: ["*", faß.test]}
+  pass: ["https://faß.test"]
+  fail: ["mailto:443"]
+- rule: {kind: url, only: [faß.test]}
+  pass: ["https://xn--fa-hia.test"]
+  fail: ["https://faß.test", "https://fass.test"]
+- rule: {kind: command, never: [rm]}
+  pass: ["exec 200>lock", "ls 2>&-", "echo 0000000001 >f", "a[1]=2 ls", "ls a[1]"]
+  fail: ["0000000001>/dev/null rm x", "2147483647>/dev/null rm x", "timeout 99999999999>/dev/null rm x", "00000000000</dev/null rm x",
+         "timeout {a[1]}>/dev/null 5 rm x", "exec -a {1}>/dev/null rm x", "<&-rm x", "2>& -rm x", "a[1 + 1]=2 rm x"]

@@ -4,14 +4,14 @@ from hypothesis import strategies as st
 
 TOOLS = ["a", "b"]
 PATTERNS = {
-    "text": ["main", "ma*", "*", "*n", "Main", "dev"],
+    "text": ["main", "ma*", "*", "*n", "Main", "dev", "true", "t*", "1"],
     "path": ["/repo", "/repo/src", "/", "src", "**/*.py", "*.py", ".env", "/repo/*/a.py"],
     "command": ["git *", "git status", "git push *", "git p*", "ls *", "rm"],
     "url": ["example.com", "*.example.com", "https://example.com/docs", "example.com:8443", "a.example.com"],
     "email": ["*@example.com", "a@example.com", "*@*.example.com", "a*@example.com"],
 }
 VALUES = {
-    "text": ["main", "Main", " main", "man", "dev", "", 3],
+    "text": ["main", "Main", " main", "man", "dev", "", 3, True, "yes", "01"],
     "path": ["a.py", "src/a.py", "/repo/.env", "../x", "/etc/a.py", "/repo/src/.ENV", "SRC/b", "~"],
     "command": [
         "git status",
@@ -45,7 +45,7 @@ def rules(kind):
     return st.fixed_dictionaries(
         {
             "tools": entries,
-            "arguments": st.lists(st.sampled_from("xy"), min_size=1),
+            "arguments": st.lists(st.sampled_from("xyX"), min_size=1),
             "kind": st.just(kind),
             "optional": st.booleans(),
             "action": st.sampled_from(["forbidden", "preview"]),
@@ -59,5 +59,5 @@ guardrails = st.fixed_dictionaries(
     {"rules": st.lists(kinds.flatmap(rules), max_size=2)}, optional={"deny": entries, "preview": entries}
 )
 values = st.sampled_from([value for listed in VALUES.values() for value in listed])
-arguments = st.dictionaries(st.sampled_from("xy"), values)
+arguments = st.dictionaries(st.sampled_from("xyX"), values)
 calls = st.tuples(st.sampled_from(TOOLS), st.none() | arguments)

@@ -45,6 +45,7 @@ WRAPPED += [
     '"${{a[{}]}}"',
 ]
 JOINED = ["{}; {}", "{} && {}", "{} || {}", "{} | {}", "{}\n{}", "{} & {}", "({}) {}", "({}); {}", "{} |& {}"]
+JOINED += ["{}; 0000000001>/dev/null {}", "{}; <&-{}", "{}; a[1 + 1]=2 {}"]
 commands = st.recursive(
     st.lists(word, min_size=1, max_size=3).map(" ".join),
     lambda inner: (

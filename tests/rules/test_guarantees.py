@@ -12,6 +12,7 @@ from toolpolicy.policy.rules.call import Call
 
 from ..policy.policies import applied, policy_of, profile, tools
 from ..properties import scaled
+from .making import rule as rule_of
 from .strategies import TOOLS, VALUES, calls, guardrails, rules
 
 BASE = tools("a", b={"action_policy": "preview"}) | profile()
@@ -67,7 +68,7 @@ def test_only_a_change_that_is_called_wider_or_changed_lets_a_new_call_through(e
     kind, before, after = edit
     plan = applied(policy_of(BASE | having([{"rules": [before]}])), having([{"rules": [after]}]))
     said = {rule.name: rule.change for effect in plan.impact for rule in effect.rules}
-    tried = [None, {}, *({name: value} for name in "xy" for value in VALUES[kind])]
+    tried = [None, {}, *({name: value} for name in "xyX" for value in VALUES[kind])]
 
     for tool in TOOLS:
         moves = {strictness(plan.after, tool, a) - strictness(plan.before, tool, a) for a in tried}
@@ -84,6 +85,8 @@ def test_only_a_change_that_is_called_wider_or_changed_lets_a_new_call_through(e
         ({"action": "preview"}, "wider"),
         ({"optional": True}, "wider"),
         ({"tools": ["b"]}, "wider"),
+        ({"arguments": ["X"]}, "changed"),
+        ({"arguments": ["x", "X"]}, "wider"),
         ({"only": ["/other"]}, "changed"),
         ({"message": "Stay here."}, None),
     ],
@@ -95,3 +98,17 @@ def test_a_change_to_a_rule_is_called_what_it_is_and_history_keeps_that(store, c
 
     assert [effect["rules"][0] for effect in impact] == ([{"name": "a", "change": change}] if change else [])
     assert (f'"change": "{change}"' in cli("history", "--tool", "a", "--json").stdout) == bool(change)
+
+
+@pytest.mark.parametrize(
+    ("never", "other", "is_as_strict"),
+    [
+        (["TRUE"], [True], True),
+        (["*"], [1], True),
+        (["t*"], [True, "x"], False),
+        (["1*"], [1], False),
+        ([True, "main"], [True], False),
+    ],
+)
+def test_a_pattern_covers_a_flag_or_a_number_only_with_its_other_spellings(never, other, is_as_strict):
+    assert rule_of(never=never).at_least_as_strict_as(rule_of(never=other)) == is_as_strict

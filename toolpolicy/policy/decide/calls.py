@@ -7,7 +7,7 @@ from ...base.fields import ACTIONS
 from ...base.words import quoted, some
 from ..model.records import Guardrail
 from ..rules.call import Call
-from ..rules.rule import Failure, Rule
+from ..rules.rule import Failure, Parsed, Rule
 from . import reasons
 from .decision import Decision, ToolVerdict
 from .notices import Spelling
@@ -32,7 +32,8 @@ def judge(decision: Decision, call: Call, reads_unknown: Callable[[Rule], bool] 
     A recorded call may lack some values. For one that does, `reads_unknown` tells which rules read them.
     Those rules and the tool's schema are then not tested.
     """
-    verdicts = [_judge(tool, call, reads_unknown) for tool in tools_meant(decision, call)]
+    parsed: Parsed = {}
+    verdicts = [_judge(tool, call, parsed, reads_unknown) for tool in tools_meant(decision, call)]
     if not verdicts:
         return CallVerdict(call.tool, False, "forbidden", (_unknown_tool(decision, call),))
     if len(verdicts) == 1:
@@ -58,7 +59,9 @@ def _unknown_tool(decision: Decision, call: Call) -> Reason:
     return Reason("unknown_tool", message, "Import the source's tools with `toolpolicy import`.")
 
 
-def _judge(verdict: ToolVerdict, call: Call, reads_unknown: Callable[[Rule], bool] | None) -> CallVerdict:
+def _judge(
+    verdict: ToolVerdict, call: Call, parsed: Parsed, reads_unknown: Callable[[Rule], bool] | None
+) -> CallVerdict:
     tool, evaluation = verdict.tool, verdict.evaluation
     if not verdict.visible:
         return CallVerdict(tool.name, False, "forbidden", verdict.reasons)
@@ -79,7 +82,7 @@ def _judge(verdict: ToolVerdict, call: Call, reads_unknown: Callable[[Rule], boo
         for rule in rules:
             if reads_unknown and reads_unknown(rule):
                 untested.append((guardrail, rule))
-            elif failure := rule.failure(call):
+            elif failure := rule.failure(call, parsed):
                 failed.append((guardrail, rule))
                 found.append(_rule_failed(guardrail, rule, failure))
 

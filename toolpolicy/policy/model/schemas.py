@@ -1,36 +1,66 @@
 """Holding a call's arguments against a JSON Schema."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import Any, NoReturn
 
 import jsonschema_rs
 
 from ...base.jsondata import JsonText, containers, place_of
+from ...base.words import quoted
 
 Validate = Callable[[Mapping[str, Any]], str | None]
 
 _LONGEST_CAUSE = 300
+_COSTLY = {"anyOf": list, "oneOf": list, "$ref": str, "$dynamicRef": str, "$recursiveRef": str}
 _MOST_PARTS = 20_000  # a few definitions that refer to each other can spell millions of names
 
 
 def validator(schema: JsonText) -> Validate:
     """A function that says what is wrong with some arguments. What cannot be checked is wrong."""
     compiled = _compiled(schema.value)
+    explainer = cache(lambda: _compiled(json.loads(schema, object_hook=_cheap_to_explain)))
 
     def mismatch(arguments: Mapping[str, Any]) -> str | None:
         if isinstance(compiled, str):
             return f"The tool's schema cannot be used, so no arguments satisfy it: {compiled}."
         try:
             containers(arguments := dict(arguments))  # the validator has no limit on depth of its own
-            compiled.validate(arguments)
-        except jsonschema_rs.ValidationError as error:
-            place = place_of(tuple(error.instance_path))
-            return f"The arguments do not fit the tool's schema{place and f' at {place}'}: {_cause(error)}."
+            if compiled.is_valid(arguments):
+                return None
+            return f"The arguments do not fit the tool's schema{_first_mistake(explainer(), arguments)}."
         except (TypeError, ValueError) as error:
             return f"The arguments cannot be held against the tool's schema: {_cause(error)}."
-        return None
 
     return mismatch
+
+
+def _cheap_to_explain(part: dict[str, Any]) -> dict[str, Any]:
+    """One object of a schema, rewritten so that looking for a mistake follows a single path.
+
+    `validate` gathers the mistakes of every branch of a choice, and follows a reference each time that it
+    meets it. Under a schema that refers to itself, both are exponential in the value's depth. A condition is
+    answered as `is_valid` is, which does neither. The result is only for messages, and decides nothing.
+    """
+    for keyword, kind in _COSTLY.items():
+        if isinstance(part.get(keyword), kind) and isinstance(others := part.get("allOf", []), list):
+            test = {keyword: part.pop(keyword)}
+            part["allOf"] = [*others, {"if": test, "else": test if kind is str else False}]
+    return part
+
+
+def _first_mistake(explainer: "jsonschema_rs.Validator | str", arguments: dict[str, Any]) -> str:
+    """The end of a sentence, or nothing where the mistake cannot be found cheaply."""
+    try:
+        if not isinstance(explainer, str):
+            explainer.validate(arguments)
+    except jsonschema_rs.ValidationError as error:
+        place, cause = place_of(tuple(error.instance_path)), _cause(error)
+        if error.schema_path[-1:] == ["else"]:
+            cause = f"{quoted(error.instance)} does not have one of the forms that are allowed there"
+        return f"{place and f' at {place}'}: {cause}"
+    return ""
 
 
 def argument_names(schema: object) -> Iterator[str]:

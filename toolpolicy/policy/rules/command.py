@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ...base.words import quoted
-from .kind import Folders, Kind, RefusedError, UnreadableError, listed, shown
-from .shell import read_script
+from .command_line import CommandLine
+from .kind import Folders, Kind, RefusedError, listed, shown
 from .shell_grammar import KEYWORDS
 from .shell_words import ASSIGNMENT, Script, Word
 from .wildcard import UNKNOWN, Wildcard, fold
-from .wrappers import commands_run, program_name
+from .wrappers import program_name
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _IN_DOUBLE_QUOTES = re.compile(r'"[^"@]*"')
@@ -68,8 +68,6 @@ def _find(wanted: Wildcard, arguments: list[str], start: int) -> int | None:
 
 
 class CommandKind(Kind[CommandPattern]):
-    noun = "a command"
-    longest = 100_000
     only_verb = "run only commands that match"
     never_verb = "run"
 
@@ -101,21 +99,14 @@ class CommandKind(Kind[CommandPattern]):
         return fits and all(mine.covers(theirs) for mine, theirs in pairs)
 
     def check(self, value: object, folders: Folders) -> None:
-        if isinstance(value, list | tuple):  # each item has passed, but a tool may run them as one command
-            if words := [Word(item, item) for item in value if isinstance(item, str)]:
-                self._check_never(Script([words]))
-            return
-        text = self.text_of(value)
-        if not text.strip():
-            raise UnreadableError("must be a command, and is empty")
-        script = read_script(text)
-        if self.only:
-            self._check_only(script)
-        self._check_never(script)
+        assert isinstance(value, CommandLine)
+        if self.only and not value.is_list:  # a list's items have each been tested
+            self._check_only(value.script())
+        if self.never:
+            self._check_never(value)
 
-    def _check_never(self, script: Script) -> None:
-        for command in commands_run(script) if self.never else ():
-            program, arguments = program_name(command[0].text), [fold(word.text) for word in command[1:]]
+    def _check_never(self, line: CommandLine) -> None:
+        for program, arguments, command in line.invocations():
             for written, pattern in self.never.items():
                 if pattern.occurs_in(program, arguments):
                     verb = "could" if any(word.computed for word in command) else "does"

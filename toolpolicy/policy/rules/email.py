@@ -2,9 +2,10 @@
 
 import re
 
-from .kind import Folders, Kind, UnreadableError, shown
+from .kind import Folders, Kind, UnreadableError, shown, text_of
 from .wildcard import Wildcard, fold
 
+_LONGEST = 16_384
 # No %, ! or quotes, with which mail servers route an address on to another domain.
 _ADDRESS = re.compile(r"[A-Za-z0-9_+'.=&#$~/-]+@[A-Za-z0-9_-]+(?:\.[A-Za-z0-9_-]+)*")
 _RECIPIENT = re.compile(
@@ -18,9 +19,6 @@ _PUNCTUATION = re.compile(r'[\s"<>(),;]+')
 
 
 class EmailKind(Kind[Wildcard]):
-    noun = "email addresses"
-    longest = 16_384
-
     @staticmethod
     def compile(text: str, *, broad: bool) -> Wildcard:
         samples = (text.replace("*", "a"), text.replace("*", "a@a", 1).replace("*", "a"))
@@ -33,7 +31,7 @@ class EmailKind(Kind[Wildcard]):
         return wide.covers(narrow)
 
     def check(self, value: object, folders: Folders) -> None:
-        for address in addresses_in(self.text_of(value)):
+        for address in addresses_in(text_of(value, "email addresses", _LONGEST)):
             name, _, domain = address.partition("@")
             mailbox = f"{name.partition('+')[0]}@{domain}"  # where mail to name+tag arrives
             for written, pattern in self.never.items():

@@ -40,6 +40,14 @@ def shown(value: object) -> str:
     return quoted(value) if known else f"a {type(value).__name__}"
 
 
+def text_of(value: object, noun: str, longest: int) -> str:
+    if not isinstance(value, str):
+        raise UnreadableError(f"must be {noun}, not {shown(value)}")
+    if len(value) > longest:
+        raise UnreadableError(f"is longer than the limit of {longest:,} characters; shorten it")
+    return value
+
+
 def listed(patterns: Iterable[str]) -> str:
     return some(map(quoted, patterns), _MOST_PATTERNS_SHOWN)
 
@@ -47,8 +55,6 @@ def listed(patterns: Iterable[str]) -> str:
 class Kind(ABC, Generic[P]):
     """A rule's `only` and `never`, compiled for one kind of value. `P` is a compiled pattern."""
 
-    noun: ClassVar[str]
-    longest: ClassVar[int]  # characters in one value
     # The verbs that say a rule back: "must <only_verb> ..." and "must not <never_verb> ...".
     only_verb: ClassVar[str] = "match"
     never_verb: ClassVar[str] = "match"
@@ -81,13 +87,6 @@ class Kind(ABC, Generic[P]):
             text in by or any(self.covers(wide, narrow) for wide in by.values())
             for text, narrow in patterns.items()
         )
-
-    def text_of(self, value: object) -> str:
-        if not isinstance(value, str):
-            raise UnreadableError(f"must be {self.noun}, not {shown(value)}")
-        if len(value) > self.longest:
-            raise UnreadableError(f"is longer than the limit of {self.longest:,} characters; shorten it")
-        return value
 
     def not_admitted(self, value: object) -> RefusedError:
         which = "one of " if len(self.only) > 1 else ""

@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...base.words import quoted
-from .kind import Folders, Kind, RefusedError, UnreadableError, shown
+from .kind import Folders, Kind, RefusedError, UnreadableError, shown, text_of
 from .wildcard import Wildcard, fold
 
+_LONGEST = 4_096
 _DRIVE = re.compile(r"[A-Za-z]:")
 _ODD_CHARACTER = re.compile("[?\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _ODD_START = re.compile(
@@ -61,8 +62,6 @@ class PathPattern(NamedTuple):
 
 
 class PathKind(Kind[PathPattern]):
-    noun = "a path"
-    longest = 4_096
     only_verb = never_verb = "lie in"
 
     @staticmethod
@@ -94,7 +93,7 @@ class PathKind(Kind[PathPattern]):
         return (wide.root, wide.climbs) == (narrow.root, narrow.climbs) and wide.matches(samples)
 
     def check(self, value: object, folders: Folders) -> None:
-        text = self.text_of(value)
+        text = text_of(value, "a path", _LONGEST)
         if fault := "it has a * in it" if "*" in text else _fault(text):
             raise UnreadableError(f"must be one plain path, and {shown(text)} is not: {fault}")
         base = _folder(folders.base) if folders.base else None
@@ -157,7 +156,7 @@ def _fault(text: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def _folder(text: str) -> Location:
-    if not is_absolute(text) or len(text) > PathKind.longest:
+    if not is_absolute(text) or len(text) > _LONGEST:
         raise UnreadableError(f"cannot be placed, because the folder {shown(text)} is not an absolute path")
     return _locate(text.replace("\\", "/") if _DRIVE.match(text) else text, None)
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -20,13 +21,14 @@ from ...base.references import REMOVED
 from ...base.words import quoted
 from .call import Call
 from .command import CommandKind
+from .command_line import CommandLine, command_lines
 from .email import EmailKind
 from .kind import Folders, Kind, RefusedError, listed
 from .number import Bounds, is_number
 from .path import PathKind, is_absolute
 from .text import TextKind
 from .url import UrlKind
-from .values import values_at
+from .values import is_given, values_at
 from .wildcard import fold
 
 KindName = Annotated[Literal["text", "path", "command", "url", "email", "number"], Keyword]
@@ -39,6 +41,8 @@ _WITH_PATTERNS: dict[str, type[Kind[Any]]] = {
     "url": UrlKind,
     "email": EmailKind,
 }
+
+Parsed = dict[str, list[CommandLine]]  # the commands in one call, by their argument's name
 
 
 @dataclass(frozen=True)
@@ -153,25 +157,39 @@ class Rule(Model):
             raise ValueError(f"tests nothing: give it {needed}")
         return self
 
-    def failure(self, call: Call) -> Failure | None:
-        """Why the call fails the rule, or None if it passes. It never raises."""
+    def failure(self, call: Call, parsed: Parsed | None = None) -> Failure | None:
+        """Why the call fails the rule, or None if it passes. It never raises.
+
+        Give all the rules of one call the same `parsed`, empty at first, so that each command is parsed once.
+        """
         arguments = {} if call.arguments is None else call.arguments
-        folders, found = Folders(self.base or call.base, call.cwd), False
+        folders, satisfied, found = Folders(self.base or call.base, call.cwd), self.optional, False
         for name in self.arguments:
             try:
-                for value in values_at(arguments, name, and_lists=self.kind == "command"):
-                    found = found or not isinstance(value, (list, tuple))
+                for value in self._values(arguments, name, {} if parsed is None else parsed):
+                    found = True
                     self._test().check(value, folders)
+                satisfied = satisfied or (found and is_given(arguments, name))
             except RefusedError as refusal:
                 return Failure(name, f"The argument {quoted(name)} {refusal.why}.", refusal.field)
             except Exception as error:  # a caller's own objects can raise anything, and must not pass
                 why = f"could not be read ({type(error).__name__})"
                 return Failure(name, f"The argument {quoted(name)} {why}.", "kind")
-        if found or self.optional:
+        if satisfied:
             return None
         names = " or ".join(map(quoted, self.arguments))
         message = f"The call must give the argument {names}, which {self._demand()}."
+        if found:
+            message += " Spell its name exactly so, and only once."
+            message += " A dot stands for an object inside another." * ("." in names)
         return Failure(self.arguments[0], message, "arguments")
+
+    def _values(self, arguments: object, name: str, parsed: Parsed) -> Sequence[object]:
+        if self.kind != "command":
+            return values_at(arguments, name)
+        if (key := fold(name)) not in parsed:
+            parsed[key] = command_lines(values_at(arguments, name, and_lists=True))
+        return parsed[key]
 
     @property
     def sentence(self) -> str:
@@ -189,10 +207,12 @@ class Rule(Model):
             return False
         if ACTIONS.index(self.action) < ACTIONS.index(other.action):
             return False
-        mine, theirs = set(map(fold, self.arguments)), set(map(fold, other.arguments))
-        # One more name is one more way to satisfy a rule that demands a value.
-        tests_as_much = mine >= theirs if other.optional else mine == theirs and not self.optional
-        return tests_as_much and bool(self._test().at_least_as_strict_as(other._test()))
+        if not set(map(fold, self.arguments)) >= set(map(fold, other.arguments)):
+            return False
+        # One more name, or another spelling of one, is one more way to satisfy a rule that demands a value.
+        if not other.optional and (self.optional or not set(self.arguments) <= set(other.arguments)):
+            return False
+        return bool(self._test().at_least_as_strict_as(other._test()))
 
     def _demand(self) -> str:
         if self.kind == "number":

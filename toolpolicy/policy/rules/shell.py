@@ -14,7 +14,10 @@ _BLANK = re.compile(r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?")
 _OPERATOR = re.compile(r"&&|\|\||\|&|;;&|;;|;&|&(?!>)|[;|()\n]")
 _REDIRECT = re.compile(r"<<<|<<-|<<|&>>|&>|>>|>&|<&|>\||<>|[<>](?!\()")
 _SPLIT_OPERATOR = re.compile(r"(?:\\\n)++[;&|<>(-]")
-_DESCRIPTOR = re.compile(r"[0-9]{1,9}|\{\w+\}")
+_DESCRIPTOR = re.compile(r"0*(?P<number>[1-9][0-9]*+|0)|\{[A-Za-z_][A-Za-z0-9_]*(?:\[.*\])?\}", re.DOTALL)
+_LARGEST_DESCRIPTOR = 2**31 - 1
+_SUBSCRIPT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\[")
+_CLOSE = re.compile(r"(?:[ \t]|\\\n)*+-")
 _DELIMITER = re.compile(r"""[\w.!@%+:,-]+|\\[\w.-]+|'[^'\n]+'|"[^"\\$`\n]+\"""")
 _LINE = re.compile(r"[^\n]*+\n?")
 _CONTINUED_LINE = re.compile(r"(?:[^\n\\]++|\\.?)*+\n?", re.DOTALL)
@@ -62,6 +65,9 @@ class _Reader(WordReader):
             command = list(dropwhile(lambda word: ASSIGNMENT.match(word.written), words))
             if len(command) < len(words):
                 self.script.extras.append("an assignment")
+            if command and _SUBSCRIPT.match(command[0].written):
+                # bash reads on to the ], past any spaces, and what follows that may be the program.
+                raise syntax_error("a program's name has a [ in it")
             if command:
                 self.script.commands.append(command)
         self._count()
@@ -89,7 +95,9 @@ class _Reader(WordReader):
 
     def _word(self, outline: Outline) -> None:
         word = self._needed_word()
-        if self.sees("<", ">") and _DESCRIPTOR.fullmatch(word.written):
+        if self.sees("<", ">") and (descriptor := _DESCRIPTOR.fullmatch(word.written)):
+            if float(descriptor["number"] or 0) > _LARGEST_DESCRIPTOR:  # bash takes it for a word
+                raise syntax_error(f"put a space between {shown(word.written)} and the redirect")
             if word.written not in ("0", "1", "2"):
                 self.script.extras.append(f"a redirect of {shown(word.written)}")
         elif self.sees("(") and ASSIGNMENT.fullmatch(word.written):
@@ -115,7 +123,8 @@ class _Reader(WordReader):
         raise syntax_error(f"a {until} is missing")
 
     def _redirect(self, operator: str, documents: list[tuple[Word, bool]]) -> None:
-        target = self._needed_word()
+        closes = operator in ("<&", ">&") and self.take(_CLOSE)  # the next word may start right after the -
+        target = Word("-", "-") if closes else self._needed_word()
         if operator in ("<<", "<<-"):
             if not _DELIMITER.fullmatch(target.written):
                 raise syntax_error("a here-document must end with a plain word, such as EOF")

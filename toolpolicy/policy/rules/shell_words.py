@@ -16,9 +16,11 @@ from .kind import UnreadableError
 from .wildcard import UNKNOWN
 
 DEEPEST = 16
+MOST_READ = 200_000  # characters
 ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(?:\[[^\]]*\])?\+?=")
 
 _BARE = re.compile(r"[^ \t\n;&|<>()\\'\"$`]+")
+_PLAIN = re.compile(r"[\w./:=@%+,-]++(?=[ \t\n;&|)]|\Z)")  # a whole word with nothing to expand
 _ORDINARY = re.compile(r"[^\\'\"$`(){}\[\]]+|.", re.DOTALL)
 _PARAMETER = re.compile(r"\$(?:[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]|\{(?:[A-Za-z0-9_]+|[@*#?$!-])\})")
 _SINGLE_QUOTED = re.compile(r"'([^']*)'")
@@ -40,6 +42,21 @@ class Word(NamedTuple):
 
 
 @dataclass
+class Budget:
+    """How much more may be read. Text that is read again, as behind `eval`, counts again."""
+
+    left: int = MOST_READ
+
+    def spend(self, amount: int) -> None:
+        self.left -= amount
+        if self.left < 0:
+            raise UnreadableError(
+                f"takes more than the limit of {MOST_READ:,} characters to read, counting again what one"
+                " command hands to another; shorten it"
+            )
+
+
+@dataclass
 class Script:
     """What a command line holds, at any depth."""
 
@@ -47,6 +64,7 @@ class Script:
     extras: list[str] = field(default_factory=list)  # what it uses that `only` does not admit, in words
     depth: int = 0
     size: int = 0
+    budget: Budget = field(default_factory=Budget)
 
     @contextmanager
     def deeper(self) -> Iterator[None]:
@@ -65,6 +83,7 @@ class WordReader(ABC):
     """Reads words from `text`, and adds the commands inside them to `script`."""
 
     def __init__(self, text: str, script: Script) -> None:
+        script.budget.spend(len(text))
         self.text, self.script, self.at = text, script, 0
 
     @abstractmethod
@@ -80,6 +99,8 @@ class WordReader(ABC):
         return found
 
     def word(self) -> Word | None:
+        if plain := self.take(_PLAIN):
+            return Word(plain[0], plain[0])
         start = self.at
         parts: list[tuple[str, bool]] = []  # each with whether it is unquoted
         while True:

@@ -5,16 +5,19 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from .kind import Folders, Kind, UnreadableError, shown
+from .kind import Folders, Kind, RefusedError, UnreadableError, shown, text_of
 from .wildcard import fold
 
 Segments = tuple[str, ...]
 
+_LONGEST = 16_384
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PARTS = re.compile(r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://|//)?(?P<authority>[^/?#]*)(?P<path>[^?#]*)")
 _ODD_CHARACTER = re.compile("[\\s\\\\\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
 _PORT = re.compile(r":([0-9]+)$")
+# To a browser, `file:1/x` has a scheme and not a port. No scheme in use is localhost, or has a dot in it.
+_BARE_SCHEME = re.compile(r"(?!localhost:)[a-z][a-z0-9+-]*:(?!//)", re.IGNORECASE | re.ASCII)
 _ESCAPE = re.compile("%[0-9a-f]{2}", re.IGNORECASE)
 _ANY_LABEL = "any"  # stands in for a pattern's `*` while the rest is parsed
 
@@ -24,6 +27,7 @@ class Address(NamedTuple):
     host: str
     port: int | None
     paths: tuple[Segments, ...]  # the path in each of the ways that servers read one
+    written_host: str
 
 
 class UrlPattern(NamedTuple):
@@ -53,8 +57,6 @@ class UrlPattern(NamedTuple):
 
 
 class UrlKind(Kind[UrlPattern]):
-    noun = "a URL"
-    longest = 16_384
     only_verb = never_verb = "lead to"
 
     @staticmethod
@@ -79,7 +81,16 @@ class UrlKind(Kind[UrlPattern]):
         )
 
     def check(self, value: object, folders: Folders) -> None:
-        address = _value(self.text_of(value))
+        address, *others = _readings(text_of(value, "a URL", _LONGEST))
+        self._check(value, address)
+        for other in others:
+            try:
+                self._check(value, other)
+            except RefusedError as refusal:
+                why = f"{refusal.why}, since some tools read its host as {shown(other.host)}"
+                raise RefusedError(refusal.field, why) from None
+
+    def _check(self, value: object, address: Address) -> None:
         if self.never:
             broadly = _broadly(address)
             for written, pattern in self.never.items():
@@ -89,13 +100,26 @@ class UrlKind(Kind[UrlPattern]):
             raise self.not_admitted(value)
 
 
-def _value(text: str) -> Address:
+def _readings(text: str) -> list[Address]:
+    """Where a value leads in a browser, and in other tools if that is somewhere else."""
     try:
-        return _read(text)
+        if _BARE_SCHEME.match(text):
+            raise ValueError("it does not start with http:// or https://")
+        address = _read(text)
+        host = address.host if address.written_host.isascii() else _older_host(address.written_host)
+        return [address] if host == address.host else [address, address._replace(host=host)]
     except ValueError as error:
         raise UnreadableError(
             f"must be a plain http or https URL, and {shown(text)} is not: {error}"
         ) from None
+
+
+def _older_host(written: str) -> str:
+    """The host by IDNA 2003, which Python and Java still follow. There ß is ss, and joiners are dropped."""
+    try:
+        return _read(written.encode("idna").decode()).host
+    except ValueError:
+        raise ValueError("tools disagree on its host, so write that in its xn-- form") from None
 
 
 def _read(text: str) -> Address:
@@ -116,7 +140,8 @@ def _read(text: str) -> Address:
     if url is None or not _HOST.fullmatch(host := url.hostname.removesuffix(".")):
         raise ValueError("it has no valid host and port")
     port = _PORT.search(authority)
-    return Address(scheme, host, int(port[1]) if port else None, _paths(url.pathname, parts["path"]))
+    paths, written_host = _paths(url.pathname, parts["path"]), unquote(_PORT.sub("", authority))
+    return Address(scheme, host, int(port[1]) if port else None, paths, written_host)
 
 
 def _paths(sent: str, written: str) -> tuple[Segments, ...]:

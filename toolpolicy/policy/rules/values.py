@@ -15,13 +15,31 @@ _TOO_DEEP = f"is nested deeper than the limit of {DEEPEST} levels"
 
 
 def values_at(arguments: object, name: str, *, and_lists: bool = False) -> list[Any]:
-    """Every value that a dotted name finds. Raises UnreadableError past a limit, or on a wrong shape.
+    """Every value that a dotted name finds, however it is spelt. Raises UnreadableError.
 
     With `and_lists`, they are followed by each list that held several of them.
     """
     search = _Search()
     search.find(arguments, fold(name), 0)
     return search.found + search.lists if and_lists else search.found
+
+
+def is_given(value: object, name: str | None) -> bool:
+    """Whether a value stands at exactly this name, with each dot a step into an object.
+
+    A tool that does not know another spelling would run with its default. Call `values_at` first, which
+    holds the arguments to the limits.
+    """
+    if isinstance(value, (list, tuple)):
+        return any(is_given(item, name) for item in value)
+    if name is None:
+        return value is not None
+    if not isinstance(value, (dict, Mapping)):
+        return False
+    step, _, rest = name.partition(".")
+    # A tool that ignores letter case lets a later null take the value away again.
+    nulls = [fold(key) for key, item in value.items() if item is None and isinstance(key, str)]
+    return fold(step) not in nulls and is_given(value.get(step), rest or None)
 
 
 class _Search:

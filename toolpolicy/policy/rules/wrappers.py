@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
@@ -64,8 +65,9 @@ def program_name(word: str) -> str:
 
 def commands_run(script: Script) -> Iterator[list[Word]]:
     """Each command of the script, and each that those would run. Refuses one that it cannot see."""
-    for command in list(script.commands):
-        yield from _through(command, script)
+    inner = replace(script, commands=[], extras=[])  # the script itself must stay as `only` reads it
+    for command in script.commands:
+        yield from _through(command, inner)
 
 
 def _through(command: list[Word], script: Script) -> Iterator[list[Word]]:
@@ -81,6 +83,7 @@ def _through(command: list[Word], script: Script) -> Iterator[list[Word]]:
                 known = len(script.commands)
                 commands = read_script(inner, script).commands[known:]
             else:
+                script.budget.spend(len(inner))
                 commands = [inner] if inner else []
             for found in commands:
                 yield from _through(found, script)

@@ -1,0 +1,75 @@
+"""The commands in one argument of one call, read once for all the rules that test them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .kind import RefusedError, UnreadableError, text_of
+from .shell import read_script
+from .shell_words import Budget, Script, Word
+from .wildcard import fold
+from .wrappers import commands_run, program_name
+
+_LONGEST = 100_000
+
+
+class Invocation(NamedTuple):
+    """One program that would run, with its name and arguments in the form that `never` compares."""
+
+    program: str
+    arguments: list[str]
+    words: list[Word]
+
+
+class CommandLine:
+    """One value. What is wrong with it is kept, and raised for each rule that asks."""
+
+    def __init__(self, value: object, budget: Budget) -> None:
+        self.is_list = isinstance(value, list | tuple)
+        self._script: Script | RefusedError
+        self._invocations: list[Invocation | RefusedError] | None = None
+        try:
+            self._script = _read(value, Script(budget=budget))
+        except RefusedError as refusal:
+            self._script = refusal
+
+    def script(self) -> Script:
+        if isinstance(self._script, RefusedError):
+            raise self._script
+        return self._script
+
+    def invocations(self) -> Iterator[Invocation]:
+        """Each command, and each that those would run. Raises at the first that cannot be seen."""
+        if self._invocations is None:
+            self._invocations = list(self._follow())
+        for found in self._invocations:
+            if isinstance(found, RefusedError):
+                raise found
+            yield found
+
+    def _follow(self) -> Iterator[Invocation | RefusedError]:
+        try:
+            for words in commands_run(self.script()):
+                yield Invocation(program_name(words[0].text), [fold(word.text) for word in words[1:]], words)
+        except RefusedError as refusal:
+            yield refusal
+
+
+def command_lines(values: Sequence[object]) -> list[CommandLine]:
+    """All that one argument holds, under one budget.
+
+    No rule's answer hangs on what other rules have spent: every value is parsed here, and rules then follow
+    wrappers in the same order. That is also why two arguments do not share a budget.
+    """
+    budget = Budget()
+    return [CommandLine(value, budget) for value in values]
+
+
+def _read(value: object, script: Script) -> Script:
+    if isinstance(value, list | tuple):  # a tool may run the items as one command
+        words = [Word(item, item) for item in value if isinstance(item, str)]
+        script.commands += [words] if words else []
+        return script
+    text = text_of(value, "a command", _LONGEST)
+    if not text.strip():
+        raise UnreadableError("must be a command, and is empty")
+    return read_script(text, script)
