@@ -34,7 +34,7 @@ CLIENT_WAITS_LONGER = 20  # seconds
 def hook(client: str, profile: str, print_settings: bool, seconds: int, record: bool) -> None:
     """Check a coding agent's tool call, from the event on standard input. Any failure refuses the call."""
     if not print_settings:
-        run(client, profile, database_target(), seconds, record=record)
+        run(client, profile, click.get_current_context().meta.get("db"), seconds, record=record)
     # Without -P, a file in the agent's own folder could stand in for a module of ours.
     words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
     words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
@@ -51,7 +51,8 @@ def _database_words() -> list[str]:
         say("The client needs a token in its environment, as TOOLPOLICY_TOKEN.")
         return ["--db", target]
     url = url_of(target)
-    if url.password or "password" in url.query:
+    if url.password or any("password" in key for key in url.query):
         say("The database's URL has a password, so the client needs it in its environment, as TOOLPOLICY_DB.")
+        say("Without it, the hook refuses every call.")
         return []
     return ["--db", file_of(url) or target]

@@ -44,7 +44,7 @@ def _source_and_tool(event: Json, client: str) -> tuple[str, str]:
         prefix = f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
         if name.startswith(prefix):
             return server, name.removeprefix(prefix)
-    found = re.fullmatch(r"mcp__(.+?)__(.+)", name)
+    found = re.fullmatch(r"mcp__(.+?)__(.+)", name, re.DOTALL)  # else a line break takes quadratic time
     return (found[1], found[2]) if found else (client, name)
 
 

@@ -4,6 +4,7 @@ A client lets the call run when its hook crashes or is too slow. So here every f
 which blocks it. Against a server, this imports little beyond the standard library.
 """
 
+import faulthandler
 import json
 import os
 import sys
@@ -13,7 +14,6 @@ from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
-from ...settings import Settings
 from .clients import CAN_ASK, EVENTS, Json, answer, call_in
 
 TIMEOUT = 10.0  # seconds
@@ -28,29 +28,33 @@ def run_if_plain(words: list[str]) -> None:
     rest = [word for word in words[2:] if word != "--no-record"]
     options = dict(zip(rest[::2], rest[1::2], strict=False))
     seconds = options.pop("--timeout", str(int(TIMEOUT)))
-    target = options.pop("--db", Settings().database)
+    target = options.pop("--db", None)
     is_plain = len(words) > 1 and words[0] in EVENTS and not words[1].startswith("-") and len(rest) % 2 == 0
     if is_plain and not options and seconds.isdecimal() and 0 < int(seconds) <= 3600:
         run(words[0], words[1], target, int(seconds), record="--no-record" not in words)
 
 
-def run(client: str, profile: str, target: str, seconds: float, *, record: bool) -> NoReturn:
+def run(client: str, profile: str, target: str | None, seconds: float, *, record: bool) -> NoReturn:
+    """`target` is what `--db` gave, if anything."""
     outcomes: SimpleQueue[str | BaseException] = SimpleQueue()
 
     def work() -> None:
         with ExitStack() as stack:
             try:
-                outcomes.put(_decide(client, profile, _connect(target, seconds, record, stack)))
+                outcomes.put(_decide(client, profile, _connect(_database(target), seconds, record, stack)))
             except BaseException as error:
                 outcomes.put(error)
 
     status = 2
     try:
+        _set_last_deadline(seconds + _TIME_TO_RECORD + 1)
         worker = threading.Thread(target=work, daemon=True)
         worker.start()
         outcome = outcomes.get(timeout=seconds)
         if isinstance(outcome, BaseException):
             raise outcome
+        if outcome and sys.stdout is None:  # `print` would say nothing, and silence lets the call run
+            raise OSError(f"standard output is closed, so it cannot answer {outcome}")
         print(outcome, end="", flush=True)
         worker.join(_TIME_TO_RECORD)
         status = 0
@@ -64,6 +68,21 @@ def run(client: str, profile: str, target: str, seconds: float, *, record: bool)
             )
     finally:
         os._exit(status)  # an ordinary exit would wait for a thread that is stuck
+
+
+def _set_last_deadline(seconds: float) -> None:
+    """Native code that holds the interpreter's lock stops every Python timer, but not this one.
+
+    It exits with status 1, which the printed settings turn into a refusal.
+    """
+    faulthandler.dump_traceback_later(seconds, exit=True, file=os.open(os.devnull, os.O_WRONLY))
+
+
+def _database(target: str | None) -> str:
+    """Other commands fall back on a file in the current folder. Here that folder is the agent's own."""
+    if named := os.environ.get("TOOLPOLICY_DB") if target is None else target:
+        return named
+    raise ValueError("it has no database; set TOOLPOLICY_DB in the client's environment, or give it --db")
 
 
 def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Admit:
