@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...base.words import did_you_mean, nearest, some
+from ...base.words import some
 from ..model.bits import select
-from ..model.catalog import Catalog, CatalogTool
+from ..model.catalog import Catalog
 from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile
-from ..model.schemas import argument_names, arguments_of
-from ..rules.programs import runs_others
-from ..rules.rule import Rule
+from ..model.schemas import arguments_of
 from ..rules.wildcard import fold
 from .finding import Finding, from_notices
 from .notices import Spelling
 from .reasons import Place
+from .traps import tools_of, traps
 
 _PATH_WORD = re.compile(
     r"(?:path|file|file_?name|dir|directory|directories|folder|cwd|source|src|destination|dest|dst|target)s?$",
@@ -36,33 +35,12 @@ def lint_guardrails(policy: Policy, spelling: Spelling) -> Iterator[Finding]:
         yield from from_notices(spelling.record(guardrail))
         yield from _other_names(guardrail, policy.catalog)
         for index, rule in enumerate(guardrail.rules):
-            tools = [tool for catalog in spelling.catalogs for tool in _tools_of(rule, catalog)]
-            yield from _rule(rule, tools, Place.of(guardrail, f"rules[{index}]"))
+            if not tools_of(rule, spelling.catalogs):
+                place = Place.of(guardrail, f"rules[{index}].tools")
+                message = "The rule matches no tool, so it guards nothing."
+                yield Finding("rule_without_tools", place, message, "Correct its tools, or remove it.")
+        yield from traps(guardrail, spelling.catalogs)
         yield from _other_paths(guardrail, policy.catalog)
-
-
-def _tools_of(rule: Rule, catalog: Catalog) -> list[CatalogTool]:
-    return select(catalog.tools, catalog.matching(rule.tools, removing=True))
-
-
-def _rule(rule: Rule, tools: list[CatalogTool], place: Place) -> Iterator[Finding]:
-    def at(field: str) -> Place:
-        return place._replace(field=f"{place.field}.{field}")
-
-    if not tools:
-        message = "The rule matches no tool, so it guards nothing."
-        yield Finding("rule_without_tools", at("tools"), message, "Correct its tools, or remove it.")
-    names = [set(argument_names(tool.input_schema.value)) for tool in tools]
-    if names and all(names):  # a schema that lists no arguments may take any
-        known = {fold(name): name for listed in names for name in listed}
-        for name in (name for name in rule.arguments if fold(name) not in known):
-            ending = did_you_mean(nearest(name, known.values())) or "."
-            message = f"None of the rule's tools has the argument {name!r}{ending}"
-            yield Finding("unknown_argument", at("arguments"), message, "Correct the name, or remove it.")
-    for pattern in filter(runs_others, rule.only or ()) if rule.kind == "command" else ():
-        message = f"{pattern!r} admits a program that runs others, and so admits any command."
-        remedy = "Spell out what it may run, as in 'python -m pytest *'."
-        yield Finding("admits_any_program", at("only"), message, remedy)
 
 
 def _other_names(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
@@ -82,7 +60,7 @@ def _other_paths(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
     tested: dict[int, set[str]] = {}
     first_rule: dict[int, int] = {}
     for index, rule in enumerate(guardrail.rules):
-        for tool in _tools_of(rule, catalog):
+        for tool in tools_of(rule, [catalog]):
             tested.setdefault(tool.index, set()).update(map(fold, rule.arguments))
             if rule.kind == "path":
                 first_rule.setdefault(tool.index, index)

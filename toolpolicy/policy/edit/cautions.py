@@ -1,5 +1,6 @@
 """Slips in a change that its impact does not show. Each is a sentence for whoever is about to store it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...base.fields import key_of
@@ -7,6 +8,7 @@ from ...base.words import some
 from ..decide.contracts import terms
 from ..decide.decision import Decision
 from ..decide.notices import Spelling
+from ..decide.traps import traps
 from ..model.bits import select
 from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile, Record
@@ -32,12 +34,22 @@ def of_records(after: Policy, pairs: Pairs, follow: Renamer) -> Iterator[str]:
         was = follow(old).but(name=new.name) if old else None
         known = {notice.message for notice in spelling.record(was)} if was else set()
         yield from (notice.message for notice in spelling.record(new) if notice.message not in known)
+        if isinstance(new, Guardrail):
+            yield from _traps(new, spelling) - _traps(was, spelling)
         if was:
             yield from _loosened(was, new)
         if isinstance(was, Profile) and isinstance(new, Profile):
             yield from _dropped_terms(was, new)
             if was.context != new.context and (trials := trials - 1) >= 0:
                 yield from _opened(after, was, new)
+
+
+def _traps(record: Record | None, spelling: Spelling) -> Counter[str]:
+    """Counted, so that a second rule with an old rule's mistake is new, and a rule that only moves is not."""
+    if not isinstance(record, Guardrail):
+        return Counter()
+    found = traps(record, spelling.catalogs)
+    return Counter(f"In the guardrail {record.name!r}: {trap.message} {trap.remedy}" for trap in found)
 
 
 def _loosened(old: Record, new: Record) -> Iterator[str]:

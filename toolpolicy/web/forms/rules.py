@@ -1,14 +1,20 @@
 """The controls for one rule of a guardrail."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 from ...base.errors import InvalidInputError
 from ...base.words import some
+from ...policy.decide.argument_kinds import kind_of, schemas_by_argument
+from ...policy.model.bits import select
 from ...policy.rules.rule import Rule
+from ..state import snapshot
 from .controls import Flag, Line, Lines, Number, Part, Picker, Select
 from .parts import ENTRIES
 
+MOST_TOOLS_READ = 200  # to pick a kind, which is done again at each key that is typed
 KIND_LABELS = {
+    "": "Pick it from the argument",
     "text": "Text, matched whole, such as main or release-*",
     "path": "A path, such as /repo or **/*.pem",
     "command": "A shell command, such as git status or pytest *",
@@ -41,19 +47,36 @@ class RulePart(Part):
             and rule["min"] is rule["max"] is None
         ):
             return None
+        rule["only"] = rule["only"] or None
+        if not rule["kind"]:
+            return rule | {"kind": self._picked_kind}
         # The controls for other kinds are out of sight, so what they hold is of no account.
         unused = {"only", "never"} if rule["kind"] == "number" else {"min", "max"}
         if rule["kind"] != "path":
             unused.add("base")
-        return rule | {"only": rule["only"] or None} | dict.fromkeys(unused)
+        return rule | dict.fromkeys(unused)
+
+    @cached_property
+    def _picked_kind(self) -> str:
+        """For a person who chose none. Where arguments differ it is text, and the review says so."""
+        if self.base.data:
+            return "path"
+        if self.min.data is not None or self.max.data is not None:
+            return "number"
+        catalog = snapshot().policy.catalog
+        tools = select(catalog.tools, catalog.matching(self.tools.data, removing=True))
+        schemas, patterns = schemas_by_argument(tools[:MOST_TOOLS_READ]), self.only.data + self.never.data
+        kinds = {kind_of(name, schemas, patterns) for name in self.arguments.data} - {"text"}
+        return kinds.pop() if len(kinds) == 1 else "text"
 
     @property
     def sentence(self) -> str:
         """The rule said back in words, or what it still lacks."""
         if (rule := self.gather()) is None:
             return ""
+        picked = "" if self.kind.data or not rule["arguments"] else f" Kind picked: {rule['kind']}."
         try:
             parsed = Rule.parse(rule)
-            return f"For {some(parsed.tools, 4)}: {parsed.sentence}"
+            return f"For {some(parsed.tools, 4)}: {parsed.sentence}{picked}"
         except InvalidInputError as error:
-            return f"Not a rule yet: {error.problems[0]}."
+            return f"Not a rule yet: {error.problems[0]}.{picked}"

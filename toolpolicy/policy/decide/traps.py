@@ -1,0 +1,138 @@
+"""Rules that do not do what they seem to. Lint lists these, and a review names those that a change brings."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ...base.words import did_you_mean, nearest, quoted
+from ..model.bits import select
+from ..model.catalog import Catalog, CatalogTool
+from ..model.records import Guardrail
+from ..rules.programs import runs_others
+from ..rules.rule import Rule
+from ..rules.wildcard import fold
+from .argument_kinds import Schema, kind_of, schemas_by_argument
+from .finding import Finding
+from .reasons import Place
+
+Trap = tuple[str, str, str, str]  # the code, the rule's field, the message and the remedy
+
+_MISSED_BY_TEXT = {
+    "path": "a path, and as text it can be got round with .. or another spelling of the same file",
+    "command": "a command, and as text it can be got round with ; or another spelling of the same program",
+    "url": "a URL, and as text it can be got round with @ or another spelling of the same host",
+    "email": "email addresses, and as text it can be got round with a second address",
+}
+_VARIABLE = re.compile(
+    r"\$\{[^{}]+\}|\$[A-Za-z_]\w*|\{\{ *\w[\w.]* *\}\}|(?<![@^'{])\{[A-Za-z_]\w*\}|%[A-Z_]{3,}%|(?<=/)<\w+>"
+)
+_OTHER_SYNTAX = re.compile(r"^[\^!][\w./*(\[\\]|[\w)\]]\$$|\[\w-\w[^\]]*\]")
+_LIST_OF_COMMANDS = re.compile(r"""^[^\s'"]*,|^[^'"]*,(?:\s|$)""")
+_LIST_OF_PATHS = re.compile(r"^[./*]\S*(?: +[./*]\S+)+$")
+_STRAY_SPACE = re.compile(r"^\s|\s$")
+_SPACE_AT_A_SLASH = re.compile(r"\s[/\\]|[/\\]\s")
+
+
+def tools_of(rule: Rule, catalogs: Sequence[Catalog]) -> list[CatalogTool]:
+    return [
+        tool
+        for catalog in catalogs
+        for tool in select(catalog.tools, catalog.matching(rule.tools, removing=True))
+    ]
+
+
+def traps(guardrail: Guardrail, catalogs: Sequence[Catalog]) -> Iterator[Finding]:
+    for index, rule in enumerate(guardrail.rules):
+        tools = tools_of(rule, catalogs)
+        schemas = schemas_by_argument(tools)
+        found = [
+            *_names(rule, tools, schemas),
+            *_text_kind(rule, guardrail, catalogs, schemas),
+            *_patterns(rule),
+        ]
+        for code, field, message, remedy in found:
+            yield Finding(code, Place.of(guardrail, f"rules[{index}].{field}"), message, remedy)
+
+
+def _names(rule: Rule, tools: list[CatalogTool], schemas: dict[str, list[Schema]]) -> Iterator[Trap]:
+    known = {fold(name): name for name in schemas}
+    for name in rule.arguments:
+        if fold(name) not in known:
+            # A schema that lists no arguments may take any.
+            if tools and all(schemas_by_argument([tool]) for tool in tools):
+                ending = did_you_mean(nearest(name, schemas)) or "."
+                message = f"None of the rule's tools has the argument {name!r}{ending}"
+                yield "unknown_argument", "arguments", message, "Correct the name, or remove it."
+        elif rule.optional:
+            continue
+        elif name not in schemas and known[fold(name)] not in rule.arguments:
+            message = f"The rule demands {name!r}, and its tools spell that {known[fold(name)]!r}."
+            yield "unknown_argument", "arguments", message, "Spell it as they do, or their calls will fail."
+        elif "." in name and any(name in tool.input_schema.value.get("properties", ()) for tool in tools):
+            message = f"The rule demands {name!r} inside an object, and a tool has that name with its dot."
+            yield "unknown_argument", "arguments", message, "Make the rule optional, or its calls will fail."
+
+
+def _text_kind(
+    rule: Rule, guardrail: Guardrail, catalogs: Sequence[Catalog], schemas: dict[str, list[Schema]]
+) -> Iterator[Trap]:
+    only = rule.only or ()
+    if rule.kind != "text" or (only and "*" not in "".join(only)):  # exact values leave no way round
+        return
+    for name in rule.arguments:
+        kind = kind_of(name, schemas, (*only, *rule.never))
+        if kind in _MISSED_BY_TEXT and not _is_an_extra(rule, name, kind, guardrail, catalogs):
+            message = f"A text rule tests {name!r}, which looks like {_MISSED_BY_TEXT[kind]}."
+            yield "wrong_kind", "kind", message, f"Make the rule's kind {kind}."
+
+
+def _is_an_extra(rule: Rule, name: str, kind: str, guardrail: Guardrail, catalogs: Sequence[Catalog]) -> bool:
+    """Whether rules of the right kind hold the argument too, so that the text rule only adds to them."""
+    held = {
+        tool.name
+        for other in guardrail.rules
+        if other.kind == kind and name in other.arguments and (other.only or not rule.only)
+        for tool in tools_of(other, catalogs)
+    }
+    return bool(held) and all(tool.name in held for tool in tools_of(rule, catalogs))
+
+
+def _patterns(rule: Rule) -> Iterator[Trap]:
+    fields = {"only": rule.only or (), "never": rule.never, "base": [rule.base] if rule.base else []}
+    for field, text in ((field, text) for field, texts in fields.items() for text in texts):
+        subject = f"{quoted(text)} in {field}"
+        # Such a pattern looks for characters inside a value, so odd ones are meant.
+        is_search = (rule.kind, field) == ("text", "never") and text.startswith("*") and text.endswith("*")
+        if field != "base" and _is_a_list(text, rule.kind):
+            message = f"{subject} is one pattern and not a list, so it matches none of its parts."
+            yield "list_in_pattern", field, message, "Give each pattern a line or a list item of its own."
+        elif not is_search and (variable := _VARIABLE.search(text)):
+            message = f"{subject} is taken literally: nothing is filled in for {variable[0]}."
+            yield "literal_pattern", field, message, "Write the value itself, in a guardrail for each value."
+        elif rule.kind in ("text", "path") and _OTHER_SYNTAX.search(text):
+            message = f"{subject} is taken literally: it is no regular expression, and only * is special."
+            yield "literal_pattern", field, message, "Write it with *, or as several patterns."
+        elif _has_stray_space(text, rule.kind, field):
+            message = f"{subject} has a space at the edge of a name, and that space is part of the name."
+            yield "stray_space", field, message, "Remove the space."
+        if (rule.kind, field) == ("command", "only") and runs_others(text):
+            message = f"{text!r} admits a program that runs others, and so admits any command."
+            yield (
+                "admits_any_program",
+                field,
+                message,
+                "Spell out what it may run, as in 'python -m pytest *'.",
+            )
+
+
+def _is_a_list(text: str, kind: str) -> bool:
+    if kind == "command":  # an argument may well have a comma inside it, as in --json a,b
+        return bool(_LIST_OF_COMMANDS.search(text))
+    parts = re.split(r"[,;|]", text)
+    is_parted = len(parts) > 1 and all(re.search(r"\w", part) for part in parts if part)
+    return (is_parted and any(parts)) or (kind == "path" and bool(_LIST_OF_PATHS.match(text)))
+
+
+def _has_stray_space(text: str, kind: str, field: str) -> bool:
+    if kind == "path":
+        return bool(_STRAY_SPACE.search(text) or _SPACE_AT_A_SLASH.search(text))
+    return (kind, field) == ("text", "only") and bool(_STRAY_SPACE.search(text))
