@@ -11,7 +11,7 @@ from ...base.text import load
 from ...policy.decide.calls import CallVerdict, judge
 from ...policy.decide.decision import Decision, ToolVerdict
 from ...policy.model.records import ExpectedCall, Profile
-from ...policy.rules.rule import Rule
+from ...policy.rules.rule import Parsed, Rule
 
 
 def posted_call() -> ExpectedCall:
@@ -43,6 +43,7 @@ class Trial:
     problems: list[str] = field(default_factory=list)
     call: ExpectedCall | None = None
     result: CallVerdict | None = None
+    parsed: Parsed = field(default_factory=dict)
 
     @classmethod
     def requested(cls, decision: Decision) -> Self:
@@ -64,7 +65,7 @@ class Trial:
 
     def passes(self, rule: Rule) -> bool:
         assert self.call
-        return rule.failure(self.call.call) is None
+        return rule.failure(self.call.call, self.parsed) is None
 
 
 def _blank_arguments(verdict: ToolVerdict) -> str:
