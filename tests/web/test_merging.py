@@ -1,5 +1,7 @@
 """Two people with a form for the same record."""
 
+from toolpolicy.store.accounts import users
+
 from .test_forms import stored
 
 
@@ -48,3 +50,25 @@ def test_sending_a_stored_save_again_changes_nothing(editor):
     for send in (renaming.confirm, lambda: creating.press("Save", {"name": "new"})):
         assert "Saved as revision" in send().text
         assert "Nothing changed." in send().text
+
+
+def role_of(database, name):
+    return dict(users.list_all(database))[name]
+
+
+def test_a_users_page_does_not_restore_a_role_that_was_taken_away_meanwhile(admin, database):
+    page = admin.get("/admin/users/edit", name="editor")
+    users.set_role(database, "editor", "viewer")
+    page.press("Save", {"password": "short"}).press("Save", {"password": "a longer password"})
+
+    assert role_of(database, "editor") == "viewer"
+
+
+def test_two_changes_to_a_role_clash_and_the_second_is_asked_again(admin, database):
+    page = admin.get("/admin/users/edit", name="editor")
+    users.set_role(database, "editor", "viewer")
+    page = page.press("Save", {"role": "admin"})
+    assert "from editor to viewer meanwhile" in page.text and role_of(database, "editor") == "viewer"
+
+    page.press("Save")
+    assert role_of(database, "editor") == "admin"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolpolicy.base.errors import DatabaseUnavailableError
+from toolpolicy.base.errors import DatabaseUnavailableError, NotWritableError
 from toolpolicy.store.sql.database import Database
 from toolpolicy.web.app import create_app
 
@@ -104,7 +104,26 @@ def test_the_reason_outlives_a_conflict_on_a_buttons_review(editor, demo):
     review = editor.get("/admin/agent/details/", id="coder").press("Delete")
     demo.apply({"profiles": [{"name": "newcomer", "context": {"agent": "coder"}}]})
     page = review.confirm("Retired")
-    assert page.status == 409 and page.fields("Send again")["reason"] == "Retired"
+    assert page.status == 409 and "The reason that you gave: Retired" in page.text
+
+
+def test_send_again_is_not_offered_where_it_would_get_the_same_answer(admin, monkeypatch):
+    deleted_meanwhile = admin.get("/admin/profile/details/", id="admin chat").press("Delete")
+    admin.post("/admin/profile/delete/", {"id": "admin chat"}).confirm()
+    pages = [
+        deleted_meanwhile.confirm("Gone"),
+        admin.post("/admin/ability/delete/", {"id": "web/search"}),  # it is in use
+        admin.post("/admin/users/remove", {"name": "admin", "sure": "y"}),  # the last admin
+    ]
+
+    def read_only(*arguments, **options):
+        raise NotWritableError("The file is read-only.")
+
+    monkeypatch.setattr(Database, "writing", read_only)
+    pages.append(admin.edit("ability", "web/search").press("Save", {"label": "New"}))
+
+    assert [page.status for page in pages] == [404, 409, 409, 503]
+    assert not any("Send again" in page.text for page in pages)
 
 
 def test_signing_out_works_while_the_database_is_away(viewer, take_database_away):

@@ -10,7 +10,7 @@ import pytest
 from toolpolicy.policy.model.context import Context
 from toolpolicy.web.admin.what_if import WhatIf
 
-CHAT = "admin chat"
+CHAT, SANDBOX = "admin chat", "codebox sandbox"
 SIZES = {"short": 0, "compressed": 30, "too large for a URL": 1000}
 
 
@@ -76,12 +76,57 @@ def test_a_change_to_its_profile_does_not_get_into_a_what_if(page, context, edit
     assert stored(demo, "new") == context
 
 
-def test_saving_over_a_change_to_its_profile_says_what_comes_back(page, context, editor, demo):
+@pytest.mark.parametrize(
+    "wander",
+    [
+        lambda page: page,
+        lambda page: page.press("Filter"),
+        lambda page: page.press("Show the answer"),
+        lambda page: go(go(page, CHAT), "The what-if"),
+        lambda page: page.press("Hide workspace_read").press("Grant workspace_read"),
+    ],
+)
+def test_saving_keeps_what_others_saved_to_the_profile_meanwhile(page, context, editor, demo, wander):
     editor.resolve(CHAT).press("Hide web_search").confirm()
-    review = page.press("Save to this profile")
-    assert f"{CHAT} gains web_search" in review.text
-    review.confirm()
-    assert stored(demo, CHAT) == context
+    wander(page).press("Save to this profile").confirm()
+    assert stored(demo, CHAT) == context | {"deny": ["web_search", *context["deny"]]}
+
+
+def test_a_what_if_starts_when_the_profiles_page_was_opened(editor, admin, resolver):
+    opened = editor.resolve(CHAT)
+    admin.resolve(CHAT).press("Hide web_search").confirm()
+    page = opened.press("Show the answer", {"context-deny": "web_fetch"})
+    assert "The profile has changed since this what-if started" in page.text
+
+    tried = page.press("Try it", {"tool": "web_fetch", "arguments": "{}"})
+    tried.press("Save the what-if and keep this call").confirm()
+    assert not {"web_search", "web_fetch"} & set(resolver.resolve(profile=CHAT).names)
+
+
+def test_a_clash_with_the_profile_gives_a_what_if_with_both_edits(editor, admin, demo):
+    page = editor.resolve(CHAT).press("Show the answer", {"context-access_level": "editor"})
+    theirs = {"context-access_level": "author", "context-deny": "web_fetch"}
+    admin.edit("profile", CHAT).press("Save", theirs).confirm()
+    clash = page.press("Save to this profile")
+    assert clash.status == 409 and "context.access_level (revision 2, by admin)" in clash.text
+
+    clash.press("Save to this profile").confirm()
+    assert stored(demo, CHAT).items() >= {"access_level": "editor", "deny": ["web_fetch"]}.items()
+
+
+@pytest.mark.parametrize("is_locked", [True, False])
+def test_a_what_if_that_breaks_the_contract_can_change_it_too(editor, is_locked):
+    if is_locked:
+        editor.resolve(SANDBOX).press("Lock this answer").confirm()
+    page = editor.resolve(SANDBOX).press(
+        "Show the answer", {"context-deny": "workspace_write\nworkspace_edit"}
+    )
+    refused = page.press("Grant workspace_git_push").press("Save to this profile")
+    assert "would break a contract" in refused.text
+
+    saved = refused.press("Change the contract too").confirm()
+    assert "workspace_write" not in saved.visible and "workspace_git_push" in saved.visible
+    assert saved.texts(".facts .tag.good") == ["✓ holds, locked" if is_locked else "✓ holds"]
 
 
 def test_a_what_if_outlives_its_profile(page, context, editor, demo):

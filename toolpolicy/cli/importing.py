@@ -14,6 +14,7 @@ from ..formats.incoming import read_catalog
 from ..formats.offer import Listing
 from ..formats.servers import ServerList, has_servers
 from ..store import waiting
+from ..store.sql import schema
 from .changing import change_options, commit
 from .options import about_file, open_service, read_file
 from .output import say
@@ -87,12 +88,17 @@ def import_(
         listing.partial |= partial
     if not message and not terms["force"]:
         message = f"Import {', '.join(listing.source for listing in edit.listings)}"
+    database = service.database
+    waited = [] if schema.is_empty(database) else waiting.find(database, service.reader.current().policy)
     try:
         commit(service, edit, message=message, **terms)
         if not terms["dry_run"]:
-            waiting.remember(service.database, edit)
+            waiting.remember(database, edit)
     finally:
         _report(edit)
+    for one in (one for one in waiting.settled_by(edit, waited) if one.rejected):
+        by = f" by {one.rejected_by}" if one.rejected_by else ""
+        say(f"This import ends the rejection of {one.name}{by}.", fg="yellow")
     own_names = {offer.name for offer in edit.listings[0].offers}
     if target and any(tool.name not in own_names for tool in edit.added):
         advice = f"Give the adapter source={edit.listings[0].source!r}."

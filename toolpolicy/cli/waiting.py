@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from ..base.words import counted
+from ..service.changes import ChangeRequest
 from ..store import waiting as definitions
-from .backends import operate
+from .backends import operate, owner
 from .changing import change_options, commit
 from .options import database_option, json_option, open_service
 from .output import say, show, show_json
@@ -31,6 +32,9 @@ def list_waiting(as_json: bool) -> None:
         return
     for one in found:
         show(f"{one['ability']}{' (rejected)' * one['rejected']}", bold=True)
+        if "rejected_by" in one:
+            because = f": {one['rejected_because']}" if "rejected_because" in one else "."
+            show(f"Rejected by {one['rejected_by']} at {one['rejected_at']}{because}")
         show(f"{one['diff']}\n")
     say(f"{counted(sum(not one['rejected'] for one in found), 'definition')} waiting.")
 
@@ -51,11 +55,16 @@ def accept(names: tuple[str, ...], message: str | None, **terms: Any) -> None:
 
 @waiting.command()
 @names_argument
+@click.option("-m", "--message", metavar="TEXT", help="Why, for whoever sees the rejection later.")
+@click.option("--author", metavar="NAME", help="Who. Default: your login name.")
 @database_option
-def reject(names: tuple[str, ...]) -> None:
+def reject(names: tuple[str, ...], **given: str | None) -> None:
     """Keep the approved definitions. The gateway withholds a tool for as long as its server differs."""
-    service = open_service()
-    definitions.reject(
-        service.database, definitions.chosen(service.database, service.reader.current().policy, names)
-    )
+    service, request = open_service(), ChangeRequest.parse(given)
+    picked = definitions.chosen(service.database, service.reader.current().policy, names)
+    is_kept = definitions.reject(service.database, picked, request.author or owner().name, request.message)
     say(f"Rejected {', '.join(names)}.")
+    for one in (one for one in picked if one.rejected):
+        say(f"{one.name} was rejected already, and that rejection stands as it was made.", fg="yellow")
+    if not is_kept:
+        say("Who, when and why were not kept: the database needs `toolpolicy db upgrade`.", fg="yellow")

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, computed_field
 
 from ..base.fields import Model, RevisionNumber
-from ..base.shapes import Json, Shaped
+from ..base.shapes import IfAny, Json, Shaped
 from ..policy.decide.contracts import Breach
 from ..policy.decide.finding import Finding
 from ..policy.model.records import Profile
@@ -54,6 +54,9 @@ class WaitingDefinition:
     source: str
     rejected: bool
     diff: str
+    rejected_by: Annotated[str | None, IfAny] = None
+    rejected_at: Annotated[str | None, IfAny] = None
+    rejected_because: Annotated[str | None, IfAny] = None
 
 
 def policy(service: Service, caller: Caller, request: PolicyRequest) -> Json:
@@ -86,7 +89,18 @@ def lint(service: Service, caller: Caller, request: NoArguments) -> list[Finding
 def waiting(service: Service, caller: Caller, request: NoArguments) -> list[WaitingDefinition]:
     """The definitions that have changed at their source, and are not approved."""
     found = definitions.find(service.database, service.reader.current().policy)
-    return [WaitingDefinition(one.name, one.source, one.rejected, one.drift.diff) for one in found]
+    return [
+        WaitingDefinition(
+            one.name,
+            one.source,
+            one.rejected,
+            one.drift.diff,
+            one.rejected_by,
+            one.rejected_at.isoformat(timespec="seconds") if one.rejected_at else None,
+            one.rejected_because,
+        )
+        for one in found
+    ]
 
 
 def contracts_of(snapshot: Snapshot) -> list[ContractResult]:

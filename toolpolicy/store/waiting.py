@@ -22,7 +22,9 @@ from ..policy.model.policy import Policy
 from ..policy.model.records import Ability
 from .sql.database import Database
 from .sql.tables import waiting_definitions as table
-from .sql.versions import columns_of, exists
+from .sql.versions import columns_of, exists, storable
+
+_REJECTION = ("rejected", "rejected_by", "rejected_at", "rejected_because")
 
 
 class Waiting(NamedTuple):
@@ -30,24 +32,56 @@ class Waiting(NamedTuple):
     drift: Drift
     found_at: datetime
     rejected: bool
+    # These are None for a rejection that was made before the schema had them.
+    rejected_by: str | None = None
+    rejected_at: datetime | None = None
+    rejected_because: str | None = None
 
     @property
     def name(self) -> str:
         return self.drift.ability.name
+
+    @property
+    def key(self) -> str:
+        return _key(self.source, self.drift.offer.name)
 
 
 def _key(source: str, name: str) -> str:
     return hashlib.sha256(f"{source.lower()}/{name}".encode()).hexdigest()
 
 
-def remember(database: Database, done: Import) -> None:
-    """Store what an import held back, and forget what its sources no longer offer in that form."""
-    held = {
+def _held(done: Import) -> dict[str, tuple[str, Offer]]:
+    return {
         _key(source, drift.offer.name): (source, drift.offer)
         for drift in ([] if done.accept_changes else done.drift)
         if (source := drift.ability.origin.source if drift.ability.origin else "")
     }
-    seen = {_key(listing.source, offer.name): offer for listing in done.listings for offer in listing.offers}
+
+
+def _seen(done: Import) -> dict[str, Offer]:
+    return {_key(listing.source, offer.name): offer for listing in done.listings for offer in listing.offers}
+
+
+def added_by(done: Import, found: list[Waiting]) -> list[Offer]:
+    """The definitions that would start to wait after an import."""
+    known = {(one.key, one.drift.offer.fingerprint) for one in found}
+    return [offer for key, (_, offer) in _held(done).items() if (key, offer.fingerprint) not in known]
+
+
+def settled_by(done: Import, found: list[Waiting]) -> list[Waiting]:
+    """Those that an import would approve, or that its sources no longer offer in that form."""
+    seen = _seen(done)
+    return [
+        one
+        for one in found
+        if one.key in seen
+        and (done.accept_changes or seen[one.key].fingerprint != one.drift.offer.fingerprint)
+    ]
+
+
+def remember(database: Database, done: Import) -> None:
+    """Store what an import held back, and forget what its sources no longer offer in that form."""
+    held, seen = _held(done), _seen(done)
     with database.writing() as connection:
         stored = {
             row.key: row.fingerprint for row in connection.execute(select(table.c.key, table.c.fingerprint))
@@ -75,7 +109,8 @@ def find(database: Database, policy: Policy) -> list[Waiting]:
         if (origin := ability.origin) and (row := rows.get(_key(origin.source, origin.name))):
             offer = Offer.parse(json.loads(row.definition))
             if not offer.matches(origin.fingerprint):
-                found.append(Waiting(row.source.lower(), Drift(ability, offer), row.found_at, row.rejected))
+                rejection = {name: row._mapping.get(name) for name in _REJECTION}
+                found.append(Waiting(row.source.lower(), Drift(ability, offer), row.found_at, **rejection))
     return found
 
 
@@ -99,16 +134,22 @@ def accepting(picked: list[Waiting]) -> Import:
     return Import(list(listings.values()), accept_changes=True)
 
 
-def reject(database: Database, picked: list[Waiting]) -> None:
-    """The approved definition stays, and nobody is reminded until the source changes it again."""
+def reject(database: Database, picked: list[Waiting], by: str, because: str = "") -> bool:
+    """The approved definition stays, and nobody is reminded until the source changes it again.
+
+    An earlier rejection stands as it was made. Returns whether the schema can keep who, when and why.
+    """
+    rejection = dict(zip(_REJECTION, (True, by, database.now(), because.strip() or None), strict=True))
     with database.writing() as connection:
-        for source, offer in ((waiting.source, waiting.drift.offer) for waiting in picked):
-            same = (table.c.key == _key(source, offer.name)) & (table.c.fingerprint == offer.fingerprint)
-            connection.execute(table.update().where(same).values(rejected=True))
+        row = storable(connection, table, rejection)
+        for one in picked:
+            same = (table.c.key == one.key) & (table.c.fingerprint == one.drift.offer.fingerprint)
+            connection.execute(table.update().where(same, ~table.c.rejected).values(row))
+    return row == rejection
 
 
 def findings(database: Database, policy: Policy) -> Iterator[Finding]:
     for waiting in (waiting for waiting in find(database, policy) if not waiting.rejected):
         message = f"The source {waiting.source!r} has changed its definition, so the gateway withholds it."
-        remedy = f"See the difference with `toolpolicy waiting list`, then accept or reject {waiting.name}."
+        remedy = f"Read the difference in the waiting list, then accept or reject {waiting.name}."
         yield Finding("waiting_definition", Place.of(waiting.drift.ability, "origin"), message, remedy)

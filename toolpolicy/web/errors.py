@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTo
 from ..base.errors import (
     DatabaseUnavailableError,
     InvalidInputError,
+    NotWritableError,
     ToolPolicyError,
     UnknownRecordError,
     UpgradeNeededError,
@@ -44,11 +45,11 @@ def _http_error(error: HTTPException) -> Response:
 def _policy_error(error: ToolPolicyError) -> Response:
     if isinstance(error, DatabaseUnavailableError):
         return _database_away(error)
-    if isinstance(error, InvalidInputError | UnknownRecordError):
-        # At Confirm, the cause may be someone else's change, and there is a reason to keep.
-        status = 404 if isinstance(error, UnknownRecordError) else 422
-        return _page(status, str(error), resend="user" in g and "reviewed" in request.form)
-    return _page(409, str(error), resend=True)
+    status = (
+        404 if isinstance(error, UnknownRecordError) else 422 if isinstance(error, InvalidInputError) else 409
+    )
+    # The same form would get the same answer, so only the words that were typed into it are handed back.
+    return _page(status, str(error), reason=request.form.get("reason", "") if "user" in g else "")
 
 
 def _database_away(error: DatabaseUnavailableError) -> Response:
@@ -59,7 +60,9 @@ def _database_away(error: DatabaseUnavailableError) -> Response:
         return response
     said = "The database is unavailable."
     if isinstance(error, UpgradeNeededError):
-        said = "The database needs `toolpolicy db upgrade` first."
+        said = "The database needs `toolpolicy db upgrade` first. Ask whoever runs this server."
+    elif isinstance(error, NotWritableError):
+        return _page(503, "This server can only read its database. The server's log has the cause.")
     response = _page(503, f"{said} The server's log has the cause.", resend=True)
     response.headers["Retry-After"] = "5"
     return response
@@ -105,12 +108,10 @@ def _signed_out(error: SignedOut) -> Response:
     return _page(403, "", resend=True, signed_out=True)
 
 
-def _page(status: int, detail: str, *, resend: bool = False, signed_out: bool = False) -> Response:
+def _page(status: int, detail: str, *, resend: bool = False, **shown: object) -> Response:
     """With `resend`, the page holds the form that was sent, and has a button to send it again."""
-    shown = {"title": HTTPStatus(status).phrase, "held": _held_form() if resend else None}
-    return Response(
-        render_template("error.html", status=status, detail=detail, signed_out=signed_out, **shown), status
-    )
+    shown |= {"title": HTTPStatus(status).phrase, "held": _held_form() if resend else None}
+    return Response(render_template("error.html", status=status, detail=detail, **shown), status)
 
 
 def _held_form() -> list[tuple[str, str]] | None:

@@ -1,6 +1,6 @@
 """Making an edit to a record on top of the revisions that came after it was read."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...base.errors import ConflictError, InvalidInputError
 from ...base.fields import key_of
@@ -10,6 +10,8 @@ from .draft import Draft
 from .past import Step, Trail
 from .renames import Renamer
 from .threeway import three_way
+
+R = TypeVar("R", bound=Record)
 
 
 class Merged(NamedTuple):
@@ -66,7 +68,7 @@ def conflict(record: Record, what: str, steps: list[Step]) -> str:
     return f"The {record.kind} {record.name!r} {what}{f' ({steps[-1]})' if steps else ''}."
 
 
-def merge_into(draft: Draft, opened: Record, edited: Record, since: int) -> Record:
+def merge_into(draft: Draft, opened: R, edited: R, since: int) -> R:
     """Make the edit from `opened`, which is a record as of the revision `since`, to `edited`."""
     merged = Merger(draft, since).merge(opened, edited)
     if merged.conflicts or merged.now is None:

@@ -97,10 +97,15 @@ def set_password(database: Database, name: str, password: str) -> None:
         connection.execute(sign_in_failures.insert().values(row))
 
 
-def set_role(database: Database, name: str, role: str) -> None:
+def set_role(database: Database, name: str, role: str, *, was: str | None = None) -> None:
+    """`was` is the role that the caller means to replace. If someone has set a third, that one stands."""
     role = _Account.parse({"name": name, "role": role}).role
     with database.writing(since=FIRST_VERSION) as connection:
         user = _find(connection, name)
+        if was and user.role not in (was, role):
+            raise ConflictError(
+                f"Someone changed the role from {was} to {user.role} meanwhile. Save again to make it {role}."
+            )
         if role != "admin":
             _keep_an_admin(connection, user)
         connection.execute(users.update().where(users.c.name == user.name).values(role=role))

@@ -58,13 +58,13 @@ class PasswordForm(RecordForm):
     repeat = Secret("New password, again")
 
 
-def _change_account(account: users.User, role: str, password: str | None) -> str:
-    """Make both changes or neither, and say which were made."""
+def _change_account(account: users.User, opened_with: str, role: str, password: str | None) -> str:
+    """Make both changes or neither, and say which were made. A role that was left as shown is no change."""
     database, done = service().database, []
     if password:
         users.check_password(password)
-    if role != account.role:
-        users.set_role(database, account.name, role)
+    if role not in (opened_with, account.role):
+        users.set_role(database, account.name, role, was=opened_with)
         done.append(f"the role {role}")
     if password:
         users.set_password(database, account.name, password)
@@ -96,16 +96,20 @@ class UsersView(View):
         if name not in everyone:
             raise UnknownRecordError(no_such("user", name, everyone))
         form = AccountForm(data={"role": everyone[name].role, **request.form.to_dict()})
+        opened_with = request.form.get("opened_with", everyone[name].role)
         if request.method == "POST":
             try:
-                flash(_change_account(everyone[name], form.role.data, form.password.data))
+                flash(_change_account(everyone[name], opened_with, form.role.data, form.password.data))
                 return redirect(url_for("admin.index" if name == user().name else ".index"))
             except InvalidInputError as error:
                 form.mark(error.problems)
             except ConflictError as error:
                 form.mark([Problem("role", str(error))])
+                opened_with = everyone[name].role
         is_last_admin = [a.name for a in everyone.values() if a.role == "admin"] == [name]
-        return self.render("accounts/user.html", form=form, name=name, is_last_admin=is_last_admin)
+        return self.render(
+            "accounts/user.html", form=form, name=name, opened_with=opened_with, is_last_admin=is_last_admin
+        )
 
     @expose("/remove", methods=("POST",))
     @needs("admin")

@@ -7,14 +7,16 @@ from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
-from ...base.errors import InvalidInputError
-from ...policy.decide.contracts import locked
+from ...base.errors import ConflictError, InvalidInputError
+from ...policy.decide.contracts import breaches, is_locked, locked
 from ...policy.decide.decision import Decision
 from ...policy.edit import grants
 from ...policy.edit.draft import Draft
+from ...policy.edit.merge import MergeConflictError, merge_into
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
 from ..access import needs
+from ..state import snapshot
 from .resolve_page import resolve_page
 from .resolve_subject import Subject
 from .review import confirm
@@ -55,7 +57,7 @@ class ButtonsView(View):
             return grants.amended(policy, edited, tool) if "amend" in request.form else edited
 
         title = f"Grant {tool} to {profile}" if granting else f"Hide {tool} from {profile}"
-        return _revise(revise, title, can_amend="amend" not in request.form)
+        return _revise(revise, title, can_amend=True)
 
     @expose("/lock", methods=("POST",))
     @needs("editor")
@@ -78,7 +80,7 @@ class ButtonsView(View):
         context = subject.profile.context
         if "new_name" not in request.form:
             title = f"Save the what-if to {subject.profile.name}"
-            return _revise(lambda _, stored: stored.but(context=context), title, **_way_back(subject))
+            return _save_what_if(subject, title)
         try:
             new = Profile.parse({"name": request.form["new_name"]}).but(context=context)
             title, then = f"Save the what-if as {new.name}", url_for("resolve.index", profile=new.name)
@@ -91,15 +93,51 @@ class ButtonsView(View):
     def call(self) -> ResponseReturnValue:
         """Keep a call that was tried as a contract term. A what-if is saved with it, since it needs that."""
         subject, call = Subject(), posted_call()
-        what_if = subject.what_if
-
-        def revise(_: Policy, stored: Profile) -> Profile:
-            return keeping(stored.but(context=what_if.context) if what_if else stored, call)
-
         title = f"Keep a call of {call.tool} in the contract of {subject.profile.name}"
-        if what_if:
-            return _revise(revise, f"{title}, and save the what-if", **_way_back(subject))
-        return _revise(revise, title, always_review=False)
+        if subject.what_if:
+            return _save_what_if(
+                subject, f"{title}, and save the what-if", lambda saved: keeping(saved, call)
+            )
+        return _revise(lambda _, stored: keeping(stored, call), title, always_review=False)
+
+
+def _save_what_if(
+    subject: Subject, title: str, finish: Callable[[Profile], Profile] = lambda saved: saved
+) -> ResponseReturnValue:
+    """As with a form, only the what-if's own edits are stored, on top of what others have saved since."""
+    name = request.form.get("profile", "")
+
+    def edit(draft: Draft) -> None:
+        stored, opened = draft.find(Profile, name), subject.opened
+        if opened is None:
+            raise ConflictError(
+                f"The profile {name!r} is not the one that this what-if started from. Save it as a new one."
+            )
+        merged = merge_into(draft, opened, opened.but(context=subject.profile.context), subject.opened_at)
+        if merged.name != stored.name:
+            raise ConflictError(f"The profile that this what-if started from is now called {merged.name!r}.")
+        saved = finish(merged)
+        draft.put(_amended(draft.base, stored, saved) if "amend" in request.form else saved)
+
+    try:
+        then = url_for("resolve.index", profile=name)
+        return confirm(edit, title, then, can_amend=True, **_way_back(subject))
+    except MergeConflictError as clash:
+        assert isinstance(clash.merged, Profile)
+        both = Subject(clash.merged.context, snapshot().revision)
+        return resolve_page(both, status=409, conflicts=clash.conflicts)
+
+
+def _amended(policy: Policy, stored: Profile, edited: Profile) -> Profile:
+    """The edited profile, with its contract brought into line wherever the edit breaks it."""
+    was, now = Decision.of_profile(policy, stored), Decision.of_profile(policy, edited)
+    if is_locked(stored.expect, was):
+        edited = edited.but(expect=locked(edited.expect, now))
+    broken_already = {breach.term for breach in breaches(stored, was)}
+    tools = {breach.tool for breach in breaches(edited, now) if breach.term not in broken_already}
+    for tool in sorted(filter(now.verdict, tools)):
+        edited = grants.amended(policy, edited, tool)
+    return edited
 
 
 def _way_back(subject: Subject) -> dict[str, Any]:

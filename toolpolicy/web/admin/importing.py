@@ -1,6 +1,7 @@
 """Importing an uploaded or pasted catalog. Nothing here starts a command or fetches a URL."""
 
 import base64
+from functools import partial
 from pathlib import PurePath
 
 from flask import abort, flash, redirect, request, url_for
@@ -18,7 +19,7 @@ from ...store import waiting
 from ..access import needs
 from ..forms.controls import Flag, Line, Modes, Paragraph, Upload
 from ..forms.records import RecordForm
-from ..state import service
+from ..state import service, waiting_definitions
 from .review import save
 from .view import View
 
@@ -54,7 +55,7 @@ def _listing(form: ImportForm, content: bytes, filename: str) -> Listing:
         data = load_file(form.catalog.data or content, filename)
         if has_servers(data):
             form.catalog.data = None  # it may hold secrets, so it is not echoed
-            advice = "The web server never starts or contacts them: run `toolpolicy import FILE`"
+            advice = "This page never starts or contacts them. Paste a server's answer to tools/list instead"
             raise invalid("", f"this is a list of MCP servers. {advice}")
         listing = read_catalog(data, "unnamed")
     except InvalidInputError as error:
@@ -65,6 +66,13 @@ def _listing(form: ImportForm, content: bytes, filename: str) -> Listing:
     listing.source = source_name(form.source.data or PurePath(filename).stem)
     listing.partial |= form.partial.data
     return listing
+
+
+def _changes_to_waiting(edit: Import, waited: list[waiting.Waiting]) -> list[object]:
+    return [
+        *(offer.fingerprint for offer in waiting.added_by(edit, waited)),
+        *((one.key, one.drift.offer.fingerprint, one.rejected) for one in waiting.settled_by(edit, waited)),
+    ]
 
 
 class ImportView(View):
@@ -87,14 +95,20 @@ class ImportView(View):
                 not form.source.data,
             )
             edit = Import([listing], form.prefixed.data, tuple(form.modes.data), *flags)
-            review = save(edit, always_review=True, message=f"Import {listing.source}")
+            waited = waiting_definitions()
+            besides = partial(_changes_to_waiting, edit, waited)
+            review = save(edit, always_review=True, message=f"Import {listing.source}", besides=besides)
         except InvalidInputError as error:
             form.mark(error.problems[:20])
             return self.render("import.html", **({"form": form} if "file" in form.problems else shown))
-        if review is None:
-            waiting.remember(service().database, edit)
-            if edit.drift and not edit.accept_changes:
-                flash(f"Waiting for a decision, under Changed: {counted(len(edit.drift), 'new definition')}.")
-        if review is None and "reviewed" in request.form:
-            return redirect(url_for("projection.index_view"))
-        return self.render("import.html", review=review, found=edit, listing=listing, **shown)
+        settled = waiting.settled_by(edit, waited)
+        if review or "reviewed" not in request.form:
+            return self.render(
+                "import.html", review=review, found=edit, listing=listing, settled=settled, **shown
+            )
+        waiting.remember(service().database, edit)
+        if settled:
+            flash(f"No longer under Changed: {counted(len(settled), 'earlier definition')}.")
+        if added := waiting.added_by(edit, waited):
+            flash(f"Waiting for a decision, under Changed: {counted(len(added), 'new definition')}.")
+        return redirect(url_for("waiting.index" if added else "projection.index_view"))

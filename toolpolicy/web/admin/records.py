@@ -59,6 +59,13 @@ def _as_words(value: object) -> tuple[object, ...]:
     )
 
 
+def _sort_key(cell: object) -> tuple[float, list[str]]:
+    """Any two cells compare, whether they hold a number, a flag, text, a list or nothing."""
+    if isinstance(cell, int | float):
+        return cell, []
+    return 0, [str(word).casefold() for word in _as_words(cell) if word]
+
+
 def _opened_at() -> int:
     return request.form.get("opened_at", snapshot().revision, type=int)
 
@@ -110,7 +117,7 @@ class RecordView(View, BaseModelView):
             if value:
                 records = self._filters[index].apply(records, value)  # type: ignore[index]
         if sort_field:
-            records.sort(key=self.columns[sort_field], reverse=sort_desc)
+            records.sort(key=lambda record: _sort_key(self.columns[sort_field](record)), reverse=sort_desc)
         return len(records), records[page * page_size : (page + 1) * page_size]
 
     def _get_list_extra_args(self) -> ViewArgs:

@@ -1,31 +1,25 @@
 """The run that the resolve view, its payload and its buttons are about."""
 
-import re
 from typing import Any
 
 from flask import request, url_for
 
 from ...answers.from_decision import tool_set
 from ...answers.values import ToolSet
-from ...base.errors import invalid
 from ...base.lazy import lazy
-from ...base.words import quoted
 from ...policy.decide.decision import Decision
 from ...policy.model.context import Context
 from ...policy.model.records import Profile
 from ...store.snapshot import Snapshot
 from ..state import service, snapshot
 from .search import FILTERS
-from .what_if import WhatIf
+from .what_if import WhatIf, revision_number
 
 
 def past_snapshot() -> Snapshot | None:
     """The revision that the request's `at` asks for."""
-    if not (at := request.args.get("at")):
-        return None
-    if not re.fullmatch("[0-9]{1,9}", at):
-        raise invalid("at", f"must be a revision's number, not {quoted(at)}")
-    return service().reader.at(int(at))
+    at = request.args.get("at")
+    return service().reader.at(revision_number(at, "at")) if at else None
 
 
 class Subject:
@@ -35,12 +29,18 @@ class Subject:
     may be saved to, and is None when it started from no profile or that profile has gone.
     """
 
-    def __init__(self, tried: Context | None = None) -> None:
+    def __init__(self, tried: Context | None = None, opened_at: int | None = None) -> None:
         past = past_snapshot()
         self.snapshot, self.at = past or snapshot(), past.revision if past else None
         policy, name = self.snapshot.policy, request.values.get("profile", "")
         self.stored = policy.get(Profile, name)
-        self.what_if = WhatIf.requested(self.stored) if tried is None else WhatIf(tried)
+        requested = WhatIf.requested(self.stored)
+        # The revision at which the person saw the stored profile. A what-if hands it on from page to page.
+        posted = request.form.get("opened_at") or str(self.snapshot.revision)
+        known = (opened_at, requested and requested.opened_at, revision_number(posted, "opened_at"))
+        self.opened_at = min(next(one for one in known if one is not None), snapshot().revision)
+        context = requested.context if requested and tried is None else tried
+        self.what_if = None if context is None else WhatIf(context, self.opened_at if name else None)
         if self.what_if:
             self.profile = (self.stored or Profile(name="A run context")).but(context=self.what_if.context)
         else:
@@ -56,6 +56,20 @@ class Subject:
     def answer(self) -> ToolSet:
         return tool_set(self.decision, self.snapshot.revision, self.snapshot.unrecorded)
 
+    @lazy
+    def opened(self) -> Profile | None:
+        """The stored profile as the what-if found it, if it existed then."""
+        if self.stored is None or self.opened_at == self.snapshot.revision:
+            return self.stored
+        return service().reader.at(self.opened_at).policy.get(Profile, self.stored.name)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the stored profile's context has changed since the what-if started from it."""
+        return bool(
+            self.at is None and self.stored and self.opened and self.opened.context != self.stored.context
+        )
+
     @property
     def name(self) -> str | None:
         return self.stored.name if self.stored else None
@@ -63,7 +77,9 @@ class Subject:
     @property
     def fields(self) -> dict[str, str | None]:
         """What a form must send to be about this run."""
-        return {"profile": self.name, "context": self.what_if.text if self.what_if else None}
+        if self.what_if:
+            return {"profile": self.name, "context": self.what_if.text}
+        return {"profile": self.name, "opened_at": str(self.opened_at)}
 
     @property
     def filters(self) -> dict[str, Any]:

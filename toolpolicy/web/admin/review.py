@@ -1,5 +1,8 @@
 """The review step: a change that can alter a run's tools is shown before it is stored."""
 
+import hashlib
+from collections.abc import Callable, Sequence
+
 from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
@@ -9,17 +12,26 @@ from ...policy.edit.draft import Edit
 from ...policy.edit.replayed import Replay
 from ...service.changes import ChangeRequest, commit
 from ...service.replay import replayed
-from ..state import can, service, user
+from ..state import can, service, snapshot, user
 from .effects import Effect, effects_of
 
 _OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
+_MOVED_ON = "The form or the store has changed since the last review. This is what would happen now."
 
 
 class Review(Exception):
     """Raised inside the write path, to stop a change that has not been confirmed as it now stands."""
 
-    def __init__(self, plan: Plan, note: str = "") -> None:
-        self.plan, self.note = plan, note
+    def __init__(self, plan: Plan, besides: Sequence[object] = ()) -> None:
+        self.plan, self.besides = plan, besides
+        self.note, self.lacks_override = "", False
+
+    @lazy
+    def digest(self) -> str:
+        """Changes whenever what Confirm would do does."""
+        if not self.besides:
+            return self.plan.digest
+        return hashlib.sha256(ascii((self.plan.digest, self.besides)).encode()).hexdigest()
 
     @lazy
     def effects(self) -> list[Effect]:
@@ -37,8 +49,18 @@ class Review(Exception):
         return self.replay is not None and any(map(self.replay.get, keys))
 
 
-def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Review | None:
-    """Store the edit and say so, or return the review that must be confirmed first."""
+def save(
+    edit: Edit,
+    *,
+    always_review: bool = False,
+    message: str = "",
+    besides: Callable[[], Sequence[object]] = tuple,
+) -> Review | None:
+    """Store the edit and say so, or return the review that must be confirmed first.
+
+    `besides` lists, once the edit has run, what the caller will store outside the policy. That is confirmed
+    with the edit, even with one that changes no record.
+    """
     reason, reviewed = request.form.get("reason", "").strip(), request.form.get("reviewed")
     force = can("admin") and "force" in request.form
 
@@ -47,24 +69,27 @@ def save(edit: Edit, *, always_review: bool = False, message: str = "") -> Revie
     def approve(plan: Plan) -> None:
         # The digest is worked out again under the lock, so what is stored is what was shown.
         is_new = any(before is None for before, _ in plan.pairs)  # a recorded run may have asked for its name
-        if (asked or plan.needs_review or is_new) and reviewed != plan.digest:
-            moved = "The form or the store has changed since the last review. This is what would happen now."
-            raise Review(plan, moved if "reviewed" in request.form else "")
+        review = Review(plan, besides())
+        if (asked or plan.needs_review or is_new) and reviewed != review.digest:
+            review.note = _MOVED_ON if "reviewed" in request.form else ""
+            raise review
         if plan.breaches and not (force and reason):
-            raise Review(
-                plan, "To override the contract, tick the box and give a reason." if can("admin") else ""
-            )
+            review.lacks_override = True
+            raise review
 
     wanted = ChangeRequest.parse({"message": reason or message, "force": force})
     while True:
         try:
             change = commit(service(), user(), wanted, edit, approve)
+            if not change.changes and besides():
+                approve(Plan(snapshot().policy, lambda _: None))
             break
         except Review as review:
             if asked or review.plan.needs_review or review.changes_answers:
                 return review
-            reviewed = review.plan.digest  # there is nothing to show
-    flash(f"Saved as revision {change.revision}." if change.changes else "Nothing changed.")
+            reviewed = review.digest  # there is nothing to show
+    if change.changes or not besides():
+        flash(f"Saved as revision {change.revision}." if change.changes else "Nothing changed.")
     return None
 
 

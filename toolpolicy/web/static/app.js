@@ -1,5 +1,5 @@
 // Conveniences only: every page also works without this script.
-// All state is in the page and all listeners are on the document, so copied or restored markup just works.
+// All state is in the page and all listeners are on the document, so a copied row just works.
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -84,7 +84,11 @@ on("keydown", ".box input", (input, event) => {
   event.preventDefault();
   storeEntries(input.parentElement, { entered: true });
 });
-on("click", ".entries button", (button) => {
+// What follows moves up under the pointer, so the second click of a double click would remove that too.
+const isRepeat = (click) => click.detail > 1;
+
+on("click", ".entries button", (button, click) => {
+  if (isRepeat(click)) return;
   const box = button.closest(".box");
   (button.nextElementSibling ?? box.querySelector("input")).focus();
   button.remove();
@@ -99,22 +103,25 @@ on("click", "[data-add-row]", (button) => {
   enhance(button.previousElementSibling);
   button.previousElementSibling.querySelector("input").focus();
 });
-on("click", "[data-remove-row]", (button) => {
+on("click", "[data-remove-row]", (button, click) => {
+  if (isRepeat(click)) return;
   const rows = button.closest(".field.rows");
   button.closest(".row").remove();
   rows.querySelector("[data-add-row]").focus();
   rows.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
-on("input", ".row:has(.sentence) [name]", async (control) => {
-  const row = control.closest(".row");
+async function describe(row) {
   const query = () => String(new URLSearchParams(all("[name]", row)
     .filter((one) => !["checkbox", "radio"].includes(one.type) || one.checked)
     .map((one) => [one.name.replace(/.*-/, ""), one.value])));
   const asked = query();
   const said = await ask("rule", asked).catch(() => ({ sentence: "" }));
   if (asked === query()) row.querySelector(".sentence").textContent = said.sentence;
-});
+}
+
+on("input", ".row:has(.sentence)", describe);
+all("[data-restored] .row:has(.sentence)").forEach(describe);
 
 // Forms.
 

@@ -6,11 +6,12 @@ const unsaved = document.getElementById("unsaved");
 const whatIfForm = document.querySelector("#what-if form");
 if (unsaved && whatIfForm) {
   const settings = () => String(new URLSearchParams(new FormData(whatIfForm)));
-  const shown = settings();
+  const shown = "restored" in whatIfForm.dataset ? null : settings();
   const compare = () => {
     const edited = settings() !== shown;
     document.getElementById("not-shown").hidden = !edited;
     for (const button of unsaved.querySelectorAll(".buttons button")) button.disabled = edited;
   };
   for (const event of ["input", "click", "keyup"]) whatIfForm.addEventListener(event, compare);
+  compare();
 }
