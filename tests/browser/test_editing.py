@@ -60,6 +60,7 @@ def test_a_picker_works_by_keyboard_searches_on_the_server_and_takes_patterns(pa
     field = page.locator("#field-context-deny")
     page.get_by_label("Never these tools").focus()
     page.keyboard.type("fetc")
+    expect(field.locator("option")).to_have_count(1)  # focusing it has listed every tool
     expect(field.locator("option")).to_have_attribute("value", "web_fetch")
     for _ in "fetc":
         page.keyboard.press("Backspace")

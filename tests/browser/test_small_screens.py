@@ -48,6 +48,7 @@ def test_long_names_push_no_column_out_of_view(page, store):
         }
     )
     assert [(path, width) for path, width in widths() if width > 400] == []
+    page.get_by_label("Select web/search").check()
 
 
 def test_a_double_click_removes_one_chip_or_one_rule(page):

@@ -76,6 +76,7 @@ def test_a_change_to_its_profile_does_not_get_into_a_what_if(page, context, edit
     assert stored(demo, "new") == context
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "wander",
     [

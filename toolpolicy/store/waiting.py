@@ -8,7 +8,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
@@ -109,7 +109,7 @@ def find(database: Database, policy: Policy) -> list[Waiting]:
         if (origin := ability.origin) and (row := rows.get(_key(origin.source, origin.name))):
             offer = Offer.parse(json.loads(row.definition))
             if not offer.matches(origin.fingerprint):
-                rejection = {name: row._mapping.get(name) for name in _REJECTION}
+                rejection: dict[str, Any] = {name: row._mapping.get(name) for name in _REJECTION}
                 found.append(Waiting(row.source.lower(), Drift(ability, offer), row.found_at, **rejection))
     return found
 

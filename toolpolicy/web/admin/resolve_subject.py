@@ -35,16 +35,21 @@ class Subject:
         policy, name = self.snapshot.policy, request.values.get("profile", "")
         self.stored = policy.get(Profile, name)
         requested = WhatIf.requested(self.stored)
-        # The revision at which the person saw the stored profile. A what-if hands it on from page to page.
-        posted = request.form.get("opened_at") or str(self.snapshot.revision)
-        known = (opened_at, requested and requested.opened_at, revision_number(posted, "opened_at"))
-        self.opened_at = min(next(one for one in known if one is not None), snapshot().revision)
+        self.opened_at = self._opened_at(requested) if opened_at is None else opened_at
         context = requested.context if requested and tried is None else tried
         self.what_if = None if context is None else WhatIf(context, self.opened_at if name else None)
         if self.what_if:
             self.profile = (self.stored or Profile(name="A run context")).but(context=self.what_if.context)
         else:
             self.profile = policy.find(Profile, name)
+
+    def _opened_at(self, requested: WhatIf | None) -> int:
+        """The revision at which the person saw the stored profile. A what-if hands it from page to page."""
+        if requested and requested.opened_at is not None:
+            number = requested.opened_at
+        else:
+            number = revision_number(request.form.get("opened_at", str(self.snapshot.revision)), "opened_at")
+        return min(number, snapshot().revision)  # a backup may have been restored since
 
     @lazy
     def decision(self) -> Decision:
