@@ -51,6 +51,7 @@ def test_a_token_is_told_from_a_user_of_the_same_name(app, editor, cli):
     heads = [line for line in cli("history").stdout.splitlines() if line.startswith("Revision")]
     assert ["editor (token)" in head for head in heads] == [True, False, False]
     assert [editor.get(f"/admin/history/{n}").texts(".heading .tag") for n in (3, 2)] == [["token"], []]
+    assert editor.get("/admin/history/").texts(".rows .tag") == ["token"]
 
 
 def test_each_page_of_a_large_revision_counts_the_whole_of_it(viewer, demo):

@@ -118,3 +118,17 @@ def test_any_expiry_that_the_page_takes_gives_a_token_that_works_and_is_listed(a
         else:
             assert page.status < 500 and page.soup.select("[name=expires][aria-invalid]"), text
     assert len(cli("token", "list").stdout.splitlines()) == made >= 7
+
+
+def test_pages_and_commands_say_what_a_span_was_read_as(recorded, admin, cli):
+    said = [admin.get("/admin/activity/", **{field: "6m"}).text for field in TIME_FIELDS]
+    said += [admin.get("/admin/tokens/").press("Make token", {"name": "a", "expires": "6m"}).text]
+    for words, flag in _time_options():
+        arguments = {("suggest",): ["admin chat"], ("token", "create"): ["b"]}.get(words, [])
+        said.append(cli(*words, *arguments, flag, "6m").stderr)
+    assert all("6m is read as 6 minutes" in text and "write 6mo" in text for text in said)
+
+
+def test_an_empty_time_erases_nothing(recorded, cli):
+    assert "until: is empty" in cli("activity", "erase", "--until", "").stderr
+    assert "web_search" in cli("activity").stdout

@@ -10,9 +10,9 @@ from typing import Any
 
 from ..base.errors import InvalidInputError
 from ..base.words import counted, some
+from ..policy.decide.argument_kinds import is_path
 from ..policy.decide.contracts import terms
 from ..policy.decide.decision import Decision, ToolVerdict
-from ..policy.decide.lint_guardrails import is_path
 from ..policy.model.context import RuntimeTool
 from ..policy.model.policy import Policy
 from ..policy.model.records import Guardrail, Profile

@@ -9,7 +9,7 @@ import click
 
 from ..activity.export import EXPORTS, guardrails_in_words
 from ..activity.recorded import OUTCOMES
-from ..base.errors import ConflictError
+from ..base.errors import ConflictError, invalid
 from ..base.jsondata import JsonText
 from ..base.shapes import Json
 from ..base.text import dump_yaml
@@ -18,7 +18,7 @@ from ..service.activity import MOST_ROWS
 from ..store.activity import trimming
 from ..store.activity.reading import Filter
 from .backends import operate
-from .options import database_option, json_option, open_database, options
+from .options import database_option, json_option, open_database, options, time_option
 from .output import say, show_document, show_json, show_table
 
 ROWS_IN_A_TABLE = 50
@@ -26,8 +26,8 @@ ROWS_IN_A_TABLE = 50
 filters = options(
     *(click.option(f"--{name}", metavar="NAME") for name in ("profile", "tool", "caller")),
     click.option("--run", metavar="ID"),
-    click.option("--since", metavar="WHEN", help="A span such as 12h or 7d, or an ISO date or time (UTC)."),
-    click.option("--until", metavar="WHEN"),
+    time_option("--since", "From this time."),
+    time_option("--until", "Up to this time."),
 )
 
 
@@ -113,6 +113,9 @@ def erase(everything: bool, **wanted: Any) -> None:
     """Erase recorded decisions, for good."""
     if everything == any(value is not None for value in wanted.values()):
         raise click.UsageError("Give some filters, or else --all.")
+    for name, value in wanted.items():
+        if value is not None and not value.strip():  # as from an unset variable; it would match every row
+            raise invalid(name, "is empty")
     database = open_database()
     say(f"Erased {counted(trimming.erase(database, Filter.parse(wanted)), 'decision')}.")
     if not trimming.overwrite_erased(database):
@@ -124,7 +127,7 @@ def erase(everything: bool, **wanted: Any) -> None:
 
 @click.command()
 @click.argument("profile")
-@click.option("--since", metavar="WHEN", default="30d", show_default=True, help="How far back to look.")
+@time_option("--since", "How far back to look.", default="30d", show_default=True)
 @json_option
 @database_option
 def suggest(profile: str, since: str, as_json: bool) -> None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from ..policy.edit.past import Past, Step
 from .history import change_of
 from .sql.tables import revision_changes as changes
 from .sql.tables import revisions
+from .sql.versions import columns_of
 
 
 class StoredPast(Past):
@@ -21,11 +23,16 @@ class StoredPast(Past):
         if revision >= self._latest:
             return []
         query = (
-            select(changes, revisions.c.author)
+            select(changes)
             .join(revisions, revisions.c.number == changes.c.revision)
             .where(changes.c.revision.between(max(revision, 0) + 1, self._latest))
             .order_by(changes.c.revision, changes.c.position)
         )
         with self._connect() as connection:
-            rows = connection.execute(query).all()
-        return [Step(row.revision, row.author, row.before_key, row.after_key, change_of(row)) for row in rows]
+            who = (c for c in columns_of(connection, revisions) if c.name in ("author", "by_token"))
+            rows = connection.execute(query.add_columns(*who)).all()
+        return [Step(r.revision, _author(r), r.before_key, r.after_key, change_of(r)) for r in rows]
+
+
+def _author(row: Row[Any]) -> str:
+    return f"the token {row.author}" if getattr(row, "by_token", None) else str(row.author)

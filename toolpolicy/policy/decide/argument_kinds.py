@@ -1,4 +1,4 @@
-"""Which kind of rule suits an argument, for the form and for lint. No answer depends on it."""
+"""Which kind of rule suits an argument, for the form, lint and suggestions. No answer depends on it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -59,6 +59,11 @@ def kind_of(name: str, schemas: dict[str, list[Schema]], patterns: Sequence[str]
     own = [schema for known, listed in schemas.items() if fold(known) == fold(name) for schema in listed]
     kinds = {_kind(name, schema, patterns) for schema in own or [{}]}
     return next((kind for kind in (*_SIGNS, "number") if kind in kinds), "text")
+
+
+def is_path(name: str, schema: Schema) -> bool:
+    """Where paths are expected anyway, so that a vague name such as `source` counts too."""
+    return _kind(name, schema, ["/"]) == "path"
 
 
 def _kind(name: str, schema: Schema, patterns: Sequence[str]) -> str:

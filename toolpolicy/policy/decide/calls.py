@@ -56,7 +56,7 @@ def _unknown_tool(decision: Decision, call: Call) -> Reason:
     if call.source is None:
         return Spelling.of(decision).unknown_tool(call.tool)
     message = f"No tool named {quoted(call.tool)} has been imported from the source {quoted(call.source)}."
-    return Reason("unknown_tool", message, "Import the source's tools with `toolpolicy import`.")
+    return Reason("unknown_tool", message, "Import the source's tools.")
 
 
 def _judge(
@@ -99,7 +99,7 @@ def _arguments_required(guardrail: Guardrail, rules: list[Rule]) -> Reason:
     return Reason(
         "arguments_required",
         f"The guardrail {guardrail.name!r} has rules on {names}, and the request gave no arguments.",
-        "Give `check` the call's `arguments`.",
+        "Have the request give the call's arguments.",
         Place.of(guardrail, "rules"),
         only_asks=all(rule.action == "preview" for rule in rules),
     )

@@ -79,7 +79,7 @@ def _unusable(profile: Profile, decision: Decision, spelling: Spelling) -> Itera
         yield _from_reasons("not_delivered", Place.of(profile, "format"), message, verdict.reasons)
     context = Place.of(profile, "context")
     if len(delivered.names) == len(delivered.with_action("forbidden")):
-        remedy = "Explain the profile to see which gates hide its tools."
+        remedy = "See what hides each tool in the profile's explanation."
         yield Finding("no_tools", context, "The profile has no tool that it can use.", remedy)
     elif delivered is not decision and all(one.location != "runner" for one in delivered.usable_tools()):
         message = f"The format {profile.format} needs a usable tool at the runner, and the profile has none."

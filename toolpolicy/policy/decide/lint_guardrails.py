@@ -1,8 +1,6 @@
 """Lint for guardrails: rules that look safe, and are not."""
 
-import re
 from collections.abc import Iterator
-from typing import Any
 
 from ...base.words import some
 from ..model.bits import select
@@ -11,15 +9,11 @@ from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile
 from ..model.schemas import arguments_of
 from ..rules.wildcard import fold
+from .argument_kinds import is_path
 from .finding import Finding, from_notices
 from .notices import Spelling
 from .reasons import Place
 from .traps import tools_of, traps
-
-_PATH_WORD = re.compile(
-    r"(?:path|file|file_?name|dir|directory|directories|folder|cwd|source|src|destination|dest|dst|target)s?$",
-    re.IGNORECASE,
-)
 
 
 def lint_guardrails(policy: Policy, spelling: Spelling) -> Iterator[Finding]:
@@ -75,9 +69,3 @@ def _other_paths(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
             )
             place = Place.of(guardrail, f"rules[{index}].arguments")
             yield Finding("unguarded_path", place, message, "Add it to the rule's arguments.")
-
-
-def is_path(name: str, schema: dict[str, Any]) -> bool:
-    items = schema.get("items")
-    kind = (items if isinstance(items, dict) else schema).get("type", "string")
-    return "string" in kind and "enum" not in schema and bool(_PATH_WORD.search(name))

@@ -10,6 +10,7 @@ from flask_admin import Admin
 from ...activity import replay
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
+from ...base.times import span_in_words
 from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit import showing
@@ -55,6 +56,7 @@ def install(app: Flask) -> None:
         menu=lambda: {group: [v for v in views if v.is_visible()] for group, views in menu.items()},
         can=can,
         now=lambda: service().now(),
+        span_in_words=span_in_words,
         is_locked=is_locked,
         can_grant=can_grant,
         snapshot=snapshot,

@@ -49,7 +49,7 @@ class TokenForm(RecordForm):
         "For a runtime. A bound token can ask only about these. With none, it can ask about anything.",
         source="profiles",
     )
-    expires = Line("Expires", "A span such as 90d, or a date such as 2031-06-30. Blank means never.")
+    expires = Line("Expires", "A span (90d, 6mo, 1y) or a date (2031-06-30). Blank means never.")
 
 
 class PasswordForm(RecordForm):

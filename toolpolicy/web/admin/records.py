@@ -17,6 +17,7 @@ from flask_admin.model.filters import BaseFilter
 from ...base.errors import ConflictError, InvalidInputError, Problem
 from ...base.fields import plain
 from ...base.read_json import load_json
+from ...base.words import nearest
 from ...policy.edit.diff import RecordChange, flatten
 from ...policy.edit.draft import Draft, Edit
 from ...policy.edit.merge import MergeConflictError, merge_into
@@ -106,6 +107,11 @@ class RecordView(View, BaseModelView):
 
     def search_text(self, record: Any) -> str:
         return f"{record.name} {record.description or ''}"
+
+    def nearest_name(self, typed: str) -> str | None:
+        """The name that a search which found nothing may have meant."""
+        meant = nearest(typed, (record.name for record in snapshot().policy.of(self.record_type).values()))
+        return meant if meant and typed.casefold() not in meant.casefold() else None
 
     def get_list(
         self, page: Any, sort_field: Any, sort_desc: bool, search: Any, filters: Any, page_size: Any = None

@@ -32,7 +32,9 @@ async function suggest(input) {
   if (tools) query.set("tools", tools.value);
   const found = await ask("", query).catch(() => ({ names: [], note: "Suggestions are unavailable." }));
   if (typed !== input.value || !input.list) return;
-  input.list.replaceChildren(...found.names.map((value) => element("option", { value })));
+  // A browser hides an option unless its value or label holds what was typed, and a correction's value does not.
+  const label = (name) => (name.toLowerCase().includes(typed.trim().toLowerCase()) ? {} : { label: `${name}, not ${typed}?` });
+  input.list.replaceChildren(...found.names.map((value) => element("option", { value, ...label(value) })));
   const note = input.list.nextElementSibling;
   if (note?.role === "status") note.textContent = found.note;
 }
