@@ -45,6 +45,15 @@ masked:
   - {key: ANYTHING, value: hunter2, sensitive: true}
   - [[HOST, db], [db.password, hunter2]]
   - [HOST, db, DB_PASSWORD, hunter2]
+  - define('NONCE_SALT', 'hunter2')
+  - setenv("DB_PASSWORD", b"hunter2")
+  - headers.set('Authorization', `Basic hunter2`)
+  - {setting: smtp_password, value: hunter2}
+  - {op: replace, path: /db/password, value: hunter2}
+  - {k: password, v: hunter2}
+  - {name: DB_PASSWORD, content: hunter2}
+  - {secret_name: stripe, value: hunter2}
+  - [password.prod, hunter2]
   # Files of passwords
   - machine example.com login me password hunter2
   - "machine example.com\n  login me\n  password hunter2\n"
@@ -61,7 +70,16 @@ masked:
   - sudo tool -u admin -p hunter2
   - sqlcmd -S db -U sa -P hunter2
   - [mongosh, -u, admin, -p, hunter2]
+  - -u admin -p hunter2
+  - [-u, admin, -p, hunter2]
+  - "tool\t-u\tadmin\t-p\thunter2"
   # Standard input
+  - "echo '{\n  \"a\": \"hunter2\"\n}' | docker login --password-stdin"
+  - docker login --password-stdin < <(echo hunter2)
+  - echo hunter2 | docker login -u me
+  - echo hunter2 | sudo -u app -S make
+  - echo hunter2 | kinit me
+  - yes hunter2 | passwd
   - echo hunter2 | docker login --password-stdin
   - echo -n "hunter2" | helm registry login example.com -u me --password-stdin
   - printf '%s' hunter2 | podman login --password-stdin
@@ -98,6 +116,10 @@ kept:
   - use crate::token::Kind;
   - {name: HOST, value: db}
   - "- name: HOST\n  value: db"
+  - /repo/secrets.py:12
+  - [token.py, a.py]
+  - {path: src/token.py, text: import os}
+  - {description: Raise the token limit a little, value: 5}
   # A secret that is not written out
   - DB_PASSWORD_PROD=$FROM_VAULT make
   - "password: string;"
@@ -113,6 +135,11 @@ kept:
   - git add -u && mkdir -p out
   - sudo -u app mkdir -p /srv/app
   - find . -user me -print
+  - git log -u -p HEAD
+  - rsync -u -p a b
+  - python -u -m pytest -p xdist
+  - journalctl -u nginx -p err
+  - ps -u me -p 123
   - echo done | grep login
   - "git commit -F - <<END\nFix the login page\nEND"
   - password reset

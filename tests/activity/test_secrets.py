@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from toolpolicy import ToolPolicyResolver, create_app
+from toolpolicy.activity.credentials import holds_credential
 from toolpolicy.activity.masking import MASKED, masked
 from toolpolicy.activity.schema_marks import marks_of
 from toolpolicy.base.jsondata import JsonText, walk
@@ -216,6 +217,24 @@ def test_an_erase_waits_for_a_read_to_end(demo, url, record, cli, monkeypatch):
         assert not any(
             b"unrecognised" in file.read_bytes() for file in Path(path_of(url)).parent.glob("*.db*")
         )
+
+
+def test_a_long_secret_on_standard_input_is_masked():
+    assert CORE not in masked({"given": f"echo {'a.' * 800}{CORE} | docker login --password-stdin"})
+
+
+@pytest.mark.parametrize("secret", [f"{'a ' * 900}PASSWORD=x", ["curl", "-u", "a:b", *["a " * 100] * 9]])
+def test_only_so_much_of_a_call_is_searched_for_secrets(secret):
+    def last_after(count):
+        return json.loads(masked({"first": [[secret]] * count, "last": "plain"}))["last"]
+
+    assert (last_after(10), last_after(100)) == ("plain", MASKED)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("piece", ["aeyj", "name-", "value-a-key-", "echo '", "-u a "])
+def test_a_text_that_nearly_holds_a_secret_is_searched_in_linear_time(piece):
+    assert not holds_credential("kinit| pat " + piece * (1_000_000 // len(piece)))  # else it takes hours
 
 
 def test_a_call_keeps_at_most_16_kib():

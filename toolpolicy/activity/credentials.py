@@ -14,6 +14,7 @@ def _any_of(alternatives: tuple[str, ...]) -> re.Pattern[str]:
 _SECRET_NAME = _any_of(patterns.SECRET_NAMES)
 _SELDOM_SECRET_NAME = _any_of(patterns.SELDOM_SECRET_NAMES)
 _ORDINARY_NAME = _any_of(patterns.ORDINARY_NAMES)
+_SOURCE_FILE = _any_of(patterns.SOURCE_FILES)
 _NAME_PIECE = _any_of(patterns.NAME_PIECES)
 _PREFIXED_KEY = _any_of(patterns.PREFIXED_KEYS)
 _NAMED_VALUES = [re.compile(pattern) for pattern in patterns.NAMED_VALUES]
@@ -38,10 +39,16 @@ def words_of(name: str) -> str:
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str, in_text: bool = False) -> bool:
     """For `password`, `apiKey` or `DB_PASSWORD_PROD`, but not for `max_tokens` or `password_file`."""
+    if in_text and is_source_file(name):
+        return False
     words = _ORDINARY_NAME.sub("", words_of(name))
     if _SECRET_NAME.search(words) or ("key" in words and _KEY_VARIABLE.search(name)):
         return True
     return (name.isupper() or not in_text) and bool(_SELDOM_SECRET_NAME.search(words))
+
+
+def is_source_file(name: str) -> bool:
+    return bool(_SOURCE_FILE.search(name))
 
 
 def holds_credential(text: str) -> bool:
@@ -56,7 +63,7 @@ def holds_credential(text: str) -> bool:
         return False
     if _SECRET_PLACE.search(lower):
         return True
-    if ("|" in lower or "<<" in lower) and _WRITTEN_INPUT.search(lower) and _READS_A_SECRET.search(lower):
+    if ("|" in lower or "<" in lower) and _READS_A_SECRET.search(lower) and _WRITTEN_INPUT.search(lower):
         return True
     return bool(_NAME_PIECE.search(lower)) and any(
         is_secret_name(text[slice(*found.span("name"))], True)

@@ -12,9 +12,16 @@ from typing import Any
 from pydantic_core import to_json
 
 from ..base.jsondata import text_fault
-from .credentials import holds_credential, is_secret_name, looks_random, reads_a_secret, words_of
+from .credentials import (
+    holds_credential,
+    is_secret_name,
+    is_source_file,
+    looks_random,
+    reads_a_secret,
+    words_of,
+)
 from .schema_marks import SchemaMarks
-from .secret_patterns import LABEL_KEYS, VALUE_KEYS
+from .secret_patterns import FLAG_KEYS, LABEL_KEYS, TEXT_KEYS, VALUE_KEYS
 
 MASKED = "[masked]"
 LONGEST_VALUE = 2_000
@@ -23,8 +30,11 @@ ALL_MASKED = f'{{"{MASKED}":"{MASKED}"}}'
 _LONGEST_KEY = 200
 _DEEPEST = 16
 _MOST_WORDS = 50
+_MOST_SEARCHED = 4 * MOST_BYTES  # characters; a secret takes no room, but finding it takes time
 _SMALL = 16  # the room that a number, a mask or the punctuation around a value takes
 _NO_MARKS = SchemaMarks()
+_INPUT_KEYS = ("stdin", "input")
+_MAY_BE_LABELLED = {*VALUE_KEYS, *TEXT_KEYS, *_INPUT_KEYS}
 
 
 def masked(arguments: Mapping[str, Any], marks: SchemaMarks = _NO_MARKS) -> str:
@@ -46,22 +56,25 @@ def may_be_kept(text: str) -> bool:
 class _Copy:
     """One walk through a call's arguments. It stops when its room is used up, however large they are."""
 
-    __slots__ = ("_marks", "_room")
+    __slots__ = ("_marks", "_room", "_searched")
 
     def __init__(self, marks: SchemaMarks, room: int) -> None:
-        self._marks, self._room = marks, room
+        self._marks, self._room, self._searched = marks, room, 0
 
     def mapping(self, given: Mapping[Any, Any], depth: int) -> dict[str, Any]:
         kept: dict[str, Any] = {}
+        labelled: dict[str, bool] = {}  # by a key's last word
         for name, value in given.items():
             if self._room <= 0:
                 return kept | {MASKED: MASKED}
             self._room -= _SMALL
-            if not isinstance(name, str) or len(name) > _LONGEST_KEY or not _is_plain_key(name):
+            if not isinstance(name, str) or len(name) > _LONGEST_KEY or not self._is_plain_key(name):
                 kept[MASKED] = MASKED
                 continue
             self._room -= len(name)
-            if is_secret_name(name) or self._marks.covers(name, depth) or _is_labelled(name, given):
+            if (word := _last_word(name)) in _MAY_BE_LABELLED and word not in labelled:
+                labelled[word] = self._is_labelled(word, given)
+            if is_secret_name(name) or self._marks.covers(name, depth) or labelled.get(word):
                 kept[name] = value if value is None or isinstance(value, bool) else MASKED
             else:
                 kept[name] = self._value(value, depth)
@@ -69,7 +82,8 @@ class _Copy:
 
     def _value(self, value: object, depth: int) -> object:
         if isinstance(value, str):
-            if len(value) > self._room or not may_be_kept(value):
+            fits = len(value) <= min(self._room, LONGEST_VALUE)
+            if not (fits and self._may_search(value) and may_be_kept(value)):
                 return MASKED
             self._room -= len(value)
             return value
@@ -84,7 +98,7 @@ class _Copy:
         return MASKED
 
     def _list(self, given: list[Any] | tuple[Any, ...], depth: int) -> list[Any]:
-        if _is_a_command_with_a_secret(given):
+        if (words := _texts(given)) and (not self._may_search(*words) or _is_a_command_with_a_secret(words)):
             return [self._value(given[0], depth), MASKED]
         kept: list[Any] = []
         previous = None
@@ -97,44 +111,46 @@ class _Copy:
             previous = value
         return kept
 
+    def _may_search(self, *texts: str) -> bool:
+        """Counts them. Past the limit nothing more is searched, and so no more text is kept."""
+        self._searched += sum(map(len, texts))
+        return self._searched <= _MOST_SEARCHED
 
-def _is_plain_key(name: str) -> bool:
-    return (len(name) < 16 and name.isidentifier()) or may_be_kept(name)
+    def _is_plain_key(self, name: str) -> bool:
+        return (len(name) < 16 and name.isidentifier()) or (self._may_search(name) and may_be_kept(name))
+
+    def _is_labelled(self, word: str, beside: Mapping[Any, Any]) -> bool:
+        """Whether an object's other keys say that one which ends in `word` holds a secret."""
+        return any(
+            not self._may_search(*_texts(other)) or _labels(key, other, word)
+            for key, other in islice(beside.items(), _MOST_WORDS)
+            if isinstance(key, str) and len(key) <= _LONGEST_KEY and _last_word(key) != word
+        )
 
 
 def _is_label(text: str, *, in_pair: bool) -> bool:
     """As in ["--password", "x"], ["setenv", "DB_PASSWORD", "x"] and ["db.password", "x"]."""
-    if (
-        len(text) > 80
-        or "/" in text
-        or "=" in text
-        or not (in_pair or text.startswith("-") or text.isupper())
-    ):
+    if len(text) > 80 or "/" in text or "=" in text or is_source_file(text):
         return False
-    return is_secret_name(text.rpartition(".")[2])
+    return (in_pair or text.startswith("-") or text.isupper()) and is_secret_name(text)
 
 
-def _is_a_command_with_a_secret(items: list[Any] | tuple[Any, ...]) -> bool:
+def _is_a_command_with_a_secret(words: list[str]) -> bool:
     """As in ["curl", "-u", "a:b"], where no item alone gives it away."""
-    return holds_credential(" ".join(word for word in _texts(items) if not holds_credential(word)))
+    return holds_credential(" ".join(word for word in words if not holds_credential(word)))
 
 
-def _is_labelled(name: str, beside: Mapping[Any, Any]) -> bool:
-    """Whether the object's other keys say that this one holds a secret.
-
-    As in {"name": "DB_PASSWORD", "value": "x"}, {"value": "x", "secret": true} and a login's `stdin`.
-    """
-    if name in ("stdin", "input"):
-        return any(reads_a_secret(" ".join(_texts(other))) for other in islice(beside.values(), _MOST_WORDS))
-    if _last_word(name) not in VALUE_KEYS:
-        return False
-    for key, other in islice(beside.items(), _MOST_WORDS):
-        if isinstance(key, str) and len(key) <= _LONGEST_KEY:
-            if other is True and _last_word(key) in ("secret", "sensitive", "secure", "masked"):
-                return True
-            if _last_word(key) in LABEL_KEYS and any(map(is_secret_name, _texts(other))):
-                return True
-    return False
+def _labels(key: str, value: object, word: str) -> bool:
+    """Whether this member of an object says that another, whose key ends in `word`, holds a secret."""
+    texts = _texts(value)
+    if word in _INPUT_KEYS:  # {"command": "docker login --password-stdin", "stdin": "x"}
+        return reads_a_secret(" ".join(texts))
+    if value is True:
+        return _last_word(key) in FLAG_KEYS
+    if _last_word(key) in LABEL_KEYS:  # {"name": "DB_PASSWORD", ...} and {"secret_name": "db", "value": "x"}
+        subject = words_of(key).rpartition(" ")[0]
+        return any(map(is_secret_name, texts)) or (word in VALUE_KEYS and is_secret_name(subject))
+    return word in VALUE_KEYS and any(" " not in text and is_secret_name(text, True) for text in texts)
 
 
 @lru_cache(maxsize=4096)

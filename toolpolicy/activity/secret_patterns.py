@@ -16,11 +16,11 @@ SECRET_NAMES = (
     r"\b(t?otp|pat|cv[cv]|ssn|mnemonic)\b",
 )
 # These name a secret in an argument or a variable in capitals, but in source code they seldom do.
-SELDOM_SECRET_NAMES = (r"session ?id|\b(pin|auth|bearer|jwt|dsn)\b",)
+SELDOM_SECRET_NAMES = (r"session ?id|\b(pin|auth|bearer|jwt|dsn|salt)\b",)
 # A piece of each of those names. Text that has none is not searched for names, which saves most of the time.
 NAME_PIECES = (
     *("pass", "pw", "secret", "cred", "auth", "cookie", "token", "key", "card", "secur", "connection"),
-    *("session", "otp", "pat(?!h)", "cv[cv]", "ssn", "mnemonic", "pin(?!g)", "bearer", "jwt", "dsn"),
+    *("session", "otp", "pat(?!h)", "cv[cv]", "ssn", "mnemonic", "pin(?!g)", "bearer", "jwt", "dsn", "salt"),
 )
 # Words that are taken out of a name before it is judged, since they only sound like a secret.
 ORDINARY_NAMES = (
@@ -32,14 +32,19 @@ ORDINARY_NAMES = (
     r"^.* (expiry|expiration|expires|ttl|timeout|enabled|required|provider|method|mode|scope|scopes)$",
     r"^(no|ask|prompt|num) .*",
 )
+# The end of a source file's name, since `token.py` is no secret's name.
+SOURCE_FILES = (r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|h|cpp|cs|php|md|html|css)$",)
 
-# In an object such as {"name": "DB_PASSWORD", "value": "x"}: the last word of each of the two keys.
+# The last words of keys, in an object such as {"name": "DB_PASSWORD", "value": "x"}. A value is labelled by a
+# name under any other key. A text is more often ordinary, so it is labelled only from a key for labels.
+VALUE_KEYS = ("value", "val", "v")
+TEXT_KEYS = ("text", "data", "content")
 LABEL_KEYS = ("name", "key", "id", "label", "field", "selector", "element", "header", "variable", "type")
-VALUE_KEYS = ("value", "val", "text", "data")
+FLAG_KEYS = ("secret", "sensitive", "secure", "masked")  # as in {"value": "x", "secret": true}
 
 # Keys that their issuers give a prefix. Each counts only at the start of a word.
 PREFIXED_KEYS = (
-    r"eyj[\w-]{8,}+\.[\w-]{8,}+\.",  # a JSON Web Token
+    r"eyj[\w-]{8,500}+(?:[\w-]|\.[\w-]{8,}+\.)",  # a JSON Web Token, whose header may be long
     r"a[ks]ia[a-z0-9]{16}\b",
     r"aiza[\w-]{30}",
     r"ya29\.[\w-]{20}",
@@ -70,20 +75,27 @@ _LITERAL = (
     rf"(?:'\$|(?:{_QUOTE})?+(?!(?:true|false|null|nil|none|undefined|str|string|int|bool|boolean)(?![^\s,;)\"'])"
     r"""|process\.env\b|os\.(?:environ|getenv)\b|\{\{)[^\s"'$=])"""
 )
-_NAME = r"(?P<name>[\w.-]{2,}+)"
-_USER_FLAG = r"-(?<= -)(?<!sudo -)(?:u|-user(?:name)?[ =]|-login[ =])[^;&|\n]"
+_NAME = r"(?P<name>[\w.-]{2,200}+)"
+# With a value, since the -u of `diff -u -p` names no user.
+_USER_FLAG = (
+    r"-(?<!\S-)(?<!sudo -)(?<!\bps -)(?<!lsof -)(?<!journalctl -)"
+    r"(?:u|-user(?:name)?(?![\w-])|-login(?![\w-]))[ \t=]*+[^\s;&|-]"
+)
 _PASSWORD_FLAG = (
-    r"-p(?<= -p)(?<!mkdir -p)(?!rint|rune|ath |erm |ort )[ =]*+"
+    r"-p(?<!\S-p)(?<!mkdir -p)(?!rint|rune|ath |erm |ort )[ \t=]*+"
     rf"(?![\d.]{{1,15}}:\d|(?:22|80|443|3306|543\d|6379|8080|27017)(?!\S)|-){_LITERAL}"
 )
 # Text holds a secret if it has both a command that reads one from standard input, and literal input.
 READS_A_SECRET = (
     r"--[a-z-]{0,20}(?:pass|token|secret|key)[a-z-]{0,8}-(?:stdin|fd)|--with-token",
-    r"sudo -k?s\b|passwd(?<![/.]passwd)\b|vault login|npm login",
+    r"sudo (?:-u \S{1,40} )?-k?s\b|passwd(?<![/.]passwd)\b|kinit\b|cryptsetup\b",
+    r"(?:docker|podman|registry|vault|npm) login",
     r"secrets? (?:create|set|put)\b|create secret\b",
 )
+_PRINTS = rf"""(?:echo|printf|yes) ++(?:-[ne]{{1,2}} |["']?%s ?["']? )?+(?={_LITERAL})"""
 WRITTEN_INPUT = (
-    rf"""(?:echo|printf) ++(?:-[ne]{{1,2}} |["']?%s ?["']? )?+{_LITERAL}[^|\n]{{0,200}}+\|(?!\|)""",
+    rf"""{_PRINTS}(?:'[^']{{0,2000}}+'|"[^"]{{0,2000}}+")?+[^|\n]{{0,2000}}+\|(?!\|)""",
+    rf"<\({_PRINTS}",
     rf"<<(?:< *+|[^<\n]{{1,200}}+\n\s*+){_LITERAL}",
 )
 
@@ -94,7 +106,7 @@ NAMED_VALUES = (
     # setName("x")
     rf"(?:set|with)(?P<name>\w{{2,40}}+)\((?={_QUOTE}){_LITERAL}",
     # define('NAME', 'x')
-    rf"""["']{_NAME}{_QUOTE}\s{{0,40}}+,\s{{0,40}}+(?={_QUOTE}|\d){_LITERAL}""",
+    rf"""["']{_NAME}{_QUOTE}\s{{0,40}}+,\s{{0,40}}+(?=[bru]?{_QUOTE}|[`\d]){_LITERAL}""",
     # <name>x</name>
     rf"<(?:\w{{1,20}}:)?{_NAME}(?: [^<>]{{0,200}})?>[^\s<$][^<]{{0,200}}</",
     # --name x
