@@ -31,6 +31,8 @@ TRAPS = {
         rule("path", only=["/repo/*"]),
         rule("path", never=[".env"]),
         rule("target", only=["/repo/*"]),
+        rule("profile", only=["/repo/*"]),
+        rule("profile", only=["https://example.com*"]),
         rule("command", only=["git *"]),
         rule("url", only=["https://example.com*"]),
         rule("to", only=["*@example.com"]),
@@ -38,7 +40,8 @@ TRAPS = {
     "list_in_pattern": [
         LIST,
         *(rule("path", "path", never=[text]) for text in (".env,.git", ".env .git", ".env,", "*.{pem,key}")),
-        *(rule("branch", never=[text]) for text in ("main, master", "main|master", "main; master")),
+        *(rule("path", "path", never=[text]) for text in ("node_modules .git", ".git node_modules")),
+        *(rule("branch", never=[text]) for text in ("main, master", "main|master", "main; master", "a\nb\n")),
         *(rule("command", "command", never=[text]) for text in ("rm,curl", "git push, rm")),
         rule("url", "url", never=["a.test/admin,b.test"]),
     ],
@@ -50,6 +53,9 @@ TRAPS = {
         rule("path", "path", only=["."], base="/srv/${customer}"),
         rule("url", "url", never=["a.test/${customer}"]),
         *(rule("branch", never=[text]) for text in ("${customer}", "${customer}-*", "^main$", "v[0-9]*")),
+        *(rule("branch", never=[text]) for text in ("release-.*", "'main'", "- main", "main  # live")),
+        *(rule("path", "path", never=[text]) for text in (r".*\.env", "/home/$(whoami)", "- .env")),
+        *(rule("command", "command", never=[text]) for text in ("rm:*", "git push:*")),
     ],
     "stray_space": [
         rule("path", "path", never=["/repo/a"], base="/repo "),
@@ -81,6 +87,7 @@ def test_lint_and_the_review_say_the_same_of_a_trap(code, trap):
         [rule("command", "command", only=["gh pr list --json a,b", "git log @{u}", "git commit -m 'a, b'"])],
         [rule("command", "command", only=["ls *"]), rule("command", never=["*$HOME*", "*{*,*"])],
         [rule("Branch", only=["a"], optional=True)],
+        [rule("profile", only=["/review*"]), rule("command", "command", never=["npm run deploy:*"])],
     ],
 )
 def test_sound_rules_earn_no_word(rules):

@@ -44,6 +44,9 @@ _SIGNS = {
     ),
 }
 
+# Patterns that say what they are for, whatever the argument is called.
+_TELLING_PATTERNS = {"url": r"https?://[\w*]\S*", "path": r"(\.{0,2}/[^/\s]+|\*\*)/.*"}
+
 
 def schemas_by_argument(tools: Iterable[CatalogTool]) -> dict[str, list[Schema]]:
     """What the tools' schemas say of each argument, by its name as they spell it."""
@@ -84,6 +87,9 @@ def _kind(name: str, schema: Schema, patterns: Sequence[str]) -> str:
         )
         names = f"{signs.names}|{signs.vague_names}" if is_hinted else signs.names
         if any(re.fullmatch(f"(?:{names})(?:e?s)?", ending) for ending in endings):
+            return kind
+    for kind, telling in _TELLING_PATTERNS.items():
+        if patterns and all(re.fullmatch(telling, pattern) for pattern in patterns):
             return kind
     return "text"
 

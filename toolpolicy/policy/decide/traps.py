@@ -23,11 +23,16 @@ _MISSED_BY_TEXT = {
     "email": "email addresses, and as text it can be got round with a second address",
 }
 _VARIABLE = re.compile(
-    r"\$\{[^{}]+\}|\$[A-Za-z_]\w*|\{\{ *\w[\w.]* *\}\}|(?<![@^'{])\{[A-Za-z_]\w*\}|%[A-Z_]{3,}%|(?<=/)<\w+>"
+    r"\$\{[^{}]+\}|\$\([^()]+\)|\$[A-Za-z_]\w*|\{\{ *\w[\w.]* *\}\}|(?<![@^'{])\{[A-Za-z_]\w*\}"
+    r"|%[A-Z_]{3,}%|(?<=/)<\w+>"
 )
-_OTHER_SYNTAX = re.compile(r"^[\^!][\w./*(\[\\]|[\w)\]]\$$|\[\w-\w[^\]]*\]")
+_OTHER_SYNTAX = re.compile(r"""^[\^!][\w./*(\[\\]|[\w)\]]\$$|\[\w-\w[^\]]*\]|-\.\*|^\.\*\\\.|^['"].+['"]$""")
+# A list's dash or a comment, as when a line of YAML is pasted into the form.
+_PASTED_YAML = re.compile(r"^- \S|\S +# ")
+# Claude Code's permissions end a prefix with `:*`. A script's name may have a colon, as in `npm run lint:*`.
+_COLON_STAR = re.compile(r"^(?!.* run ).*\w:\*$")
 _LIST_OF_COMMANDS = re.compile(r"""^[^\s'"]*,|^[^'"]*,(?:\s|$)""")
-_LIST_OF_PATHS = re.compile(r"^[./*]\S*(?: +[./*]\S+)+$")
+_LIST_OF_PATHS = re.compile(r"\S +[./*]\S|^\.\w+ +\S")
 _STRAY_SPACE = re.compile(r"^\s|\s$")
 _SPACE_AT_A_SLASH = re.compile(r"\s[/\\]|[/\\]\s")
 
@@ -102,7 +107,10 @@ def _patterns(rule: Rule) -> Iterator[Trap]:
         subject = f"{quoted(text)} in {field}"
         # Such a pattern looks for characters inside a value, so odd ones are meant.
         is_search = (rule.kind, field) == ("text", "never") and text.startswith("*") and text.endswith("*")
-        if field != "base" and _is_a_list(text, rule.kind):
+        if not is_search and _PASTED_YAML.search(text):
+            message = f"{subject} is taken literally: a list's dash or a comment is part of the pattern."
+            yield "literal_pattern", field, message, "Write the pattern alone."
+        elif field != "base" and _is_a_list(text, rule.kind):
             message = f"{subject} is one pattern and not a list, so it matches none of its parts."
             yield "list_in_pattern", field, message, "Give each pattern a line or a list item of its own."
         elif not is_search and (variable := _VARIABLE.search(text)):
@@ -111,6 +119,9 @@ def _patterns(rule: Rule) -> Iterator[Trap]:
         elif rule.kind in ("text", "path") and _OTHER_SYNTAX.search(text):
             message = f"{subject} is taken literally: it is no regular expression, and only * is special."
             yield "literal_pattern", field, message, "Write it with *, or as several patterns."
+        elif (rule.kind, field) == ("command", "never") and _COLON_STAR.search(text):
+            message = f"{subject} is taken literally: it matches only a word with a colon in it."
+            yield "literal_pattern", field, message, "Remove the :* from its end."
         elif _has_stray_space(text, rule.kind, field):
             message = f"{subject} has a space at the edge of a name, and that space is part of the name."
             yield "stray_space", field, message, "Remove the space."
@@ -127,9 +138,9 @@ def _patterns(rule: Rule) -> Iterator[Trap]:
 def _is_a_list(text: str, kind: str) -> bool:
     if kind == "command":  # an argument may well have a comma inside it, as in --json a,b
         return bool(_LIST_OF_COMMANDS.search(text))
-    parts = re.split(r"[,;|]", text)
+    parts = re.split(r"[,;|\n]", text)
     is_parted = len(parts) > 1 and all(re.search(r"\w", part) for part in parts if part)
-    return (is_parted and any(parts)) or (kind == "path" and bool(_LIST_OF_PATHS.match(text)))
+    return (is_parted and any(parts)) or (kind == "path" and bool(_LIST_OF_PATHS.search(text)))
 
 
 def _has_stray_space(text: str, kind: str, field: str) -> bool:
