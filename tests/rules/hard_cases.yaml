@@ -65,6 +65,9 @@
 - rule: {never: [false]}
   pass: [true, 1, "yes"]
   fail: [false, 0, -0.0, "0", "no", "OFF", "", nope]
+- rule: {never: ["007"]}
+  pass: [7, "07"]
+  fail: ["007"]
 - rule: {never: [true, main]}
   pass: [dev, false]
   fail: [main, 1, "yes"]

@@ -13,7 +13,7 @@ from .wildcard import Wildcard, fold
 Meaning = str | Decimal  # "true", "false" or a number
 
 _LONGEST = 100_000
-_WHOLE_NUMBER = re.compile(r"-?[0-9]+(?:\.0)?")
+_WHOLE_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0)?")  # not 007, which is a code
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "enable", "enabled"), "true"),
     **dict.fromkeys(("false", "f", "no", "n", "off", "disable", "disabled", ""), "false"),

@@ -16,7 +16,7 @@ _PARTS = re.compile(r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://|//)?(?P<authorit
 _ODD_CHARACTER = re.compile("[\\s\\\\\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
 _PORT = re.compile(r":([0-9]+)$")
-# To a browser, `file:1/x` has a scheme and not a port. No scheme in use is localhost, or has a dot in it.
+# To a browser, `file:1/x` has a scheme and not a port. A name with a dot, or localhost, is taken for a host.
 _BARE_SCHEME = re.compile(r"(?!localhost:)[a-z][a-z0-9+-]*:(?!//)", re.IGNORECASE | re.ASCII)
 _ESCAPE = re.compile("%[0-9a-f]{2}", re.IGNORECASE)
 _ANY_LABEL = "any"  # stands in for a pattern's `*` while the rest is parsed
@@ -88,6 +88,7 @@ class UrlKind(Kind[UrlPattern]):
                 self._check(value, other)
             except RefusedError as refusal:
                 why = f"{refusal.why}, since some tools read its host as {shown(other.host)}"
+                why += f"; write the host as {shown(address.host)}"
                 raise RefusedError(refusal.field, why) from None
 
     def _check(self, value: object, address: Address) -> None:
