@@ -50,6 +50,12 @@ def test_a_refusal_that_cannot_be_printed_is_an_exit_status(starters, url):
     assert done.returncode == 2 and "Unheard" in done.stderr
 
 
+def test_a_closed_standard_input_is_named_as_the_cause(starters, url):
+    done = shell(f"{shlex.quote(sys.executable)} -m toolpolicy hook codex codex <&-", TOOLPOLICY_DB=url)
+
+    assert done.returncode == 2 and "standard input is closed" in done.stderr
+
+
 def test_a_very_long_name_is_split_at_once():
     name = "mcp__" + "_" * 1_000_000 + "\n"  # hours of work, if it took quadratic time
 

@@ -111,6 +111,8 @@ def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Adm
 
 def _decide(client: str, profile: str, admit: Admit) -> str:
     """What to print, which is nothing for a call that may run."""
+    if sys.stdin is None:
+        raise ValueError("standard input is closed")
     try:
         event = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError:
