@@ -4,7 +4,8 @@ import pytest
 
 from .test_forms import stored
 
-RULE = {"rules-0-tools": "workspace_read", "rules-0-arguments": "path", "rules-0-only": "/repo/*"}
+# No contract in the demo needs this tool, so a rule on it can be saved.
+RULE = {"rules-0-tools": "workspace_delete", "rules-0-arguments": "path", "rules-0-only": "/repo/*"}
 PROPERTIES = {
     "filePath": {"type": "string"},
     "file_names": {"type": "array", "items": {"type": "string"}},
