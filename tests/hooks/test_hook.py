@@ -221,3 +221,11 @@ def test_the_printed_settings_hold_a_command_that_works_from_any_folder(starters
         text=True,
     )
     assert decision(done.stdout) == "deny" and found["timeout"] in (30, 30_000)
+
+
+def test_no_settings_are_printed_for_a_server_url_that_holds_a_secret(cli):
+    url = "http://me:hunter2@127.0.0.1:1"
+
+    result = cli("hook", "codex", "codex", "--print-settings", "--db", url)
+
+    assert result.exit_code == 2 and "no user, password" in result.stderr and "hunter2" not in result.output

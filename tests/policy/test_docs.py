@@ -25,7 +25,7 @@ def documented(heading):
 
 def test_the_docs_list_every_warning_and_lint_code():
     source = "".join(path.read_text() for path in (ROOT / "toolpolicy").rglob("*.py"))
-    codes = set(re.findall(r'(?:Notice|Finding|_from_reasons)\(\s*"(\w+)"', source))
+    codes = set(re.findall(r'(?:Notice|Finding|Trap|_from_reasons)\(\s*"(\w+)"', source))
     table = documented("Warnings and lint")
 
     assert table.keys() == codes | {"not_projected", *(row[0] for row in FINDINGS)}

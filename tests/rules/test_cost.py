@@ -117,3 +117,11 @@ def test_a_schema_with_choices_still_says_what_is_wrong(arguments, cause):
     schema = {"properties": properties, "required": ["n"], "$defs": {"inner": inner}}
 
     assert validator(JsonText.of(schema))(arguments) == f"The arguments do not fit the tool's schema{cause}"
+
+
+def test_a_message_never_quotes_the_rewritten_schema():
+    schema = {"properties": {"n": {"not": {"$ref": "#/$defs/zero"}}}, "$defs": {"zero": {"const": 0}}}
+
+    said = validator(JsonText.of(schema))({"n": 0})
+
+    assert said.endswith("at n: 0 does not have one of the forms that are allowed there.")

@@ -9,7 +9,7 @@ import click
 
 from ..adapters.hooks import clients
 from ..adapters.hooks.process import TIMEOUT, run
-from ..client.server import is_server
+from ..client.server import address_of, is_server
 from ..store.sql.engine import file_of, url_of
 from .options import database_option, database_target, record_option
 from .output import say, show_document
@@ -48,6 +48,7 @@ def _database_words() -> list[str]:
     """The hook runs in another folder, and a settings file is no place for a secret."""
     target = database_target()
     if is_server(target):
+        address_of(target)  # refuses a URL that holds a secret
         say("The client needs a token in its environment, as TOOLPOLICY_TOKEN.")
         return ["--db", target]
     url = url_of(target)

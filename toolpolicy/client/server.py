@@ -49,7 +49,7 @@ class PolicyServer:
     """A server's URL and a token, checked."""
 
     def __init__(self, url: str, token: str | None) -> None:
-        self.secure, self.host, self.port, prefix = _address(url)
+        self.secure, self.host, self.port, prefix = address_of(url)
         self.url = url.strip().rstrip("/")
         self.api = f"{prefix}/api/v1/"
         self._token = _checked(token)
@@ -132,7 +132,7 @@ def _problem(field: str, message: str, suggestion: str | None = None, **_: objec
     return Problem(field, message.removesuffix(did_you_mean(suggestion)), suggestion)
 
 
-def _address(url: str) -> tuple[bool, str, int, str]:
+def address_of(url: str) -> tuple[bool, str, int, str]:
     """Whether it is https, and its host, port and path. No message quotes it, as it may hold a secret."""
     if re.search("[@?#]", url):
         raise invalid("server", "its URL must have no user, password or query; give the token separately")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...base.words import did_you_mean, nearest, quoted
 from ..model.bits import select
@@ -13,8 +14,6 @@ from ..rules.wildcard import fold
 from .argument_kinds import Schema, kind_of, schemas_by_argument
 from .finding import Finding
 from .reasons import Place
-
-Trap = tuple[str, str, str, str]  # the code, the rule's field, the message and the remedy
 
 _MISSED_BY_TEXT = {
     "path": "a path, and as text it can be got round with .. or another spelling of the same file",
@@ -35,6 +34,13 @@ _LIST_OF_COMMANDS = re.compile(r"""^[^\s'"]*,|^[^'"]*,(?:\s|$)""")
 _LIST_OF_PATHS = re.compile(r"\S +[./*]\S|^\.\w+ +\S")
 _STRAY_SPACE = re.compile(r"^\s|\s$")
 _SPACE_AT_A_SLASH = re.compile(r"\s[/\\]|[/\\]\s")
+
+
+class Trap(NamedTuple):
+    code: str
+    field: str  # of the rule
+    message: str
+    remedy: str
 
 
 def tools_of(rule: Rule, catalogs: Sequence[Catalog]) -> list[CatalogTool]:
@@ -66,15 +72,19 @@ def _names(rule: Rule, tools: list[CatalogTool], schemas: dict[str, list[Schema]
             if tools and all(schemas_by_argument([tool]) for tool in tools):
                 ending = did_you_mean(nearest(name, schemas)) or "."
                 message = f"None of the rule's tools has the argument {name!r}{ending}"
-                yield "unknown_argument", "arguments", message, "Correct the name, or remove it."
+                yield Trap("unknown_argument", "arguments", message, "Correct the name, or remove it.")
         elif rule.optional:
             continue
         elif name not in schemas and known[fold(name)] not in rule.arguments:
             message = f"The rule demands {name!r}, and its tools spell that {known[fold(name)]!r}."
-            yield "unknown_argument", "arguments", message, "Spell it as they do, or their calls will fail."
+            yield Trap(
+                "unknown_argument", "arguments", message, "Spell it as they do, or their calls will fail."
+            )
         elif "." in name and any(name in tool.input_schema.value.get("properties", ()) for tool in tools):
             message = f"The rule demands {name!r} inside an object, and a tool has that name with its dot."
-            yield "unknown_argument", "arguments", message, "Make the rule optional, or its calls will fail."
+            yield Trap(
+                "unknown_argument", "arguments", message, "Make the rule optional, or its calls will fail."
+            )
 
 
 def _text_kind(
@@ -87,7 +97,7 @@ def _text_kind(
         kind = kind_of(name, schemas, (*only, *rule.never))
         if kind in _MISSED_BY_TEXT and not _is_an_extra(rule, name, kind, guardrail, catalogs):
             message = f"A text rule tests {name!r}, which looks like {_MISSED_BY_TEXT[kind]}."
-            yield "wrong_kind", "kind", message, f"Make the rule's kind {kind}."
+            yield Trap("wrong_kind", "kind", message, f"Make the rule's kind {kind}.")
 
 
 def _is_an_extra(rule: Rule, name: str, kind: str, guardrail: Guardrail, catalogs: Sequence[Catalog]) -> bool:
@@ -109,25 +119,29 @@ def _patterns(rule: Rule) -> Iterator[Trap]:
         is_search = (rule.kind, field) == ("text", "never") and text.startswith("*") and text.endswith("*")
         if not is_search and _PASTED_YAML.search(text):
             message = f"{subject} is taken literally: a list's dash or a comment is part of the pattern."
-            yield "literal_pattern", field, message, "Write the pattern alone."
+            yield Trap("literal_pattern", field, message, "Write the pattern alone.")
         elif field != "base" and _is_a_list(text, rule.kind):
             message = f"{subject} is one pattern and not a list, so it matches none of its parts."
-            yield "list_in_pattern", field, message, "Give each pattern a line or a list item of its own."
+            yield Trap(
+                "list_in_pattern", field, message, "Give each pattern a line or a list item of its own."
+            )
         elif not is_search and (variable := _VARIABLE.search(text)):
             message = f"{subject} is taken literally: nothing is filled in for {variable[0]}."
-            yield "literal_pattern", field, message, "Write the value itself, in a guardrail for each value."
+            yield Trap(
+                "literal_pattern", field, message, "Write the value itself, in a guardrail for each value."
+            )
         elif rule.kind in ("text", "path") and _OTHER_SYNTAX.search(text):
             message = f"{subject} is taken literally: it is no regular expression, and only * is special."
-            yield "literal_pattern", field, message, "Write it with *, or as several patterns."
+            yield Trap("literal_pattern", field, message, "Write it with *, or as several patterns.")
         elif (rule.kind, field) == ("command", "never") and _COLON_STAR.search(text):
             message = f"{subject} is taken literally: it matches only a word with a colon in it."
-            yield "literal_pattern", field, message, "Remove the :* from its end."
+            yield Trap("literal_pattern", field, message, "Remove the :* from its end.")
         elif _has_stray_space(text, rule.kind, field):
             message = f"{subject} has a space at the edge of a name, and that space is part of the name."
-            yield "stray_space", field, message, "Remove the space."
+            yield Trap("stray_space", field, message, "Remove the space.")
         if (rule.kind, field) == ("command", "only") and runs_others(text):
             message = f"{text!r} admits a program that runs others, and so admits any command."
-            yield (
+            yield Trap(
                 "admits_any_program",
                 field,
                 message,

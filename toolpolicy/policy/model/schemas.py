@@ -57,7 +57,7 @@ def _first_mistake(explainer: "jsonschema_rs.Validator | str", arguments: dict[s
             explainer.validate(arguments)
     except jsonschema_rs.ValidationError as error:
         place, cause = place_of(tuple(error.instance_path)), _cause(error)
-        if error.schema_path[-1:] == ["else"]:
+        if error.schema_path[-1:] in (["else"], ["not"]):
             cause = f"{quoted(error.instance)} does not have one of the forms that are allowed there"
         return f"{place and f' at {place}'}: {cause}"
     return ""
