@@ -64,3 +64,31 @@ def test_a_new_order_is_shown_too(shown):
     [line] = shown({"rules": [SHELL]}, {"rules": [SHELL | {"only": [*COMMANDS[1:], COMMANDS[0]]}]})
 
     assert line.startswith("rules[0].only") and "[-" in line and "{+" in line
+
+
+def test_a_rule_that_moves_is_not_shown_as_removed_and_added(shown):
+    assert shown({"rules": [PATH, SHELL]}, {"rules": [SHELL, PATH]}) == ["rules[0] position: 1 -> 0"]
+
+
+def test_a_rule_that_moves_and_is_edited_shows_the_edit(shown):
+    lines = shown({"rules": [PATH, SHELL]}, {"rules": [SHELL | {"never": ["rm"]}, PATH]})
+
+    assert lines == ["rules[0] position: 1 -> 0", "rules[0].never: +rm"]
+
+
+@pytest.mark.parametrize("text", ["Reads.", ESSAY])
+def test_a_character_that_cannot_be_seen_is_spelled_out(shown, text):
+    [line] = shown({"description": text}, {"description": f"\N{ZERO WIDTH SPACE}\U000e0041{text}"})
+
+    assert "{+<U+200B><U+E0041>+}" in line
+
+
+def test_a_null_that_a_schema_gains_is_shown(store, cli):
+    def with_schema(**of_path):
+        schema = {"type": "object", "properties": {"path": of_path}}
+        return tools(read={"input_schema": schema})
+
+    store.apply(with_schema())
+    printed = cli("apply", "-", input=json.dumps(with_schema(const=None, title="Path"))).stdout
+
+    assert "input_schema.properties.path.const is null: false -> true" in printed

@@ -38,27 +38,35 @@ def _parts(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
     if isinstance(before, dict) and isinstance(after, dict):
         defaults = _RULE_DEFAULTS if re.fullmatch(r"rules\[\d+]", path) else {}
         for key in before | after:
-            yield from _parts(
-                f"{path}.{key}", *(side.get(key, defaults.get(key)) for side in (before, after))
-            )
+            old, new = (side.get(key, defaults.get(key)) for side in (before, after))
+            if old is new is None and (key in before) != (key in after):  # as in a schema's `const: null`
+                yield FieldChange(f"{path}.{key} is null", key in before, key in after)
+            yield from _parts(f"{path}.{key}", old, new)
     elif all(isinstance(side, list) and all(isinstance(it, dict) for it in side) for side in (before, after)):
-        for index, old, new in _paired(before, after):
-            yield from _parts(f"{path}[{index}]", old, new)
+        yield from _items(path, before, after)
     else:
         yield FieldChange(path, before, after)
 
 
-def _paired(before: list[Any], after: list[Any]) -> Iterator[tuple[int, Any, Any]]:
-    """The items that differ, each with the one whose place it took, and its new index or else its old one."""
-    for _, start, end, new_start, new_end in _differing(
-        *([ascii(it) for it in side] for side in (before, after))
-    ):
-        left = dict(enumerate(before[start:end], start))
-        for index, new in enumerate(after[new_start:new_end], new_start):
-            # Its former self is the next that has most of its values.
-            was = next((at for at, old in islice(left.items(), 20) if _is_alike(old, new)), None)
-            yield index, None if was is None else left.pop(was), new
-        yield from ((index, old, None) for index, old in left.items())
+def _items(path: str, before: list[Any], after: list[Any]) -> Iterator[FieldChange]:
+    """Each item that differs, beside its former self, under its new index or else its old one."""
+    old, new = ([ascii(item) for item in side] for side in (before, after))
+    runs = [(range(a, b), range(c, d)) for _, a, b, c, d in _differing(old, new)]
+    left = {at: before[at] for places, _ in runs for at in places}
+    by_text = {old[at]: at for at in left}
+    # An item that is found whole is nobody else's former self.
+    whole = {index: by_text.pop(new[index]) for _, run in runs for index in run if new[index] in by_text}
+    for at in whole.values():
+        del left[at]
+    for places, run in runs:
+        for index in run:
+            alike = (at for at, item in islice(left.items(), 20) if _is_alike(item, after[index]))
+            was = whole[index] if index in whole else next(alike, None)
+            if was is not None and was != index and (index in whole or was not in places):
+                yield FieldChange(f"{path}[{index}] position", was, index)
+            if index not in whole:
+                yield from _parts(f"{path}[{index}]", None if was is None else left.pop(was), after[index])
+    yield from (FieldChange(f"{path}[{at}]", item, None) for at, item in left.items())
 
 
 def _is_alike(old: dict[str, Any], new: dict[str, Any]) -> bool:
@@ -93,21 +101,26 @@ def list_edit(change: FieldChange) -> tuple[list[str], list[str]] | None:
 
 
 def passages(change: FieldChange) -> list[Passage]:
-    """Two long values as one text, with the words that differ marked. Empty if either is absent or short."""
+    """Two values as one text, with the words that differ marked. Empty if they need no marks."""
     if change.before in (None, "") or change.after in (None, ""):
         return []
     texts = [side if isinstance(side, str) else JsonText.of(side) for side in (change.before, change.after)]
-    if max(map(len, texts)) <= LONG:
+    if all(len(text) <= LONG and text.isprintable() for text in texts):
         return []
     old, new = (re.findall(r"\w+\s*|\W", text) for text in texts)
     found, position = [], 0
     for _, start, end, new_start, new_end in _differing(old, new):
         found.append(Passage("kept", _shortened(old[position:start])))
-        found.append(Passage("removed", "".join(old[start:end])))
-        found.append(Passage("added", "".join(new[new_start:new_end])))
+        found.append(Passage("removed", _visible(old[start:end])))
+        found.append(Passage("added", _visible(new[new_start:new_end])))
         position = end
     found.append(Passage("kept", _shortened(old[position:])))
     return [passage for passage in found if passage.text]
+
+
+def _visible(words: list[str]) -> str:
+    """A model reads characters that a person cannot see, so a change of those is spelled out."""
+    return "".join(c if c.isprintable() or c in "\n\t" else f"<U+{ord(c):04X}>" for c in "".join(words))
 
 
 def _shortened(words: list[str]) -> str:
