@@ -1,7 +1,10 @@
 """The pages show what a profile's runtime really gets, and what a change changes."""
 
+import json
+
 import pytest
 
+from ..policy.policies import tools
 from ..policy.test_delivery import EVERYWHERE
 
 
@@ -60,3 +63,41 @@ def test_a_revision_shows_a_rule_by_field_and_marks_the_words_that_differ(editor
 
     assert "].only adds curl *" in page.text
     assert "<b>may</b> fetch pages" in page.soup.select_one("ins").text
+
+
+def test_a_what_if_in_the_matrix_has_the_format_of_the_profile_that_it_started_from(editor, demo):
+    demo.apply(EVERYWHERE, force=True, message="An emergency")
+    [sandbox] = (one for one in demo.export()["profiles"] if one["name"] == "codebox sandbox")
+    same = {"profile": sandbox["name"], "base": sandbox["name"], "context": json.dumps(sandbox["context"])}
+
+    assert "No tool matches" in editor.get("/admin/matrix/", differ=1, **same).text
+
+
+@pytest.mark.parametrize("tool", ["web_search", "own"])
+def test_where_a_tool_runs_is_a_difference_in_the_matrix(editor, demo, tool):
+    host = {"default_location": "runner", "tools": {tool: {"execution_location": "control_plane"}}}
+    context = {"modes": ["chat"], "allow_only": ["web_search", "own"], "runtime_tools": [{"name": "own"}]}
+    moved = context | {"host_tool_policy": host}
+    demo.apply({"profiles": [{"name": "here", "context": context}, {"name": "there", "context": moved}]})
+    query = "?profile=here&profile=there&differ=1"
+
+    cells = editor.get(f"/admin/matrix/{query}").texts(".matrix td")
+    assert cells == ["✓ direct", "✓ direct at the control plane"]
+    assert (
+        f'"{tool}","direct","direct at control_plane"' in editor.get(f"/admin/matrix/export.csv{query}").text
+    )
+
+
+def test_an_exact_contract_says_when_it_pins_no_location(editor, demo):
+    expect = {"visible": ["report_progress"], "exact": True}
+    context = {"modes": ["chat"], "allow_only": ["report_progress"]}
+    demo.apply({"profiles": [{"name": "run", "context": context, "expect": expect}]})
+
+    assert "does not pin where tools run" in editor.get("/admin/resolve/?profile=run").text
+
+
+def test_a_revision_shows_a_schemas_values_as_json(editor, store):
+    for of_path in ({}, {"const": None, "default": ""}):
+        store.apply(tools(read={"input_schema": {"type": "object", "properties": {"path": of_path}}}))
+
+    assert editor.get("/admin/history/3").texts(".diff td") == ["false", "true", "none", '""']

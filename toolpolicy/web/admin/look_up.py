@@ -36,7 +36,7 @@ class Column(NamedTuple):
         return [guardrail.name for guardrail, _ in ruled if guardrail.enforce]
 
     def codes(self) -> dict[str, str]:
-        """For each of the run's tools, its action and what guards it, or the first reason that hides it."""
+        """For each of the run's tools, its action, place and guards, or the first reason that hides it."""
         codes: dict[str, str] = {}
         for evaluation in self.decision.evaluations:
             left, reasons = (
@@ -48,6 +48,8 @@ class Column(NamedTuple):
                 left &= ~bits
             for name, guardrails in _guardrails_by_tool(evaluation).items():
                 codes[name] += f" (guarded by {', '.join(guardrails)})"
+        for name in self.decision.at_control_plane:
+            codes[name] += " at control_plane"
         return codes
 
 
@@ -91,15 +93,15 @@ def _demand(rule: Rule) -> Hashable:
     )
 
 
-def _terms(verdict: ToolVerdict | None) -> tuple[str, frozenset[Hashable]] | None:
+def _terms(verdict: ToolVerdict | None) -> tuple[str, str, frozenset[Hashable]] | None:
     if verdict and verdict.visible:
-        return verdict.action, frozenset(map(_demand, verdict.enforced_rules))
+        return verdict.action, verdict.location, frozenset(map(_demand, verdict.enforced_rules))
     return None
 
 
 def _tools_by_term(evaluation: Evaluation) -> dict[Hashable, int]:
-    """The visible tools that have each action, and those that are held to each rule."""
-    tools: dict[Hashable, int] = defaultdict(int, evaluation.actions.items())
+    """The visible tools that have each action and each location, and those that are held to each rule."""
+    tools: dict[Hashable, int] = defaultdict(int, [*evaluation.actions.items(), *evaluation.located.items()])
     for guardrail in evaluation.enforced:
         for rule in guardrail.rules:
             tools[_demand(rule)] |= evaluation.removed_by([rule.tools])
@@ -107,7 +109,7 @@ def _tools_by_term(evaluation: Evaluation) -> dict[Hashable, int]:
 
 
 def _differing(columns: list[Column]) -> int:
-    """The stored tools that the runs do not all see with one action and the same rules."""
+    """The stored tools that the runs do not all see with one action, one location and the same rules."""
     runs = [_tools_by_term(column.decision.stored) for column in columns]
     facts = ([run.get(term, 0) for run in runs] for term in set().union(*runs))
     return reduce(or_, (reduce(or_, sets) & ~reduce(and_, sets) for sets in facts), 0)
@@ -116,7 +118,7 @@ def _differing(columns: list[Column]) -> int:
 def rules_differ(tool: CatalogTool, columns: list[Column]) -> bool:
     """Whether the runs that guard a tool do so with different rules."""
     terms = filter(None, (_terms(column.verdict(tool)) for column in columns))
-    return len({rules for _, rules in terms if rules}) > 1
+    return len({rules for *_, rules in terms if rules}) > 1
 
 
 def who_sees(tool: CatalogTool, columns: list[Column]) -> dict[str, list[Column]]:

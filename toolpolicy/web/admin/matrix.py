@@ -32,7 +32,11 @@ def _columns(what_if: WhatIf | None) -> list[Column]:
     picked = (now.policy.find(Profile, name) for name in request.args.getlist("profile") if name)
     profiles = list({profile.name: profile for profile in picked}.values()) or now.policy.sorted(Profile)
     stored = [Column(profile.name, now.decision(profile).delivered) for profile in profiles]
-    return [Column("The what-if", Decision(now.policy, what_if.context)), *stored] if what_if else stored
+    if not what_if:
+        return stored
+    base = now.policy.get(Profile, request.args.get("base", ""))
+    tried = Decision(now.policy, what_if.context, format=base.format if base else None)
+    return [Column("The what-if", tried.delivered), *stored]
 
 
 def _tools(columns: list[Column]) -> list[CatalogTool]:
