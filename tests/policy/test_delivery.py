@@ -124,6 +124,32 @@ def test_a_lock_says_what_it_does_not_pin(change):
     assert plan.breaches == [] and "does not pin a tool's name, schema" in plan.cautions[-1]
 
 
+def test_a_lock_that_stops_a_change_does_not_say_that_it_lets_it_through():
+    policy, _ = with_a_lock(delivered(tools("push"), None))
+    other = tools("other")["abilities"]
+
+    plan = applied(
+        policy,
+        {
+            "abilities": other,
+            "projections": [tools("push")["projections"][0] | {"ability": other[0]["name"]}],
+        },
+    )
+
+    assert plan.breaches and not any("does not stop" in caution for caution in plan.cautions)
+
+
+def test_a_lock_without_locations_says_that_it_does_not_stop_a_move():
+    policy, run = with_a_lock(delivered(tools("read", "push"), None, allow_only=["read", "push"]))
+    older = run.but(expect=run.expect.but(locations={})).to_document()
+    policy = applied(policy, {"profiles": [older]}).after
+    older["context"]["host_tool_policy"] = AT_CONTROL_PLANE
+
+    plan = applied(policy, {"profiles": [older]})
+
+    assert plan.breaches == [] and "pins no location for push" in plan.cautions[-1]
+
+
 def test_a_move_is_printed_and_kept_in_the_history(store, cli):
     named = {"allow_only": ["read", "push"]}
     store.apply(tools("read", "push") | profile(named))
@@ -141,8 +167,9 @@ def test_a_database_that_older_runtimes_may_read_takes_no_newer_field(store, dat
         schema.migrate(connection, "0003", down=True)
     store.apply(tools("read") | profile())
 
-    with pytest.raises(UpgradeNeededError, match="db upgrade"):
-        store.apply({"profiles": [{"name": "run", **newer}]})
+    for dry_run in (True, False):
+        with pytest.raises(UpgradeNeededError, match="db upgrade"):
+            store.apply({"profiles": [{"name": "run", **newer}]}, dry_run=dry_run)
 
 
 def in_every_format(policy):
@@ -155,57 +182,64 @@ def in_every_format(policy):
     return said
 
 
-ABILITY_EDITS = st.sampled_from(
-    [
-        {"label": "A label"},
-        {"writes": True},
-        {"category": "other"},
-        {"annotations": {"idempotentHint": True}},
-        {"output_schema": {"type": "object"}},
-        {"former_names": ["older/name"]},
-        {"access_level": "admin"},
-    ]
-)
+SCHEMA = {"type": "object", "required": ["other"]}
+ABILITY_EDITS = {
+    "description": "Other words.",
+    "input_schema": SCHEMA,
+    "label": "A label",
+    "writes": True,
+    "category": "other",
+    "annotations": {"idempotentHint": True},
+    "output_schema": SCHEMA,
+    "former_names": ["older/name"],
+    "access_level": "admin",
+}
+PROJECTION_EDITS = {
+    "ability": "fs/twin",
+    "former_names": ["older_name"],
+    "input_schema": SCHEMA,
+    "action_policy": "forbidden",
+}
 
 
-@st.composite
-def one_edit(draw, document):
-    """Small edits, since after a large one the impact is never empty."""
-    ability, projection = (draw(st.sampled_from(document[kind])) for kind in ("abilities", "projections"))
-    [run] = document["profiles"]
-    entries = st.lists(strategies.names, min_size=1, max_size=2)
-    rules = [{"tools": draw(entries), "arguments": ["path"], "only": ["a"]}]
-    guardrail = draw(st.sampled_from([{"rules": rules}, {"preview": draw(entries)}]))
-    edits = [
-        {"abilities": [ability | draw(ABILITY_EDITS)]},
-        {"projections": [projection | draw(strategies.projection_fields)]},
-        {"guardrails": [{"name": "all", "always": True, "enforce": draw(st.booleans()), **guardrail}]},
-        {"profiles": [run | {"context": run["context"] | draw(strategies.contexts)}]},
-        {"profiles": [run | {"context": run["context"] | {"host_tool_policy": draw(HOSTS)}}]},
-    ]
-    return draw(st.sampled_from(edits))
-
-
-HOSTS = strategies.names.map(
-    lambda name: {"default_location": "runner", "tools": {name: {"execution_location": "control_plane"}}}
-)
+def small_edits(document, projection, other_context):
+    """Each changes one thing, since after a large edit the impact is never empty."""
+    name, [run] = projection["name"], document["profiles"]
+    [ability] = (one for one in document["abilities"] if one["name"] == projection["ability"])
+    for field, value in ABILITY_EDITS.items():
+        yield {"abilities": [ability | {field: value}]}
+    twin = ability | {"name": "fs/twin", "former_names": []}
+    for field, value in PROJECTION_EDITS.items():
+        yield {"abilities": [twin], "projections": [projection | {field: value}]}
+    for limit in ({"rules": [RULE | {"tools": [name]}]}, {"preview": [name]}):
+        for enforce in (True, False):
+            yield {"guardrails": [{"name": "all", "always": True, "enforce": enforce, **limit}]}
+    host = AT_CONTROL_PLANE | {"tools": {name: {"execution_location": "control_plane"}}}
+    own = [tool | {"description": "Other words."} for tool in run["context"].get("runtime_tools", ())]
+    for fields in ({"host_tool_policy": host}, {"runtime_tools": own}, other_context):
+        yield {"profiles": [run | {"context": run["context"] | fields}]}
 
 
 def test_impact_is_empty_only_when_every_formats_answer_is_the_same():
     seen = set()
 
-    @settings(max_examples=scaled(1000))
-    @given(strategies.documents(["run"]), st.sampled_from([None, "codebox"]), st.data())
-    def holds(document, format, data):
+    @settings(max_examples=scaled(100))
+    @given(strategies.documents(["run"]), st.sampled_from([None, "codebox"]), strategies.contexts, st.data())
+    def holds(document, format, other_context, data):
         [run] = document["profiles"]
         run["format"] = format
-        run["context"].setdefault("allow_only", ["*", *strategies.TOOLS])
+        run["context"].setdefault("allow_only", ["*", *strategies.TOOLS, "client_ask"])
+        run["context"].setdefault("runtime_tools", [{"name": "client_ask"}])
+        projection = data.draw(st.sampled_from(document["projections"]))
+        projection["action_policy"] = data.draw(st.sampled_from(["direct", "preview"]))
         before = policy_of(document)
-        plan = applied(before, data.draw(one_edit(document)))
+        answers = in_every_format(before)
 
-        is_same = in_every_format(before) == in_every_format(plan.after)
-        assert is_same or plan.impact
-        seen.add((is_same, bool(plan.impact)))
+        for edit in small_edits(document, projection, other_context):
+            plan = applied(before, edit)
+            is_same = answers == in_every_format(plan.after)
+            assert is_same or plan.impact, edit
+            seen.add((is_same, bool(plan.impact)))
 
     holds()
     assert seen >= {(True, False), (False, True)}

@@ -86,9 +86,16 @@ def _row(record: Record, json_columns: list[str]) -> dict[str, Any]:
     return row
 
 
-def _require_room(connection: Connection, records: Iterable[Record | None]) -> None:
-    """Before the upgrade, runtimes of an earlier release may be reading. They would refuse a newer field."""
-    if exists(connection, profiles.c.format):
+def takes_delivery_fields(connection: Connection) -> bool:
+    """Whether a profile may have a `format` and pinned `locations`.
+
+    Before the upgrade, runtimes of an earlier release may be reading. They would refuse either field.
+    """
+    return exists(connection, profiles.c.format)
+
+
+def require_room(connection: Connection, records: Iterable[Record | None]) -> None:
+    if takes_delivery_fields(connection):
         return
     for record in records:
         if isinstance(record, Profile) and (record.format or record.expect.locations):
@@ -101,7 +108,7 @@ def _require_room(connection: Connection, records: Iterable[Record | None]) -> N
 
 def save(connection: Connection, pairs: Sequence[tuple[Record | None, Record | None]]) -> None:
     """Replace each record's old row with its new one."""
-    _require_room(connection, (after for _, after in pairs))
+    require_room(connection, (after for _, after in pairs))
     for model in KINDS.values():
         table = metadata.tables[model.section]
         old = [before.name for before, _ in pairs if isinstance(before, model)]

@@ -54,6 +54,7 @@ def plan_of(reader: Reader, edit: Edit, options: WriteOptions) -> tuple[Plan, in
         raise conflict
     plan = Plan(snapshot.policy, edit, StoredPast(reader.database.reading, snapshot.revision))
     with reader.database.reading() as connection:
+        rows.require_room(connection, (after for _, after in plan.pairs))
         plan.cautions += bindings.cautions(connection, plan.pairs)
     return plan, snapshot.revision
 

@@ -150,8 +150,11 @@ def all_breaches(policy: Policy) -> list[Breach]:
     return [found for p in profiles for found in breaches(p, Decision.of_profile(policy, p))]
 
 
-def locked(expect: Contract, decision: Decision) -> Contract:
-    """A contract that holds this answer exactly. Calls stay, and so do `hidden` entries that still hold."""
+def locked(expect: Contract, decision: Decision, *, with_locations: bool = True) -> Contract:
+    """A contract that holds this answer exactly. Calls stay, and so do `hidden` entries that still hold.
+
+    A database that earlier releases may still read takes no locations.
+    """
     decision = decision.delivered
     usable = decision.usable_tools()
     return Contract.parse(
@@ -160,7 +163,7 @@ def locked(expect: Contract, decision: Decision) -> Contract:
             "hidden": [entry for entry in expect.hidden if not decision.visible_matching((entry,))],
             "actions": decision.actions,
             "abilities": {one.tool.name: one.tool.ability.name for one in usable if one.tool.is_stored},
-            "locations": {one.tool.name: one.location for one in usable},
+            "locations": {one.tool.name: one.location for one in usable if with_locations},
             "calls": expect.calls,
             "exact": True,
         },

@@ -118,7 +118,7 @@ class Decision:
         """
         if self.format not in FIXED_LISTS:
             return self
-        delivered = Decision(self.policy, self.context, self.profile)
+        delivered = Decision(self.policy, self.context, self.profile, self.stored.only, self.stored.without)
         delivered.evaluations = [replace(one, fixed_list=self.format) for one in self.evaluations]
         delivered.stored = delivered.evaluations[0]
         return delivered

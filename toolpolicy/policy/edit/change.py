@@ -85,12 +85,14 @@ class Plan:
         if now:
             self.cautions += tuple(cautions.of_answer(was, now, self.renamed_tools))
             self.cautions += tuple(undelivered(was, now, self.renamed_tools))
-        if new and new.expect.exact:
-            self.cautions += tuple(unpinned(new, effect, self.renamed_tools))
         if new and now and new.has_contract:
             # A term that was broken already does not hold up other changes, even under a new name.
             broken = broken_terms(old.expect, was) if old and was else []
-            self.breaches += breaches(new, now, {self._renamed(term).key for term in broken})
+            found = breaches(new, now, {self._renamed(term).key for term in broken})
+            self.breaches += found
+            if new.expect.exact:
+                stopped = {breach.tool for breach in found}
+                self.cautions += tuple(unpinned(new, effect, self.renamed_tools, stopped))
 
     def _renamed(self, term: Term) -> Term:
         ability = self.renames[Ability.kind].get(key_of(term.expected), term.expected)

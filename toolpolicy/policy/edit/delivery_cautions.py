@@ -1,6 +1,6 @@
 """Cautions about what a profile's runtime will not be able to use, and what its lock does not hold."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from ...base.words import some
 from ..decide.decision import Decision, ToolVerdict
@@ -23,9 +23,17 @@ def undelivered(was: Decision | None, now: Decision, renamed: Mapping[str, str])
         yield f"{now.profile!r} requires {names}, but is autonomous, so nobody can approve a call of it."
 
 
-def unpinned(profile: Profile, effect: Impact, renamed: Mapping[str, str]) -> Iterator[str]:
-    """An exact contract follows a rename, and knows nothing of definitions."""
-    new_names = set(renamed.values()).intersection(effect.gained)
-    if changed := sorted(new_names.union(effect.redefined)):
-        cause = f"The lock of {profile.name!r} does not pin a tool's name, schema or description"
+def unpinned(
+    profile: Profile, effect: Impact, renamed: Mapping[str, str], stopped: Container[str]
+) -> Iterator[str]:
+    """What passes an exact contract, which follows a rename and knows nothing of definitions.
+
+    `stopped` names the tools that break one of its terms.
+    """
+    lock, new_names = f"The lock of {profile.name!r}", set(renamed.values()).intersection(effect.gained)
+    if changed := sorted(name for name in new_names.union(effect.redefined) if name not in stopped):
+        cause = f"{lock} does not pin a tool's name, schema or description"
         yield f"{cause}, so it does not stop this change to {some(changed)}."
+    pinned = set(map(str.lower, profile.expect.locations))
+    if moved := [move.name for move in effect.locations if move.name.lower() not in pinned]:
+        yield f"{lock} pins no location for {some(moved)}, so it does not stop this move."
