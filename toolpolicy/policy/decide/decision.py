@@ -126,6 +126,8 @@ class Decision:
     @property
     def undelivered(self) -> list[ToolVerdict]:
         """The tools that only the format keeps from the runtime."""
+        if self.format not in FIXED_LISTS:
+            return []
         forbidden = set(self.delivered.with_action("forbidden")).difference(self.with_action("forbidden"))
         return [verdict for name in sorted(forbidden) if (verdict := self.delivered.verdict(name))]
 
