@@ -220,18 +220,20 @@ def small_edits(document, projection, other_context):
         yield {"profiles": [run | {"context": run["context"] | fields}]}
 
 
-def test_impact_is_empty_only_when_every_formats_answer_is_the_same():
+@pytest.mark.parametrize("action", ["direct", "preview"])
+@pytest.mark.parametrize("format", [None, "codebox"])
+def test_impact_is_empty_only_when_every_formats_answer_is_the_same(format, action):
     seen = set()
 
-    @settings(max_examples=scaled(100))
-    @given(strategies.documents(["run"]), st.sampled_from([None, "codebox"]), strategies.contexts, st.data())
-    def holds(document, format, other_context, data):
+    @settings(max_examples=scaled(50))
+    @given(strategies.documents(["run"]), strategies.contexts, st.data())
+    def holds(document, other_context, data):
         [run] = document["profiles"]
         run["format"] = format
         run["context"].setdefault("allow_only", ["*", *strategies.TOOLS, "client_ask"])
         run["context"].setdefault("runtime_tools", [{"name": "client_ask"}])
         projection = data.draw(st.sampled_from(document["projections"]))
-        projection["action_policy"] = data.draw(st.sampled_from(["direct", "preview"]))
+        projection["action_policy"] = action
         before = policy_of(document)
         answers = in_every_format(before)
 
