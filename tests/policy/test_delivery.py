@@ -48,6 +48,16 @@ def test_forced_through_it_fails_test_and_lint_and_changes_no_runtimes_answer(de
     assert resolver.check("workspace_write", profile="codebox sandbox", arguments={"path": "/repo/a"})
 
 
+@pytest.mark.parametrize("command", ["resolve", "explain"])
+def test_an_answer_warns_of_the_tools_that_its_runtime_cannot_use(demo, cli, resolver, command):
+    assert "not_delivered" not in cli(command, "codebox sandbox").stderr
+    demo.apply(EVERYWHERE, force=True, message="An emergency")
+
+    assert f"cannot use {', '.join(EDITING)}." in cli(command, "codebox sandbox").stderr
+    narrowed = getattr(resolver, command)(profile="codebox sandbox", without=["workspace_edit"])
+    assert narrowed.warnings[-1].message.endswith("cannot use workspace_read, workspace_write.")
+
+
 def test_a_watching_guardrail_takes_nothing_from_the_sandbox(demo):
     change = demo.apply({"guardrails": [EVERYWHERE["guardrails"][0] | {"enforce": False}]})
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from toolpolicy.store.sql import schema
+
 from ..policy.policies import tools
 from ..policy.test_delivery import EVERYWHERE
 
@@ -101,3 +103,21 @@ def test_a_revision_shows_a_schemas_values_as_json(editor, store):
         store.apply(tools(read={"input_schema": {"type": "object", "properties": {"path": of_path}}}))
 
     assert editor.get("/admin/history/3").texts(".diff td") == ["false", "true", "none", '""']
+
+
+def test_a_what_if_that_is_saved_as_a_new_profile_keeps_the_format(editor, demo):
+    page = editor.get("/admin/resolve/", profile="codebox sandbox", context='{"modes": ["chat"]}')
+
+    page.press("Save as new", {"new_name": "copy"}).press("Confirm and save")
+
+    assert [one["format"] for one in demo.export()["profiles"] if one["name"] == "copy"] == ["codebox"]
+
+
+def test_an_answer_can_be_locked_before_the_database_is_upgraded(editor, demo, database):
+    with database.writing(since=None) as connection:
+        schema.migrate(connection, "0003", down=True)
+
+    editor.get("/admin/resolve/?profile=admin chat").press("Lock this answer").press("Confirm and save")
+
+    [expect] = (one["expect"] for one in demo.export()["profiles"] if one["name"] == "admin chat")
+    assert expect["exact"] and "locations" not in expect

@@ -146,3 +146,6 @@ def notices(decision: Decision) -> Iterator[Notice]:
         yield from spelling.entries(evaluation.only, Place("", "", "only"))
     if evaluation.without:
         yield from spelling.entries(evaluation.without, Place("", "", "without"), removing=True)
+    if names := some(verdict.tool.name for verdict in decision.undelivered):
+        cause = f"The profile is delivered as {decision.format}, which cannot ask or enforce a rule"
+        yield Notice("not_delivered", f"{cause}. So its runtime cannot use {names}.")

@@ -52,7 +52,8 @@ class Request(Model):
     def decide(self, policy: Policy) -> Decision:
         if self.profile is not None and self.context is None:
             profile = policy.find(Profile, self.profile, "profile")
-            return Decision(policy, self._varied(profile.context), profile.name, self.only, self.without)
+            context = self._varied(profile.context)
+            return Decision(policy, context, profile.name, self.only, self.without, profile.format)
         if self.profile is not None or self.context is None:
             raise invalid("profile", "give a profile or a context" + (", not both" if self.profile else ""))
         for field in PER_RUN:

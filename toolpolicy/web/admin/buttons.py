@@ -15,8 +15,9 @@ from ...policy.edit.draft import Draft
 from ...policy.edit.merge import MergeConflictError, merge_into
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
+from ...store.rows import takes_delivery_fields
 from ..access import needs
-from ..state import snapshot
+from ..state import service, snapshot
 from .resolve_page import resolve_page
 from .resolve_subject import Subject
 from .review import confirm
@@ -62,8 +63,12 @@ class ButtonsView(View):
     @expose("/lock", methods=("POST",))
     @needs("editor")
     def lock(self) -> ResponseReturnValue:
+        with service().database.reading() as connection:
+            has_room = takes_delivery_fields(connection)
+
         def revise(policy: Policy, stored: Profile) -> Profile:
-            return stored.but(expect=locked(stored.expect, Decision.of_profile(policy, stored)))
+            decision = Decision.of_profile(policy, stored)
+            return stored.but(expect=locked(stored.expect, decision, with_locations=has_room))
 
         return _revise(revise, f"Lock the answer of {request.form.get('profile', '')}")
 
@@ -77,12 +82,12 @@ class ButtonsView(View):
     def keep(self) -> ResponseReturnValue:
         """Save a what-if to its profile, or as a new one."""
         subject = Subject()
-        context = subject.profile.context
+        context, format = subject.profile.context, subject.profile.format
         if "new_name" not in request.form:
             title = f"Save the what-if to {subject.profile.name}"
             return _save_what_if(subject, title)
         try:
-            new = Profile.parse({"name": request.form["new_name"]}).but(context=context)
+            new = Profile.parse({"name": request.form["new_name"]}).but(context=context, format=format)
             title, then = f"Save the what-if as {new.name}", url_for("resolve.index", profile=new.name)
             return confirm(lambda draft: draft.add(new), title, then, **_way_back(subject))
         except InvalidInputError as error:
