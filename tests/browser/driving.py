@@ -23,10 +23,14 @@ def new_page(browser, server, width=1280, height=900):
 def signed_in_page(browser, server, width=1280, height=900):
     page = new_page(browser, server, width, height)
     page.goto("/")
-    page.get_by_label("User name").fill("admin")
+    sign_in(page)
+    return page
+
+
+def sign_in(page, name="admin"):
+    page.get_by_label("User name").fill(name)
     page.get_by_label("Password").fill(PASSWORD)
     press(page, "Sign in")
-    return page
 
 
 def press(page, name):

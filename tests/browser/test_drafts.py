@@ -9,7 +9,7 @@ from toolpolicy.store.accounts import users
 
 from ..server import PASSWORD
 from ..store.outside import sql
-from .driving import follow, press
+from .driving import follow, press, sign_in
 
 pytestmark = pytest.mark.full
 
@@ -24,12 +24,6 @@ def tab(page):
     tab.on("pageerror", faults.append)
     yield tab
     assert faults == []
-
-
-def sign_in(page, name="admin"):
-    page.get_by_label("User name").fill(name)
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Sign in")
 
 
 def unfold(page):

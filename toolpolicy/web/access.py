@@ -105,6 +105,9 @@ def _require_access() -> ResponseReturnValue | None:
             abort(403, f"This needs the {who} role, and yours is {g.user.role}.")
         # Only those who are signed in may send anything large.
         request.max_content_length = request.max_form_memory_size = 2 * MAX_BYTES
+        # A page outlives its sign-in, and someone else may have signed in on that browser since.
+        if request.form.get("shown_to", g.user.name) != g.user.name:
+            abort(403, "This form was shown to another user, and only they can send it.")
     _csrf.protect()
     return None
 

@@ -110,8 +110,15 @@ def _signed_out(error: SignedOut) -> Response:
 
 def _page(status: int, detail: str, *, resend: bool = False, **shown: object) -> Response:
     """With `resend`, the page holds the form that was sent, and has a button to send it again."""
-    shown |= {"title": HTTPStatus(status).phrase, "held": _held_form() if resend else None}
+    held = _held_form() if resend else None
+    shown |= {"title": HTTPStatus(status).phrase, "held": held, "no_way_back": held and _is_buttons_review()}
     return Response(render_template("error.html", status=status, detail=detail, **shown), status)
+
+
+def _is_buttons_review() -> bool:
+    """A button's review has no address of its own, so the browser cannot go back to it."""
+    methods = request.url_rule and request.url_rule.methods
+    return "reviewed" in request.form and "GET" not in (methods or ())
 
 
 def _held_form() -> list[tuple[str, str]] | None:

@@ -15,7 +15,7 @@ from ...service.replay import replayed
 from ..state import can, service, snapshot, user
 from .effects import Effect, effects_of
 
-_OWN_FIELDS = ("csrf_token", "reviewed", "reason", "force")
+_OWN_FIELDS = ("csrf_token", "reviewed", "shown_to", "reason", "force")
 _MOVED_ON = "The form or the store has changed since the last review. This is what would happen now."
 
 

@@ -9,7 +9,7 @@
   const { user, suggest: site, posted } = document.body.dataset;
   const [DRAFTS, SENT] = [`draft ${site} `, `sent ${site}`];
   const MINE = `${DRAFTS}${JSON.stringify(user)} `;
-  const NEVER_KEPT = ["csrf_token", "force", "carried", "filename"];
+  const NEVER_KEPT = ["csrf_token", "force", "shown_to", "carried", "filename"];
 
   const addressOf = (form) => new URL(form.getAttribute("action") ?? "", location).href.split("#")[0];
   const nameOf = (form) => `${form.dataset.draft ?? ""} ${addressOf(form)}`;
