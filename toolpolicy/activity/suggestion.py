@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 from ..base.errors import InvalidInputError
+from ..base.targets import FIXED_LISTS
 from ..base.words import counted, some
 from ..policy.decide.argument_kinds import is_path
 from ..policy.decide.contracts import terms
@@ -49,12 +50,18 @@ def suggest(
     total, decision = sum(call.times for call in calls), Decision.of_profile(policy, profile)
     if total < FEWEST_CALLS:
         cause = f"{profile.name!r} has {counted(total, 'allowed call')} on record"
-        return Suggestion(evidence=[f"{cause}. That is too little to go by: it takes {FEWEST_CALLS}."])
+        evidence = [f"{cause}. That is too little to go by: it takes {FEWEST_CALLS}."]
+        if profile.format in FIXED_LISTS:
+            evidence.append(f"A {profile.format} runtime does not ask about calls, so it records none.")
+        return Suggestion(evidence=evidence)
     kept = _tools_to_keep(profile, decision, used)
     closed = [name for name in decision.names if name not in kept]
     evidence = [f"{counted(total, 'allowed call')} of {counted(len(used), 'tool')} are on record."]
     evidence += [f"Never called, and closed off: {some(closed, 50)}."] if closed else []
     context = profile.context.but(allow_only=tuple(sorted(kept)), allow_only_explicit=not kept)
+    if profile.format in FIXED_LISTS:
+        cause = f"a {profile.format} runtime cannot enforce one, and would lose each tool that has one"
+        return Suggestion(profile.but(context=context), None, [*evidence, f"No rule is suggested: {cause}."])
 
     by_tool, name_now = defaultdict(list), cache(partial(_name_now, decision))
     for call in calls if rules else ():

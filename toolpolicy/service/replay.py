@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 
 from ..activity.replay import replay
+from ..base.targets import FIXED_LISTS
+from ..policy.decide.decision import Decision
 from ..policy.edit.change import Plan
+from ..policy.edit.delivery_cautions import undelivered
 from ..policy.edit.draft import Draft
 from ..policy.edit.replayed import Replay
 from ..policy.model.policy import Policy
-from ..policy.model.records import Guardrail
+from ..policy.model.records import Guardrail, Profile
 from ..store.activity import evidence, reading
 from .caller import Caller
 from .service import Service
@@ -26,12 +29,24 @@ def if_enforced(
     most_rows: int | None = None,
 ) -> Replay | None:
     """The replay of the change that enforces these guardrails."""
+    return _between(service, caller, policy, _enforcing(policy, watching), most_rows)
+
+
+def undelivered_if_enforced(policy: Policy, watching: Iterable[Guardrail]) -> list[str]:
+    """Cautions about the tools that runtimes with a fixed list would lose, which no replay shows."""
+    enforced = _enforcing(policy, watching)
+    fixed = (profile for profile in policy.sorted(Profile) if profile.format in FIXED_LISTS)
+    sides = ((Decision.of_profile(policy, one), Decision.of_profile(enforced, one)) for one in fixed)
+    return [caution for was, now in sides for caution in undelivered(was, now, {})]
+
+
+def _enforcing(policy: Policy, watching: Iterable[Guardrail]) -> Policy:
     draft = Draft(policy)
     for guardrail in watching:
         draft.put(guardrail.but(enforce=True))
     enforced = Policy(draft.by_kind)
     enforced.catalog = policy.catalog  # no tool differs, and a large catalog is slow to compile
-    return _between(service, caller, policy, enforced, most_rows)
+    return enforced
 
 
 def _between(

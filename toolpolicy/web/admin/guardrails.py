@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from ...base.words import counted, some
 from ...policy.model.records import Agent, Guardrail, Profile
-from ...service.replay import if_enforced
+from ...service.replay import if_enforced, undelivered_if_enforced
 from ..forms.records import GuardrailForm
 from ..state import service, snapshot, user
 from .links import Page
@@ -57,5 +57,8 @@ class GuardrailView(RecordView):
     def reach(self, record: Guardrail) -> dict[str, Any]:
         policy = snapshot().policy
         agents = [agent for agent in policy.sorted(Agent) if record.name in agent.guardrails]
-        replay = None if record.enforce else if_enforced(service(), user(), policy, [record])
-        return {"users": Page(_profiles_under(record), 50), "agents": agents, "replay": replay}
+        shown: dict[str, Any] = {"users": Page(_profiles_under(record), 50), "agents": agents}
+        if not record.enforce:
+            shown["replay"] = if_enforced(service(), user(), policy, [record])
+            shown["cautions"] = undelivered_if_enforced(policy, [record])
+        return shown
