@@ -128,3 +128,45 @@ def test_with_nothing_more_to_narrow_suggest_says_why(editor, record):
     page = editor.resolve("run").press("Suggest")
     assert page.texts("h1") == ["Nothing more to narrow in run"]
     assert "Nothing is learnt from 1 call of a" in page.text
+
+
+def test_a_watching_guardrails_page_names_the_tools_that_a_codebox_runtime_would_lose(editor, demo, record):
+    demo.apply(
+        {"profiles": [{"name": "box", "format": "codebox"}], "guardrails": [WATCHING | {"rules": [RULE]}]}
+    )
+    page = editor.get("/admin/guardrail/details/", id="g")
+    [caution] = page.texts("#watching .note li")
+    assert "'box' is delivered as codebox" in caution and caution.endswith("not be able to use a.")
+    assert caution in page.press("Enforce").text
+
+
+def test_a_codebox_profile_is_suggested_no_rule_and_is_told_why(editor, demo, record):
+    demo.apply({"profiles": [POLICY["profiles"][0] | {"format": "codebox"}]})
+    assert "A codebox runtime does not ask about calls" in editor.resolve("run").press("Suggest").text
+    record(reads("/work/shop"))
+
+    review = editor.resolve("run").press("Suggest")
+    assert "No rule is suggested: a codebox runtime cannot enforce one" in review.text
+    review.confirm()
+    assert stored(demo, "profiles", "run")["context"] == {"allow_only": ["a"]}
+
+
+def test_a_review_is_confirmed_only_by_the_user_to_whom_it_was_shown(editor, admin, demo, record):
+    record(reads("/work/shop"))
+    review = editor.resolve("run").press("Suggest")
+    form = {field["name"]: field.get("value", "") for field in review.soup.select("main form [name]")}
+    form["csrf_token"] = "from before the cookie changed"
+
+    refused = admin.client.post("/admin/shortcuts/suggest", data=form)
+    assert refused.status_code == 403 and "shown to another user" in refused.text
+    assert "/work/shop" not in refused.text
+
+
+def test_a_decisions_page_and_the_filter_follow_a_rename(viewer, record, database):
+    record([("a", {})])
+    write(Reader(database), lambda draft: draft.rename(Profile, {"run": "job"}), WriteOptions())
+
+    listed = viewer.get("/admin/activity/", profile="run")
+    assert listed.texts("[name=profile] [selected]") == ["run"]
+    page = viewer.get(listed.soup.select_one(".decisions a")["href"])
+    assert "then called run" in page.text and "gives the same answer" in page.texts("#today")[0]

@@ -14,9 +14,10 @@ from ..base.jsondata import JsonText
 from ..base.shapes import Json
 from ..base.text import dump_yaml
 from ..base.words import counted
+from ..policy.model.records import Profile, Projection
 from ..service.activity import MOST_ROWS
-from ..store.activity import trimming
-from ..store.activity.reading import Filter
+from ..store.activity import names, trimming
+from ..store.activity.reading import ErasingFilter
 from .backends import operate
 from .options import database_option, json_option, open_database, options, time_option
 from .output import say, show_document, show_json, show_table
@@ -116,8 +117,12 @@ def erase(everything: bool, **wanted: Any) -> None:
     for name, value in wanted.items():
         if value is not None and not value.strip():  # as from an unset variable; it would match every row
             raise invalid(name, "is empty")
-    database = open_database()
-    say(f"Erased {counted(trimming.erase(database, Filter.parse(wanted)), 'decision')}.")
+    database, chosen = open_database(), ErasingFilter.parse(wanted)
+    say(f"Erased {counted(trimming.erase(database, chosen), 'decision')}.")
+    with database.reading() as connection:
+        for kind, name in ((Profile.kind, chosen.profile), (Projection.kind, chosen.tool)):
+            if name and (new := names.later_name(connection, kind, name)):
+                say(f"{name!r} was renamed to {new!r}. To erase what was recorded since, give that name.")
     if not trimming.overwrite_erased(database):
         raise ConflictError(
             f"The erased values are still in the files of {database.name}, because another connection has a"

@@ -7,11 +7,11 @@ from sqlalchemy import ColumnElement, Connection, Subquery, case, func, literal,
 
 from ...activity.question import Asked, Question
 from ...activity.recorded import ANSWERS
-from ...activity.renamed import Rename, Renaming
+from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy
 from ..sql.database import Database
-from ..sql.tables import revision_changes as changes
 from .columns import question_of
+from .names import renames
 from .reading import NOT_ALLOWED, Condition, Selection, c, newest
 from .tables import SINCE, activity, requests
 
@@ -31,7 +31,7 @@ class Questions:
 
     def __init__(self, connection: Connection, which: list[Condition], most_rows: int | None = None) -> None:
         most_rows = most_rows or MOST_ROWS_READ
-        self._renames = _renames(connection)
+        self._renames = renames(connection)
         # A name means the same from one rename to the next, so only that far are two questions the same.
         starts = sorted({rename.revision for rename in self._renames}, reverse=True)
         era = case(*((c.revision >= start, start) for start in starts), else_=0) if starts else literal(0)
@@ -60,13 +60,6 @@ class Questions:
             for id, era, total, asks, answers, at, _ in groups:
                 if id in found:  # or it has just been erased
                     yield Asked(renaming(era).of(found[id]), int(total - min(asks, answers)), at)
-
-
-def _renames(connection: Connection) -> list[Rename]:
-    query = select(changes.c.revision, changes.c.kind, changes.c.before_key, changes.c.name)
-    return [
-        Rename(*row) for row in connection.execute(query.where(changes.c.before_key != changes.c.after_key))
-    ]
 
 
 def _by_id(connection: Connection, ids: list[int]) -> dict[int, Question]:

@@ -8,11 +8,11 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, t
 
 from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision
 from ...base.errors import Problem, UnknownRecordError
-from ...base.fields import Model, Name, Text, key_of, one_of
+from ...base.fields import Model, Name, Text, one_of
 from ...base.times import moment
-from .. import past_names
 from ..sql.database import Database
 from ..sql.versions import exists, may_read
+from . import names
 from .columns import decision_of
 from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR
@@ -39,6 +39,13 @@ class Filter(Model):
         return Selection(self.profile, self.tool, self.caller, self.run, self.outcome, start, end)
 
 
+class ErasingFilter(Filter):
+    """Erasing cannot be undone, so a former name does not reach what was recorded under a later one."""
+
+    def at(self, now: datetime) -> "Selection":
+        return super().at(now)._replace(later_names=False)
+
+
 class Selection(NamedTuple):
     """A filter at one moment, so that its times are fixed. They are seconds since 1970."""
 
@@ -49,10 +56,12 @@ class Selection(NamedTuple):
     outcome: str | None
     start: float
     end: float
+    later_names: bool = True  # whether a former name also finds what was recorded after the rename
 
     def conditions(self, connection: Connection) -> list[Condition]:
         found = [*self.shared_with(activity, connection), c.at.between(self.start, self.end)]
-        found += [c.tool == self.tool] if self.tool else []
+        if self.tool:
+            found.append(names.of_tool(connection, activity, self.tool, later=self.later_names))
         # A partial index is used only when the query repeats its condition.
         found += [c.run == self.run, text("run != ''")] if self.run else []  # type: ignore[list-item]
         found += [NOT_ALLOWED] if self.outcome not in (None, "allowed") else []
@@ -61,13 +70,9 @@ class Selection(NamedTuple):
     def shared_with(self, table: Table, connection: Connection) -> list[Condition]:
         """The conditions that the sums by the hour can meet too."""
         found = [table.c.caller == self.caller] if self.caller else []
-        return found + ([table.c.profile.in_(_names_of(connection, self.profile))] if self.profile else [])
-
-
-def _names_of(connection: Connection, profile: str) -> list[str]:
-    """As they were recorded: in any letter case, and from before a rename."""
-    keys = past_names.lineage(connection, "profile", profile)
-    return [name for name in connection.scalars(select(totals.c.profile).distinct()) if key_of(name) in keys]
+        if self.profile:
+            found.append(names.of_profile(connection, table, self.profile, later=self.later_names))
+        return found
 
 
 class Row(NamedTuple):
@@ -147,7 +152,7 @@ def dropped(connection: Connection, wanted: Selection) -> int:
 
 def last_used(connection: Connection, profile: str | None = None) -> dict[str, float]:
     """When each tool last had a call that was not refused, in one profile's runs or in any."""
-    which = [uses.c.profile.in_(_names_of(connection, profile))] if profile else []
+    which = [names.of_profile(connection, uses, profile, later=True)] if profile else []
     query = select(uses.c.tool, func.max(uses.c.at)).where(*which).group_by(uses.c.tool)
     return dict(connection.execute(query).all())
 

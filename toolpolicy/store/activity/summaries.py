@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from ...activity.recorded import CALL_OUTCOMES
+from .names import was_shared
 from .reading import Row, Selection, c, find, newest
 from .tables import totals
 from .totals import HOUR
@@ -40,7 +41,8 @@ def chart(connection: Connection, wanted: Selection, now: datetime) -> Chart:
     rows: list[Any] = []
     stretches = [wanted]
     first, last = math.ceil(start / HOUR) * HOUR, wanted.end // HOUR * HOUR
-    if width >= HOUR and first < last and not (wanted.tool or wanted.run):
+    needs_rows = wanted.tool or wanted.run or (wanted.profile and was_shared(connection, wanted.profile))
+    if width >= HOUR and first < last and not needs_rows:
         # The sums serve for whole hours. The part of an hour at each end is counted from its rows.
         hours = [*wanted.shared_with(totals, connection), totals.c.at >= first, totals.c.at < last]
         rows += connection.execute(select(totals.c.at, totals.c.outcome, totals.c["count"]).where(*hours))

@@ -9,13 +9,14 @@ from sqlalchemy import Connection
 
 from ...activity.export import EXPORTS
 from ...activity.recorded import OUTCOMES
+from ...activity.renamed import Renaming
 from ...base.errors import InvalidInputError
 from ...base.times import iso
 from ...policy.decide.reasons import Reason
 from ...policy.model.context import Context
 from ...policy.model.policy import Policy
 from ...policy.model.records import Guardrail, Profile
-from ...store.activity import reading, summaries
+from ...store.activity import names, reading, summaries
 from ...store.activity.reading import Filter, Selection
 from ...store.activity.tables import SINCE
 from ...store.activity.trimming import DAY
@@ -76,9 +77,12 @@ class ActivityView(View):
     @needs("viewer")
     def index(self) -> tuple[str, int]:
         now = service().now()
+        profiles = [profile.name for profile in snapshot().policy.sorted(Profile)][:1000]
+        if (asked := request.args.get("profile")) and asked not in profiles:
+            profiles.append(asked)  # such as a former name; the filter would otherwise read "All"
         shown: dict[str, Any] = {
             "outcomes": OUTCOMES,
-            "profiles": [profile.name for profile in snapshot().policy.sorted(Profile)],
+            "profiles": profiles,
             "callers": recorded(lambda connection: sorted(reading.last_seen(connection))[:500]),
         }
         try:
@@ -108,21 +112,22 @@ class ActivityView(View):
     @needs("viewer")
     def decision(self, id: int) -> str:
         with service().database.reading(since=SINCE) as connection:
-            row = reading.get(connection, id)
+            row, renames = reading.get(connection, id), names.renames(connection)
         question, now = row.decision.question, snapshot()
-        today = question.decide(now.policy)
-        shown: dict[str, Any] = {"row": row, "today": today, "what_if": None}
+        renamed = Renaming(renames, row.decision.revision, now.policy).of(question)
+        today = renamed.decide(now.policy)
+        shown: dict[str, Any] = {"row": row, "renamed": renamed, "today": today, "what_if": None}
         if question.context is not None:
             shown["what_if"] = WhatIf(Context.parse(question.context))
         if row.decision.action:
             policy_then = service().reader.at(min(row.decision.revision, now.revision)).policy
             then, values = question.decide(policy_then), user().sees_values
-            was, verdict = question.verdict(then), question.verdict(today)
+            was, verdict = question.verdict(then), renamed.verdict(today)
             shown |= {
                 "reasons_then": _apart(question.reasons(was, values=values), policy_then),
                 "action_then": was.action if row.decision.rests_on_runtime else row.decision.action,
-                "reasons_today": _apart(question.reasons(verdict, values=values), now.policy),
-                "action_today": None if question.doubts(today, verdict) else verdict.action,
-                "tool": today.verdict(question.tool) if today else None,
+                "reasons_today": _apart(renamed.reasons(verdict, values=values), now.policy),
+                "action_today": None if renamed.doubts(today, verdict) else verdict.action,
+                "tool": today.verdict(renamed.tool) if today else None,
             }
         return self.render("activity/decision.html", **shown)
