@@ -79,7 +79,10 @@ def test_an_editor_cannot_override_a_contract(editor, admin, resolver):
 
     forged = {**break_contract(admin).fields("Override and save"), "force": "y", "reason": "Please"}
     del forged["csrf_token"]
-    assert "Refused" in editor.post("/admin/projection/edit/?id=workspace_write", forged).text
+    assert (
+        "Refused"
+        in editor.post("/admin/projection/edit/?id=workspace_write", forged | {"shown_to": "editor"}).text
+    )
     assert resolver.resolve({}).revision == 1
 
 
