@@ -120,9 +120,9 @@ def erase(everything: bool, **wanted: Any) -> None:
     database, chosen = open_database(), ErasingFilter.parse(wanted)
     say(f"Erased {counted(trimming.erase(database, chosen), 'decision')}.")
     with database.reading() as connection:
-        for kind, name in ((Profile.kind, chosen.profile), (Projection.kind, chosen.tool)):
-            if name and (new := names.later_name(connection, kind, name)):
-                say(f"{name!r} was renamed to {new!r}. To erase what was recorded since, give that name.")
+        for kind, old in ((Profile.kind, chosen.profile), (Projection.kind, chosen.tool)):
+            if old and (new := names.later_name(connection, kind, old)):
+                say(f"{old!r} was renamed to {new!r}. To erase what was recorded since, give that name.")
     if not trimming.overwrite_erased(database):
         raise ConflictError(
             f"The erased values are still in the files of {database.name}, because another connection has a"

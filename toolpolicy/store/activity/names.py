@@ -103,7 +103,8 @@ def _under(
         if "revision" in column.table.c:
             return column.table.c.revision >= revision
         stored = select(revisions.c.created_at).where(revisions.c.number == revision)
-        return column.table.c.at >= connection.execute(stored).scalar_one().timestamp()
+        at: float = connection.execute(stored).scalar_one().timestamp()
+        return column.table.c.at >= at
 
     any_of_them = named(*(one.key for one in held))
     if not any(one.start or one.end for one in held):
