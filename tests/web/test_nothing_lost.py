@@ -60,6 +60,15 @@ def test_a_form_whose_cookie_is_gone_is_held_and_can_be_sent_again(editor, demo,
     assert label(demo) == "Kept"
 
 
+def test_a_held_form_cannot_be_sent_by_whoever_signs_in_next(editor, admin, demo):
+    form = editor.edit("ability", "ops/traffic-report")
+    editor.client.delete_cookie("toolpolicy")
+    held = form.press("Save", {"label": "Kept"})
+    sign_in(editor, "admin")
+
+    assert "shown to another user" in held.press("Send again").text and label(demo) != "Kept"
+
+
 def test_a_form_is_held_while_the_database_is_away(editor, demo, take_database_away):
     form = editor.edit("ability", "ops/traffic-report")
     bring_back = take_database_away()
