@@ -24,7 +24,7 @@ def main():
         page.goto("/admin/matrix/?differ=1")
         page.screenshot(path=IMAGES / "matrix.png")
 
-        page.goto("/admin/activity/?since=30m")
+        page.goto("/admin/activity/?since=30min")
         page.screenshot(path=IMAGES / "activity.png")
 
         page.goto("/admin/guardrail/edit/?id=stay in the repo")
