@@ -1,7 +1,6 @@
 """What the gates make of every tool for one run."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...base.lazy import lazy
@@ -82,6 +81,8 @@ class Decision:
 
     `stored` holds the run against the policy's tools. The client's own tools pass the same gates as a
     small catalog of their own, which makes a second entry in `evaluations`.
+
+    `format` is how the profile is delivered, and changes no action. Only `delivered` gives a `fixed_list`.
     """
 
     def __init__(
@@ -92,6 +93,7 @@ class Decision:
         only: tuple[str, ...] | None = None,
         without: tuple[str, ...] = (),
         format: str | None = None,
+        fixed_list: str | None = None,
     ) -> None:
         self.policy, self.context, self.profile, self.format = policy, context, profile, format
         self.agent = agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
@@ -101,7 +103,8 @@ class Decision:
             own = [tool for tool in context.runtime_tools if not policy.catalog.get(tool.name)]
             catalogs.append(Catalog.of_runtime_tools(own, context.run_modes))
         self.evaluations = [
-            Evaluation(catalog, context, agent, guardrails, profile, only, without) for catalog in catalogs
+            Evaluation(catalog, context, agent, guardrails, profile, only, without, fixed_list=fixed_list)
+            for catalog in catalogs
         ]
         self.stored = self.evaluations[0]
         self.names = self._names(evaluation.visible for evaluation in self.evaluations)
@@ -118,10 +121,8 @@ class Decision:
         """
         if self.format not in FIXED_LISTS:
             return self
-        delivered = Decision(self.policy, self.context, self.profile, self.stored.only, self.stored.without)
-        delivered.evaluations = [replace(one, fixed_list=self.format) for one in self.evaluations]
-        delivered.stored = delivered.evaluations[0]
-        return delivered
+        only, without = self.stored.only, self.stored.without
+        return Decision(self.policy, self.context, self.profile, only, without, fixed_list=self.format)
 
     @property
     def undelivered(self) -> list[ToolVerdict]:

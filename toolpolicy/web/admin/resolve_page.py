@@ -67,7 +67,7 @@ def resolve_page(
         "breaches": breaches(subject.profile, decision),
         "profiles": subject.snapshot.policy.sorted(Profile),
         "last_used": (subject.name and recorded(lambda read: last_used(read, subject.name))) or {},
-        "trial": Trial.requested(decision.delivered),
+        "trial": Trial.requested(delivered),
     }
     if subject.what_if and (stored := subject.stored):
         difference = impact(stored.name, subject.snapshot.decision(stored), decision, set(), {})
