@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...base.errors import ConflictError, InvalidInputError
-from ...policy.decide.contracts import breaches, is_locked, locked
+from ...policy.decide.contracts import broken_terms, is_locked, locked
 from ...policy.decide.decision import Decision
 from ...policy.edit import grants
 from ...policy.edit.draft import Draft
@@ -138,8 +138,8 @@ def _amended(policy: Policy, stored: Profile, edited: Profile) -> Profile:
     was, now = Decision.of_profile(policy, stored), Decision.of_profile(policy, edited)
     if is_locked(stored.expect, was):
         edited = edited.but(expect=locked(edited.expect, now))
-    broken_already = {breach.term for breach in breaches(stored, was)}
-    tools = {breach.tool for breach in breaches(edited, now) if breach.term not in broken_already}
+    broken_already = {term.key for term in broken_terms(stored.expect, was)}
+    tools = {term.tool for term in broken_terms(edited.expect, now) if term.key not in broken_already}
     for tool in sorted(filter(now.verdict, tools)):
         edited = grants.amended(policy, edited, tool)
     return edited
