@@ -95,11 +95,8 @@ def _rows(wanted: Json, limit: int) -> Iterator[Json]:
 
 def _cells(row: Json) -> tuple[str, ...]:
     why = [*row["reasons"], *(f"(watched: {code})" for code in row["watched"])]
-    why += (
-        [f"[{shorten(guardrails_in_words(row['guardrails']), 80, placeholder=' ...')}]"]
-        if "guardrails" in row
-        else []
-    )
+    if guardrails := row.get("guardrails"):
+        why.append(f"[{shorten(guardrails_in_words(guardrails), 80, placeholder=' ...')}]")
     why += [JsonText.of(row["arguments"])[:80]] if row["arguments"] else []
     who = row["time"][:19].replace("T", " "), row["caller"], row["profile"] or "(a context)"
     what = row["tool"] or "(resolve)", row.get("approval") or row["action"] or ""
