@@ -25,8 +25,9 @@ from .outside import connect
 
 DUMPS = Path(__file__).parent / "dumps"
 RULE = {"tools": ["save"], "arguments": ["path"], "kind": "path", "only": ["/repo"], "never": [".env"]}
+EXCEPTION = {"tools": ["save"], "also": ["/notes"], "until": "2999-01-01T00:00:00Z", "reason": "Notes."}
 LATER = {
-    "guardrails": [{"name": "here", "rules": [RULE]}],
+    "guardrails": [{"name": "here", "rules": [RULE], "exceptions": [EXCEPTION]}],
     "agents": [{"name": "guarded", "guardrails": ["here"], "record_arguments": True}],
 }
 

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from ..base.times import system_clock
 from ..base.words import counted
 from ..policy.edit.document import Document
 from ..service.reading import contracts_of
@@ -17,7 +18,7 @@ files_argument = click.argument("files", metavar="[FILE]...", nargs=-1)
 
 
 def _snapshot(files: tuple[str, ...]) -> Snapshot:
-    return Snapshot(Document.of_files(read_policy_files(files)).to_policy(), revision=0)
+    return Snapshot(Document.of_files(read_policy_files(files)).to_policy().at(system_clock()), revision=0)
 
 
 @click.command()

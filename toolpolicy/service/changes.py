@@ -108,7 +108,7 @@ def commit(
 
 def _commit_first(service: Service, caller: Caller, request: ChangeRequest, edit: Edit) -> Change:
     """Tried in memory first, so that neither a dry run nor a mistake leaves a new database behind."""
-    change = Plan(Policy(), edit).result(0)
+    change = Plan(Policy(now=service.now()), edit).result(0)
     if request.if_revision:
         raise ConflictError(
             f"The change was meant for revision {request.if_revision}, but the store is empty."

@@ -44,7 +44,7 @@ def _enforcing(policy: Policy, watching: Iterable[Guardrail]) -> Policy:
     draft = Draft(policy)
     for guardrail in watching:
         draft.put(guardrail.but(enforce=True))
-    enforced = Policy(draft.by_kind)
+    enforced = Policy(draft.by_kind, policy.now)
     enforced.catalog = policy.catalog  # no tool differs, and a large catalog is slow to compile
     return enforced
 

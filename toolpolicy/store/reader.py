@@ -29,6 +29,13 @@ class Reader:
         self._loading, self._loading_earlier = Lock(), Lock()
 
     def current(self) -> Snapshot:
+        return self._on_time(self._latest())
+
+    def _on_time(self, snapshot: Snapshot) -> Snapshot:
+        """Every snapshot is handed out through this, since an exception ends without a change of stamp."""
+        return snapshot.as_of(self.database.now()) if snapshot.policy.endings else snapshot
+
+    def _latest(self) -> Snapshot:
         # The deadline is read first: it is set after the snapshot that it vouches for.
         fresh_until, snapshot, now = self._fresh_until, self.snapshot, monotonic()
         if snapshot and now < fresh_until:
@@ -65,7 +72,7 @@ class Reader:
         row = connection.execute(select(stamp).with_for_update() if lock else select(stamp)).one()
         value = self.database.stamp_in(connection)
         if snapshot := self._known(value):
-            return snapshot
+            return self._on_time(snapshot)
         unrecorded = row.value != row.recorded
         try:
             schema.require_triggers(self.database, connection)
@@ -73,24 +80,25 @@ class Reader:
         except DatabaseUnavailableError as error:
             self._damage = (value, copy(error))
             raise
-        _ = policy.catalog  # compiled now, or every waiting thread would compile its own
+        # This compiles the catalog now, or every waiting thread would compile its own.
+        policy = policy.at(self.database.now())
         snapshot = self.snapshot = Snapshot(policy, row.revision, value, unrecorded)
         return snapshot
 
     def at(self, revision: int | None, stamp_just_read: str | None = None) -> Snapshot:
-        """As of a revision, or as it is now."""
+        """As of a revision, or as it is now. Either way, an exception that has ended stays ended."""
         now = self.snapshot
         if now is None or now.stamp != stamp_just_read:
             now = self.current()
         if revision is None or (revision == now.revision and not now.unrecorded):
-            return now
+            return self._on_time(now)
         earlier = now.earlier
         if earlier is None or earlier.revision != revision:
             with self._turn(self._loading_earlier):
                 earlier = now.earlier
                 if earlier is None or earlier.revision != revision:
                     earlier = now.earlier = self._load_earlier(Request.parse({"at": revision}).at or 0)
-        return earlier
+        return self._on_time(earlier)
 
     def _load_earlier(self, number: int) -> Snapshot:
         with self.database.reading() as connection:
@@ -98,5 +106,4 @@ class Reader:
             if number > latest:
                 raise revisions.no_such_revision(number, latest, "at")
             policy = revisions.policy_at(connection, number)
-        _ = policy.catalog
-        return Snapshot(policy, number)
+        return Snapshot(policy.at(self.database.now()), number)

@@ -11,9 +11,9 @@ from ..base.fields import key_of, plain
 from ..base.jsondata import JsonText
 from ..base.read_json import load_json
 from ..policy.model.policy import Policy, needs
-from ..policy.model.records import KINDS, Profile, Record
+from ..policy.model.records import KINDS, Guardrail, Profile, Record
 from .sql.tables import metadata, profiles
-from .sql.versions import columns_of, exists, storable
+from .sql.versions import columns_of, exists, storable, version_of
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
 _NAMES_IN_ONE_STATEMENT = 500
@@ -95,15 +95,28 @@ def takes_delivery_fields(connection: Connection) -> bool:
 
 
 def require_room(connection: Connection, records: Iterable[Record | None]) -> None:
-    if takes_delivery_fields(connection):
-        return
-    for record in records:
-        if isinstance(record, Profile) and (record.format or record.expect.locations):
-            field = "a format" if record.format else "pinned locations"
-            raise UpgradeNeededError(
-                f"The profile {record.name!r} has {field}, which the database's schema is too old for."
-                " Run `toolpolicy db upgrade`."
-            )
+    """Refuse a record that a release which can still read this database would not understand."""
+    version = version_of(connection)
+    for record in filter(None, records):
+        for since, what in _later_fields(record):
+            if version < since:
+                raise UpgradeNeededError(
+                    f"The {record.kind} {record.name!r} has {what}, which the database's schema is too old"
+                    " for. Run `toolpolicy db upgrade`."
+                )
+
+
+def _later_fields(record: Record) -> Iterator[tuple[str, str]]:
+    """What the record uses that the first schemas lack: the version that brought it, and what it is."""
+    if isinstance(record, Profile):
+        if record.format:
+            yield "0005", "a format"
+        if record.expect.locations:
+            yield "0005", "pinned locations"
+        if any(call.home is not None for call in record.expect.calls):
+            yield "0006", "a call with a home in its contract"
+    if isinstance(record, Guardrail) and record.exceptions:
+        yield "0006", "exceptions"
 
 
 def save(connection: Connection, pairs: Sequence[tuple[Record | None, Record | None]]) -> None:

@@ -1,6 +1,7 @@
 """The policy as of one moment."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 from ..base.lazy import lazy
@@ -15,7 +16,10 @@ from ..policy.model.records import Profile
 
 
 class Snapshot:
-    """One revision of the policy, and what has been worked out from it. So no cache outlives its revision."""
+    """One revision of the policy, and what has been worked out from it.
+
+    So no cache outlives its revision, or an exception that was open when it was filled.
+    """
 
     def __init__(self, policy: Policy, revision: int, stamp: str = "", unrecorded: bool = False) -> None:
         self.policy = policy
@@ -25,6 +29,16 @@ class Snapshot:
         self.earlier: Snapshot | None = None  # the last one that `at` asked for
         self.decisions: dict[str, Decision] = {}
         self.answers: dict[object, Any] = {}  # kept here by the service
+        self._later: Snapshot | None = None
+
+    def as_of(self, now: datetime) -> "Snapshot":
+        """This one, or a new one with empty caches if an exception has ended since it was made."""
+        if not self.policy.endings or now < self.policy.endings[0]:
+            return self
+        if self._later is None:
+            self._later = Snapshot(self.policy.at(now), self.revision, self.stamp, self.unrecorded)
+        self._later = self._later.as_of(now)
+        return self._later
 
     def decision(self, profile: Profile) -> Decision:
         if profile.name not in self.decisions:

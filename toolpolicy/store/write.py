@@ -52,7 +52,7 @@ def plan_of(reader: Reader, edit: Edit, options: WriteOptions) -> tuple[Plan, in
     snapshot = reader.current()
     if conflict := _moved_on(snapshot, options):
         raise conflict
-    plan = Plan(snapshot.policy, edit, StoredPast(reader.database.reading, snapshot.revision))
+    plan = _plan(reader, snapshot, edit, StoredPast(reader.database.reading, snapshot.revision))
     with reader.database.reading() as connection:
         rows.require_room(connection, (after for _, after in plan.pairs))
         plan.cautions += bindings.cautions(connection, plan.pairs)
@@ -71,7 +71,7 @@ def write(
     conflict = _moved_on(planned_at, options)
     past = StoredPast(reader.database.reading, planned_at.revision)
     # Planning is the slow part, so it is done before the lock. Revoking a token needs that lock too.
-    ahead = None if conflict or planned_at.unrecorded else Plan(planned_at.policy, edit, past)
+    ahead = None if conflict or planned_at.unrecorded else _plan(reader, planned_at, edit, past)
     with reader.database.writing() as connection:
         snapshot = reader.load(connection, lock=True)
         if snapshot.unrecorded:
@@ -80,7 +80,7 @@ def write(
         if not (conflict := _moved_on(snapshot, options)):
             past = StoredPast(lambda: nullcontext(connection), snapshot.revision)
             plan = (
-                ahead if ahead and snapshot.stamp == planned_at.stamp else Plan(snapshot.policy, edit, past)
+                ahead if ahead and snapshot.stamp == planned_at.stamp else _plan(reader, snapshot, edit, past)
             )
             if plan.changes:
                 plan.cautions += bindings.cautions(connection, plan.pairs)
@@ -94,6 +94,11 @@ def write(
     if conflict:
         raise conflict
     return plan.result(snapshot.revision)
+
+
+def _plan(reader: Reader, snapshot: Snapshot, edit: Edit, past: StoredPast) -> Plan:
+    # The snapshot may be old, and the edit may bring an exception that has ended since.
+    return Plan(snapshot.policy.at(reader.database.now()), edit, past)
 
 
 def _moved_on(snapshot: Snapshot, options: WriteOptions) -> ConflictError | None:
@@ -131,7 +136,7 @@ def _record_hand_edits(reader: Reader, connection: Connection, snapshot: Snapsho
     def catch_up(draft: Draft) -> None:
         draft.by_kind = {kind: dict(records) for kind, records in snapshot.policy.by_kind.items()}
 
-    plan = Plan(revisions.policy_at(connection, snapshot.revision), catch_up)
+    plan = Plan(revisions.policy_at(connection, snapshot.revision).at(reader.database.now()), catch_up)
     # Any row may have been typed in a spelling of its own, which would later pass for a change.
     rows.save(connection, [(r, r) for records in plan.after.by_kind.values() for r in records.values()])
     options = WriteOptions(author="(direct SQL)", message="Changed directly in the database.")

@@ -22,7 +22,7 @@ class CallVerdict(NamedTuple):
     action: str
     reasons: tuple[Reason, ...]
     watched: tuple[Reason, ...] = ()  # what guardrails that only watch would have done
-    failed: tuple[tuple[Guardrail, Rule], ...] = ()
+    failed: tuple[tuple[Guardrail, Rule], ...] = ()  # as they are stored, whatever exceptions add
     untested: tuple[tuple[Guardrail, Rule], ...] = ()  # the rules that read a value which is not known
 
 
@@ -74,15 +74,15 @@ def _judge(
         enforced.append(Reason.of("schema_mismatch", why))
 
     failed, untested = [], []
-    for guardrail, rules in evaluation.rules(tool):
+    for guardrail, rules in evaluation.applied_rules(tool):
         found = enforced if guardrail.enforce else watched
         if call.arguments is None:
-            found.append(_arguments_required(guardrail, rules))
+            found.append(_arguments_required(guardrail, [test for rule in rules for test in rule.tests]))
             continue
-        for rule in rules:
-            if reads_unknown and reads_unknown(rule):
+        for rule, tests in rules:
+            if reads_unknown and any(map(reads_unknown, tests)):
                 untested.append((guardrail, rule))
-            elif failure := rule.failure(call, parsed):
+            elif failure := next(filter(None, (test.failure(call, parsed) for test in tests)), None):
                 failed.append((guardrail, rule))
                 found.append(_rule_failed(guardrail, rule, failure))
 

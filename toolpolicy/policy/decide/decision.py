@@ -102,8 +102,15 @@ class Decision:
         if context.runtime_tools:
             own = [tool for tool in context.runtime_tools if not policy.catalog.get(tool.name)]
             catalogs.append(Catalog.of_runtime_tools(own, context.run_modes))
+        exceptions = {
+            guardrail.name: tuple(
+                e for e in guardrail.exceptions if e.is_for(profile) and e.is_open(policy.now)
+            )
+            for guardrail in guardrails
+            if guardrail.exceptions
+        }
         self.evaluations = [
-            Evaluation(catalog, context, agent, guardrails, profile, only, without, fixed_list=fixed_list)
+            Evaluation(catalog, context, agent, guardrails, exceptions, profile, only, without, fixed_list)
             for catalog in catalogs
         ]
         self.stored = self.evaluations[0]

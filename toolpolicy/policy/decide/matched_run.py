@@ -1,16 +1,21 @@
 """One run, matched against one catalog: the bit sets that the gates combine."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
+from operator import and_, or_
+from typing import Literal
 
 from ...base.fields import ACTIONS, LOCATIONS
 from ...base.lazy import lazy
 from ..model.bits import from_indexes, select
 from ..model.catalog import Catalog, CatalogTool, union
 from ..model.context import Context, ToolPolicy
+from ..model.exceptions import GuardrailException
 from ..model.records import Agent, Guardrail
 from ..rules.rule import Rule
+from .loosening import AppliedRule, Exceptions, applied, is_about
 
 
 @dataclass(eq=False, repr=False)
@@ -21,6 +26,7 @@ class MatchedRun:
     context: Context
     agent: Agent | None
     guardrails: tuple[Guardrail, ...]
+    exceptions: Mapping[str, Exceptions]  # those that are open for this run, by their guardrail's name
     profile: str | None  # where the context is stored, for explanations
     only: tuple[str, ...] | None
     without: tuple[str, ...]
@@ -28,7 +34,7 @@ class MatchedRun:
 
     def __post_init__(self) -> None:
         self.agent_policy = self.agent.tool_policy if self.agent else None
-        self._rules: dict[int, list[tuple[Guardrail, list[Rule]]]] = {}
+        self._rules: dict[int, list[tuple[Guardrail, list[AppliedRule]]]] = {}
         self._first_matches: dict[tuple[int, bool], dict[int, str]] = {}
 
         self.named, self.on_allow_list = self.catalog.match(self.context.allow_only or (), removing=False)
@@ -76,20 +82,53 @@ class MatchedRun:
         """The tools that any of these lists matches, as a deny list would."""
         return self.catalog.matching(chain.from_iterable(lists), removing=True)
 
+    def listed_in(self, field: Literal["deny", "preview"]) -> int:
+        """The tools that an enforced guardrail has in that list, and has no exception for."""
+        return reduce(or_, (self.removed_by([getattr(g, field)]) & ~self.spared(g) for g in self.enforced), 0)
+
+    def spared(self, guardrail: Guardrail, argument: str | None = None) -> int:
+        """The tools that the guardrail leaves alone: altogether, or as far as one argument goes."""
+        bits = 0
+        for exception, tools in self._excepted.get(guardrail.name, ()):
+            covers = not exception.arguments if argument is None else is_about(exception, argument)
+            if covers and not exception.adds:
+                bits |= tools
+        return bits
+
+    def exceptions_on(self, guardrail: Guardrail, tool: CatalogTool) -> Exceptions:
+        return tuple(one for one, tools in self._excepted.get(guardrail.name, ()) if tools >> tool.index & 1)
+
+    @lazy
+    def _excepted(self) -> dict[str, list[tuple[GuardrailException, int]]]:
+        """An exception loosens, so its entries match as a grant's do: never by a former name."""
+        return {
+            name: [(one, self.catalog.matching(one.tools)) for one in exceptions]
+            for name, exceptions in self.exceptions.items()
+        }
+
     @lazy
     def guarded(self) -> int:
         """The tools that have an enforced rule."""
-        return self.removed_by(rule.tools for guardrail in self.enforced for rule in guardrail.rules)
+        bits = 0
+        for guardrail, ruled in self._ruled:
+            for rule, tools in ruled if guardrail.enforce else ():
+                bits |= tools & ~reduce(and_, (self.spared(guardrail, name) for name in rule.arguments))
+        return bits
 
-    def rules(self, tool: CatalogTool) -> list[tuple[Guardrail, list[Rule]]]:
+    def stored_rules(self, tool: CatalogTool) -> Iterator[tuple[Guardrail, list[Rule]]]:
+        """Each guardrail with its rules on the tool, before any exception."""
+        return ((g, [rule for rule, tools in ruled if tools >> tool.index & 1]) for g, ruled in self._ruled)
+
+    def applied_rules(self, tool: CatalogTool) -> list[tuple[Guardrail, list[AppliedRule]]]:
         """Each guardrail that has rules on the tool, watching ones too, with those rules."""
         if tool.index not in self._rules:
-            pairs = (
-                (guardrail, [rule for rule, tools in ruled if tools >> tool.index & 1])
-                for guardrail, ruled in self._ruled
-            )
+            pairs = ((g, applied(rules, self.exceptions_on(g, tool))) for g, rules in self.stored_rules(tool))
             self._rules[tool.index] = [pair for pair in pairs if pair[1]]
         return self._rules[tool.index]
+
+    def rules(self, tool: CatalogTool) -> list[tuple[Guardrail, list[Rule]]]:
+        """The same, with only what a call must pass. A rule that an exception widens is not a stored one."""
+        return [(g, [test for rule in rules for test in rule.tests]) for g, rules in self.applied_rules(tool)]
 
     @lazy
     def _ruled(self) -> list[tuple[Guardrail, list[tuple[Rule, int]]]]:
@@ -108,7 +147,7 @@ class MatchedRun:
     def asked_actions(self) -> dict[str, int]:
         """The same, for a runtime that asks about each call. A guardrail can only make one stricter."""
         own = self.own_actions
-        held = own["direct"] & self.removed_by(guardrail.preview for guardrail in self.enforced)
+        held = own["direct"] & self.listed_in("preview")
         return own | {"direct": own["direct"] ^ held, "preview": own["preview"] | held}
 
     @lazy

@@ -89,6 +89,8 @@ def _listing(
     """For each of the guardrails that has the tool in that list."""
     does, would = ("denies", "deny") if field == "deny" else ("has", "have")
     for found in guardrails:
+        if run.spared(found) >> tool.index & 1:
+            continue
         if entry := run.first_match(getattr(found, field), tool, removing=True):
             what = repr(entry) if field == "deny" else f"a person approve each call of {entry!r}"
             says = f"{does} {what}" if found.enforce else f"would {would} {what}, but only watches"

@@ -88,7 +88,7 @@ class Draft(Records):
                 f"The {used} cannot be deleted: it is used by {some(by)}." for used, by in in_use.items()
             )
             raise ConflictError("\n".join(lines))
-        return Policy(self.by_kind)
+        return Policy(self.by_kind, self.base.now)
 
     def _spelt(self, reference: Reference) -> object:
         if not reference.refers.must_exist:

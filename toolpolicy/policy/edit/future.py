@@ -47,6 +47,7 @@ def _tried(
             ]
         )
         alone = Policy(
-            policy.by_kind | {model.kind: tool.by_kind[model.kind] for model in (Ability, Projection)}
+            policy.by_kind | {model.kind: tool.by_kind[model.kind] for model in (Ability, Projection)},
+            policy.now,
         )
         yield [bool(Decision(alone, context).stored.visible) for context in contexts]

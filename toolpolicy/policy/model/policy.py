@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from ...base.errors import UnknownRecordError, no_such
@@ -48,10 +49,28 @@ class Records:
 
 
 class Policy(Records):
-    """Every record at one moment. Each reference in it has been checked, and it is never changed."""
+    """Every record at one moment. Each reference in it has been checked, and it is never changed.
 
-    def __init__(self, by_kind: dict[str, dict[str, Record]] | None = None) -> None:
+    `now` is the time by which its exceptions are open or have ended. Without it, all that end have ended.
+    """
+
+    def __init__(
+        self, by_kind: dict[str, dict[str, Record]] | None = None, now: datetime | None = None
+    ) -> None:
         super().__init__(by_kind or {kind: {} for kind in KINDS})
+        self.now = now
+
+    def at(self, now: datetime | None) -> "Policy":
+        """The same records and the same compiled catalog, at another time."""
+        policy = Policy(self.by_kind, now)
+        vars(policy)["catalog"] = self.catalog
+        return policy
+
+    @lazy
+    def endings(self) -> list[datetime]:
+        """When its open exceptions end, soonest first. Until the first, time changes no answer."""
+        exceptions = (one for guardrail in self.of(Guardrail).values() for one in guardrail.exceptions)
+        return sorted({one.ends for one in exceptions if one.ends and one.is_open(self.now)})
 
     @classmethod
     def from_records(cls, records: Iterable[Record]) -> "Policy":

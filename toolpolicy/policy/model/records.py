@@ -32,6 +32,7 @@ from ...base.targets import Format
 from ..rules.call import Call
 from ..rules.rule import Rule
 from .context import Context, Guardrails, OptionalToolPolicy
+from .exceptions import GuardrailException
 
 
 class Record(Model):
@@ -109,6 +110,7 @@ class Guardrail(Record):
     deny: Annotated[ListOf[Entry], REMOVED] = ()
     preview: Annotated[ListOf[Entry], REMOVED] = ()
     rules: ListOf[Rule] = ()
+    exceptions: ListOf[GuardrailException] = ()
 
 
 class ActionPolicy(Model):
@@ -149,6 +151,7 @@ class ExpectedCall(Model):
     arguments: CallArguments = JsonText("{}")
     base: Text | None = None
     cwd: Text | None = None
+    home: Text | None = None
     action: Action
 
     @property
@@ -156,9 +159,10 @@ class ExpectedCall(Model):
         return Call(self.tool, self.arguments.value, self.base, self.cwd)
 
     @property
-    def key(self) -> tuple[str, str, str | None, str | None]:
+    def key(self) -> tuple[str | None, ...]:
         """Equal for two terms about the same call, whatever they expect of it."""
-        return self.tool.lower(), json.dumps(self.arguments.value, sort_keys=True), self.base, self.cwd
+        arguments = json.dumps(self.arguments.value, sort_keys=True)
+        return self.tool.lower(), arguments, self.base, self.cwd, self.home
 
 
 RunningLocation = Annotated[Literal["runner", "control_plane"], Keyword]
@@ -196,7 +200,7 @@ class Profile(Record):
         return any(value for _, value in self.expect)
 
 
-# A record refers only to kinds that come before its own.
+# A record refers only to kinds that come before its own, except that an exception names profiles.
 KINDS: dict[str, type[Record]] = {
     model.kind: model for model in (Ability, Projection, Guardrail, Agent, Profile)
 }

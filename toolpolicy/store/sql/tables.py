@@ -133,6 +133,7 @@ guardrails = _named(
     _json("deny"),
     _json("preview"),
     _json("rules"),
+    since("0006", _json("exceptions", nullable=True)),
 )
 since("0002", guardrails)
 
