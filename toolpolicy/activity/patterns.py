@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..policy.rules.kind import RefusedError
-from ..policy.rules.path import is_absolute
+from ..policy.rules.locations import is_absolute
 from ..policy.rules.programs import lacks_subcommand, runs_others
 from ..policy.rules.shell import read_script
 

@@ -1,6 +1,6 @@
 """One call of a tool."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 
@@ -12,3 +12,6 @@ class Call(NamedTuple):
     base: str | None = None  # where relative patterns and paths start
     cwd: str | None = None  # where relative paths start, if not at `base`
     source: str | None = None
+    home: str | None = None  # what `~` stands for
+    # For an absolute path or glob as the call names it, the files that it stands for on the machine.
+    real_paths: Mapping[str, Sequence[str]] | None = None

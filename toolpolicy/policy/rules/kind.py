@@ -1,7 +1,7 @@
 """What the six kinds of rule have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from ...base.words import quoted, some
@@ -18,18 +18,36 @@ class RefusedError(Exception):
         self.field, self.why = field, why
 
 
-class UnreadableError(RefusedError):
+class UnsureError(RefusedError):
+    """A value does not pass because it might break the rule, and there is no telling."""
+
+
+class UnreadableError(UnsureError):
     """A value cannot be read as the rule's kind, so it fails under `never` as under `only`."""
 
     def __init__(self, why: str) -> None:
         super().__init__("kind", why)
 
 
-class Folders(NamedTuple):
-    """Where relative path patterns start, and where relative values do if that is somewhere else."""
+def raise_worst(refusals: Iterable[RefusedError]) -> None:
+    """Raise the first refusal that is certain, or else the first of all."""
+    unsure = None
+    for refusal in refusals:
+        if not isinstance(refusal, UnsureError):
+            raise refusal
+        unsure = unsure or refusal
+    if unsure:
+        raise unsure
 
-    base: str | None = None
-    cwd: str | None = None
+
+class Folders(NamedTuple):
+    """What a call says of the machine that it runs on."""
+
+    base: str | None = None  # where relative patterns start
+    cwd: str | None = None  # where relative values start, if that is somewhere else
+    home: str | None = None
+    real_paths: Mapping[str, Sequence[str]] | None = None
+    project: str | None = None  # the request's base, which a rule's own may have replaced
 
 
 def shown(value: object) -> str:

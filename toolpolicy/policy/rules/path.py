@@ -1,16 +1,15 @@
 """The kind `path`: a file's path, normalised without touching a disk."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...base.words import quoted
-from .kind import Folders, Kind, RefusedError, UnreadableError, shown, text_of
-from .wildcard import Wildcard, fold
+from .kind import Folders, Kind, RefusedError, UnreadableError, UnsureError, raise_worst, shown, text_of
+from .locations import LONGEST_PATH, Location, Machine, joined
+from .path_pattern import ANY_DEPTH, HOME, SHORT_NAME, Could, PathPattern, could_expand_to
+from .wildcard import UNKNOWN, fold
 
-_LONGEST = 4_096
-_DRIVE = re.compile(r"[A-Za-z]:")
 _ODD_CHARACTER = re.compile("[?\0-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _ODD_START = re.compile(
     r"(?P<expanded>[~$]|%\w+%)|(?P<url>[a-z][a-z0-9+.-]+:[/\\]|file:)|(?P<rootless>[a-z]:(?![/\\])|\\[\\/]|/\\)",
@@ -21,111 +20,159 @@ _WHY_ODD = {
     "url": "it is a URL",
     "rootless": "it names a network share, or a drive without its root",
 }
+_AT_HOME = re.compile(r"~(?=[/\\]|\Z)")
 _WINDOWS_TRIMS = re.compile(r":|[. /]/")
 _TRIMMED = "\"'`\ufeff"  # some tools take these off the ends of a path, as they do spaces
 
 
-class Location(NamedTuple):
-    """A normalised path. Only a relative one has `..`, and only at its start."""
+class _View(NamedTuple):
+    """A path as the `never` patterns with one root see it."""
 
-    root: str  # "/", a drive such as "c:", or "" for a relative path
-    segments: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return (self.root.rstrip("/") + "/" if self.root else "") + "/".join(self.segments)
-
-
-class PathPattern(NamedTuple):
     root: str
-    climbs: int  # how many times a relative pattern starts with `..`
-    runs: list[list[Wildcard]]  # the segments before, between and after each `**`
-    names: frozenset[str]  # the segments with no `*`, which most paths lack
-
-    def matches(self, segments: Sequence[str | None]) -> bool:
-        """Whether the segments are at or below a match. None stands for any number of unknown ones."""
-        if not self.names.issubset(segments):
-            return False
-        position = 0
-        for index, run in enumerate(self.runs):
-            last_start = len(segments) - len(run)
-            for start in range(position, (last_start if index or last_start < 0 else 0) + 1):
-                for offset, wanted in enumerate(run, start):
-                    segment = segments[offset]
-                    if segment is None or not wanted.matches(segment):
-                        break
-                else:
-                    position = start + len(run)
-                    break
-            else:
-                return False
-        return True
+    segments: list[str | None]
+    depth: int = 0  # how many of them lead to the base
 
 
 class PathKind(Kind[PathPattern]):
+    """The part of a path that `unless` matches is hidden from `never`."""
+
     only_verb = never_verb = "lie in"
+
+    def __init__(self, only: Sequence[str], never: Sequence[str], unless: Sequence[str] = ()) -> None:
+        super().__init__(only, never)
+        self.unless = {text: PathPattern.read(text, anywhere=True, folded=False) for text in unless}
+        self._never_by_root: dict[str, list[tuple[str, PathPattern]]] = {}
+        for written, pattern in self.never.items():
+            self._never_by_root.setdefault(pattern.root, []).append((written, pattern))
 
     @staticmethod
     def compile(text: str, *, broad: bool) -> PathPattern:
-        if fault := _fault(text):
+        if fault := _fault(_AT_HOME.sub(".", text, 1) if _AT_HOME.match(text) else text):
             raise ValueError(f"a path like it is always refused, because {fault}")
         if re.search(r"\*.*[/\\]\.\.(?:[/\\]|$)", text):
             raise ValueError("a pattern cannot have .. after a *")
-        root, segments = _locate(text.replace("\\", "/"), None)
-        climbs = segments.count("..")
-        if climbs and broad:
-            raise ValueError("a relative never matches at any depth, so it cannot start with ..")
-        runs: list[list[Wildcard]] = [[], []] if broad and not root else [[]]
-        for segment in segments[climbs:]:
-            if segment == "**":
-                runs.append([])
-            elif broad:
-                runs[-1].append(
-                    Wildcard(segment if "*" in segment else segment.rstrip(". ") or segment, fold)
-                )
-            else:
-                runs[-1].append(Wildcard(segment))
-        names = frozenset(part.first for run in runs for part in run if part.last is None)
-        return PathPattern(root, climbs, runs, names)
+        return PathPattern.read(text, anywhere=broad, folded=broad)
 
     @staticmethod
     def covers(wide: PathPattern, narrow: PathPattern) -> bool:
-        samples = [sample for run in narrow.runs for sample in (*(part.sample for part in run), None)]
-        return (wide.root, wide.climbs) == (narrow.root, narrow.climbs) and wide.matches(samples)
+        return wide.covers(narrow)
+
+    def at_least_as_strict_as(self, other: Kind[PathPattern]) -> bool:
+        assert isinstance(other, PathKind)
+        if not other.never:
+            return super().at_least_as_strict_as(other)
+        # What `unless` hides from one pattern, it may hide from a wider one that matches higher up.
+        is_comparable = not self.unless or other.never.keys() <= self.never.keys()
+        spares_no_more = is_comparable and self.unless.keys() <= other.unless.keys()
+        return spares_no_more and super().at_least_as_strict_as(other)
 
     def check(self, value: object, folders: Folders) -> None:
-        text = text_of(value, "a path", _LONGEST)
-        if fault := "it has a * in it" if "*" in text else _fault(text):
-            raise UnreadableError(f"must be one plain path, and {shown(text)} is not: {fault}")
-        base = _folder(folders.base) if folders.base else None
-        start = _folder(folders.cwd) if folders.cwd else base
-        readings = _readings(text, start)
-        for location in readings:
-            if location.segments[:1] == ("..",):
-                raise UnreadableError(
-                    f"must not climb out of the folder that it starts in, as {shown(text)} does"
-                )
-            if self.never:
-                self._check_never(text, location)
-        if self.never and start and start.root == "/" and _DRIVE.match(text):
-            self._check_never(text, _locate(f"./{text}", start))  # here "c:" is also a folder's name
-        for location in readings if self.only else ():
-            for pattern in self.only.values():
-                if _admits(pattern, location, base):
-                    break
-            else:
-                raise RefusedError("only", self.not_admitted(text).why + self._hint(base))
+        raise_worst(self._refusals(text_of(value, "a path", LONGEST_PATH), folders))
 
-    def _check_never(self, text: str, location: Location) -> None:
-        spellings = _spellings(location.segments)
-        for written, pattern in self.never.items():
-            if pattern.root and not location.root:
+    def _refusals(self, text: str, folders: Folders) -> Iterator[RefusedError]:
+        fault = "it has a * in it" if "*" in text else _fault(text)
+        if fault:
+            yield UnreadableError(f"must be one plain path, and {shown(text)} is not: {fault}")
+        machine = Machine(folders)
+        path = joined(folders.home, f".{text[1:]}") if _AT_HOME.match(text) else text
+        real = machine.real(path)
+        places = [place for one in (path, *(real or ())) for place in machine.readings(one)]
+        if any(place.segments[:1] == ("..",) for place in places):
+            yield UnreadableError(
+                f"must not climb out of the folder that it starts in, as {shown(text)} does"
+            )
+        for place in places + machine.unlikely_readings(path) if self.never else ():
+            if written := self.ruled_out_by(place, machine):
+                is_plain = self.ruled_out_by(Location("", tuple(re.split(r"[/\\]", text))), machine)
+                yield self.ruled_out(text if is_plain else str(place), written)
+            elif written := self.needs_a_root(place):
                 why = f"must be an absolute path, to show that it does not lie in {quoted(written)}"
-                raise RefusedError("never", why)
-            # A path that starts with a slash may be on any drive.
-            same_root = pattern.root in ("", "/", location.root) or location.root == "/"
-            if same_root and any(map(pattern.matches, spellings)):
-                is_plain = any(map(pattern.matches, _spellings(tuple(re.split(r"[/\\]", text)))))
-                raise self.ruled_out(text if is_plain else str(location), written)
+                yield UnsureError("never", why)
+            elif not real and has_short_name(place) and (written := self.might_rule_out(place, machine)):
+                why = f"must not lie in {quoted(written)}, and {shown(text)} may be a short name for that"
+                yield UnsureError("never", why)
+        for place in places if self.only and not fault else ():
+            if not self.admits(place, machine):
+                is_link = real and place not in machine.readings(path)
+                why = self.not_admitted(text).why + f": it leads to {shown(str(place))}" * bool(is_link)
+                yield RefusedError("only", why + self._hint(machine.base))
+
+    def admits(self, place: Location, machine: Machine) -> bool:
+        """Whether `only` covers the place, or all that it stands for if it is a glob."""
+        for name in machine.names_of(place):
+            for pattern in self.only.values():
+                below = _below(pattern, name, machine)
+                if below is not None and pattern.matches([None if s == ANY_DEPTH else s for s in below]):
+                    return True
+        return False
+
+    def ruled_out_by(self, place: Location, machine: Machine) -> str | None:
+        """The `never` pattern that covers the place, if one does."""
+        for root, segments, depth in self._views(place, machine):
+            for written, pattern in self._never_by_root[root]:
+                if pattern.matches(segments, depth):
+                    return written
+        return None
+
+    def might_rule_out(self, place: Location, machine: Machine, could: Could = could_expand_to) -> str | None:
+        """The same for a glob or a short name, if a pattern covers anything that it could stand for."""
+        for root, segments, depth in self._views(place, machine):
+            for written, pattern in self._never_by_root[root]:
+                if pattern.might_match(segments, depth, could):
+                    return written
+        return None
+
+    def held_by(self, folder: Location, machine: Machine) -> str | None:
+        """A `never` pattern that starts at the root or the home, and lies below this folder."""
+        if machine.home and any(name.holds(machine.home) for name in machine.names_of(folder)):
+            for written, _ in self._never_by_root.get(HOME, ()):
+                return written
+        for root, segments, _ in self._views(folder, machine):
+            for written, pattern in (
+                self._never_by_root[root] if root and (root != HOME or machine.home) else ()
+            ):
+                if pattern.lies_below(segments):
+                    return written
+        return None
+
+    def needs_a_root(self, place: Location) -> str | None:
+        """An absolute `never` pattern, if the place is relative to a folder that is not known."""
+        absolute = (written for written, pattern in self.never.items() if pattern.root not in ("", HOME))
+        return None if place.root else next(absolute, None)
+
+    def _views(self, place: Location, machine: Machine) -> Iterator[_View]:
+        names, base, home = machine.names_of(place), machine.base, machine.home
+        inside = [name for name in names if base and base.holds(name)]
+        for name in names:
+            for segments in self._spellings(name, machine):
+                for root in self._never_by_root:
+                    if not root:
+                        # The folders above the base are where the project is, and no part of the path.
+                        if not inside or name in inside:
+                            yield _View(root, segments, len(base.segments) if base and inside else 0)
+                    elif root != HOME:
+                        # A path that starts with a slash may be on any drive.
+                        if name.root and (root in ("/", name.root) or name.root == "/"):
+                            yield _View(root, segments)
+                    elif home is None:  # then it could be any folder on the way
+                        yield from (_View(root, segments[start:]) for start in range(len(segments) + 1))
+                    elif _starts_with(name, home):
+                        yield _View(root, segments[len(home.segments) :])
+
+    def _spellings(self, place: Location, machine: Machine) -> list[list[str | None]]:
+        """The segments as written, and as Windows reads them: with no trailing dot, space or `:stream`."""
+        text = "/".join(place.segments)
+        folded = text.lower().split("/") if text and text.isascii() else list(map(fold, place.segments))
+        written: list[str | None] = [*folded]
+        for pattern in self.unless.values():
+            below = _below(pattern, place, machine) if pattern.root else place.segments
+            if below is not None and pattern.names.issubset(below):
+                for index in pattern.find(below) or ():
+                    written[index - len(below)] = None
+        if not _WINDOWS_TRIMS.search(f"/{'/'.join(folded)}/"):
+            return [written]
+        trimmed = [segment and segment.partition(":")[0].rstrip(". ") for segment in written]
+        return [written, [s for s in trimmed if s != ""], [s and s.rstrip(". ") for s in written]]
 
     def _hint(self, base: Location | None) -> str:
         if all(pattern.root for pattern in self.only.values()):
@@ -135,8 +182,8 @@ class PathKind(Kind[PathPattern]):
         return f" (the patterns start at {shown(str(base))})"
 
 
-def is_absolute(folder: str) -> bool:
-    return (folder.startswith("/") or bool(_DRIVE.match(folder))) and not _ODD_START.match(folder)
+def has_short_name(place: Location) -> bool:
+    return any("~" in segment and SHORT_NAME.fullmatch(segment) for segment in place.segments)
 
 
 def _fault(text: str) -> str | None:
@@ -154,54 +201,20 @@ def _fault(text: str) -> str | None:
     return None
 
 
-@lru_cache(maxsize=256)
-def _folder(text: str) -> Location:
-    if not is_absolute(text) or len(text) > _LONGEST:
-        raise UnreadableError(f"cannot be placed, because the folder {shown(text)} is not an absolute path")
-    return _locate(text.replace("\\", "/") if _DRIVE.match(text) else text, None)
+def _below(pattern: PathPattern, place: Location, machine: Machine) -> tuple[str, ...] | None:
+    """The segments below the folder that the pattern starts at, if the place lies in that folder."""
+    start = machine.home if pattern.root == HOME else None if pattern.root else machine.base
+    if start is None:
+        return place.segments if pattern.root == place.root and not pattern.climbs else None
+    if pattern.climbs:
+        start = Location(start.root, start.segments[: -pattern.climbs])
+    return place.segments[len(start.segments) :] if start.holds(place) else None
 
 
-def _readings(text: str, start: Location | None) -> list[Location]:
-    """Where the path leads: a backslash parts segments on Windows, and is a letter elsewhere."""
-    if _DRIVE.match(text) or (start and start.root != "/"):
-        if text.startswith("//"):
-            raise UnreadableError(f"must be one plain path, and {shown(text)} names a network share")
-        return [_locate(text.replace("\\", "/"), start)]
-    if "\\" in text:
-        return [_locate(text, start), _locate(text.replace("\\", "/"), start)]
-    return [_locate(text, start)]
-
-
-def _locate(text: str, start: Location | None) -> Location:
-    root, segments = (start.root, list(start.segments)) if start else ("", [])
-    if text.startswith("/"):
-        root, segments = root or "/", []
-    elif _DRIVE.match(text):
-        root, segments, text = text[:2].lower(), [], text[2:]
-    for segment in text.split("/"):
-        if segment != "..":
-            if segment and segment != ".":
-                segments.append(segment)
-        elif segments and segments[-1] != "..":
-            segments.pop()
-        elif not root:
-            segments.append(segment)
-    return Location(root, tuple(segments))
-
-
-def _admits(pattern: PathPattern, location: Location, base: Location | None) -> bool:
-    if pattern.root or base is None:
-        return pattern.root == location.root and not pattern.climbs and pattern.matches(location.segments)
-    depth = max(len(base.segments) - pattern.climbs, 0)
-    inside = location.root == base.root and location.segments[:depth] == base.segments[:depth]
-    return inside and pattern.matches(location.segments[depth:])
-
-
-def _spellings(segments: tuple[str, ...]) -> list[list[str]]:
-    """The segments as written, and as Windows reads them: without trailing dots, spaces or a `:stream`."""
-    joined = "/".join(segments)
-    written = joined.lower().split("/") if segments and joined.isascii() else list(map(fold, segments))
-    if not _WINDOWS_TRIMS.search(f"/{'/'.join(written)}/"):
-        return [written]
-    trimmed = [name for segment in written if (name := segment.partition(":")[0].rstrip(". "))]
-    return [written, trimmed, [segment.rstrip(". ") for segment in written]]
+def _starts_with(place: Location, folder: Location) -> bool:
+    """Whether the place may lie in the folder, as broadly as `never` reads it."""
+    pairs = zip(place.segments, folder.segments, strict=False)
+    return len(place.segments) >= len(folder.segments) and all(
+        fold(mine).rstrip(". ") == fold(theirs) or UNKNOWN in mine or SHORT_NAME.fullmatch(mine)
+        for mine, theirs in pairs
+    )

@@ -21,11 +21,13 @@ from ...base.references import REMOVED
 from ...base.words import quoted
 from .call import Call
 from .command import CommandKind
+from .command_files import CommandWithFiles
 from .command_line import CommandLine, command_lines
 from .email import EmailKind
-from .kind import Folders, Kind, RefusedError, listed
+from .kind import Folders, Kind, RefusedError, UnsureError, listed
+from .locations import is_absolute
 from .number import Bounds, is_number
-from .path import PathKind, is_absolute
+from .path import PathKind
 from .text import TextKind
 from .url import UrlKind
 from .values import is_given, values_at
@@ -34,6 +36,7 @@ from .wildcard import fold
 KindName = Annotated[Literal["text", "path", "command", "url", "email", "number"], Keyword]
 KINDS = keywords(KindName)
 LONGEST_PATTERN = 1_000
+_BROAD = ("never", "read_only", "unless")
 _WITH_PATTERNS: dict[str, type[Kind[Any]]] = {
     "text": TextKind,
     "path": PathKind,
@@ -49,13 +52,18 @@ Parsed = dict[str, list[CommandLine]]  # the commands in one call, by their argu
 class Failure:
     """Why a call fails a rule.
 
-    `field` is the part of the rule that it fails: `only`, `never`, `min` or `max`; `kind` for a value that
-    cannot be read; or `arguments` for a call that has no value to test.
+    `field` is the part of the rule that it fails: `only`, `never`, `files`, `min` or `max`; `kind` for a
+    value that cannot be read; or `arguments` for a call that has no value to test.
     """
 
     argument: str
     message: str
     field: str
+    action: str
+
+
+def _failure(argument: str, refusal: RefusedError, action: str) -> Failure:
+    return Failure(argument, f"The argument {quoted(argument)} {refusal.why}.", refusal.field, action)
 
 
 def _argument(name: str) -> str:
@@ -68,7 +76,14 @@ def _argument(name: str) -> str:
 
 
 def _pattern(value: object, info: ValidationInfo) -> str:
-    kind = info.data.get("kind")
+    return _checked(value, info.data.get("kind"), info)
+
+
+def _path_pattern(value: object, info: ValidationInfo) -> str:
+    return _checked(value, "path", info)
+
+
+def _checked(value: object, kind: str | None, info: ValidationInfo) -> str:
     if kind in ("text", "number", None) and (isinstance(value, bool) or is_number(value)):
         value = json.dumps(value)
     if not isinstance(value, str):
@@ -80,7 +95,7 @@ def _pattern(value: object, info: ValidationInfo) -> str:
         raise ValueError(fault)
     if kind in _WITH_PATTERNS:
         try:
-            _WITH_PATTERNS[kind].compile(value, broad=info.field_name == "never")
+            _WITH_PATTERNS[kind].compile(value, broad=info.field_name in _BROAD)
         except ValueError as error:
             raise ValueError(f"{quoted(value)} could never match: {error}") from None
     return value
@@ -95,6 +110,27 @@ def _bound(value: object) -> int | float:
 Argument = Annotated[Name, AfterValidator(_argument)]
 Pattern = Annotated[str, PlainValidator(_pattern), WithJsonSchema({"type": ["string", "number", "boolean"]})]
 Bound = Annotated[int | float, PlainValidator(_bound), WithJsonSchema({"type": "number"})]
+PathPattern = Annotated[str, PlainValidator(_path_pattern), WithJsonSchema({"type": "string"})]
+PathPatterns = Annotated[ListOf[PathPattern], Distinct]
+
+
+class Files(Model):
+    """Which files a command may touch, as path patterns."""
+
+    only: PathPatterns | None = None
+    never: PathPatterns = ()
+    read_only: PathPatterns = ()  # these may be read, and not changed
+    unless: PathPatterns = ()  # what `never` and `read_only` spare
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if self.only == ():
+            raise ValueError("has an empty only, so no command could pass: list the folders that are allowed")
+        if self.unless and not self.never and not self.read_only:
+            raise ValueError("has an unless, but no never or read_only for it to make an exception to")
+        if not self.only and not self.never and not self.read_only:
+            raise ValueError("tests nothing: give it only, never or read_only")
+        return self
 
 
 class Rule(Model):
@@ -108,11 +144,14 @@ class Rule(Model):
     kind: KindName = "text"
     only: Annotated[ListOf[Pattern], Distinct] | None = None
     never: Annotated[ListOf[Pattern], Distinct] = ()
+    unless: PathPatterns = ()
+    files: Files | None = None
     base: Text | None = None
     min: Bound | None = None
     max: Bound | None = None
     optional: bool = False
     action: Annotated[Literal["preview", "forbidden"], Keyword] = "forbidden"
+    if_unsure: Annotated[Literal["preview", "forbidden"], Keyword] = "forbidden"  # `action` at most
     message: Text = ""
 
     @classmethod
@@ -130,7 +169,7 @@ class Rule(Model):
             raise ValueError("is empty, so the rule would test nothing")
         return items
 
-    @field_validator("only", "never", "base", "min", "max")
+    @field_validator("only", "never", "unless", "files", "base", "min", "max")
     @classmethod
     def _suits_the_kind(cls, value: Any, info: ValidationInfo) -> Any:
         kind, field = info.data.get("kind"), info.field_name
@@ -144,18 +183,37 @@ class Rule(Model):
             raise ValueError(f"is only for the kind number, and this rule's kind is {kind}")
         if field == "max" and info.data.get("min") is not None and value < info.data["min"]:
             raise ValueError(f"is less than min, {info.data['min']}, so no call could pass")
-        if field == "base" and kind != "path":
-            raise ValueError(f"is only for the kind path, and this rule's kind is {kind}")
+        if field == "files" and kind != "command":
+            raise ValueError(f"is only for the kind command, and this rule's kind is {kind}")
+        if field == "unless" and (kind != "path" or not info.data.get("never", True)):
+            raise ValueError("is only for the never of a path rule; in a command rule, put it in files")
+        if field == "base" and kind != "path" and not (kind == "command" and info.data.get("files", True)):
+            raise ValueError(
+                f"is only for the kind path, or command with files, and this rule's kind is {kind}"
+            )
         if field == "base" and (not is_absolute(value) or "*" in value):
             raise ValueError(f"{quoted(value)} is not a folder's absolute path, such as /repo")
         return value
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
-        if not self.only and not self.never and self.min is None and self.max is None:
+        if not self.only and not self.never and not self.files and self.min is None and self.max is None:
             needed = "min or max" if self.kind == "number" else "only or never"
             raise ValueError(f"tests nothing: give it {needed}")
         return self
+
+    @property
+    def unsure_action(self) -> str:
+        """The action for a value that the rule cannot read, or cannot be sure of."""
+        return min(self.action, self.if_unsure, key=ACTIONS.index)
+
+    @property
+    def uses_later_fields(self) -> bool:
+        """Whether a release that reads schema 0003 would refuse this rule."""
+        at_home = self.kind == "path" and any(
+            text.startswith("~") for text in (*(self.only or ()), *self.never)
+        )
+        return bool(self.files or self.unless or self.if_unsure != "forbidden" or at_home)
 
     def failure(self, call: Call, parsed: Parsed | None = None) -> Failure | None:
         """Why the call fails the rule, or None if it passes. It never raises.
@@ -163,26 +221,33 @@ class Rule(Model):
         Give all the rules of one call the same `parsed`, empty at first, so that each command is parsed once.
         """
         arguments = {} if call.arguments is None else call.arguments
-        folders, satisfied, found = Folders(self.base or call.base, call.cwd), self.optional, False
+        folders = Folders(self.base or call.base, call.cwd, call.home, call.real_paths, call.base)
+        satisfied, found, lesser = self.optional, False, None
         for name in self.arguments:
             try:
                 for value in self._values(arguments, name, {} if parsed is None else parsed):
                     found = True
-                    self._test().check(value, folders)
+                    try:
+                        self._test().check(value, folders)
+                    except UnsureError as doubt:
+                        if self.unsure_action == self.action:
+                            raise
+                        # The next value may fail outright.
+                        lesser = lesser or _failure(name, doubt, self.unsure_action)
                 satisfied = satisfied or (found and is_given(arguments, name))
             except RefusedError as refusal:
-                return Failure(name, f"The argument {quoted(name)} {refusal.why}.", refusal.field)
+                return _failure(name, refusal, self.action)
             except Exception as error:  # a caller's own objects can raise anything, and must not pass
                 why = f"could not be read ({type(error).__name__})"
-                return Failure(name, f"The argument {quoted(name)} {why}.", "kind")
+                return _failure(name, RefusedError("kind", why), self.action)
         if satisfied:
-            return None
+            return lesser
         names = " or ".join(map(quoted, self.arguments))
         message = f"The call must give the argument {names}, which {self._demand()}."
         if found:
             message += " Spell its name exactly so, and only once."
             message += " A dot stands for an object inside another." * ("." in names)
-        return Failure(self.arguments[0], message, "arguments")
+        return Failure(self.arguments[0], message, "arguments", self.action)
 
     def _values(self, arguments: object, name: str, parsed: Parsed) -> Sequence[object]:
         if self.kind != "command":
@@ -199,13 +264,15 @@ class Rule(Model):
         start = f" Relative paths start at {quoted(self.base)}." if self.base else ""
         outcome = "is refused" if self.action == "forbidden" else "needs approval"
         subject += ", if given," if self.optional else ""
+        outcome += ", or needs approval if that cannot be told" * (self.unsure_action != self.action)
         return f"{subject} {self._demand()}.{start} Otherwise the call {outcome}."
 
     def at_least_as_strict_as(self, other: "Rule") -> bool:
         """True only when every call that `other` stops is stopped as strictly by this, whatever the tools."""
         if (self.kind, self.base) != (other.kind, other.base):
             return False
-        if ACTIONS.index(self.action) < ACTIONS.index(other.action):
+        actions = ((self.action, other.action), (self.unsure_action, other.unsure_action))
+        if any(ACTIONS.index(mine) < ACTIONS.index(theirs) for mine, theirs in actions):
             return False
         if not set(map(fold, self.arguments)) >= set(map(fold, other.arguments)):
             return False
@@ -225,6 +292,14 @@ class Rule(Model):
             demands.append(
                 f"must not {kind.never_verb} {'any of ' * (len(self.never) > 1)}{listed(self.never)}"
             )
+            demands[-1] += _but(self.unless)
+        if files := self.files:
+            if files.only:
+                demands.append(f"must touch only files in {listed(files.only)}")
+            if files.never:
+                demands.append(f"must not touch {listed(files.never)}{_but(files.unless)}")
+            if files.read_only:
+                demands.append(f"must not change {listed(files.read_only)}{_but(files.unless)}")
         return ", and ".join(demands)
 
     def _test(self) -> Any:
@@ -240,4 +315,14 @@ class Rule(Model):
             return Bounds(
                 -math.inf if self.min is None else self.min, math.inf if self.max is None else self.max
             )
+        if self.kind == "path":
+            return PathKind(self.only or (), self.never, self.unless)
+        if files := self.files:
+            touched = PathKind(files.only or (), files.never, files.unless)
+            changed = PathKind((), files.read_only, files.unless)
+            return CommandWithFiles(self.only or (), self.never, touched, changed)
         return _WITH_PATTERNS[self.kind](self.only or (), self.never)
+
+
+def _but(unless: Sequence[str]) -> str:
+    return f" (but for {listed(unless)})" if unless else ""

@@ -54,3 +54,12 @@ class Wildcard:
     def covers(self, other: "Wildcard") -> bool:
         """Whether this matches every text that `other` matches."""
         return self.matches(other.sample)
+
+    def overlaps(self, other: "Wildcard") -> bool:
+        """Whether some text matches both."""
+        if other.last is None:
+            return self.matches(other.first)
+        if self.last is None:
+            return other.matches(self.first)
+        starts = self.first.startswith(other.first) or other.first.startswith(self.first)
+        return starts and (self.last.endswith(other.last) or other.last.endswith(self.last))
