@@ -8,7 +8,7 @@ from ..answers.admission import ALREADY_ADMITTED, refused, settled
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import InvalidInputError
 from ..policy.decide.request import AdmitRequest, CheckRequest, Request
-from .server import NoSuchRouteError, PolicyServer, encoded
+from .server import FRESH_FOR, NoSuchRouteError, PolicyServer, encoded
 from .transport import ServerConnections
 from .used_in_memory import UsedInMemory
 
@@ -18,8 +18,18 @@ MOST_ANSWERS_KEPT = 1000
 _LONGEST_QUESTION_KEPT = 16 * 1024
 
 
+def _seconds(header: str) -> float:
+    try:
+        return max(0, float(header))
+    except ValueError:
+        return 0
+
+
 class RemoteBackend:
-    """Asks a server. With `max_staleness`, it reuses the answer to the same question for that long."""
+    """Asks a server. With `max_staleness`, it reuses the answer to the same question for that long.
+
+    No answer is reused past the end of an exception, which the server gives in seconds: clocks may differ.
+    """
 
     def __init__(
         self, server: PolicyServer, timeout: float, max_staleness: float = 0, record: bool = True
@@ -71,7 +81,9 @@ class RemoteBackend:
         return answer
 
     def _send(self, route: str, kind: type[A], body: bytes, headers: dict[str, str] | None = None) -> A:
-        data = self._connections.send(route, body, headers=headers)
+        return self._read(kind, self._connections.send(route, body, headers=headers))
+
+    def _read(self, kind: type[A], data: Any) -> A:
         try:
             return kind.from_dict(data)
         except InvalidInputError as error:
@@ -81,10 +93,12 @@ class RemoteBackend:
         body, asked_at = encoded(request.to_document() | more | self._always), monotonic()
         fresh_until, answer = self._kept.get((route, body), (asked_at, None))
         if asked_at >= fresh_until:
-            answer = self._send(route, kind, body)
+            data, headers = self._connections.send_for_reply(route, body)
+            answer = self._read(kind, data)
             # A person's approval is always sent, because it is there to be recorded.
             if self._max_staleness and not getattr(request, "approval", None):
-                self._keep((route, body), asked_at + self._max_staleness, answer, request.at is None)
+                until = asked_at + min(self._max_staleness, _seconds(headers.get(FRESH_FOR, "inf")))
+                self._keep((route, body), until, answer, request.at is None)
         return answer  # type: ignore[no-any-return]
 
     def _keep(self, question: tuple[str, bytes], until: float, answer: Any, is_current: bool) -> None:

@@ -27,6 +27,7 @@ from ..base.words import did_you_mean
 from ..settings import Settings
 
 MAX_BODY = 1024 * 1024  # of a runtime's question
+FRESH_FOR = "Toolpolicy-Fresh-For"  # the header that limits how many seconds an answer may be reused for
 
 
 def is_server(target: object) -> bool:

@@ -3,6 +3,7 @@
 import io
 import os
 import socket
+from collections.abc import Mapping
 from http.client import HTTPResponse
 from time import monotonic
 from typing import Any
@@ -37,6 +38,17 @@ class ServerConnections:
         headers: dict[str, str] | None = None,
     ) -> Any:
         """The JSON that answers a POST of `body`, or a GET. A write is not `repeatable`."""
+        return self.send_for_reply(route, body, repeatable=repeatable, headers=headers)[0]
+
+    def send_for_reply(
+        self,
+        route: str,
+        body: bytes | None,
+        *,
+        repeatable: bool = True,
+        headers: dict[str, str] | None = None,
+    ) -> tuple[Any, Mapping[str, str]]:
+        """The same, with the reply's headers."""
         deadline = monotonic() + self._timeout
         try:
             try:
@@ -50,7 +62,9 @@ class ServerConnections:
             sent = not repeatable and not isinstance(error, exceptions.ConnectTimeoutError)
             doubt = "; the history shows whether the change was stored" if sent else ""
             raise self.server.unusable(cause_of(error, self._timeout) + doubt) from None
-        return self.server.answer(reply.status, reply.headers.get("Content-Type", ""), reply.data)
+        return self.server.answer(
+            reply.status, reply.headers.get("Content-Type", ""), reply.data
+        ), reply.headers
 
     def _exchange(
         self, route: str, body: bytes | None, headers: dict[str, str], deadline: float

@@ -22,7 +22,7 @@ class CallVerdict(NamedTuple):
     action: str
     reasons: tuple[Reason, ...]
     watched: tuple[Reason, ...] = ()  # what guardrails that only watch would have done
-    failed: tuple[tuple[Guardrail, Rule], ...] = ()  # as they are stored, whatever exceptions add
+    failed: tuple[tuple[Guardrail, Rule], ...] = ()
     untested: tuple[tuple[Guardrail, Rule], ...] = ()  # the rules that read a value which is not known
 
 
@@ -79,12 +79,14 @@ def _judge(
         if call.arguments is None:
             found.append(_arguments_required(guardrail, [test for rule in rules for test in rule.tests]))
             continue
-        for rule, tests in rules:
-            if reads_unknown and any(map(reads_unknown, tests)):
-                untested.append((guardrail, rule))
-            elif failure := next(filter(None, (test.failure(call, parsed) for test in tests)), None):
-                failed.append((guardrail, rule))
-                found.append(_rule_failed(guardrail, rule, failure))
+        for stored, tests in rules:
+            for rule in tests:
+                if reads_unknown and reads_unknown(rule):
+                    untested.append((_holding(guardrail, stored, rule), rule))
+                elif failure := rule.failure(call, parsed):
+                    failed.append((_holding(guardrail, stored, rule), rule))
+                    found.append(_rule_failed(*failed[-1], failure))
+                    break
 
     action = "direct"
     if enforced:
@@ -92,6 +94,15 @@ def _judge(
     return CallVerdict(
         tool.name, True, action, tuple(enforced), tuple(watched), tuple(failed), tuple(untested)
     )
+
+
+def _holding(guardrail: Guardrail, stored: Rule, rule: Rule) -> Guardrail:
+    """The guardrail with a rule as its exceptions leave it, so that a reason can give the rule's place."""
+    if rule is stored:
+        return guardrail
+    rules = list(guardrail.rules)
+    rules[rules.index(stored)] = rule
+    return guardrail.but(rules=tuple(rules))
 
 
 def _arguments_required(guardrail: Guardrail, rules: list[Rule]) -> Reason:

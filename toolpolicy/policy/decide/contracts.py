@@ -2,12 +2,14 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, NamedTuple
 
 from pydantic import Field, PlainSerializer
 
 from ...base.fields import LOCATIONS
 from ...base.shapes import IfAny, Json, Shaped
+from ..model.exceptions import in_words
 from ..model.policy import Policy
 from ..model.records import Contract, ExpectedCall, Profile
 from .calls import CallVerdict, judge
@@ -143,6 +145,31 @@ def breaches(profile: Profile, decision: Decision, known: Container[object] = ()
         for term in broken_terms(profile.expect, decision)
         if term.key not in known
     ]
+
+
+class LaterBreach(NamedTuple):
+    """A term that holds only while an exception is open."""
+
+    profile: str
+    term: Term
+    at: datetime
+
+    def __str__(self) -> str:
+        return (
+            f"The contract of {self.profile!r} will break at {in_words(self.at)}, when an exception ends."
+            f" It says that the profile {self.term}."
+        )
+
+
+def later_breaches(profile: Profile, decision: Decision) -> Iterator[LaterBreach]:
+    endings = sorted({one.ends for one in decision.temporary_exceptions if one.ends})
+    if endings and profile.has_contract:
+        known = {term.key for term in broken_terms(profile.expect, decision)}
+        for moment in endings:
+            for term in broken_terms(profile.expect, decision.at(moment)):
+                if term.key not in known:
+                    known.add(term.key)
+                    yield LaterBreach(profile.name, term, moment)
 
 
 def all_breaches(policy: Policy) -> list[Breach]:

@@ -1,6 +1,7 @@
 """What the gates make of every tool for one run."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from ...base.lazy import lazy
@@ -8,6 +9,7 @@ from ...base.targets import FIXED_LISTS
 from ..model.bits import select
 from ..model.catalog import Catalog, CatalogTool
 from ..model.context import Context
+from ..model.exceptions import GuardrailException
 from ..model.policy import Policy
 from ..model.records import Agent, Profile
 from ..rules.rule import Rule
@@ -83,6 +85,7 @@ class Decision:
     small catalog of their own, which makes a second entry in `evaluations`.
 
     `format` is how the profile is delivered, and changes no action. Only `delivered` gives a `fixed_list`.
+    A what-if of a profile is not stored, but has that profile's exceptions: it names it in `exceptions_of`.
     """
 
     def __init__(
@@ -94,7 +97,9 @@ class Decision:
         without: tuple[str, ...] = (),
         format: str | None = None,
         fixed_list: str | None = None,
+        exceptions_of: str | None = None,
     ) -> None:
+        self._exceptions_of = owner = exceptions_of or profile
         self.policy, self.context, self.profile, self.format = policy, context, profile, format
         self.agent = agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
         guardrails = policy.guardrails_of(context, agent)
@@ -104,7 +109,7 @@ class Decision:
             catalogs.append(Catalog.of_runtime_tools(own, context.run_modes))
         exceptions = {
             guardrail.name: tuple(
-                e for e in guardrail.exceptions if e.is_for(profile) and e.is_open(policy.now)
+                e for e in guardrail.exceptions if e.is_for(owner) and e.is_open(policy.now)
             )
             for guardrail in guardrails
             if guardrail.exceptions
@@ -128,8 +133,22 @@ class Decision:
         """
         if self.format not in FIXED_LISTS:
             return self
+        return self._again(self.policy, None, self.format)
+
+    def at(self, moment: datetime) -> "Decision":
+        """The same run, without the exceptions that will have ended by then."""
+        return self._again(self.policy.at(moment), self.format, self.stored.fixed_list)
+
+    def _again(self, policy: Policy, format: str | None, fixed_list: str | None) -> "Decision":
         only, without = self.stored.only, self.stored.without
-        return Decision(self.policy, self.context, self.profile, only, without, fixed_list=self.format)
+        return Decision(
+            policy, self.context, self.profile, only, without, format, fixed_list, self._exceptions_of
+        )
+
+    @property
+    def temporary_exceptions(self) -> set[GuardrailException]:
+        """Those of the run's open exceptions that will end."""
+        return {one for exceptions in self.stored.exceptions.values() for one in exceptions if one.until}
 
     @property
     def undelivered(self) -> list[ToolVerdict]:

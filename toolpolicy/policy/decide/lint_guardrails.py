@@ -11,6 +11,7 @@ from ..model.schemas import arguments_of
 from ..rules.wildcard import fold
 from .argument_kinds import is_path
 from .finding import Finding, from_notices
+from .lint_exceptions import contracts_that_will_break, lint_exceptions
 from .notices import Spelling
 from .reasons import Place
 from .traps import tools_of, traps
@@ -35,6 +36,8 @@ def lint_guardrails(policy: Policy, spelling: Spelling) -> Iterator[Finding]:
                 yield Finding("rule_without_tools", place, message, "Correct its tools, or remove it.")
         yield from traps(guardrail, spelling.catalogs)
         yield from _other_paths(guardrail, policy.catalog)
+        yield from lint_exceptions(policy, guardrail, spelling.catalogs)
+    yield from contracts_that_will_break(policy)
 
 
 def _other_names(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:

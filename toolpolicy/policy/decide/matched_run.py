@@ -109,11 +109,21 @@ class MatchedRun:
     @lazy
     def guarded(self) -> int:
         """The tools that have an enforced rule."""
+        return reduce(or_, map(self.guarded_by, self.enforced), 0)
+
+    def guarded_by(self, guardrail: Guardrail) -> int:
+        if guardrail.name not in self.exceptions:
+            return self.removed_by(rule.tools for rule in guardrail.rules)
         bits = 0
-        for guardrail, ruled in self._ruled:
-            for rule, tools in ruled if guardrail.enforce else ():
-                bits |= tools & ~reduce(and_, (self.spared(guardrail, name) for name in rule.arguments))
+        for rule in guardrail.rules:
+            lifted = reduce(and_, (self.spared(guardrail, name) for name in rule.arguments))
+            bits |= self.removed_by([rule.tools]) & ~lifted
         return bits
+
+    @lazy
+    def excepted(self) -> int:
+        """The tools that any exception is about."""
+        return reduce(or_, (tools for pairs in self._excepted.values() for _, tools in pairs), 0)
 
     def stored_rules(self, tool: CatalogTool) -> Iterator[tuple[Guardrail, list[Rule]]]:
         """Each guardrail with its rules on the tool, before any exception."""

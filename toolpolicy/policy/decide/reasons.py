@@ -10,7 +10,9 @@ from ...base.shapes import Internal, Shaped
 from ...base.words import some
 from ..model.catalog import CatalogTool
 from ..model.context import ToolPolicy
+from ..model.exceptions import in_words
 from ..model.records import Guardrail, Record
+from .loosening import applied
 from .matched_run import MatchedRun
 
 
@@ -243,7 +245,18 @@ def grounds(run: MatchedRun, tool: CatalogTool) -> tuple[str, ...]:
             lines.append(f"{who} allows the category {tool.ability.category!r}.")
     if run.asked_action(tool) != "direct":
         lines.append(action_rule(run, tool).message)
-    return tuple(lines)
+    return (*lines, *_exceptions_said(run, tool))
+
+
+def _exceptions_said(run: MatchedRun, tool: CatalogTool) -> Iterator[str]:
+    """The exceptions without which an enforced guardrail would be stricter about the tool."""
+    for found, rules in run.stored_rules(tool) if run.excepted >> tool.index & 1 else ():
+        is_listed = run.removed_by([found.deny, found.preview]) >> tool.index & 1
+        for one in run.exceptions_on(found, tool) if found.enforce else ():
+            lifts_list = is_listed and not (one.adds or one.arguments)
+            if lifts_list or applied(rules, (one,)) != applied(rules, ()):
+                until = f" until {in_words(one.ends)}" if one.ends else ""
+                yield f"By an exception, the guardrail {found.name!r} {one.effect}{until} ({one.reason})."
 
 
 def rules_said(run: MatchedRun, tool: CatalogTool) -> tuple[str, ...]:

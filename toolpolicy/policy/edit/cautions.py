@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from ...base.fields import key_of
 from ...base.words import some
 from ..decide.contracts import terms
 from ..decide.decision import Decision
+from ..decide.lint_exceptions import lint_exceptions
 from ..decide.notices import Spelling
 from ..decide.traps import traps
 from ..model.bits import select
+from ..model.exceptions import in_words
 from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile, Record
 from ..model.schemas import argument_names
@@ -36,6 +39,8 @@ def of_records(after: Policy, pairs: Pairs, follow: Renamer) -> Iterator[str]:
         yield from (notice.message for notice in spelling.record(new) if notice.message not in known)
         if isinstance(new, Guardrail):
             yield from _traps(new, spelling) - _traps(was, spelling)
+        if isinstance(was, Guardrail) and isinstance(new, Guardrail):
+            yield from _prolonged(was, new, after.now)
         if was:
             yield from _loosened(was, new)
         if isinstance(was, Profile) and isinstance(new, Profile):
@@ -48,8 +53,21 @@ def _traps(record: Record | None, spelling: Spelling) -> Counter[str]:
     """Counted, so that a second rule with an old rule's mistake is new, and a rule that only moves is not."""
     if not isinstance(record, Guardrail):
         return Counter()
-    found = traps(record, spelling.catalogs)
+    found = [*traps(record, spelling.catalogs), *lint_exceptions(spelling.policy, record, spelling.catalogs)]
     return Counter(f"In the guardrail {record.name!r}: {trap.message} {trap.remedy}" for trap in found)
+
+
+def _prolonged(old: Guardrail, new: Guardrail, now: datetime | None) -> Iterator[str]:
+    kept = set(new.exceptions)
+    ends = {(one.profiles, one.tools): one.ends for one in old.exceptions if one not in kept}
+    for one in new.exceptions:
+        before = ends.get((one.profiles, one.tools))
+        if before and one.is_open(now) and one.is_open(before) and one not in old.exceptions:
+            lasts = f"last until {in_words(one.ends)}" if one.ends else "never end"
+            yield (
+                f"The exception for {some(one.tools)} in the guardrail {new.name!r} will {lasts}."
+                f" Its end was {in_words(before)}."
+            )
 
 
 def _loosened(old: Record, new: Record) -> Iterator[str]:

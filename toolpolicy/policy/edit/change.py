@@ -8,7 +8,7 @@ from ...base.errors import MOST_PROBLEMS_SHOWN, ToolPolicyError
 from ...base.fields import key_of
 from ...base.jsondata import JsonText
 from ...base.shapes import IfAny, Internal, Shaped
-from ..decide.contracts import Breach, Term, breaches, broken_terms
+from ..decide.contracts import Breach, Term, breaches, broken_terms, later_breaches
 from ..decide.decision import Decision
 from ..model.policy import Policy
 from ..model.records import KINDS, Ability, Agent, Guardrail, Profile, Projection, Record
@@ -16,7 +16,7 @@ from . import cautions
 from .delivery_cautions import undelivered, unpinned
 from .diff import RecordChange
 from .draft import Draft, Edit
-from .impact import Impact, impact, redefined_between
+from .impact import Impact, impact, redefined_between, with_later_impact
 from .past import Past
 from .renames import Renamer
 from .replayed import Replay
@@ -80,8 +80,13 @@ class Plan:
     def _compare(self, old: Profile | None, new: Profile | None, redefined: set[str]) -> None:
         was = Decision.of_profile(self.before, old) if old else None
         now = Decision.of_profile(self.after, new) if new else None
-        if effect := impact(_order((old, new))[1], was, now, redefined, self.renamed_tools):
-            self.impact.append(effect)
+        effect = impact(_order((old, new))[1], was, now, redefined, self.renamed_tools)
+        if whole := with_later_impact(effect, was, now, self.renamed_tools):
+            self.impact.append(whole)
+        if whole != effect:
+            self.cautions += (
+                f"Some of what changes for {whole.profile!r} shows only once an exception ends.",
+            )
         if now:
             self.cautions += tuple(cautions.of_answer(was, now, self.renamed_tools))
             self.cautions += tuple(undelivered(was, now, self.renamed_tools))
@@ -90,6 +95,12 @@ class Plan:
             broken = broken_terms(old.expect, was) if old and was else []
             found = breaches(new, now, {self._renamed(term).key for term in broken})
             self.breaches += found
+            known = (
+                {(self._renamed(b.term).key, b.at) for b in later_breaches(old, was)} if old and was else ()
+            )
+            self.cautions += tuple(
+                str(b) for b in later_breaches(new, now) if (b.term.key, b.at) not in known
+            )
             if new.expect.exact:
                 stopped = {breach.tool for breach in found}
                 self.cautions += tuple(unpinned(new, effect, self.renamed_tools, stopped))

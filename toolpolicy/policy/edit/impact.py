@@ -1,10 +1,11 @@
 """Impact: how one profile's answer differs between two policies."""
 
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Annotated, NamedTuple
 
-from ...base.fields import ActionName
+from ...base.fields import ACTIONS, ActionName
 from ...base.shapes import AsObject, IfAny, Shaped
 from ..decide.decision import Decision
 from ..model.bits import select
@@ -104,6 +105,39 @@ def impact(
     in_order = tuple(filter(changed.__contains__, after.names)) if changed else ()
     rules = tuple(_rule_changes(before, after, renamed))
     return Impact(profile, gained, lost, in_order, tuple(actions), rules, tuple(locations))
+
+
+def with_later_impact(
+    now: Impact, before: Decision | None, after: Decision | None, renamed: Mapping[str, str]
+) -> Impact:
+    """`now`, and what will differ once exceptions have ended. So to move an end later is to widen."""
+    if before is None or after is None:
+        return now
+    old, new = before.temporary_exceptions, after.temporary_exceptions
+    # Another exception may hide the effect of one that differs. Fewest can, just before that one ends.
+    moments = {one.ends - timedelta.resolution for one in old ^ new if one.ends}
+    moments.update(sorted(one.ends for one in old | new if one.ends)[-1:])
+    for moment in sorted(moments):
+        now = _joined(now, impact(now.profile, before.at(moment), after.at(moment), set(), renamed))
+    return now
+
+
+def _joined(one: Impact, other: Impact) -> Impact:
+    """Where the two differ about a tool, the one that gives more power is told."""
+    actions = {change.name: change for change in one.actions}
+    for change in other.actions:
+        if change.name not in actions or ACTIONS.index(change.after) < ACTIONS.index(change.before):
+            actions[change.name] = change
+    rules = dict(one.rules)
+    for name, how in other.rules:
+        rules[name] = how if rules.get(name, how) == how else "changed"
+    return replace(
+        one,
+        gained=tuple(sorted({*one.gained, *other.gained})),
+        lost=tuple(sorted({*one.lost, *other.lost})),
+        actions=tuple(sorted(actions.values())),
+        rules=tuple(RuleChange(*pair) for pair in sorted(rules.items())),
+    )
 
 
 def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str]) -> Iterator[RuleChange]:

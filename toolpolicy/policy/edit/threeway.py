@@ -8,6 +8,7 @@ from ...base.errors import InvalidInputError
 from ...base.fields import Model, key_of
 from ...base.jsondata import Path, place_of
 from ..model.context import Context, HostToolPolicy, RuntimeTool, ToolPolicy
+from ..model.exceptions import GuardrailException
 from ..model.records import ExpectedCall, Origin
 from ..rules.rule import Rule
 
@@ -114,7 +115,7 @@ class _Merge:
         return {name: item for name, item in merged.items() if item is not None}
 
     def rows(self, sides: Sides, path: Path) -> tuple[Model, ...]:
-        """Rules, expected calls or runtime tools, each merged with its own other versions."""
+        """Rules, exceptions, expected calls or runtime tools, each merged with its own other versions."""
         base: dict[Hashable, Model] = dict(enumerate(sides.base))
         mine, theirs = (_aligned(sides.base, side) for side in sides[1:])
         merged = (
@@ -128,7 +129,8 @@ def _have_parts(sides: Sides) -> bool:
     """Whether the fields mean the same on every side, and each means something without the others."""
     if isinstance(sides.mine, ToolPolicy):  # an allow policy's entries must not end up in a deny policy
         return len({policy.mode for policy in sides}) == 1
-    return not isinstance(sides.mine, Origin)
+    # One side's new pattern must not get the other side's new profile or later end, which nobody chose.
+    return not isinstance(sides.mine, Origin | GuardrailException)
 
 
 def _entries(sides: Sides, key: Callable[[str], str]) -> tuple[str, ...]:
@@ -162,11 +164,11 @@ def _aligned(base: Sequence[Model], side: Sequence[Model]) -> dict[Hashable, Mod
     """A side's rows, each under the position of the base's row that it was, or else under its identity."""
     places = {_identity(row): index for index, row in enumerate(base)}
     found = [places.pop(_identity(row), None) for row in side]
-    # A rule has no name, so an edited one is taken for the missing rule that it is most like.
+    # Rules and exceptions have no names, so an edited one is taken for the missing one that it is most like.
     likeness = (
         (score, new, old)
         for new, row in enumerate(side)
-        if found[new] is None and isinstance(row, Rule)
+        if found[new] is None and isinstance(row, Rule | GuardrailException)
         for old in places.values()
         if (score := _likeness(row, base[old]))
     )
@@ -178,7 +180,9 @@ def _aligned(base: Sequence[Model], side: Sequence[Model]) -> dict[Hashable, Mod
     return {_identity(row) if old is None else old: row for row, old in zip(side, found, strict=True)}
 
 
-def _likeness(rule: Rule, other: Any) -> int:
-    if rule.kind != other.kind or (rule.tools != other.tools and rule.arguments != other.arguments):
-        return 0
-    return sum(value == getattr(other, field) for field, value in rule)
+def _likeness(row: Rule | GuardrailException, other: Any) -> int:
+    if isinstance(row, Rule):
+        is_alike = row.kind == other.kind and (row.tools == other.tools or row.arguments == other.arguments)
+    else:
+        is_alike = row.tools == other.tools or row.reason == other.reason
+    return sum(value == getattr(other, field) for field, value in row) if is_alike else 0

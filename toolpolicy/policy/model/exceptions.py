@@ -2,7 +2,7 @@
 
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -10,13 +10,13 @@ from pydantic import (
     ValidationInfo,
     WithJsonSchema,
     field_validator,
-    model_validator,
 )
 
 from ...base.errors import InvalidInputError
 from ...base.fields import Distinct, Entry, ListOf, Model, Name, Text, key_of
 from ...base.references import GRANTED, Refers
-from ...base.words import quoted
+from ...base.words import quoted, some
+from ..rules.kind import listed
 from ..rules.rule import Argument, Pattern, Rule
 
 _IF_EMPTY = {
@@ -54,6 +54,10 @@ def _instant(value: object) -> str:
     return found.isoformat().replace("+00:00", "Z")
 
 
+def in_words(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}{f':{moment:%S}' if moment.second else ''} UTC"
+
+
 Instant = Annotated[str, PlainValidator(_instant), WithJsonSchema({"type": "string", "format": "date-time"})]
 
 
@@ -70,6 +74,12 @@ class GuardrailException(Model):
 
     @classmethod
     def prepare(cls, data: dict[str, Any]) -> dict[str, Any]:
+        given = [name for name in ("also", "also_files") if name in data]
+        if given and all(data[name] in ([], ()) for name in given):
+            raise ValueError(
+                f"has an empty {given[0]}: list the patterns to allow,"
+                " or leave it out to have the guardrail leave these tools alone"
+            )
         # One number or flag stands for a list of one, as in a rule's `only`.
         return data | {"also": [data["also"]]} if isinstance(data.get("also"), int | float) else data
 
@@ -80,15 +90,6 @@ class GuardrailException(Model):
         if not items:
             raise ValueError(_IF_EMPTY[str(info.field_name)])
         return items
-
-    @model_validator(mode="after")
-    def _adds_something(self) -> Self:
-        if not self.adds and (given := sorted(self.model_fields_set & {"also", "also_files"})):
-            raise ValueError(
-                f"has an empty {given[0]}: list the patterns to allow,"
-                " or leave it out to have the guardrail leave these tools alone"
-            )
-        return self
 
     @field_validator("reason")
     @classmethod
@@ -105,6 +106,22 @@ class GuardrailException(Model):
     @property
     def ends(self) -> datetime | None:
         return datetime.fromisoformat(self.until) if self.until else None
+
+    @property
+    def effect(self) -> str:
+        """What it does to one of its tools, in words that follow "it"."""
+        arguments = f"the argument{'s' * (len(self.arguments) > 1)} {listed(self.arguments)}"
+        if not self.adds:
+            return f"does not test {arguments}" if self.arguments else "does not apply"
+        added = [listed(self.also)] if self.also else []
+        added += [f"commands to touch {listed(self.also_files)}"] if self.also_files else []
+        return f"also allows {', and '.join(added)}{f' in {arguments}' if self.arguments else ''}"
+
+    @property
+    def sentence(self) -> str:
+        """The exception in plain words, without its end and its reason."""
+        runs = some(map(repr, self.profiles), 20) or "every run"
+        return f"For {some(self.tools, 20)} in {runs}, the guardrail {self.effect}."
 
     def is_open(self, now: datetime | None) -> bool:
         """Where the time is not known, one that ends is taken to have ended."""

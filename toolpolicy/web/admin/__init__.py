@@ -75,6 +75,7 @@ def install(app: Flask) -> None:
     app.jinja_env.filters.update(
         pretty_json=dump_json,
         compact_json=JsonText.of,
+        as_exception=effects.as_exception,
         as_rule=effects.as_rule,
         counted=counted,
         breakable=words.breakable,

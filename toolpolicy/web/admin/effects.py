@@ -12,6 +12,7 @@ from ...policy.edit.change import Plan
 from ...policy.edit.diff import RecordChange
 from ...policy.edit.impact import Impact
 from ...policy.model.catalog import Catalog
+from ...policy.model.exceptions import GuardrailException
 from ...policy.model.records import KINDS, Profile
 from ...policy.rules.rule import Rule
 
@@ -86,6 +87,13 @@ def grouped(changes: Iterable[RecordChange]) -> list[tuple[str, str, list[Record
         (verb, KINDS[kind].section + (f" ({fields})" if fields else ""), members)
         for (verb, kind, fields), members in sorted(groups.items(), key=lambda group: len(group[1]))
     ]
+
+
+def as_exception(document: object) -> GuardrailException | None:
+    try:
+        return GuardrailException.parse(document)
+    except InvalidInputError:
+        return None
 
 
 def as_rule(document: object) -> Rule | None:

@@ -25,6 +25,7 @@ def _summary(guardrail: Guardrail) -> str:
         guardrail.rules and counted(len(guardrail.rules), "rule"),
         guardrail.deny and f"hides {some(guardrail.deny, 3)}",
         guardrail.preview and f"asks before {some(guardrail.preview, 3)}",
+        guardrail.exceptions and counted(len(guardrail.exceptions), "exception"),
     )
     return "; ".join(str(part) for part in parts if part) or "Nothing"
 
@@ -52,7 +53,8 @@ class GuardrailView(RecordView):
 
     def search_text(self, record: Guardrail) -> str:
         ruled = (name for rule in record.rules for name in (*rule.tools, *rule.arguments))
-        return " ".join((record.name, record.description, *record.deny, *record.preview, *ruled))
+        excepted = (text for one in record.exceptions for text in (*one.tools, *one.also, one.reason))
+        return " ".join((record.name, record.description, *record.deny, *record.preview, *ruled, *excepted))
 
     def reach(self, record: Guardrail) -> dict[str, Any]:
         policy = snapshot().policy

@@ -1,10 +1,13 @@
 """The state of things: the home page and the lint findings."""
 
+import math
 from collections import Counter
 
 from flask import request
 from flask_admin import expose
 
+from ...policy.model.exceptions import GuardrailException
+from ...policy.model.policy import Policy
 from ...policy.model.records import Guardrail, Profile
 from ...service.replay import if_enforced
 from ...store import history
@@ -16,6 +19,12 @@ from .links import Page
 from .view import View
 
 ROWS_REPLAYED = 1_000  # the home page must open at once; a guardrail's own page has the whole replay
+
+
+def _open_exceptions(policy: Policy) -> list[tuple[Guardrail, GuardrailException]]:
+    """Those that end soonest come first."""
+    found = [(g, one) for g in policy.sorted(Guardrail) for one in g.exceptions if one.is_open(policy.now)]
+    return sorted(found, key=lambda pair: pair[1].ends.timestamp() if pair[1].ends else math.inf)
 
 
 class HomeView(View):
@@ -34,6 +43,7 @@ class HomeView(View):
             "home.html",
             refusals=refusals,
             watching=watching,
+            exceptions=Page(_open_exceptions(now.policy), 10, "exceptions_page"),
             replay=if_enforced(service(), user(), now.policy, watching, ROWS_REPLAYED) if watching else None,
             profiles=Page(profiles, 25),
             revisions=revisions,

@@ -9,6 +9,7 @@ from flask_admin import expose
 from ...base.fields import ACCESS_LEVELS, ACTIONS
 from ...base.words import some
 from ...policy.model.bits import select
+from ...policy.model.exceptions import GuardrailException
 from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
 from ...policy.rules.rule import Rule
 from ...store.activity.reading import last_used
@@ -50,6 +51,14 @@ def _guarding(projection: Projection) -> list[tuple[Guardrail, bool, bool, list[
         for g in policy.sorted(Guardrail)
     )
     return [row for row in found if any(row[1:])]
+
+
+def _excepting(projection: Projection, guardrail: Guardrail) -> list[GuardrailException]:
+    policy = snapshot().policy
+    bit = policy.catalog.matching([projection.name])
+    return [
+        e for e in guardrail.exceptions if e.is_open(policy.now) and bit & policy.catalog.matching(e.tools)
+    ]
 
 
 def _broken(profile: Profile) -> str | None:
@@ -165,7 +174,7 @@ class ProjectionView(RecordView):
             "ability": _ability(record),
             "siblings": siblings,
             "last_used": (recorded(last_used) or {}).get(record.name),
-            "guardrails": _guarding(record),
+            "guardrails": [(*row, _excepting(record, row[0])) for row in _guarding(record)],
             **_reached_through(record.name),
         }
 

@@ -56,7 +56,7 @@ class Column(NamedTuple):
 def _guardrails_by_tool(evaluation: Evaluation) -> dict[str, list[str]]:
     found = defaultdict(list)
     for guardrail in evaluation.enforced:
-        ruled = evaluation.visible & evaluation.removed_by(rule.tools for rule in guardrail.rules)
+        ruled = evaluation.visible & evaluation.guarded_by(guardrail)
         for name in select(evaluation.catalog.names, ruled):
             found[name].append(guardrail.name)
     return found
@@ -104,7 +104,10 @@ def _tools_by_term(evaluation: Evaluation) -> dict[Hashable, int]:
     tools: dict[Hashable, int] = defaultdict(int, [*evaluation.actions.items(), *evaluation.located.items()])
     for guardrail in evaluation.enforced:
         for rule in guardrail.rules:
-            tools[_demand(rule)] |= evaluation.removed_by([rule.tools])
+            tools[_demand(rule)] |= evaluation.removed_by([rule.tools]) & ~evaluation.excepted
+    for tool in select(evaluation.catalog.tools, evaluation.excepted & evaluation.guarded):
+        for rule in ToolVerdict(tool, evaluation, ()).enforced_rules:
+            tools[_demand(rule)] |= 1 << tool.index
     return {term: bits & evaluation.visible for term, bits in tools.items()}
 
 

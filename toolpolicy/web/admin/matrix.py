@@ -35,7 +35,8 @@ def _columns(what_if: WhatIf | None) -> list[Column]:
     if not what_if:
         return stored
     base = now.policy.get(Profile, request.args.get("base", ""))
-    tried = Decision(now.policy, what_if.context, format=base.format if base else None)
+    format, name = (base.format, base.name) if base else (None, None)
+    tried = Decision(now.policy, what_if.context, format=format, exceptions_of=name)
     return [Column("The what-if", tried.delivered), *stored]
 
 

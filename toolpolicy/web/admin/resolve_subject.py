@@ -25,8 +25,8 @@ def past_snapshot() -> Snapshot | None:
 class Subject:
     """A stored profile or a what-if, now or as of a revision.
 
-    A what-if's answer depends only on its own context. Its `stored` profile is what it is compared with and
-    may be saved to, and is None when it started from no profile or that profile has gone.
+    A what-if's answer depends only on its own context, and on the exceptions for its `stored` profile.
+    That is what it is compared with and may be saved to, and is None when it started from no profile or that profile has gone.
     """
 
     def __init__(self, tried: Context | None = None, opened_at: int | None = None) -> None:
@@ -54,7 +54,12 @@ class Subject:
     @lazy
     def decision(self) -> Decision:
         if self.what_if:
-            return Decision(self.snapshot.policy, self.what_if.context, format=self.profile.format)
+            return Decision(
+                self.snapshot.policy,
+                self.what_if.context,
+                format=self.profile.format,
+                exceptions_of=self.name,
+            )
         return self.snapshot.decision(self.profile)
 
     @lazy

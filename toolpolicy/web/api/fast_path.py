@@ -28,7 +28,8 @@ class FastPath:
             answer, environ["toolpolicy.fault"] = None, fault
         if answer is None:
             return self.app(environ, start_response)
-        start_response("200 OK", [*self.headers, ("Content-Length", str(len(answer)))])
+        headers = [*self.headers, *questions.answer_headers(environ), ("Content-Length", str(len(answer)))]
+        start_response("200 OK", headers)
         return [answer]
 
     def _answer(self, environ: WSGIEnvironment) -> bytes | None:

@@ -13,6 +13,7 @@ from ...base.shapes import Json
 from ...base.targets import Format
 from ...base.text import decode
 from ...base.words import quoted
+from ...client.server import FRESH_FOR
 from ...policy.decide.request import AdmitRequest, CheckRequest, Request
 from ...service import asking
 from ...service.admit import admit as admit_call
@@ -50,8 +51,21 @@ def read(body: bytes) -> Json:
     return data
 
 
+def _note_ending(service: Service, caller: Caller, request: Request, environ: WSGIEnvironment) -> None:
+    """Noted before the answer is worked out, so an exception that ends in between is not missed."""
+    if endings := asking.snapshot_for(service, caller, request).policy.endings:
+        environ["toolpolicy.fresh_for"] = max(0, (endings[0] - service.now()).total_seconds())
+
+
+def answer_headers(environ: WSGIEnvironment) -> list[tuple[str, str]]:
+    """For a client that reuses answers: the seconds until an exception ends, if one is going to."""
+    seconds = environ.get("toolpolicy.fresh_for")
+    return [] if seconds is None else [(FRESH_FOR, f"{seconds:.6f}")]
+
+
 def resolve(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
     request = ResolveRequest.parse(data)
+    _note_ending(service, caller, request, environ)
     tools = asking.resolve(service, caller, request)
     if request.details and not request.format:
         return resolution_of(tools).to_dict()
@@ -62,11 +76,15 @@ def resolve(service: Service, caller: Caller, data: Json, environ: WSGIEnvironme
 
 
 def explain(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
-    return asking.explain(service, caller, Request.parse(data)).to_dict()
+    request = Request.parse(data)
+    _note_ending(service, caller, request, environ)
+    return asking.explain(service, caller, request).to_dict()
 
 
 def check(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
-    return asking.check(service, caller, CheckRequest.parse(data)).to_dict()
+    request = CheckRequest.parse(data)
+    _note_ending(service, caller, request, environ)
+    return asking.check(service, caller, request).to_dict()
 
 
 def admit(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:

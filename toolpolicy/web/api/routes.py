@@ -58,7 +58,9 @@ def openapi() -> Response:
 @needs(TOKEN)
 def ask() -> Response:
     data = _body(MAX_BODY)
-    return _json(questions.BY_PATH[request.path](service(), g.caller, data, request.environ))
+    response = _json(questions.BY_PATH[request.path](service(), g.caller, data, request.environ))
+    response.headers.extend(questions.answer_headers(request.environ))
+    return response
 
 
 @needs(TOKEN)

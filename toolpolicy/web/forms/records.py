@@ -12,8 +12,10 @@ from ...base.errors import InvalidInputError, Problem
 from ...base.fields import Model, plain
 from ...base.targets import FORMATS
 from ...policy.edit.diff import differences, flatten, patched
+from ...policy.model.exceptions import GuardrailException
 from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
 from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, Schema, Select
+from .exceptions import ExceptionPart
 from .parts import (
     ACTION_LABELS,
     ENTRIES,
@@ -37,6 +39,8 @@ _RECORDING = (
 
 def _spelt_out(value: object) -> Any:
     """As a document, but with the defaults."""
+    if isinstance(value, GuardrailException):  # where an empty list is a mistake, and not the default
+        return value.to_document()
     if isinstance(value, Model | Mapping):
         return {name: _spelt_out(item) for name, item in dict(value).items()}
     return [_spelt_out(item) for item in value] if isinstance(value, tuple) else plain(value)
@@ -150,6 +154,9 @@ class GuardrailForm(RecordForm):
     deny = Picker("Hide these tools", ENTRIES)
     preview = Picker("A person approves each call of these", ENTRIES)
     rules = Rows(RulePart, "Rules", "Each tests some arguments. A call must pass them all.", noun="rule")
+    exceptions = Rows(
+        ExceptionPart, "Exceptions", "Each loosens this guardrail, and no other.", noun="exception"
+    )
 
 
 class AgentForm(RecordForm):
