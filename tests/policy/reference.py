@@ -23,7 +23,52 @@ def rejects(policy, tool, ability):
     return denies == (listed or ability.get("category") in policy.get("categories", []))
 
 
-def reasons(tool, ability, agent, context, only, without):
+def listing(guardrails, field, tool, ability):
+    """Whether any guardrail has the tool in that list, and no exception that leaves the tool alone."""
+    return any(
+        matched(guardrail.get(field, []), tool, ability, removing=True)
+        and not any(
+            matched(one["tools"], tool, ability) and not {"also", "arguments"} & one.keys()
+            for one in guardrail["exceptions"]
+        )
+        for guardrail in guardrails
+    )
+
+
+def guardrails_of(document, context, profile, now):
+    """The run's enforced guardrails, each with only those of its exceptions that apply to the run now."""
+
+    def applies(one):
+        return profile in one.get("profiles", [profile]) and ("until" not in one or now < one["until"])
+
+    return [
+        guardrail | {"exceptions": list(filter(applies, guardrail.get("exceptions", [])))}
+        for guardrail in document.get("guardrails", [])
+        if guardrail.get("enforce", True)
+        and (guardrail.get("always") or guardrail["name"] in context.get("guardrails", []))
+    ]
+
+
+def passes(guardrail, rule, tool, ability, arguments):
+    """For a rule of the kind text, and a call that gives every argument."""
+    if not matched(rule["tools"], tool, ability, removing=True):
+        return True
+    for name in rule["arguments"]:
+        about = [
+            one
+            for one in guardrail["exceptions"]
+            if matched(one["tools"], tool, ability) and name in one.get("arguments", [name])
+        ]
+        if all("also" in one for one in about):
+            also = [value for one in about for value in one["also"]]
+            if arguments[name] in rule.get("never", []):
+                return False
+            if "only" in rule and arguments[name] not in rule["only"] + also:
+                return False
+    return True
+
+
+def reasons(tool, ability, agent, context, only, without, guardrails):
     get, modes = context.get, context.get("modes") or ["pipeline"]
     allowing = [p for p in (agent.get("tool_policy"), get("tool_policy")) if p and p["mode"] == "allow"]
     grants = [*get("allow_only", []), *(entry for policy in allowing for entry in policy.get("tools", []))]
@@ -41,6 +86,7 @@ def reasons(tool, ability, agent, context, only, without):
     optional = not tool.get("mandatory")
     gates = {
         "denied": matched(get("deny", []), tool, ability, removing=True),
+        "guardrail": listing(guardrails, "deny", tool, ability),
         "disabled": not (tool.get("enabled", True) and ability.get("enabled", True)),
         "unavailable": not ability.get("available", True),
         "mode_mismatch": not set(tool["modes"]) & set(modes),
@@ -76,8 +122,12 @@ def action(tool, ability, agent, modes):
     )
 
 
-def answer(document, context, only=None, without=()):
-    """The visible tools with their actions, and the hidden ones with their reasons."""
+def answer(document, context, only=None, without=(), profile=None, now=None, arguments=None):
+    """The visible tools with their actions, and the hidden ones with their reasons.
+
+    With `arguments`, an action is that of such a call. `now` is text, as an exception's `until` is.
+    """
+    guardrails = guardrails_of(document, context, profile, now)
     abilities = {ability["name"]: ability for ability in document["abilities"]}
     agent = next((agent for agent in document["agents"] if agent["name"] == context.get("agent")), {})
     modes = context.get("modes") or ["pipeline"]
@@ -88,8 +138,16 @@ def answer(document, context, only=None, without=()):
             tools.append(({**tool, "modes": modes, "requires_opt_in": True}, {}))
     visible, hidden = {}, {}
     for tool, ability in tools:
-        if codes := reasons(tool, ability, agent, context, only, without):
+        if codes := reasons(tool, ability, agent, context, only, without, guardrails):
             hidden[tool["name"]] = codes
         else:
-            visible[tool["name"]] = action(tool, ability, agent, modes)
+            actions = [action(tool, ability, agent, modes)]
+            actions += ["preview"] * listing(guardrails, "preview", tool, ability)
+            actions += [
+                rule.get("action", "forbidden")
+                for guardrail in (guardrails if arguments else [])
+                for rule in guardrail.get("rules", [])
+                if not passes(guardrail, rule, tool, ability, arguments)
+            ]
+            visible[tool["name"]] = max(actions, key=ACTIONS.index)
     return visible, hidden

@@ -15,10 +15,13 @@ NAME_TYPES = [get_args(kind)[1] for kind in (ToolName, AbilityName, Entry, Name,
 # These hold a name, but no other record's.
 OWN_NAMES = {"name", "former_names", "modes", "mode", "source", "arguments"}
 RULE = {"tools": ["old"], "arguments": ["x"], "only": ["y"]}
+EXCEPTION = {"profiles": ["run"], "tools": ["old", "x/old"], "reason": "Why."}
 LISTS = {"tool_policy": {"mode": "deny", "tools": ["old", "x/old"]}, "guardrails": ["old"]}
 HOST = {"default_location": "runner", "tools": {"old": {"execution_location": "disabled"}}}
 EVERY_REFERENCE = tools("old") | {
-    "guardrails": [{"name": "old", "deny": ["old"], "preview": ["x/old"], "rules": [RULE]}],
+    "guardrails": [
+        {"name": "old", "deny": ["old"], "preview": ["x/old"], "rules": [RULE], "exceptions": [EXCEPTION]}
+    ],
     "agents": [{"name": "old", "action_policy": {"tools": {"old": "preview"}}, **LISTS}],
     "profiles": [
         {

@@ -314,6 +314,10 @@ guardrails:
         arguments: [command]
         kind: command
         never: [git push, rm]
+    exceptions:
+      - tools: [shell]
+        also: [npm run build]
+        reason: The site must be built before its tests can run.
 
 agents:
   - name: coder

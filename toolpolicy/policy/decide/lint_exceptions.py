@@ -32,7 +32,8 @@ def lint_exceptions(policy: Policy, guardrail: Guardrail, catalogs: Sequence[Cat
             yield Finding("exception_ended", _at(place, "until"), message, "Remove it, or move until later.")
             continue
         if outside := [name for name in exception.profiles if not _is_under(policy, name, guardrail)]:
-            message = f"The exception changes nothing for {some(map(repr, outside))}, which the guardrail does not cover."
+            names = some(map(repr, outside))
+            message = f"The guardrail does not apply to {names}, so the exception changes nothing there."
             yield _idle(_at(place, "profiles"), message, "Correct its profiles.")
         # An entry that matches no tool has a finding already, as in any other list.
         if any(catalog.matching(exception.tools) for catalog in catalogs):

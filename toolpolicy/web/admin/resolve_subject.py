@@ -26,7 +26,8 @@ class Subject:
     """A stored profile or a what-if, now or as of a revision.
 
     A what-if's answer depends only on its own context, and on the exceptions for its `stored` profile.
-    That is what it is compared with and may be saved to, and is None when it started from no profile or that profile has gone.
+    That is what it is compared with and may be saved to, and is None when it started from no profile or
+    that profile has gone.
     """
 
     def __init__(self, tried: Context | None = None, opened_at: int | None = None) -> None:
