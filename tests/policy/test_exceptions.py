@@ -70,15 +70,25 @@ def check(found, tool, arguments, **run):
         (DBT, "shell", {"command": "make"}, "preview"),
         (DBT | {"also": ["git *"]}, "shell", {"command": "git push"}, "forbidden"),
         (DBT | {"also": ["/opt/x"]}, "shell", {"command": "ls", "folder": "/opt/x"}, "forbidden"),
-        (DBT | {"also": ["/opt/x"], "arguments": ["folder"]}, "shell", {"command": "ls", "folder": "/opt/x"}, "direct"),
+        (
+            DBT | {"also": ["/opt/x"], "arguments": ["folder"]},
+            "shell",
+            {"command": "ls", "folder": "/opt/x"},
+            "direct",
+        ),
         ({"tools": ["copy"], "arguments": ["from"]}, "copy", {"from": "/a/.env", "to": "/repo/a"}, "direct"),
         ({"tools": ["copy"], "arguments": ["from"]}, "copy", {"from": "/repo/a", "to": "/a"}, "forbidden"),
         ({"tools": ["copy"], "arguments": ["from"], "also": ["/a"]}, "copy", {"from": "/a/b"}, "direct"),
         ({"tools": ["copy"], "arguments": ["from"], "also": ["/a"]}, "copy", {"to": "/a/b"}, "forbidden"),
         ({"tools": ["copy"], "arguments": ["from"], "also": ["/a"]}, "copy", {}, "forbidden"),
-        ({"tools": ["post"], "also": ["a b"]}, "post", {"url": "https://example.com", "tag": "a b"}, "direct"),
+        (
+            {"tools": ["post"], "also": ["a b"]},
+            "post",
+            {"url": "https://example.com", "tag": "a b"},
+            "direct",
+        ),
     ],
-)  # fmt: skip
+)
 def test_an_exception_loosens_just_what_it_says(exception, tool, arguments, action):
     assert check(policy(exception), tool, arguments).action == action
 
@@ -177,7 +187,7 @@ def test_exceptions_agree_with_a_plain_loop(document, one, other, arguments):
     ("fields", "said"),
     [
         ({"profiles": []}, "profiles: is empty"),
-        ({"profiles": ["opz"]}, "Did you mean 'ops'"),
+        ({"profiles": ["opz"]}, "guardrails[0].exceptions[0].profiles[0]: there is no profile named 'opz'"),
         ({"tools": []}, "tools: is empty"),
         ({"arguments": []}, "arguments: is empty"),
         ({"also": []}, "has an empty also"),

@@ -89,6 +89,8 @@ def needed_in(model: type[Model], data: object, path: Path = ()) -> Iterator[tup
         value = data.get(field)  # type: ignore[attr-defined]
         if refers is None and (inner := model_in(model.model_fields[field].annotation)):
             yield from needed_in(inner, value, (*path, field))
+            for index, item in enumerate(value) if isinstance(value, list | tuple) else ():
+                yield from needed_in(inner, item, (*path, field, index))
         elif refers and refers.must_exist:
             listed = enumerate(value) if isinstance(value, list | tuple) else ()
             for steps, name in [((field,), value), *(((field, index), item) for index, item in listed)]:
