@@ -116,6 +116,7 @@ call_options = options(
     ),
     click.option("--base", metavar="FOLDER", help="Where relative patterns and paths start."),
     click.option("--cwd", metavar="FOLDER", help="Where relative paths start, if not at the base."),
+    click.option("--home", metavar="FOLDER", help="The folder that ~ stands for."),
     click.option("--source", metavar="NAME", help="TOOL is the name that the tool has at this source."),
 )
 

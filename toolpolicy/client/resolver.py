@@ -1,6 +1,6 @@
 """The library's way to ask which tools a run gets."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
@@ -36,6 +36,8 @@ class _ToolArguments(_RunArguments, total=False):
     arguments: Mapping[str, Any] | None
     base: str | PathLike[str] | None
     cwd: str | PathLike[str] | None
+    home: str | PathLike[str] | None
+    real_paths: Mapping[str, Sequence[str]] | None
     approval: str | None
 
 

@@ -1,9 +1,10 @@
 """What a runtime asks: a profile or a context, and what it may add to either."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator, StrictBool, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StrictBool, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from ...base.errors import invalid
@@ -26,6 +27,7 @@ from ..rules.call import Call
 from .decision import Decision
 
 PER_RUN = ("access_level", "runtime_tools", "required_tools")
+MOST_REAL_PATHS = 10_000  # those that a call names and those that they stand for, together
 
 
 class Request(Model):
@@ -84,6 +86,27 @@ Arguments = Annotated[Mapping[str, Any], PlainValidator(_mapping), WithJsonSchem
 Folder = Annotated[Text, BeforeValidator(lambda path: getattr(path, "__fspath__", lambda: path)())]
 
 
+def _absolute(path: str) -> str:
+    if not re.match(r"(?:[A-Za-z]:)?[/\\]", path):  # a rule fails one that it cannot read, such as a share
+        raise ValueError(f"{quoted(path)} is not an absolute path")
+    return path
+
+
+def _few_enough(value: object) -> object:
+    if not isinstance(value, Mapping):
+        return {} if value == [] else value
+    count = len(value) + sum(len(real) if isinstance(real, list | tuple) else 1 for real in value.values())
+    if count > MOST_REAL_PATHS:
+        raise ValueError(
+            f"has {count:,} paths, over the limit of {MOST_REAL_PATHS:,}; have the call name fewer files"
+        )
+    return value
+
+
+AbsolutePath = Annotated[Folder, AfterValidator(_absolute)]
+RealPaths = Annotated[dict[AbsolutePath, ListOf[AbsolutePath]], BeforeValidator(_few_enough)]
+
+
 class CheckRequest(Request):
     """Give the tool's exact name, and `profile` or `context`. A tool that has rules needs `arguments`."""
 
@@ -92,13 +115,18 @@ class CheckRequest(Request):
     arguments: Arguments | None = None
     base: Folder | None = Field(default=None, description="Where relative patterns and paths start.")
     cwd: Folder | None = Field(default=None, description="Where relative paths start, if not at `base`.")
+    home: AbsolutePath | None = Field(default=None, description="The folder that `~` stands for.")
+    real_paths: RealPaths = Field(
+        default={},
+        description="For an absolute path or glob that the call names, the real paths that it stands for.",
+    )
     approval: Literal["approved", "declined"] | None = Field(
         default=None, description="What a person said to this call. It is recorded, and changes no answer."
     )
 
     @property
     def tool_call(self) -> Call:
-        return Call(self.tool, self.arguments, self.base, self.cwd, self.source)
+        return Call(self.tool, self.arguments, self.base, self.cwd, self.source, self.home, self.real_paths)
 
 
 def _not_given(value: object) -> None:
