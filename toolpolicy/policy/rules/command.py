@@ -2,19 +2,22 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from ...base.words import quoted
 from .command_line import CommandLine
-from .kind import Folders, Kind, RefusedError, listed, shown
+from .kind import Folders, Kind, RefusedError, UnsureError, listed, raise_worst
+from .program_facts import WORDS_AS_OPTIONS
 from .shell_grammar import KEYWORDS
-from .shell_words import ASSIGNMENT, Script, Word
+from .shell_words import ASSIGNMENT, Script, Word, said
 from .wildcard import UNKNOWN, Wildcard, fold
 from .wrappers import program_name
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _IN_DOUBLE_QUOTES = re.compile(r'"[^"@]*"')
+_SHORT_OPTIONS = re.compile(r"-[a-z0-9]{1,6}")
 _TAKE_NAMES = ("declare", "export", "local", "readonly", "typeset", "unset", "wait")
 _ASSIGNERS = ("getopts", "let", "mapfile", "read", "readarray")
 
@@ -34,13 +37,20 @@ class CommandPattern(NamedTuple):
         """Whether the command runs this program with these words in order, as `never` forbids."""
         if self.words and not self.words[0].matches(program):
             return False
+        letters = set() if program in WORDS_AS_OPTIONS else _letters(arguments)
         position = 0
         for wanted in self.words[1:]:
+            if wanted.last is None and (needed := _letters([wanted.first])) and needed <= letters:
+                continue  # -rf is also -fr and -r -f, wherever they stand
             found = _find(wanted, arguments, position)
             if found is None:
                 return False
             position = found
         return True
+
+
+def _letters(arguments: list[str]) -> set[str]:
+    return {letter for word in arguments if _SHORT_OPTIONS.fullmatch(word) for letter in word[1:]}
 
 
 def _find(wanted: Wildcard, arguments: list[str], start: int) -> int | None:
@@ -98,43 +108,51 @@ class CommandKind(Kind[CommandPattern]):
         fits = wide.open_ended or (not narrow.open_ended and len(wide.words) == len(narrow.words))
         return fits and all(mine.covers(theirs) for mine, theirs in pairs)
 
+    def at_least_as_strict_as(self, other: Kind[CommandPattern]) -> bool:
+        # A rule without `files` does not stop what one with them does.
+        return isinstance(self, type(other)) and super().at_least_as_strict_as(other)
+
     def check(self, value: object, folders: Folders) -> None:
         assert isinstance(value, CommandLine)
-        if self.only and not value.is_list:  # a list's items have each been tested
-            self._check_only(value.script())
-        if self.never:
-            self._check_never(value)
+        raise_worst(self.refusals(value, folders))
 
-    def _check_never(self, line: CommandLine) -> None:
-        for program, arguments, command in line.invocations():
+    def refusals(self, line: CommandLine, folders: Folders) -> Iterator[RefusedError]:
+        if self.only and not line.is_list:  # a list's items have each been tested
+            yield from self._not_admitted(line.script())
+        yield from self.forbidden(line)
+
+    def forbidden(self, line: CommandLine) -> Iterator[RefusedError]:
+        for found in line.invocations() if self.never else ():
+            if isinstance(found, RefusedError):
+                yield found
+                continue
             for written, pattern in self.never.items():
-                if pattern.occurs_in(program, arguments):
-                    verb = "could" if any(word.computed for word in command) else "does"
-                    raise RefusedError(
-                        "never", f"must not run {quoted(written)}, and {_said(command)} {verb}"
-                    )
+                if pattern.occurs_in(found.program, found.arguments):
+                    why = f"must not run {quoted(written)}, and {said(found.words)}"
+                    spelt = [word.replace(UNKNOWN, "?") for word in found.arguments]
+                    if pattern.occurs_in(found.program, spelt):
+                        yield RefusedError("never", f"{why} does")
+                    else:
+                        yield UnsureError("never", f"{why} could")
 
-    def _check_only(self, script: Script) -> None:
-        extras = script.extras or ["an assignment" for command in script.commands if _assigns(command)]
+    def _not_admitted(self, script: Script) -> Iterator[RefusedError]:
+        assignments = ["an assignment" for command in script.commands if assigns(command)]
+        extras = script.opaque + script.extras + assignments
         if extras or not script.commands:
-            raise RefusedError(
+            yield RefusedError(
                 "only",
                 f"{f'uses {extras[0]}, which is not allowed' if extras else 'runs nothing'}: use plain"
                 f" commands that match {listed(self.only)}, joined by &&, ; or | if need be",
             )
         for command in script.commands:
             if not any(pattern.admits(command) for pattern in self.only.values()):
-                why = f"must {self.only_verb} {listed(self.only)}, and {_said(command)} does not"
+                why = f"must {self.only_verb} {listed(self.only)}, and {said(command)} does not"
                 if any(word.computed for word in command):
                     why += " (a word that the shell computes matches only a last *)"
-                raise RefusedError("only", why)
+                yield RefusedError("only", why)
 
 
-def _said(command: list[Word]) -> str:
-    return shown(" ".join(word.written for word in command))
-
-
-def _assigns(command: list[Word]) -> bool:
+def assigns(command: list[Word]) -> bool:
     """Whether a command built into bash could set a variable, or evaluate the name of one.
 
     A name such as `a[$(rm x)]` runs a command when it is evaluated, however it was quoted.

@@ -1,14 +1,178 @@
 """A command rule with `files`, which also judges what each command touches."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
-from .command import CommandKind
-from .path import PathKind
+from ...base.words import quoted
+from .command import CommandKind, CommandPattern, assigns
+from .command_line import CommandLine
+from .effects import Run, Spelling, Touch
+from .expansion import as_globs
+from .kind import Folders, Kind, RefusedError, UnsureError, listed, shown
+from .locations import Location, Machine, joined
+from .path import AT_HOME, PathKind, has_short_name
+from .path_pattern import ANY_DEPTH, is_aimed_at
+from .program_facts import Role
+from .shell_words import Word, said
+from .wildcard import UNKNOWN, Wildcard
+
+_CHANGES = (Role.WRITE, Role.REMOVE)
+_LOOKS = (Role.LIST, Role.FOLDER)
 
 
 class CommandWithFiles(CommandKind):
+    """`touched` has the `only` and `never` of the files, and `changed` their `read_only` as its `never`."""
+
     def __init__(
         self, only: Sequence[str], never: Sequence[str], touched: PathKind, changed: PathKind
     ) -> None:
         super().__init__(only, never)
         self.touched, self.changed = touched, changed
+
+    def at_least_as_strict_as(self, other: Kind[CommandPattern]) -> bool:
+        # With `files` the same patterns admit commands that fail without, such as `timeout 5 make`.
+        if not isinstance(other, CommandWithFiles):
+            return not other.only and super().at_least_as_strict_as(other)
+        # A pattern that spells more can admit more: a wrapped program, or an option that runs one.
+        spells_no_more = not other.only or self.only.keys() <= other.only.keys()
+        minds_risks = not other.touched.only or self.only.keys() <= other.only.keys()
+        return (
+            spells_no_more
+            and minds_risks
+            and super().at_least_as_strict_as(other)
+            and self.touched.at_least_as_strict_as(other.touched)
+            and self.changed.at_least_as_strict_as(other.changed)
+        )
+
+    def refusals(self, line: CommandLine, folders: Folders) -> Iterator[RefusedError]:
+        yield from self.forbidden(line)
+        machine = Machine(folders)
+        effects = line.effects(machine.cwd, folders.home)
+        for run in () if line.is_list else effects.runs:  # a list's items have each been tested
+            yield from self._run_refusals(run)
+        yield from effects.doubts
+        for touch, word in effects.touches.items():
+            yield from _File(touch, word, folders.home, machine).refusals(self.touched, self.changed)
+
+    def _run_refusals(self, run: Run) -> Iterator[RefusedError]:
+        words = run.spellings[0].words
+        patterns = [p for p in self.only.values() if any(_admits(p, spelling) for spelling in run.spellings)]
+        if self.only and not patterns:
+            yield RefusedError("only", f"runs {said(words)}, which is not among the commands that it allows")
+        if assigns(words):
+            yield UnsureError("files", f"sets a variable with {said(words)}, which may change what runs")
+        # A rule that only keeps some files out of reach lets any program run anyway.
+        for risk in run.risks if self.only or self.touched.only else ():
+            if not any(_spells(wanted, risk) for pattern in patterns for wanted in pattern.words):
+                why = (
+                    f"gives {shown(risk.written)} to {said(words[:1])}, which may then run or change anything"
+                )
+                yield UnsureError("files", why)
+
+
+def _admits(pattern: CommandPattern, spelling: Spelling) -> bool:
+    names_it = len(pattern.words) > spelling.program or not pattern.words
+    return names_it and pattern.admits(spelling.words)
+
+
+def _spells(wanted: Wildcard, option: Word) -> bool:
+    """Whether a pattern's word names the option, as `--pre=*` does, and `*` and `-*` do not."""
+    is_named = wanted.last is None or wanted.first.endswith("=")
+    return is_named and wanted.matches(option.text)
+
+
+class _File:
+    """One file that a command touches, or one glob."""
+
+    def __init__(self, touch: Touch, word: Word, home: str | None, machine: Machine) -> None:
+        self.role, self.machine = touch.role, machine
+        is_at_home = AT_HOME.match(touch.path)
+        self.path = joined(home, f".{touch.path[1:]}") if is_at_home else touch.path
+        self.is_placed = not touch.path.startswith("~") or bool(is_at_home and home)
+        self.is_glob = UNKNOWN in self.path
+        self.name = shown(touch.path.replace(UNKNOWN, "*") if word.text else word.written)
+        self.places = machine.readings(self.path)
+        real = machine.real(self.path.replace(UNKNOWN, "*"))
+        self.real = [place for path in real or () for place in machine.readings(path)]
+        # A list of a glob's matches that has a glob in it is not the whole list.
+        self.is_listed = real is not None and not any("*" in path for path in real)
+
+    def refusals(self, touched: PathKind, changed: PathKind) -> Iterator[RefusedError]:
+        yield from self._ruled_out(touched, "touch", is_sure=True)
+        if self.role in (*_CHANGES, Role.ANY):
+            yield from self._ruled_out(changed, "change", is_sure=self.role in _CHANGES)
+        if not self._is_clear():
+            yield UnsureError("files", f"names {self.name}, and where that leads cannot be told")
+        for place in self.places + self.real if touched.only else ():
+            if not touched.admits(place, self.machine):
+                link = f", which leads to {shown(str(place))}" * (place not in self.places)
+                why = f"must touch only files in {listed(touched.only)}, and not {self.name}{link}"
+                yield RefusedError("files", why)
+
+    def _is_clear(self) -> bool:
+        segments = re.split(r"[/\\]", self.path)
+        # Before bash 5.2, `.*` matches `..` too.
+        may_climb = any(s.startswith(".") and UNKNOWN in s and not s.strip(f".{UNKNOWN}") for s in segments)
+        climbs_from_anywhere = ANY_DEPTH in segments and ".." in segments
+        climbs_out = any(place.segments[:1] == ("..",) for place in self.places)
+        # After a link, `cd ..` may go back along it or up from where it leads.
+        names = [name for place in self.places for name in self.machine.names_of(place)]
+        forks = self.role is Role.FOLDER and ".." in segments and not set(self.real) <= set(names)
+        return self.is_placed and not (may_climb or climbs_from_anywhere or climbs_out or forks)
+
+    def _ruled_out(self, kind: PathKind, verb: str, *, is_sure: bool) -> Iterator[RefusedError]:
+        if not kind.never:
+            return
+        matches = [] if self.is_glob and self.role in _LOOKS else self.real
+        for place in self.places + self.machine.unlikely_readings(self.path) + matches:
+            link = f", which leads to {shown(str(place))}," * (place in matches)
+            if written := self._covering(kind, place):
+                why = f"must not {verb} {quoted(written)}, and {self.name}{link}"
+                if is_sure:
+                    yield RefusedError("files", f"{why} does")
+                else:
+                    yield UnsureError("files", f"{why} may")
+            elif self.role is Role.REMOVE and self._empties_the_base(place):
+                yield RefusedError("files", f"must not remove the whole project, as {self.name} does")
+            elif written := self._perhaps_covering(kind, place):
+                yield UnsureError("files", f"must not {verb} {quoted(written)}, and {self.name}{link} may")
+
+    def _covering(self, kind: PathKind, place: Location) -> str | None:
+        """A pattern that the word names, is aimed at, or removes with its folder."""
+        written = kind.ruled_out_by(place, self.machine)
+        if not written and self.role is Role.REMOVE:
+            written = kind.held_by(_emptied(place), self.machine) or kind.starts_in(_emptied(place))
+        if not written and self.role not in _LOOKS:
+            globs = [place] if self.is_glob else self._own_globs(place)
+            found = (kind.might_rule_out(glob, self.machine, is_aimed_at) for glob in globs)
+            written = next(filter(None, found), None)
+        return written
+
+    def _own_globs(self, place: Location) -> list[Location]:
+        """What the word stands for if the program expands it, as git does with '*.py'."""
+        if self.role not in (Role.NAMED, Role.ANY) or place != self.places[0]:
+            return []
+        globs = (glob for glob in as_globs(self.path) if glob != self.path)
+        return [self.machine.readings(glob)[0] for glob in globs]
+
+    def _perhaps_covering(self, kind: PathKind, place: Location) -> str | None:
+        if written := kind.needs_a_root(place):
+            return written
+        if self.role in _LOOKS:
+            return kind.might_rule_out(place, self.machine, is_aimed_at) if self.is_glob else None
+        is_short = self.machine.is_windows and has_short_name(place)
+        if (self.is_glob or is_short) and not self.is_listed:
+            written = kind.might_rule_out(place, self.machine)
+        if not written and self.role is Role.WRITE:
+            written = kind.starts_in(place)
+        return written or kind.held_by(place, self.machine)
+
+    def _empties_the_base(self, place: Location) -> bool:
+        base = self.machine.base or Location("", ())
+        return any(name.holds(base) for name in self.machine.names_of(_emptied(place)))
+
+
+def _emptied(place: Location) -> Location:
+    """The folder whose every file a glob such as `src/*` names, or else the place itself."""
+    is_all = place.segments and not place.segments[-1].strip(UNKNOWN)
+    return Location(place.root, place.segments[:-1]) if is_all else place

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .effects import Effects, effects_of
 from .kind import RefusedError, UnreadableError, text_of
 from .shell import read_script
-from .shell_words import Budget, Script, Word
+from .shell_words import Budget, Script, SimpleCommand, Word
 from .wildcard import fold
 from .wrappers import commands_run, program_name
 
@@ -27,6 +28,7 @@ class CommandLine:
         self.is_list = isinstance(value, list | tuple)
         self._script: Script | RefusedError
         self._invocations: list[Invocation | RefusedError] | None = None
+        self._effects: dict[tuple[str | None, str | None], Effects] = {}
         try:
             self._script = _read(value, Script(budget=budget))
         except RefusedError as refusal:
@@ -37,19 +39,25 @@ class CommandLine:
             raise self._script
         return self._script
 
-    def invocations(self) -> Iterator[Invocation]:
-        """Each command, and each that those would run. Raises at the first that cannot be seen."""
+    def invocations(self) -> list[Invocation | RefusedError]:
+        """Each command, and each that those would run. A refusal stands for what cannot be seen."""
         if self._invocations is None:
             self._invocations = list(self._follow())
-        for found in self._invocations:
-            if isinstance(found, RefusedError):
-                raise found
-            yield found
+        return self._invocations
+
+    def effects(self, cwd: str | None, home: str | None) -> Effects:
+        if (cwd, home) not in self._effects:
+            self._effects[cwd, home] = effects_of(self.script(), cwd, home)
+        return self._effects[cwd, home]
 
     def _follow(self) -> Iterator[Invocation | RefusedError]:
         try:
-            for words in commands_run(self.script()):
-                yield Invocation(program_name(words[0].text), [fold(word.text) for word in words[1:]], words)
+            for found in commands_run(self.script()):
+                if isinstance(found, RefusedError):
+                    yield found
+                else:
+                    arguments = [fold(word.text) for word in found[1:]]
+                    yield Invocation(program_name(found[0].text), arguments, found)
         except RefusedError as refusal:
             yield refusal
 
@@ -68,6 +76,7 @@ def _read(value: object, script: Script) -> Script:
     if isinstance(value, list | tuple):  # a tool may run the items as one command
         words = [Word(item, item) for item in value if isinstance(item, str)]
         script.commands += [words] if words else []
+        script.steps.append(SimpleCommand(words))
         return script
     text = text_of(value, "a command", _LONGEST)
     if not text.strip():

@@ -20,7 +20,7 @@ _WHY_ODD = {
     "url": "it is a URL",
     "rootless": "it names a network share, or a drive without its root",
 }
-_AT_HOME = re.compile(r"~(?=[/\\]|\Z)")
+AT_HOME = re.compile(r"~(?=[/\\]|\Z)")
 _WINDOWS_TRIMS = re.compile(r":|[. /]/")
 _TRIMMED = "\"'`\ufeff"  # some tools take these off the ends of a path, as they do spaces
 
@@ -47,7 +47,7 @@ class PathKind(Kind[PathPattern]):
 
     @staticmethod
     def compile(text: str, *, broad: bool) -> PathPattern:
-        if fault := _fault(_AT_HOME.sub(".", text, 1) if _AT_HOME.match(text) else text):
+        if fault := _fault(AT_HOME.sub(".", text, 1) if AT_HOME.match(text) else text):
             raise ValueError(f"a path like it is always refused, because {fault}")
         if re.search(r"\*.*[/\\]\.\.(?:[/\\]|$)", text):
             raise ValueError("a pattern cannot have .. after a *")
@@ -74,7 +74,7 @@ class PathKind(Kind[PathPattern]):
         if fault:
             yield UnreadableError(f"must be one plain path, and {shown(text)} is not: {fault}")
         machine = Machine(folders)
-        path = joined(folders.home, f".{text[1:]}") if _AT_HOME.match(text) else text
+        path = joined(folders.home, f".{text[1:]}") if AT_HOME.match(text) else text
         real = machine.real(path)
         places = [place for one in (path, *(real or ())) for place in machine.readings(one)]
         if any(place.segments[:1] == ("..",) for place in places):
@@ -133,6 +133,13 @@ class PathKind(Kind[PathPattern]):
             ):
                 if pattern.lies_below(segments):
                     return written
+        return None
+
+    def starts_in(self, folder: Location) -> str | None:
+        """A relative `never` pattern that starts with this folder's name, as `.git/hooks` does in `.git`."""
+        for written, pattern in self._never_by_root.get("", ()):
+            if pattern.starts_with([fold(segment) for segment in folder.segments]):
+                return written
         return None
 
     def needs_a_root(self, place: Location) -> str | None:

@@ -101,6 +101,11 @@ class PathPattern(NamedTuple):
         pairs = zip(run, segments, strict=False)
         return len(segments) < len(run) and all(name and wanted.matches(name) for wanted, name in pairs)
 
+    def starts_with(self, segments: Sequence[str]) -> bool:
+        """Whether the last of the segments are the first names of a pattern that matches at any depth."""
+        names = [part.sample for part in self.runs[-1]]
+        return any(list(segments[-count:]) == names[:count] for count in range(1, len(names)))
+
 
 def could_expand_to(segment: str, wanted: Wildcard) -> bool:
     """As the shell expands a glob, in which a leading `*` never matches a leading dot."""

@@ -4,8 +4,9 @@ import re
 import shlex
 from itertools import pairwise
 
+from .program_facts import SHELLS, WRAPPERS
 from .wildcard import Wildcard
-from .wrappers import SHELLS, WRAPPERS, program_name
+from .wrappers import program_name
 
 # Programs that run whatever their arguments say, beside shells and wrappers.
 _RUNNERS = (

@@ -2,10 +2,11 @@
 
 import re
 from itertools import dropwhile
+from typing import NamedTuple
 
 from .kind import UnreadableError, shown
 from .shell_grammar import KEYWORDS, Outline
-from .shell_words import ASSIGNMENT, Script, Word, WordReader, syntax_error
+from .shell_words import ASSIGNMENT, Script, SimpleCommand, Step, Word, WordReader, syntax_error
 
 MOST_PARTS = 1_000  # the grammar can take quadratic time over a syntax error
 
@@ -28,8 +29,16 @@ def read_script(text: str, script: Script | None = None) -> Script:
     if _CONTROL.search(text):
         raise syntax_error("it has a control character in it")
     script = script or Script()
-    _Reader(text, script).read_commands()
+    script.steps = _Reader(text, script).read_commands()
     return script
+
+
+class _Document(NamedTuple):
+    """A here-document whose body is still to come."""
+
+    delimiter: Word
+    strips_tabs: bool
+    command: SimpleCommand
 
 
 class _Reader(WordReader):
@@ -37,9 +46,9 @@ class _Reader(WordReader):
 
     waiting = 0  # here-documents whose body has not begun, at every depth
 
-    def read_commands(self, *, nested: bool = False) -> None:
+    def read_commands(self, *, nested: bool = False) -> list[Step]:
         outline = Outline()
-        documents: list[tuple[Word, bool]] = []
+        documents: list[_Document] = []
         while self._more():
             if self.sees("((") and outline.takes_arithmetic():
                 self.arithmetic()
@@ -52,8 +61,7 @@ class _Reader(WordReader):
                 if operator == "\n":
                     self._read_documents(documents, nested=nested)
             elif redirect := self._operator(_REDIRECT):
-                self._redirect(redirect, documents)
-                outline.add_word(None)
+                self._redirect(redirect, outline.add_redirect(), documents)
             else:
                 self._word(outline)
         else:
@@ -61,7 +69,7 @@ class _Reader(WordReader):
                 raise syntax_error("a ) is missing")
         if documents:
             raise syntax_error("a here-document has no body")
-        for words in outline.commands(self.script.extras):
+        for words in outline.commands(self.script):
             command = list(dropwhile(lambda word: ASSIGNMENT.match(word.written), words))
             if len(command) < len(words):
                 self.script.extras.append("an assignment")
@@ -71,6 +79,7 @@ class _Reader(WordReader):
             if command:
                 self.script.commands.append(command)
         self._count()
+        return outline.steps
 
     def _more(self) -> bool:
         self.take(_BLANK)
@@ -99,9 +108,9 @@ class _Reader(WordReader):
             if float(descriptor["number"] or 0) > _LARGEST_DESCRIPTOR:  # bash takes it for a word
                 raise syntax_error(f"put a space between {shown(word.written)} and the redirect")
             if word.written not in ("0", "1", "2"):
-                self.script.extras.append(f"a redirect of {shown(word.written)}")
+                self.script.opaque.append(f"a redirect of {shown(word.written)}")
         elif self.sees("(") and ASSIGNMENT.fullmatch(word.written):
-            self.script.extras.append("an assignment")
+            self.script.opaque.append("an assignment")
             self.at += 1
             self._skip_words(until=")")
             outline.add_word(word)
@@ -122,27 +131,29 @@ class _Reader(WordReader):
                 return
         raise syntax_error(f"a {until} is missing")
 
-    def _redirect(self, operator: str, documents: list[tuple[Word, bool]]) -> None:
+    def _redirect(self, operator: str, command: SimpleCommand, documents: list[_Document]) -> None:
         closes = operator in ("<&", ">&") and self.take(_CLOSE)  # the next word may start right after the -
         target = Word("-", "-") if closes else self._needed_word()
         if operator in ("<<", "<<-"):
             if not _DELIMITER.fullmatch(target.written):
                 raise syntax_error("a here-document must end with a plain word, such as EOF")
-            documents.append((target, operator == "<<-"))
+            documents.append(_Document(target, operator == "<<-", command))
             self.waiting += 1
-        elif operator == "<<<":
+            return
+        command.redirects.append((operator, target))
+        if operator == "<<<":
             self.script.extras.append("a here-string")
         elif target.text != "/dev/null" and not (operator == ">&" and target.text in ("1", "2")):
             self.script.extras.append(f"the redirect {shown(f'{operator} {target.written}')}")
 
-    def _read_documents(self, documents: list[tuple[Word, bool]], *, nested: bool) -> None:
+    def _read_documents(self, documents: list[_Document], *, nested: bool) -> None:
         if self.waiting > len(documents):  # versions of bash differ on where such a body begins
             raise syntax_error("a substitution spans lines before a here-document's body")
-        for delimiter, strips_tabs in documents:
+        for delimiter, strips_tabs, command in documents:
             expands = delimiter.text == delimiter.written
             body = self._body(delimiter.text, expands=expands, strips_tabs=strips_tabs, nested=nested)
-            if expands:
-                _Reader(body, self.script).expanded_text(None)
+            parts = _Reader(body, self.script).expanded_text(None) if expands else []
+            command.redirects.append(("<<", Word(body, delimiter.written, parts=tuple(parts))))
         self.waiting = 0
         documents.clear()
 

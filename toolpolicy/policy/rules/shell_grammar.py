@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from .shell_words import Word, syntax_error
+from .shell_words import Script, SimpleCommand, Step, Word, syntax_error
 
 if TYPE_CHECKING:
     from tree_sitter import Language
@@ -29,12 +29,14 @@ _EXTRAS = {
     "negated_command": "a !",
     "test_command": "a [[ test ]]",
 }
+_FOLLOWED = ("an if", "a { group }")  # a rule with `files` can tell where their commands run
 
 
 class Outline:
     """A command line as operators and keywords, with a placeholder for each run of words between them."""
 
     def __init__(self) -> None:
+        self.steps: list[Step] = []
         self._tokens: list[str] = []
         self._runs: dict[int, list[Word]] = {}
         self._open: list[str] = []  # the brackets and cases that are not closed yet
@@ -47,14 +49,28 @@ class Outline:
         if self._is_timing() and token in ("(", "{", "!", "if", "while", "until", "for", "case", "[[ x ]]"):
             self._tokens.append(";")  # the grammar does not know that `time` can time these
         self._tokens.append(token)
+        self.steps.append(token)
 
-    def add_word(self, word: Word | None) -> None:
-        """Add a word, or None for a redirect."""
-        if word is None and self._last() in (*_CLOSERS, ")", "[[ x ]]") and self._open[-1:] != ["case"]:
-            return
+    def add_word(self, word: Word) -> None:
+        self._command().words.append(word)
+        self._run().append(word)
+
+    def add_redirect(self) -> SimpleCommand:
+        """The command that it belongs to. After a group, that is one with no words."""
+        if self._last() not in (*_CLOSERS, ")", "[[ x ]]") or self._open[-1:] == ["case"]:
+            self._run()
+        return self._command()
+
+    def _run(self) -> list[Word]:
         if self._last() != _RUN:
             self._tokens.append(_RUN)
-        self._runs.setdefault(len(self._tokens) - 1, []).extend([word] if word else [])
+        return self._runs.setdefault(len(self._tokens) - 1, [])
+
+    def _command(self) -> SimpleCommand:
+        last = self.steps[-1] if self.steps else None
+        if not isinstance(last, SimpleCommand):
+            self.steps.append(last := SimpleCommand())
+        return last
 
     def add_arithmetic(self) -> None:
         self.add("((;;))" if self._last() == "for" else "[[ x ]]")
@@ -72,14 +88,15 @@ class Outline:
         named = self._last(2) in _NAMERS and len(self._runs[len(self._tokens) - 1]) == 1
         return named or self._is_timing()
 
-    def commands(self, extras: list[str]) -> list[list[Word]]:
-        """The runs of words that are commands. What else the line uses is added to `extras`."""
+    def commands(self, script: Script) -> list[list[Word]]:
+        """The runs of words that are commands. What else the line uses is noted in `script`."""
         if self._tokens == [_RUN]:
             return [self._runs[0]]
         parsed = _parse(tuple(self._tokens))
         if parsed is None:
             raise syntax_error("it has a syntax error")
-        extras += parsed[1]
+        for extra in parsed[1]:
+            (script.extras if extra in _FOLLOWED else script.opaque).append(extra)
         return [self._runs[index] for index in parsed[0]]
 
     def _last(self, back: int = 1) -> str:

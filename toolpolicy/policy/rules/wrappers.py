@@ -3,83 +3,60 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
-from .kind import RefusedError, shown
+from .kind import UnsureError, shown
+from .program_facts import SHELLS, WRAPPERS, Wrapper
 from .shell import read_script
 from .shell_words import Script, Word
 from .wildcard import UNKNOWN, fold
 
-
-class Wrapper(NamedTuple):
-    """How a program's own arguments are told from the command that follows them."""
-
-    letters: str = ""  # short options that take a value
-    names: str = ""  # long options that take a value
-    operands: int = 0  # words between the options and the command
-    scripts: tuple[str, ...] = ()  # options whose value is a command line
-
-
-_SWITCH_USER = Wrapper("cgGsuw", "command group shell user", 1, ("-c", "--command"))
-WRAPPERS = {
-    "sudo": Wrapper(
-        "CDghpRrTtUu", "chdir chroot close-from command-timeout group host prompt role type user"
-    ),
-    "doas": Wrapper("Cu"),
-    "su": _SWITCH_USER,
-    "runuser": _SWITCH_USER._replace(operands=0),
-    "env": Wrapper("aCPSu", "argv0 chdir split-string unset", 0, ("-S", "--split-string")),
-    "timeout": Wrapper("ks", "kill-after signal", 1),
-    "xargs": Wrapper("adEIJLnPs", "arg-file delimiter max-args max-chars max-procs process-slot-var"),
-    "nice": Wrapper("n", "adjustment"),
-    "ionice": Wrapper("cn", "class classdata"),
-    "stdbuf": Wrapper("eio", "error input output"),
-    "time": Wrapper("fo", "format output"),
-    "exec": Wrapper("a"),
-    "watch": Wrapper("nq", "interval equexit"),
-    "parallel": Wrapper("aIjLnNPS", "jobs"),
-    "flock": Wrapper("cEw", "command conflict-exit-code timeout wait", 1, ("-c", "--command")),
-    "script": Wrapper("c", "command", 1, ("-c", "--command")),
-    "chroot": Wrapper("", "groups userspec", 1),
-    "strace": Wrapper("aEeIoPpSsu"),
-    "npx": Wrapper("cp", "call package", 0, ("-c", "--call")),
-    **dict.fromkeys(("chrt", "taskset"), Wrapper(operands=1)),
-    **dict.fromkeys(
-        ("builtin", "busybox", "caffeinate", "command", "nohup", "setsid", "unbuffer"), Wrapper()
-    ),
-}
-SHELLS = frozenset(("sh", "ash", "bash", "csh", "dash", "fish", "ksh", "tcsh", "zsh"))
 _SHELL_OPTIONS = Wrapper("oO", "init-file rcfile")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _STREAM = re.compile(r"(?:^|/)(?:stdin|fd/+\d+)$")
 _SETTING = re.compile(r"(?!-)[^=\0]*=")
 _SET_VARIABLES = ("env", "sudo", "time")
+_WINDOWS_SHELLS = {  # each with the option before its command line
+    "cmd": re.compile(r"(?:/+[a-z](?::\w+)?)*?/+[ckr](.*)", re.IGNORECASE | re.DOTALL),
+    **dict.fromkeys(("pwsh", "powershell"), re.compile(r"(?:--?|/)(?:c|com[a-z]*|cwa)()", re.IGNORECASE)),
+}
 _MOST_ASSIGNMENTS = 8  # runs of them, with options in between
 _SOMETHING = Word(UNKNOWN, "input that is only known when it runs")
+
+
+class Wrapped(NamedTuple):
+    """A wrapper's arguments."""
+
+    wrapper: Wrapper
+    options: dict[str, str]
+    settings: list[Word]  # variables that it sets
+    command: list[Word]
 
 
 def program_name(word: str) -> str:
     return fold(word).rpartition("/")[2].removesuffix(".exe")
 
 
-def commands_run(script: Script) -> Iterator[list[Word]]:
-    """Each command of the script, and each that those would run. Refuses one that it cannot see."""
-    inner = replace(script, commands=[], extras=[])  # the script itself must stay as `only` reads it
+def commands_run(script: Script) -> Iterator[list[Word] | UnsureError]:
+    """Each command of the script, and each that those would run. A refusal stands for one that is unseen."""
+    inner = replace(script, commands=[], extras=[], opaque=[])  # the script must stay as `only` reads it
     for command in script.commands:
         yield from _through(command, inner)
 
 
-def _through(command: list[Word], script: Script) -> Iterator[list[Word]]:
+def _through(command: list[Word], script: Script) -> Iterator[list[Word] | UnsureError]:
     first = command[0]
     if UNKNOWN in first.text or (first.home and "/" not in first.text):
-        raise _unseen(first.written)
+        yield unseen([first])
+        return
     yield command
-    for inner in _inner(program_name(first.text), command[1:]):
+    for inner in run_by(command):
+        if isinstance(inner, str) and UNKNOWN in inner:
+            yield unseen(command)
+            continue
         with script.deeper():
             if isinstance(inner, str):
-                if UNKNOWN in inner:
-                    raise _unseen(" ".join(word.written for word in command))
                 known = len(script.commands)
                 commands = read_script(inner, script).commands[known:]
             else:
@@ -89,15 +66,19 @@ def _through(command: list[Word], script: Script) -> Iterator[list[Word]]:
                 yield from _through(found, script)
 
 
-def _unseen(written: str) -> RefusedError:
-    why = f"must spell out each command that it runs, and {shown(written)} is only worked out when it runs"
-    return RefusedError("never", why)
+def unseen(command: list[Word]) -> UnsureError:
+    written = shown(" ".join(word.written for word in command))
+    why = f"must spell out each command that it runs, and {written} is only worked out when it runs"
+    return UnsureError("never", why)
 
 
-def _inner(program: str, arguments: list[Word]) -> Iterator[list[Word] | str]:
-    """What a program would run with these arguments: commands as words, and command lines as text."""
-    if program in WRAPPERS:
-        yield from _wrapped(program, arguments)
+def run_by(command: list[Word]) -> Iterator[list[Word] | str]:
+    """What a command would run: commands as words, and command lines as text."""
+    program, arguments = program_name(command[0].text), command[1:]
+    if found := wrapped(command):
+        yield from _run_by_wrapper(program, found)
+    elif program in _WINDOWS_SHELLS:
+        yield from _run_by_windows(program, arguments)
     elif program in SHELLS:
         options, rest = _options(_SHELL_OPTIONS, arguments, signs="-+")
         if "-c" in options:
@@ -127,19 +108,46 @@ def _script_in(file: Word) -> str:
     return UNKNOWN if is_computed or _STREAM.search(file.text) else ""
 
 
-def _wrapped(program: str, arguments: list[Word]) -> Iterator[list[Word] | str]:
-    wrapper = WRAPPERS[program]
-    options, rest = _options(wrapper, arguments)
-    if wrapper.operands:
-        later, rest = _options(wrapper, rest[wrapper.operands :])
-        options |= later
-    for _ in range(_MOST_ASSIGNMENTS):
-        if not (program in _SET_VARIABLES and rest and _SETTING.match(rest[0].text)):
-            break
-        later, rest = _options(wrapper, list(dropwhile(lambda word: _SETTING.match(word.text), rest)))
-        options |= later
-    else:
-        yield UNKNOWN
+def _run_by_windows(program: str, arguments: list[Word]) -> Iterator[str]:
+    """The command line of cmd or PowerShell, made to read as bash, which plain ones are close to."""
+    texts = [word.text for word in arguments]
+    for index, text in enumerate(texts):
+        if option := _WINDOWS_SHELLS[program].fullmatch(text):
+            line = " ".join([option[1], *texts[index + 1 :]]).strip()
+            line = re.sub(r"\^" if program == "cmd" else "`", "", line).replace("\\", "/")
+            yield UNKNOWN if line == "-" else line.lstrip("&@ ")
+            return
+        if program != "cmd" and re.fullmatch(r"(?:--?|/)(?:ec?|en[a-z]*)", text, re.IGNORECASE):
+            yield UNKNOWN  # an encoded command
+    if program == "powershell" and texts and not texts[0].startswith(("-", "/")):
+        yield " ".join(texts).replace("\\", "/")  # it needs no -Command
+
+
+def wrapped(command: list[Word]) -> Wrapped | None:
+    """The parts of a command such as `timeout 5 make` or `uv run pytest`. None if it is no wrapper's."""
+    program = program_name(command[0].text)
+    names = [name for name in WRAPPERS if name.partition(" ")[0] == program]
+    for name in names:
+        wrapper, subcommand = WRAPPERS[name], name.split()[1:]
+        options, rest = _options(wrapper, command[1:])
+        if [word.text for word in rest[: len(subcommand)]] != subcommand:
+            continue
+        if skipped := len(subcommand) + wrapper.operands:
+            later, rest = _options(wrapper, rest[skipped:])
+            options |= later
+        settings: list[Word] = []
+        for _ in range(_MOST_ASSIGNMENTS):
+            if not (program in _SET_VARIABLES and rest and _SETTING.match(rest[0].text)):
+                return Wrapped(wrapper, options, settings, rest)
+            run = list(takewhile(lambda word: _SETTING.match(word.text), rest))
+            later, rest = _options(wrapper, rest[len(run) :])
+            options, settings = options | later, settings + run
+        return Wrapped(wrapper, options, settings, [_SOMETHING])
+    return None
+
+
+def _run_by_wrapper(program: str, found: Wrapped) -> Iterator[list[Word] | str]:
+    wrapper, options, _, rest = found
     if program == "command" and options.keys() & {"-v", "-V"}:
         return
     if lines := [options[name] for name in wrapper.scripts if name in options]:
@@ -157,7 +165,10 @@ def _wrapped(program: str, arguments: list[Word]) -> Iterator[list[Word] | str]:
 
 
 def _filled(command: list[Word], marker: str) -> list[Word]:
-    return [word._replace(text=word.text.replace(marker, UNKNOWN)) for word in command]
+    return [
+        Word(word.text.replace(marker, UNKNOWN), word.written, word.home) if marker in word.text else word
+        for word in command
+    ]
 
 
 def _options(wrapper: Wrapper, arguments: list[Word], signs: str = "-") -> tuple[dict[str, str], list[Word]]:

@@ -1,0 +1,182 @@
+"""What each word of one command is to its program."""
+
+import re
+from collections import deque
+from typing import NamedTuple
+
+from .program_facts import PROGRAMS, UNKNOWN_PROGRAM, Role
+from .shell_words import Word
+from .wildcard import UNKNOWN, Wildcard
+from .wrappers import program_name
+
+_TASK = re.compile(r"[\w.:/-]+")
+_NO_VALUE = (Role.FLAG, Role.EDITS, Role.RUNS, Role.HIDES)
+_DANGEROUS = {Role.RUNS, Role.WRITE, Role.REMOVE, Role.EDITS}
+
+
+class Use(NamedTuple):
+    role: Role
+    word: Word  # for an option's value, the text is that value alone
+
+
+class Reading:
+    """The words of an expanded command, each with its role."""
+
+    def __init__(self, command: list[Word]) -> None:
+        self.uses: list[Use] = []
+        self.inner: list[Word] = []  # a command that it runs, as `python -m` does
+        # Shorter ways to say it, which must all be allowed: `git status` for `git -C src status`.
+        self.in_short: list[list[Word]] = []
+        self._rest = deque(command[1:])
+        self._options: list[str] = []
+        self._is_plain = True  # every option so far is listed, and runs nothing
+
+        name = re.sub(r"(?<=python3)\.[0-9]+", "", program_name(command[0].text))
+        self._program = PROGRAMS.get(name, UNKNOWN_PROGRAM)
+        if f"{name} *" in PROGRAMS:
+            while self._rest and self._rest[0].text.startswith("-"):
+                self._option(self._rest.popleft())
+            if self._rest:
+                self.in_short = [[command[0], *self._rest]] * self._is_plain
+                self._program = PROGRAMS.get(f"{name} {self._rest[0].text}") or PROGRAMS[f"{name} *"]
+                self.uses.append(Use(Role.ANY, self._rest.popleft()))
+        self._give_roles(self._operands())
+        if self._program.operands == (Role.TASK,) and self._is_plain:
+            tasks = [word for role, word in self.uses if role is Role.TASK and not word.text.isdigit()]
+            self.in_short = [[command[0], task] for task in tasks] or [command[:1]]
+
+    def _operands(self) -> list[Word]:
+        """Read the options, wherever they stand. The words that are left are the operands."""
+        operands: list[Word] = []
+        while self._rest:
+            word = self._rest.popleft()
+            if word.text == "--" and self._program.options:
+                return [*operands, *self._rest]
+            if word.text.startswith("-") and word.text != "-" and self._takes_options():
+                self._option(word)
+            else:
+                self._mind_its_start(word)
+                operands.append(word)
+        return operands
+
+    def _takes_options(self) -> bool:
+        return bool(self._program.options) or self._program.operands != (Role.TEXT,)
+
+    def _mind_its_start(self, word: Word) -> None:
+        """A word with an unknown start could be an option: `*` is one where a file is named `--pre=sh`."""
+        roles = set(self._program.options.values())
+        if word.text.startswith(UNKNOWN) and (roles & _DANGEROUS if word.is_glob else roles):
+            self.uses.append(Use(Role.HIDES, word))
+
+    def _option(self, word: Word) -> None:
+        known = self._program.options
+        name, equals, value = word.text.partition("=")
+        name = (
+            name[1:] if name not in known and len(name) > 3 and name[1:] in known else name
+        )  # Go takes both
+        if UNKNOWN in name:
+            self.uses.append(Use(Role.HIDES, word))
+        elif name in known and not (equals and len(name) == 2):
+            self._known(name, word, value if equals else None)
+        elif not name.startswith("--"):
+            self._letters(word)
+        elif any(option.startswith(name) for option in known):
+            self.uses.append(Use(Role.HIDES, word))  # it may be short for that one
+        else:
+            self._unlisted(word)
+
+    def _letters(self, word: Word) -> None:
+        """Short options in one word, of which the first that takes a value takes the rest."""
+        for index, letter in enumerate(word.text[1:], 2):
+            role, rest = self._program.options.get(f"-{letter}"), word.text[index:]
+            if role is None and not letter.isdigit():
+                self._unlisted(word)
+            if not letter.isalnum():
+                return
+            if role is not None:
+                self._known(f"-{letter}", word, None if role is Role.FLAG else rest or None)
+                if role is not Role.FLAG:
+                    return
+
+    def _unlisted(self, word: Word) -> None:
+        self._is_plain = False
+        only_reads = set(self._program.operands) <= {Role.TEXT, Role.LIST, Role.READ, Role.NAMED}
+        role = Role.HIDES if self._program.closed else Role.NAMED if only_reads else Role.ANY
+        use = Use(role, _value(word, word.text))
+        if use not in self.uses[-1:]:
+            self.uses.append(use)
+
+    def _known(self, name: str, word: Word, joined: str | None) -> None:
+        role = self._program.options[name]
+        self._options.append(name)
+        if self._is_harmless(name, joined):
+            role = Role.TEXT
+        if role in _NO_VALUE:
+            self._valueless(role, word, joined)
+        elif role is Role.COMMAND:
+            self.inner = [*([_value(word, joined)] if joined else []), *self._rest]
+            self._rest.clear()
+        elif joined is not None:
+            self._add(role, _value(word, joined))
+            if len(name) == 2 and joined.startswith("="):  # some drop the =
+                self._add(role, _value(word, joined[1:]))
+        else:
+            for each in [Role.TEXT] * (name in self._program.pairs) + [role]:
+                if self._rest:
+                    self._next_as(each)
+
+    def _is_harmless(self, name: str, joined: str | None) -> bool:
+        value = self._rest[0].text if joined is None and self._rest else joined
+        return any(Wildcard(harmless).matches(f"{name} {value}") for harmless in self._program.harmless)
+
+    def _valueless(self, role: Role, word: Word, joined: str | None) -> None:
+        if role is Role.EDITS and joined:  # the ending of a backup, which can name any file
+            role = Role.HIDES
+        elif role is Role.EDITS and self._rest and not self._rest[0].text:
+            self._rest.popleft()  # BSD's way to ask for no backup
+        self._is_plain &= role is Role.FLAG
+        self.uses.append(Use(role, word))
+        if joined:
+            self.uses.append(Use(Role.ANY, _value(word, joined)))
+
+    def _next_as(self, role: Role) -> None:
+        word = self._rest.popleft()
+        self._add(role, word)
+        if word.is_glob:  # its further matches are operands
+            self._mind_its_start(word)
+            self._add(self._program.operands[-1], word)
+
+    def _give_roles(self, operands: list[Word]) -> None:
+        program = self._program
+        has_first = any(name in program.first.split() for name in self._options)
+        roles = program.operands[has_first:]
+        if any(role is Role.EDITS for role, _ in self.uses):
+            roles = tuple(Role.WRITE if role is Role.READ else role for role in roles)
+        if program.copies and operands:
+            *operands, target = operands
+            self._add(Role.HIDES if target.is_glob else Role.WRITE, target)
+            for source in operands:
+                name = source.text.rstrip("/").rpartition("/")[2]
+                self._add(Role.WRITE, source._replace(text=f"{target.text}/{name}"))
+        shifted = False  # a glob may stand for several words, so this and later ones may have a later role
+        for index, word in enumerate(operands):
+            shifted |= word.is_glob
+            later = roles[min(index, len(roles) - 1) :]
+            for role in later if shifted else later[:1]:
+                self._add(role, word)
+
+    def _add(self, role: Role, word: Word) -> None:
+        if role is Role.SCRIPT:
+            plain = self._program.plain_script
+            is_plain = plain and not word.computed and plain.fullmatch(word.text)
+            role = Role.TEXT if is_plain else Role.HIDES
+        elif role is Role.TASK and not _TASK.fullmatch(word.text):
+            role, self._is_plain = Role.RUNS, False  # a variable, which the task may run
+        elif role is Role.TEXT and word.is_glob:
+            role = Role.LIST
+        self.uses.append(Use(role, word))
+
+
+def _value(option: Word, text: str) -> Word:
+    """Part of an option. A wildcard in it matches no file, so the program gets it as it stands."""
+    return Word(text.replace(UNKNOWN, "*") if option.is_glob else text, option.written)
