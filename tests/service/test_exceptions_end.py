@@ -81,6 +81,12 @@ def test_a_client_reuses_no_answer_for_longer(monkeypatch):
 
 
 RULE = {"tools": ["save"], "arguments": ["path"], "kind": "path", "never": [".env"]}
+LATER_IN_A_RULE = [
+    {"unless": [".env.example"]},
+    {"if_unsure": "preview"},
+    {"never": ["~/.ssh"]},
+    {"kind": "command", "files": {"only": ["."]}},
+]
 CALL = {"tool": "nothing", "home": "/home/me", "action": "forbidden"}
 
 
@@ -89,6 +95,7 @@ CALL = {"tool": "nothing", "home": "/home/me", "action": "forbidden"}
     "document",
     [
         {"guardrails": [GUARDRAIL]},
+        *({"guardrails": [{"name": "new", "rules": [RULE | fields]}]} for fields in LATER_IN_A_RULE),
         {"profiles": [{"name": "new", "expect": {"calls": [CALL]}}]},
     ],
 )

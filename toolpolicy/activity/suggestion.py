@@ -206,8 +206,9 @@ def _flagging(verdict: ToolVerdict, question: Question) -> list[Guardrail]:
         guardrail
         for guardrail, rules in verdict.evaluation.rules(verdict.tool)
         for rule in rules
-        if question.arguments is not None and (not guardrail.enforce or rule.action == "forbidden")
-        if not question.reads_unknown(rule) and rule.failure(question.call)
+        if question.arguments is not None and not question.reads_unknown(rule)
+        if (failure := rule.failure(question.call))
+        and (not guardrail.enforce or failure.action == "forbidden")
     ]
 
 

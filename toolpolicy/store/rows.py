@@ -115,8 +115,11 @@ def _later_fields(record: Record) -> Iterator[tuple[str, str]]:
             yield "0005", "pinned locations"
         if any(call.home is not None for call in record.expect.calls):
             yield "0006", "a call with a home in its contract"
-    if isinstance(record, Guardrail) and record.exceptions:
-        yield "0006", "exceptions"
+    if isinstance(record, Guardrail):
+        if record.exceptions:
+            yield "0006", "exceptions"
+        if any(rule.uses_later_fields for rule in record.rules):
+            yield "0006", "a rule with files, unless, if_unsure or a path that starts with ~"
 
 
 def save(connection: Connection, pairs: Sequence[tuple[Record | None, Record | None]]) -> None:

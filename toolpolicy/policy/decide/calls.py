@@ -27,7 +27,7 @@ class CallVerdict(NamedTuple):
 
 
 def judge(decision: Decision, call: Call, reads_unknown: Callable[[Rule], bool] | None = None) -> CallVerdict:
-    """A call's action is the strictest of its tool's action and those of the rules that it fails.
+    """A call's action is the strictest of its tool's action and those of its failures.
 
     A recorded call may lack some values. For one that does, `reads_unknown` tells which rules read them.
     Those rules and the tool's schema are then not tested.
@@ -80,13 +80,16 @@ def _judge(
             found.append(_arguments_required(guardrail, [test for rule in rules for test in rule.tests]))
             continue
         for stored, tests in rules:
+            failures = []
             for rule in tests:
                 if reads_unknown and reads_unknown(rule):
                     untested.append((_holding(guardrail, stored, rule), rule))
                 elif failure := rule.failure(call, parsed):
-                    failed.append((_holding(guardrail, stored, rule), rule))
-                    found.append(_rule_failed(*failed[-1], failure))
-                    break
+                    failures.append((rule, failure))
+            if failures:
+                rule, failure = max(failures, key=lambda pair: ACTIONS.index(pair[1].action))
+                failed.append((_holding(guardrail, stored, rule), rule))
+                found.append(_rule_failed(*failed[-1], failure))
 
     action = "direct"
     if enforced:
@@ -117,11 +120,12 @@ def _arguments_required(guardrail: Guardrail, rules: list[Rule]) -> Reason:
 
 
 def _rule_failed(guardrail: Guardrail, rule: Rule, failure: Failure) -> Reason:
-    verb, rest = (
-        ("refuse", "this call") if rule.action == "forbidden" else ("ask", "a person to approve this call")
-    )
+    only_asks = failure.action == "preview"
+    verb, rest = ("ask", "a person to approve this call") if only_asks else ("refuse", "this call")
     does = f"{verb}s {rest}" if guardrail.enforce else f"would {verb} {rest}, but only watches"
-    message = rule.message or f"The guardrail {guardrail.name!r} {does}. {failure.message}"
+    # The rule's own message is about a certain breach, and would accuse a call that is only in doubt.
+    own = rule.message if failure.action == rule.action else ""
+    message = own or f"The guardrail {guardrail.name!r} {does}. {failure.message}"
     place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}].{failure.field}")
     why = Why(message, f"Change the argument {failure.argument!r}, or change", place)
-    return Reason.of("rule_failed", why, only_asks=rule.action == "preview")
+    return Reason.of("rule_failed", why, only_asks=only_asks)

@@ -156,7 +156,7 @@ class ExpectedCall(Model):
 
     @property
     def call(self) -> Call:
-        return Call(self.tool, self.arguments.value, self.base, self.cwd)
+        return Call(self.tool, self.arguments.value, self.base, self.cwd, home=self.home)
 
     @property
     def key(self) -> tuple[str | None, ...]:
