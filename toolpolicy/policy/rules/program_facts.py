@@ -301,7 +301,8 @@ _TOOLS = {
             (TASK,),
             text="-x --tests --console --exclude-task",
             folder="-p --project-dir",
-            flag="-q -i --quiet --info --stacktrace --offline --continue --no-daemon --parallel --rerun-tasks",
+            flag="-q -i --quiet --info --stacktrace --offline --continue --no-daemon --parallel"
+            " --rerun-tasks",
             runs="-D -I -b -c --system-prop --init-script --build-file --settings-file --scan",
         ),
     ),
