@@ -16,12 +16,17 @@ GROUPS = [
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_each_value_passes_or_fails_as_labelled(group):
-    tested = rule(**group["rule"])
+    tested = rule(**group["rule"], if_unsure="preview")
+    folders = {name: group.get(name) for name in ("base", "cwd", "home", "real_paths")}
 
     def failure(item):
         arguments = item if "arguments" in group["rule"] else {"x": item}
-        return tested.failure(Call("tool", arguments, group.get("base"), group.get("cwd")))
+        return tested.failure(Call("tool", arguments, **folders))
 
-    assert [item for item in group["fail"] if not failure(item)] == []
+    failing = group["fail"] + group.get("unsure", [])
+    assert [item for item in failing if not failure(item)] == []
     assert [(item, failure(item).message) for item in group["pass"] if failure(item)] == []
-    assert [item for item in group["fail"] if "could not be read (" in failure(item).message] == []
+    assert [item for item in failing if "could not be read (" in failure(item).message] == []
+    if "unsure" in group:
+        assert [item for item in group["fail"] if failure(item).action != tested.action] == []
+        assert [item for item in group["unsure"] if failure(item).action != "preview"] == []

@@ -86,7 +86,7 @@ def _matches(glob: str) -> list[str]:
                     return [f"{start.anchor}*"]  # a link among the rest could lead anywhere
                 if wanted.matches(path.name) and (segment[0] == "." or path.name[0] != "."):
                     paths.append(path)
-                    folders += [path] if segment == ANY_DEPTH and not os.path.islink(path) else []
+                    folders += [path] if segment == ANY_DEPTH and not path.is_symlink() else []
     real = {str(path): os.path.realpath(path) for path in paths if os.path.lexists(path)}
     if len(real) <= MOST_MATCHES:
         return sorted(set(real.values()))

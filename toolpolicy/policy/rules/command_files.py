@@ -14,7 +14,7 @@ from .path import AT_HOME, PathKind, has_short_name
 from .path_pattern import ANY_DEPTH, is_aimed_at
 from .program_facts import Role
 from .shell_words import Word, said
-from .wildcard import UNKNOWN, Wildcard
+from .wildcard import UNKNOWN
 
 _CHANGES = (Role.WRITE, Role.REMOVE)
 _LOOKS = (Role.LIST, Role.FOLDER)
@@ -56,14 +56,16 @@ class CommandWithFiles(CommandKind):
 
     def _run_refusals(self, run: Run) -> Iterator[RefusedError]:
         words = run.spellings[0].words
-        patterns = [p for p in self.only.values() if any(_admits(p, spelling) for spelling in run.spellings)]
-        if self.only and not patterns:
+        matches = [
+            (pattern, one) for pattern in self.only.values() for one in run.spellings if _admits(pattern, one)
+        ]
+        if self.only and not matches:
             yield RefusedError("only", f"runs {said(words)}, which is not among the commands that it allows")
         if assigns(words):
             yield UnsureError("files", f"sets a variable with {said(words)}, which may change what runs")
         # A rule that only keeps some files out of reach lets any program run anyway.
         for risk in run.risks if self.only or self.touched.only else ():
-            if not any(_spells(wanted, risk) for pattern in patterns for wanted in pattern.words):
+            if not any(_spells(pattern, spelling, risk) for pattern, spelling in matches):
                 why = (
                     f"gives {shown(risk.written)} to {said(words[:1])}, which may then run or change anything"
                 )
@@ -75,10 +77,12 @@ def _admits(pattern: CommandPattern, spelling: Spelling) -> bool:
     return names_it and pattern.admits(spelling.words)
 
 
-def _spells(wanted: Wildcard, option: Word) -> bool:
-    """Whether a pattern's word names the option, as `--pre=*` does, and `*` and `-*` do not."""
-    is_named = wanted.last is None or wanted.first.endswith("=")
-    return is_named and wanted.matches(option.text)
+def _spells(pattern: CommandPattern, spelling: Spelling, option: Word) -> bool:
+    """Whether the pattern names this very option, as `--pre=*` does, and `*` and `-*` do not."""
+    pairs = zip(pattern.words, spelling.words, strict=False)
+    return any(
+        word is option and (wanted.last is None or wanted.first.endswith("=")) for wanted, word in pairs
+    )
 
 
 class _File:
