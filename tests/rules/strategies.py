@@ -10,6 +10,7 @@ PATTERNS = {
     "url": ["example.com", "*.example.com", "https://example.com/docs", "example.com:8443", "a.example.com"],
     "email": ["*@example.com", "a@example.com", "*@*.example.com", "a*@example.com"],
 }
+FILES = [{"only": ["."]}, {"only": ["/"]}, {"never": [".env"]}, {"only": ["."], "read_only": ["src"]}]
 VALUES = {
     "text": ["main", "Main", " main", "man", "dev", "", 3, True, "yes", "01"],
     "path": ["a.py", "src/a.py", "/repo/.env", "../x", "/etc/a.py", "/repo/src/.ENV", "SRC/b", "~"],
@@ -21,6 +22,10 @@ VALUES = {
         "ls; rm x",
         "sudo git push",
         "ls $(git p)",
+        "ls .env",
+        "ls /etc > src/a",
+        "timeout 5 git status",
+        "git push --exec=a",
     ],
     "url": [
         "example.com",
@@ -42,6 +47,10 @@ def rules(kind):
     else:
         patterns = st.sampled_from(PATTERNS[kind])
         tests = {"only": st.lists(patterns, min_size=1, max_size=2), "never": st.lists(patterns, max_size=2)}
+    if kind == "command":
+        tests["files"] = st.none() | st.sampled_from(FILES)
+    if kind in ("command", "path"):
+        tests["if_unsure"] = st.sampled_from(["forbidden", "preview"])
     return st.fixed_dictionaries(
         {
             "tools": entries,

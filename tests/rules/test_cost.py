@@ -58,6 +58,22 @@ def test_all_that_an_argument_holds_is_read_under_one_budget(read, value):
     assert sum(read) <= MOST_READ
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        "git " + "-C a " * 10_000,
+        "cat " + " ".join(map(str, range(10_000))),
+        "cd a; cd b; cd c; cat $(" * 8 + ")" * 8,
+        "cat " + "{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}{a,b}" * 2_000,
+    ],
+    ids=["folders", "files", "substitutions", "braces"],
+)
+def test_what_a_command_touches_is_followed_only_so_far(value):
+    failure = rule(kind="command", files={"only": ["/"]}).failure(Call("tool", {"x": value}, "/repo"))
+
+    assert "limit of" in failure.message or "spell it out" in failure.message
+
+
 def test_the_longest_command_can_still_be_handed_to_a_shell():
     assert passes(rule(kind="command", never=["rm"]), f"sudo bash -c 'echo {'a' * 99_000}'")
 

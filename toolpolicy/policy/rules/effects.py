@@ -1,7 +1,7 @@
 """What a command line would run and which files it would touch, followed from folder to folder."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from .expansion import cannot_tell, expand, known_output, require_known_variable
 from .kind import UnreadableError, UnsureError, shown
 from .locations import DRIVE, joined
 from .program_facts import FOLDER_VARIABLES, HARMLESS_SETTINGS, HARMLESS_VARIABLES, Role
-from .program_words import Reading, Use
+from .program_words import MOST_LETTERS, Reading, Use
 from .shell import read_script
 from .shell_words import ASSIGNMENT, Script, SimpleCommand, Step, Word, said
 from .wildcard import UNKNOWN
@@ -18,11 +18,12 @@ from .wrappers import Wrapped, run_by, unseen, wrapped
 
 MOST_FOLDERS = 16  # that one command might run in
 MOST_TOUCHES = 2_000
+_COST_OF_A_COMMAND = 50  # characters of the budget, each time that it is followed
 
 _FILES = (Role.LIST, Role.READ, Role.WRITE, Role.REMOVE, Role.FOLDER, Role.NAMED, Role.ANY)
 _PLAIN_VALUE = re.compile(r"[\w.,:=*-]*")
 _SEPARATOR = re.compile(r"[=,)]|(?<!\b[A-Za-z]):|:(?![\\/])")  # not the colon of a drive
-_SHORT_OPTIONS = re.compile(r"-[A-Za-z0-9]{1,12}")
+_SHORT_OPTIONS = re.compile(rf"-[A-Za-z0-9]{{1,{MOST_LETTERS}}}")
 
 
 class Touch(NamedTuple):
@@ -87,20 +88,20 @@ class _Walk:
                 # Shells differ on whether the end of a pipe runs in a shell of its own.
                 passed, failed = moved | here if previous in ("|", "|&") else moved, here
                 seen |= moved
-                if len(seen) > MOST_FOLDERS:
-                    raise UnreadableError("changes its folder too often to follow; join each cd on with &&")
+                _require_few(seen)
             elif step == ")":
                 return
             elif step == "(":
                 self.steps(steps, here)
                 passed = failed = here
-            elif step in ("|", "|&") or (step == "\n" and previous in ("&&", "||", "|", "|&")):
-                step = previous if step == "\n" else step
+            elif step == "\n" and previous in ("&&", "||", "|", "|&"):
+                continue  # the line goes on
             elif step == "&&":
                 here, skip_passed, skip_failed = passed | skip_passed, set(), failed | skip_failed
             elif step == "||":
                 here, skip_passed, skip_failed = failed | skip_failed, passed | skip_passed, set()
-            else:
+            elif step not in ("|", "|&"):
+                # After a keyword or &, it could be anywhere that it has been.
                 ended = passed | failed | skip_passed | skip_failed
                 here = passed = failed = ended if step in (";", "\n") else set(seen)
                 skip_passed, skip_failed = set(), set()
@@ -108,6 +109,7 @@ class _Walk:
 
     def command(self, command: SimpleCommand, folder: str) -> str:
         """Note one simple command. Returns the folder that the shell is in if it succeeds."""
+        self.limits.budget.spend(_COST_OF_A_COMMAND)
         for word in (*command.words, *(target for _, target in command.redirects)):
             self.substitutions(word, folder)
         for operator, target in command.redirects:
@@ -190,7 +192,8 @@ class _Walk:
         folders = [folder]
         for use in reading.uses:
             if use.role is Role.FOLDER:
-                folders += [_path(start, use.word.text) for start in folders[:MOST_FOLDERS]]
+                folders += [_path(start, use.word.text) for start in folders]
+                _require_few(folders)
         for use in reading.uses:
             if use.role is Role.HIDES:
                 self.doubt(
@@ -206,15 +209,16 @@ class _Walk:
     def wrapper(self, words: list[Word], found: Wrapped, folder: str) -> list[str]:
         """Note a wrapper's own words. Returns the folder that its command runs in."""
         wrapper, options, settings, command = found
-        own = words[1 : len(words) - len(command)]
-        # What it is called must be what the shell finds, and each of its words must be one word.
+        assigned = set(settings)
+        own = [word for word in words[1 : len(words) - len(command)] if word not in assigned]
+        # `./timeout` may be any program.
         is_plain = words[0].text.isalpha() and words[0].text.islower() and wrapper.plain is not None
         if not (is_plain and command and options.keys() <= set(str(wrapper.plain).split())):
             self.effects.runs.append(Run([Spelling(words), *self.outer], []))
+        for word in settings:
+            self.setting(word, folder)
         for word in own:
-            if word in settings:
-                self.setting(word, folder)
-            elif word.computed:
+            if word.computed:
                 self.effects.doubts.append(cannot_tell(word))
             else:
                 self.touch(Use(Role.ANY, word), folder)
@@ -257,6 +261,13 @@ class _Walk:
                 self.effects.touches.setdefault(Touch(role, text), word)
         if len(self.effects.touches) > MOST_TOUCHES:
             raise UnreadableError(f"names more than the limit of {MOST_TOUCHES:,} files; shorten it")
+
+
+def _require_few(folders: Collection[str]) -> None:
+    if len(folders) > MOST_FOLDERS:
+        raise UnreadableError(
+            f"could run in more than the limit of {MOST_FOLDERS} folders; join with &&, not ;"
+        )
 
 
 def _path(folder: str, text: str) -> str:

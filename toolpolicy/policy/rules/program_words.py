@@ -9,6 +9,8 @@ from .shell_words import Word
 from .wildcard import UNKNOWN, Wildcard
 from .wrappers import program_name
 
+MOST_LETTERS = 24  # short options in one word
+
 _TASK = re.compile(r"[\w.:/-]+")
 _NO_VALUE = (Role.FLAG, Role.EDITS, Role.RUNS, Role.HIDES)
 _DANGEROUS = {Role.RUNS, Role.WRITE, Role.REMOVE, Role.EDITS}
@@ -88,6 +90,9 @@ class Reading:
     def _letters(self, word: Word) -> None:
         """Short options in one word, of which the first that takes a value takes the rest."""
         for index, letter in enumerate(word.text[1:], 2):
+            if index > MOST_LETTERS:
+                self.uses.append(Use(Role.HIDES, word))
+                return
             role, rest = self._program.options.get(f"-{letter}"), word.text[index:]
             if role is None and not letter.isdigit():
                 self._unlisted(word)
