@@ -8,6 +8,7 @@ masked:
   - spring.datasource.password.prod = hunter2
   - PGPASSWORD=hunter2 psql
   - DBPASS=hunter2
+  - uv run DB_PASSWORD=hunter2 make
   - GITHUB_PAT=hunter2
   - docker run --env=DB_PASSWORD_PROD=hunter2 app
   - java -Ddb.password=hunter2 App
@@ -143,4 +144,11 @@ kept:
   - echo done | grep login
   - "git commit -F - <<END\nFix the login page\nEND"
   - password reset
+  # Ordinary work in a project
+  - npm run token:refresh
+  - ./gradlew :secrets:test
+  - npx jest --passWithNoTests src
+  - /Users/Al/Dev/MyApp/iOS/UI/V2/ABTest
+  - C:/Users/Jo/Code/MyApp2/Api/V1/UserDto.cs
+  - cat Sources/UI/Views/S3UploadV2ViewModel/MyUIKit.swift
   - Check the login and password fields

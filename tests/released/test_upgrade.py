@@ -105,6 +105,28 @@ def test_before_the_upgrade_it_records_and_takes_changes_which_the_release_reads
 
 
 @pytest.mark.parametrize("release", WITH_ACTIVITY)
+def test_the_release_lists_and_replays_a_call_that_gave_home_and_real_paths(url, release, released, cli):
+    restore(url, release)
+    profile = {
+        "name": "keeps",
+        "context": {"modes": ["chat"], "allow_only": ["tick"]},
+        "record_arguments": True,
+    }
+    place = {"base": "/repo", "home": "/home/me", "real_paths": {"/repo": ["/disk/repo"]}}
+    with Store(url) as store, ToolPolicyResolver(url, record=True, caller="newer") as resolver:
+        store.apply({"profiles": [profile]})
+        assert resolver.check("tick", profile="keeps", arguments={}, **place)
+
+    (row,) = json.loads(cli("activity", "--caller", "newer", "--json").stdout)
+    assert row.items() >= place.items() and "cwd" not in row
+    (row,) = json.loads(released("-m", "toolpolicy", "activity", "--caller", "newer", "--json").stdout)
+    assert (row["action"], row["context"]) == ("direct", None)
+    stop = json.dumps({"guardrails": [{"name": "stop", "always": True, "deny": ["tick"]}]})
+    plan = released("-m", "toolpolicy", "apply", "-", "--dry-run", "--break-contracts", "--json", input=stop)
+    assert "keeps" in [row["profile"] for row in json.loads(plan.stdout)["replay"]["changed"]]
+
+
+@pytest.mark.parametrize("release", WITH_ACTIVITY)
 def test_a_releases_dump_reads_as_it_did_before_and_after_the_upgrade(url, release, cli):
     """This one needs no git history."""
     restore(url, release)

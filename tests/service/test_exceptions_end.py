@@ -1,5 +1,6 @@
 """An exception ends by itself, in every cache."""
 
+import json
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -47,12 +48,12 @@ def test_it_ends_without_a_write_and_no_earlier_revision_brings_it_back(url, sto
         assert answers() == [False] * 4
 
 
-def test_it_is_exported_and_reverted(store):
+def test_it_is_exported_and_reverted(store, cli):
     store.apply(POLICY | {"guardrails": [GUARDRAIL | {"exceptions": []}]})
     assert store.apply(POLICY).impact[0].gained == ("restart",)
 
     assert store.export()["guardrails"] == [GUARDRAIL]
-    assert store.revert(2).impact[0].lost == ("restart",)
+    assert json.loads(cli("revert", "2", "--json").stdout)["impact"][0]["lost"] == ["restart"]
 
 
 @pytest.mark.parametrize("padding", [0, 100_000], ids=["the fast path", "flask"])

@@ -27,7 +27,8 @@ _WORD_START = re.compile(r"(?<![a-z])|(?<=\\[rt])|(?<=%\d[a-f])")  # also after 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[^A-Za-z]+")
 _KEY_VARIABLE = re.compile(r"_KEY(?![A-Za-z])")  # in capitals only, since `row_key = ...` is ordinary code
 _WORDS = re.compile(r"[A-Z][a-z]{2,}|[a-z]{3,}")
-_LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}")
+_LONG_RUN = re.compile(r"(?P<run>[A-Za-z0-9+/_-]{32,})(?P<ending>\.[a-z]{1,5}(?![\w.+/-]))?")
+_USUAL_ROOTS = ("/Users/", "/home/", "/Volumes/", "/private/", "/mnt/")
 _CHANGE_OF_CASE = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[a-z0-9])")
 
 
@@ -89,7 +90,13 @@ def looks_random(text: str) -> bool:
     """Whether it has a long run of mixed letters, as a key does and a path or a hash does not."""
     if len(text) < 32 or text.islower():
         return False
-    return any(map(_is_mixed, _LONG_RUN.findall(text)))
+    return any(len(run) >= 32 and _is_mixed(run) for run in _runs(text))
+
+
+def _runs(text: str) -> Iterator[str]:
+    """A key may have slashes in it. In what is plainly a path, though, each name stands alone."""
+    for run, ending in _LONG_RUN.findall(text):
+        yield from run.split("/") if run.startswith(_USUAL_ROOTS) or is_source_file(ending) else [run]
 
 
 def _is_mixed(run: str) -> bool:

@@ -12,6 +12,7 @@ from .recorded import GuardrailRow
 _COLUMNS = (
     *("time", "count", "kind", "caller", "run", "profile", "tool", "action", "approval"),
     *("reasons", "watched", "revision", "context", "arguments", "guardrails", "base", "cwd"),
+    *("home", "real_paths"),
 )
 
 

@@ -4,9 +4,10 @@
 """
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from pydantic_core import to_json
@@ -20,6 +21,7 @@ from .credentials import (
     reads_a_secret,
     words_of,
 )
+from .here_documents import without_bodies
 from .schema_marks import SchemaMarks
 from .secret_patterns import FLAG_KEYS, LABEL_KEYS, TEXT_KEYS, VALUE_KEYS
 
@@ -28,6 +30,7 @@ LONGEST_VALUE = 2_000
 MOST_BYTES = 16 * 1024
 ALL_MASKED = f'{{"{MASKED}":"{MASKED}"}}'
 _LONGEST_KEY = 200
+_LONGEST_COMMAND = 100_000  # with its here-documents; no rule reads a longer one
 _DEEPEST = 16
 _MOST_WORDS = 50
 _MOST_SEARCHED = 4 * MOST_BYTES  # characters; a secret takes no room, but finding it takes time
@@ -45,6 +48,18 @@ def masked(arguments: Mapping[str, Any], marks: SchemaMarks = _NO_MARKS) -> str:
         if len(text) <= MOST_BYTES:
             return text.decode()
     return ALL_MASKED
+
+
+def masked_real_paths(real_paths: Mapping[str, Sequence[str]], arguments: str, folders: str) -> str:
+    """As JSON, or else MASKED: a part of them would give another answer. The others are as they are kept."""
+    text = to_json(real_paths)
+    if len(text) > MOST_BYTES or not all(map(may_be_kept, chain(real_paths, *real_paths.values()))):
+        return MASKED
+    if MASKED in arguments:  # a piece of a secret may have been taken for a file's name
+        names = {name for path in real_paths for name in re.split(r"[/\\]", path)}
+        if not all(name in arguments or name in folders for name in names):
+            return MASKED
+    return text.decode()
 
 
 def may_be_kept(text: str) -> bool:
@@ -76,9 +91,18 @@ class _Copy:
                 labelled[word] = self._is_labelled(word, given)
             if is_secret_name(name) or self._marks.covers(name, depth) or labelled.get(word):
                 kept[name] = value if value is None or isinstance(value, bool) else MASKED
+            elif name.lower() in self._marks.commands and isinstance(value, str):
+                kept[name] = self._command(value, depth)
             else:
                 kept[name] = self._value(value, depth)
         return kept
+
+    def _command(self, command: str, depth: int) -> object:
+        if len(command) > _LONGEST_COMMAND or self._searched > _MOST_SEARCHED:
+            return MASKED
+        kept = without_bodies(command, MASKED)
+        self._searched += max(len(command) - len(kept), 0) // 4  # a body is only parsed, which costs less
+        return self._value(kept, depth)
 
     def _value(self, value: object, depth: int) -> object:
         if isinstance(value, str):

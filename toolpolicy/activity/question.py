@@ -9,11 +9,14 @@ from ..policy.decide.calls import CallVerdict, judge, tools_meant
 from ..policy.decide.decision import Decision, ToolVerdict
 from ..policy.decide.reasons import Place, Reason, Why
 from ..policy.decide.request import Request
+from ..policy.model.catalog import CatalogTool
 from ..policy.model.policy import Policy
 from ..policy.rules.call import Call
 from ..policy.rules.rule import Rule
 from ..policy.rules.wildcard import fold
+from .here_documents import TEXT_NOT_KEPT
 from .masking import MASKED
+from .schema_gaps import tests_what_is_missing
 
 NOT_KEPT = ""  # in place of arguments that were given, where neither the profile nor the agent keeps them
 _MASKED_IN_CONTEXT = '"masked"'  # as JSON; it has no brackets, so that the context still parses
@@ -31,6 +34,8 @@ class Question(NamedTuple):
     cwd: str | None = None
     source: str | None = None
     name_at_source: str | None = None
+    home: str | None = None
+    real_paths: str | None = None  # as JSON, or MASKED
 
     @property
     def context(self) -> dict[str, Any] | None:
@@ -44,14 +49,21 @@ class Question(NamedTuple):
     @property
     def call(self) -> Call:
         arguments = {} if self.arguments == NOT_KEPT else self.values
-        return Call(self.name_at_source or self.tool, arguments, self.base, self.cwd, self.source)
+        real_paths = json.loads(self.real_paths) if self.real_paths and self.real_paths != MASKED else {}
+        tool = self.name_at_source or self.tool
+        return Call(tool, arguments, self.base, self.cwd, self.source, self.home, real_paths)
 
     @property
     def is_whole(self) -> bool:
         """Whether all that the call gave was kept."""
         if self.arguments is None:
             return True
-        return self.arguments != NOT_KEPT and MASKED not in self.arguments + f"{self.base} {self.cwd}"
+        is_cut = self.arguments == NOT_KEPT or MASKED in self.arguments or TEXT_NOT_KEPT in self.arguments
+        return not (is_cut or self._has_masked_folder)
+
+    @property
+    def _has_masked_folder(self) -> bool:
+        return MASKED in (self.base, self.cwd, self.home, self.real_paths)
 
     @property
     def has_masked_name(self) -> bool:
@@ -76,7 +88,7 @@ class Question(NamedTuple):
         """As far as the values that were kept tell."""
         if decision is None:
             return CallVerdict(self.tool, False, "forbidden", ())
-        return judge(decision, self.call, None if self.is_whole else self.reads_unknown)
+        return judge(decision, self.call, None if self.is_whole else self)
 
     def doubts(self, decision: Decision | None, verdict: CallVerdict) -> set[str]:
         """The untested rules and schemas that could make the action stricter, each as its JSON."""
@@ -89,8 +101,8 @@ class Question(NamedTuple):
             for guardrail, rule in verdict.untested
             if guardrail.enforce and ACTIONS.index(rule.action) > ACTIONS.index(verdict.action)
         }
-        stored = (found.tool for found in self.visible_tools(decision) if found.tool.is_stored)
-        return rules | {tool.projection.input_schema for tool in stored if tool.projection.input_schema}
+        tools = (found.tool for found in self.visible_tools(decision))
+        return rules | {tool.input_schema for tool in tools if self.hides_from_schema(tool)}
 
     def reasons(self, verdict: CallVerdict, *, values: bool) -> list[Reason]:
         """Why the call would not simply run, or what a watching guardrail has against it.
@@ -98,11 +110,10 @@ class Question(NamedTuple):
         Where a value may not be shown, or was not kept, the rule is said in its place.
         """
         found = [*verdict.reasons, *verdict.watched]
-        if values and self.is_whole:
-            return found
-        found = [reason for reason in found if reason.code not in _QUOTING_VALUES]
+        if not values:
+            found = [reason for reason in found if reason.code not in _QUOTING_VALUES]
         for rules, verb in (
-            (verdict.failed, "is not met"),
+            (() if values else verdict.failed, "is not met"),
             (verdict.untested, "reads a value that was not kept"),
         ):
             for guardrail, rule in rules:
@@ -113,9 +124,16 @@ class Question(NamedTuple):
 
     def reads_unknown(self, rule: Rule) -> bool:
         """Whether the rule reads anything that was not kept."""
-        if self.arguments == NOT_KEPT or (rule.kind == "path" and MASKED in (self.base, self.cwd)):
+        if self.arguments == NOT_KEPT or ((rule.kind == "path" or rule.files) and self._has_masked_folder):
             return True
-        return any(_masked_at(self.values, fold(name)) for name in rule.arguments)
+        bodies = (MASKED,) if rule.kind == "command" else (MASKED, TEXT_NOT_KEPT)
+        return any(_masked_at(self.values, fold(name), bodies) for name in rule.arguments)
+
+    def hides_from_schema(self, tool: CatalogTool) -> bool:
+        """Whether the schema that the tool's calls must fit tests anything that was not kept."""
+        if not (schema := tool.is_stored and tool.projection.input_schema):
+            return False
+        return self.arguments == NOT_KEPT or tests_what_is_missing(schema.value, self.values or {})
 
 
 class Asked(NamedTuple):
@@ -126,13 +144,14 @@ class Asked(NamedTuple):
     last_at: float
 
 
-def _masked_at(value: object, name: str) -> bool:
+def _masked_at(value: object, name: str, bodies: tuple[str, ...]) -> bool:
+    """`bodies` are the lines that count as masked, where they stand for a here-document's body."""
     if isinstance(value, list):
-        return any(_masked_at(item, name) for item in value)
+        return any(_masked_at(item, name, bodies) for item in value)
     if not isinstance(value, dict):
-        return value == MASKED
+        return value == MASKED or (isinstance(value, str) and any(f"\n{body}" in value for body in bodies))
     return MASKED in value or any(
-        _masked_at(item, name[len(fold(key)) + 1 :])
+        _masked_at(item, name[len(fold(key)) + 1 :], bodies)
         for key, item in value.items()
         if f"{name}.".startswith(f"{fold(key)}.")
     )

@@ -1,5 +1,6 @@
 """One decision as the activity keeps it. It holds no secret: reasons are codes, and values are masked."""
 
+import json
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, NotRequired, Self
 
@@ -15,7 +16,7 @@ from ..policy.decide.reasons import Reason
 from ..policy.decide.request import CheckRequest, Request
 from ..policy.model.catalog import Catalog
 from .credentials import holds_credential
-from .masking import ALL_MASKED, MASKED, masked, may_be_kept
+from .masking import ALL_MASKED, MASKED, masked, masked_real_paths, may_be_kept
 from .question import NOT_KEPT, Question
 from .schema_marks import marks_of
 
@@ -59,6 +60,8 @@ class ActivityRow(TypedDict):
     guardrails: NotRequired[list[GuardrailRow]]
     base: NotRequired[str]
     cwd: NotRequired[str]
+    home: NotRequired[str]
+    real_paths: NotRequired[dict[str, list[str]] | str]
 
 
 class Objection(NamedTuple):
@@ -135,6 +138,10 @@ class RecordedDecision(NamedTuple):
             row["base"] = self.question.base
         if values and self.question.cwd:
             row["cwd"] = self.question.cwd
+        if values and self.question.home:
+            row["home"] = self.question.home
+        if values and (real_paths := self.question.real_paths):
+            row["real_paths"] = MASKED if real_paths == MASKED else json.loads(real_paths)
         return row
 
 
@@ -149,16 +156,19 @@ def _objections(reasons: tuple[Reason, ...]) -> tuple[Objection, ...]:
 def _question(request: CheckRequest, decision: Decision, tool: str, *, is_known: bool) -> Question:
     """The names of a tool that the policy knows are no secret, whatever they look like."""
     tool = tool if is_known else _name(tool)
-    arguments = base = cwd = source = name_at_source = None
+    arguments = base = cwd = home = real_paths = source = name_at_source = None
     if request.arguments is not None and decision.records_arguments:
-        arguments, base, cwd = _arguments(request, decision, tool), _kept(request.base), _kept(request.cwd)
+        arguments = _arguments(request, decision, tool)
+        base, cwd, home = _kept(request.base), _kept(request.cwd), _kept(request.home)
+        if request.real_paths:
+            real_paths = masked_real_paths(request.real_paths, arguments, f"{base} {cwd} {home}")
     elif request.arguments is not None:
         arguments = NOT_KEPT
     if request.source:
         source = request.source if is_known else _kept(request.source)
         name_at_source = request.tool if is_known else _name(request.tool)
-    profile = decision.profile or ""
-    return Question(profile, _run_keys(request, decision), tool, arguments, base, cwd, source, name_at_source)
+    run = decision.profile or "", _run_keys(request, decision)
+    return Question(*run, tool, arguments, base, cwd, source, name_at_source, home, real_paths)
 
 
 def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:

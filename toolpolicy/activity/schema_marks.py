@@ -1,4 +1,4 @@
-"""The arguments that a tool's schema marks as secret."""
+"""The arguments that a tool's schema marks as secret, or as a shell command."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,6 +29,7 @@ class SchemaMarks:
     patterns: set[str] = field(default_factory=set)
     # For each schema that marks the arguments it does not list, those that it lists.
     all_but: list[set[str]] = field(default_factory=list)
+    commands: set[str] = field(default_factory=set)  # the names with `format: shell`, in lower case
 
     def covers(self, name: str, depth: int) -> bool:
         if name.lower() in self.names:
@@ -60,6 +61,8 @@ class _Document:
                     self._named[_last_name(part[keyword])].append(part)
 
     def add_to(self, marks: SchemaMarks) -> None:
+        for part in self._parts:
+            marks.commands.update(name.lower() for name in _commands(part.get("properties")))
         if not any(map(_is_marked, self._parts)):
             return
         for part in self._parts:
@@ -104,6 +107,11 @@ class _Document:
 
 def _is_marked(part: Schema) -> bool:
     return part.get("format") in ("password", "secret") or any(part.get(mark) is True for mark in _MARKS)
+
+
+def _commands(schemas: object) -> list[str]:
+    found = schemas.items() if isinstance(schemas, dict) else ()
+    return [key for key, schema in found if isinstance(schema, dict) and schema.get("format") == "shell"]
 
 
 def _last_name(uri: str) -> str:

@@ -26,14 +26,14 @@ NAME_PIECES = (
 ORDINARY_NAMES = (
     r"\b(page|next|prev|previous|pagination|continuation|cursor|sync|cancellation|max|bos|eos|pad) token\b",
     r"\b(sort|partition|primary|foreign|cache|project|issue|object|idempotency|public|publishable) key\b",
-    r"\b(first|second|single|multi|render) pass\b|\bpass (through|rate)\b",
+    r"\b(first|second|single|multi|render) pass\b|\bpass (through|rate|with no tests)\b",
     # What is said about a secret, as in `password_file` and `no_password`.
     r"^.* (file|filename|path|dir|name|names|type|count|length|limit|usage|budget|policy|stdin|endpoint)$",
     r"^.* (expiry|expiration|expires|ttl|timeout|enabled|required|provider|method|mode|scope|scopes)$",
     r"^(no|ask|prompt|num) .*",
 )
 # The end of a source file's name, since `token.py` is no secret's name.
-SOURCE_FILES = (r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|h|cpp|cs|php|md|html|css)$",)
+SOURCE_FILES = (r"\.(py|[jt]sx?|go|rs|rb|java|kt|c|h|cpp|cs|swift|php|md|html|css)$",)
 
 # The last words of keys, in an object such as {"name": "DB_PASSWORD", "value": "x"}. A value is labelled by a
 # name under any other key. A text is more often ordinary, so it is labelled only from a key for labels.
@@ -102,7 +102,9 @@ WRITTEN_INPUT = (
 # Ways to give a value to a name. The value is a secret if the name is a secret's.
 NAMED_VALUES = (
     # NAME=x, "name": "x", env["NAME"] = "x", name := x, name: str = "x"
-    rf"(?<![\w.-]){_NAME}(?:{_QUOTE}|`)?\]?[ \t]*+(?:=>|[:?+]?=|: ?\w++ ?=|:(?!:))\s*+{_LITERAL}",
+    # But `npm run token:refresh` and `gradle :secrets:test` name tasks.
+    rf"(?<![\w.-])(?!(?:(?<=run )|(?<= :))[\w.-]{{2,200}}+:[a-z])"
+    rf"{_NAME}(?:{_QUOTE}|`)?\]?[ \t]*+(?:=>|[:?+]?=|: ?\w++ ?=|:(?!:))\s*+{_LITERAL}",
     # setName("x")
     rf"(?:set|with)(?P<name>\w{{2,40}}+)\((?={_QUOTE}){_LITERAL}",
     # define('NAME', 'x')

@@ -1,10 +1,10 @@
 """Judging one call: its tool, and then its arguments."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ...base.fields import ACTIONS
 from ...base.words import quoted, some
+from ..model.catalog import CatalogTool
 from ..model.records import Guardrail
 from ..rules.call import Call
 from ..rules.rule import Failure, Parsed, Rule
@@ -26,14 +26,17 @@ class CallVerdict(NamedTuple):
     untested: tuple[tuple[Guardrail, Rule], ...] = ()  # the rules that read a value which is not known
 
 
-def judge(decision: Decision, call: Call, reads_unknown: Callable[[Rule], bool] | None = None) -> CallVerdict:
-    """A call's action is the strictest of its tool's action and those of its failures.
+class Gaps(Protocol):
+    """What cannot be tested of a recorded call, which may lack some values."""
 
-    A recorded call may lack some values. For one that does, `reads_unknown` tells which rules read them.
-    Those rules and the tool's schema are then not tested.
-    """
+    def reads_unknown(self, rule: Rule) -> bool: ...
+    def hides_from_schema(self, tool: CatalogTool) -> bool: ...
+
+
+def judge(decision: Decision, call: Call, gaps: Gaps | None = None) -> CallVerdict:
+    """A call's action is the strictest of its tool's action and those of its failures."""
     parsed: Parsed = {}
-    verdicts = [_judge(tool, call, parsed, reads_unknown) for tool in tools_meant(decision, call)]
+    verdicts = [_judge(tool, call, parsed, gaps) for tool in tools_meant(decision, call)]
     if not verdicts:
         return CallVerdict(call.tool, False, "forbidden", (_unknown_tool(decision, call),))
     if len(verdicts) == 1:
@@ -59,16 +62,14 @@ def _unknown_tool(decision: Decision, call: Call) -> Reason:
     return Reason("unknown_tool", message, "Import the source's tools.")
 
 
-def _judge(
-    verdict: ToolVerdict, call: Call, parsed: Parsed, reads_unknown: Callable[[Rule], bool] | None
-) -> CallVerdict:
+def _judge(verdict: ToolVerdict, call: Call, parsed: Parsed, gaps: Gaps | None) -> CallVerdict:
     tool, evaluation = verdict.tool, verdict.evaluation
     if not verdict.visible:
         return CallVerdict(tool.name, False, "forbidden", verdict.reasons)
 
     enforced = [] if verdict.action == "direct" else list(verdict.reasons)
     watched = list(reasons.watched(evaluation, tool)) if evaluation.watching else []
-    is_whole = call.arguments is not None and reads_unknown is None
+    is_whole = call.arguments is not None and not (gaps and gaps.hides_from_schema(tool))
     if is_whole and (mismatch := evaluation.catalog.schema_mismatch(tool, call.arguments or {})):
         why = Why(mismatch, "Change the arguments, or change", Place.of(tool.projection, "input_schema"))
         enforced.append(Reason.of("schema_mismatch", why))
@@ -82,7 +83,7 @@ def _judge(
         for stored, tests in rules:
             failures = []
             for rule in tests:
-                if reads_unknown and reads_unknown(rule):
+                if gaps and gaps.reads_unknown(rule):
                     untested.append((_holding(guardrail, stored, rule), rule))
                 elif failure := rule.failure(call, parsed):
                     failures.append((rule, failure))

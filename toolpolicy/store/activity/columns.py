@@ -10,6 +10,10 @@ from ...activity.recorded import Objection, RecordedDecision
 
 # The keys of a stored request that are about its call, each with its field in a `Question`.
 _CALL_KEYS = {"source": "source", "tool": "name_at_source", "base": "base", "cwd": "cwd"}
+# Release 170732e may share the database, and cannot replay a request with a key that it does not know. It
+# does pass over the first of two members with one name. So `home` and `real_paths` go in front, as a list
+# under `cwd`, and the true `cwd` always follows: {"cwd":[HOME,REAL_PATHS],"base":...,"cwd":...}.
+_FRONT = '{"cwd":['
 
 
 def request_text(question: Question) -> str:
@@ -18,6 +22,9 @@ def request_text(question: Question) -> str:
     for key, field in _CALL_KEYS.items():
         if (value := getattr(question, field)) is not None:
             keys[key] = value
+    if question.home or question.real_paths:
+        front = to_json([question.home, question.real_paths]).decode()
+        return _FRONT + front[1:] + "," + to_json(keys | {"cwd": question.cwd}).decode()[1:]
     return to_json(keys).decode() if keys else ""
 
 
@@ -26,6 +33,8 @@ def question_of(profile: str, request: str | None, tool: str, arguments: str | N
         return Question(profile, "", tool, arguments)
     keys = json.loads(request)
     about_call = {field: keys.pop(key, None) for key, field in _CALL_KEYS.items()}
+    if request.startswith(_FRONT):
+        about_call["home"], about_call["real_paths"] = json.loads(request, object_pairs_hook=list)[0][1]
     return Question(profile, to_json(keys).decode() if keys else "", tool, arguments, **about_call)
 
 

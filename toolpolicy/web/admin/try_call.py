@@ -22,7 +22,7 @@ def posted_call() -> ExpectedCall:
         arguments = load(text) if text.strip() else {}
     except InvalidInputError as error:
         raise InvalidInputError(*(replace(p, place="arguments") for p in error.problems)) from None
-    folders = {name: form.get(name) or None for name in ("base", "cwd")}
+    folders = {name: form.get(name) or None for name in ("base", "cwd", "home")}
     call = {"tool": form.get("tool", "").strip(), "arguments": arguments, **folders}
     return ExpectedCall.parse(call | {"action": form.get("action", "direct")})
 

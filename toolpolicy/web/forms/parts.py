@@ -167,16 +167,19 @@ class ContextPart(Part):
 
 class CallPart(Part):
     model = ExpectedCall
-    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Folders": ("base", "cwd")}
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Folders": ("base", "cwd", "home")}
 
     tool = Line("Tool")
     arguments = Schema("Arguments", 'A JSON object, such as {"path": ".env"}.')
     action = Select("Must be", choices=dict(reversed(ACTION_LABELS.items())))
     base = Line("Base", "The folder that the runtime gives, for relative paths and patterns.")
     cwd = Line("Working folder", "Where relative paths start, if not at the base.")
+    home = Line("Home folder", "The folder that ~ stands for.")
 
     def gather(self) -> Any:
-        typed = self.tool.data or self.arguments.text.strip() or self.base.data or self.cwd.data
+        typed = (
+            self.tool.data or self.arguments.text.strip() or self.base.data or self.cwd.data or self.home.data
+        )
         return self.data if typed else None
 
 
