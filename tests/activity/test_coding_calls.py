@@ -30,13 +30,14 @@ def replayed(store, *rules, **more):
     return [row["after"] for row in found["changed"]] + ["unknown"] * found["unknown"]
 
 
-def test_home_and_real_paths_are_kept_and_replayed(store, record, listed):
+def test_home_and_real_paths_are_kept_and_replayed(store, record, listed, cli):
     store.apply(policy(FILES))
     links = {"/repo/link": ["/repo/.env"]}
     calls = [("a", {"command": "cat link"}), ("a", {"command": "cat ~/notes/a"})]
     assert [one.action for one in record(calls, **PLACE, real_paths=links)] == ["forbidden", "direct"]
 
     assert [(row["home"], row["real_paths"]) for row in listed()] == [("/home/me", links)] * 2
+    assert "/repo/.env" in cli("activity", "--format", "csv").stdout
 
     assert replayed(store) == ["direct"]
     assert replayed(store, RULE | {"files": {"only": ["."], "never": [".env"]}}) == ["forbidden"]

@@ -121,8 +121,8 @@ def test_the_release_lists_and_replays_a_call_that_gave_home_and_real_paths(url,
     assert row.items() >= place.items() and "cwd" not in row
     (row,) = json.loads(released("-m", "toolpolicy", "activity", "--caller", "newer", "--json").stdout)
     assert (row["action"], row["context"]) == ("direct", None)
-    stop = json.dumps({"guardrails": [{"name": "stop", "always": True, "deny": ["tick"]}]})
-    plan = released("-m", "toolpolicy", "apply", "-", "--dry-run", "--break-contracts", "--json", input=stop)
+    stop = json.dumps({"profiles": [{"name": "keeps"}]})
+    plan = released("-m", "toolpolicy", "apply", "-", "--dry-run", "--json", input=stop)
     assert "keeps" in [row["profile"] for row in json.loads(plan.stdout)["replay"]["changed"]]
 
 

@@ -25,6 +25,7 @@ def findings(policy):
     return [finding for finding in lint(policy) if finding.code != "unguarded_path"]
 
 
+FILES = {"only": ["."]}
 LIST = rule("path", "path", never=[".env, .git"])
 TRAPS = {
     "wrong_kind": [
@@ -36,9 +37,15 @@ TRAPS = {
         rule("command", only=["git *"]),
         rule("url", only=["https://example.com*"]),
         rule("to", only=["*@example.com"]),
+        rule("command", "command", never=["cat .env", "* *.pem"]),
     ],
     "list_in_pattern": [
         LIST,
+        *(
+            rule("command", "command", files={name: [".env, .git"]})
+            for name in ("only", "never", "read_only")
+        ),
+        rule("path", "path", never=[".env*"], unless=[".env.a, .env.b"]),
         *(rule("path", "path", never=[text]) for text in (".env,.git", ".env .git", ".env,", "*.{pem,key}")),
         *(rule("path", "path", never=[text]) for text in ("node_modules .git", ".git node_modules")),
         *(rule("branch", never=[text]) for text in ("main, master", "main|master", "main; master", "a\nb\n")),
@@ -63,7 +70,13 @@ TRAPS = {
         rule("branch", only=["main "]),
     ],
     "unknown_argument": [rule("Branch", only=["a"]), rule("a.b", only=["a"]), rule("brnch", only=["a"])],
-    "admits_any_program": [rule("command", "command", only=["sh *"])],
+    "admits_any_program": [
+        rule("command", "command", only=["sh *"]),
+        *(
+            rule("command", "command", only=[text], files=FILES)
+            for text in ("sh *", "python *", "git *", "*")
+        ),
+    ],
 }
 
 
@@ -107,3 +120,30 @@ def test_the_command_line_prints_the_caution(cli, store):
     said = cli("apply", "-", "--dry-run", input=json.dumps(CATALOG | guarded(LIST)))
 
     assert "'.env, .git' in never is one pattern and not a list" in said.stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["find *", "sed *", "awk *", "bash -c *", "timeout *", "xargs *", "uv run *"]
+)
+def test_files_are_the_cure_for_a_program_whose_commands_they_judge(text):
+    def found(excepted, **fields):
+        exceptions = [{"tools": ["t"], "also": [text], "reason": "Why"}] * excepted
+        only = ["ls"] if excepted else [text]
+        return findings(
+            policy_of(
+                CATALOG | guarded(rule("command", "command", only=only, **fields), exceptions=exceptions)
+            )
+        )
+
+    for excepted in (False, True):
+        assert ["Give the rule files" in finding.remedy for finding in found(excepted)] == [True]
+        assert found(excepted, files=FILES) == []
+
+
+def test_an_exceptions_files_are_checked_as_paths():
+    exception = {"tools": ["t"], "also_files": ["/srv/${team}"], "reason": "Why"}
+    [finding] = findings(
+        policy_of(CATALOG | guarded(rule("command", "command", files=FILES), exceptions=[exception]))
+    )
+
+    assert "in also_files is taken literally" in finding.message

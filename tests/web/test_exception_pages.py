@@ -80,7 +80,7 @@ def test_an_ended_exception_is_not_listed_as_open(editor):
 
 def test_a_what_if_keeps_its_profiles_exceptions(editor, demo):
     added(editor).confirm()
-    context = '{"modes": ["sandbox"], "guardrails": ["stay in the repo"], "allow_only": ["shell"]}'
+    context = '{"modes": ["chat"], "guardrails": ["stay in the repo"], "allow_only": ["shell"]}'
 
     assert "dbt *" in editor.resolve(PROFILE, context=context).text
     assert "dbt *" not in editor.resolve("", context=context).text

@@ -80,3 +80,32 @@ def test_the_kind_is_picked_from_the_arguments_name_and_schema(viewer, demo):
         return said.rpartition("Kind picked: ")[2].rstrip(".")
 
     assert [(name, fields, picked(name, fields)) for name, fields, _ in cases] == cases
+
+
+SHELL = {"tools": ["workspace_delete"], "arguments": ["command"], "kind": "command"}
+MANY = [f"program{number} *" for number in range(200)]
+FILES = {"only": ["."], "never": [".env*", "~/.ssh"], "read_only": [".git"], "unless": [".env.example"]}
+LATER_RULES = [
+    SHELL | {"only": MANY, "files": FILES, "base": "/repo", "if_unsure": "preview"},
+    SHELL | {"files": {"never": [".env"]}},
+    SHELL | {"arguments": ["path"], "kind": "path", "never": [".env*"], "unless": [".env.example"]},
+]
+
+
+def test_an_edit_to_each_rule_keeps_its_files_unless_and_if_unsure(editor, demo):
+    demo.apply({"guardrails": [{"name": "g", "rules": LATER_RULES}]})
+    assert "Nothing changed" in editor.edit("guardrail", "g").press("Save").text
+
+    editor.edit("guardrail", "g").press("Save", {f"rules-{n}-message": "No." for n in range(3)}).confirm()
+    assert stored(demo, "guardrails", "g")["rules"] == [rule | {"message": "No."} for rule in LATER_RULES]
+    assert "program199 *" in editor.get("/admin/guardrail/details/", id="g").texts(".demands code")
+
+
+def test_files_make_a_command_rule_and_a_mistake_in_them_is_shown_at_its_control(editor, demo):
+    typed = {"rules-0-only": "", "rules-0-files-never": ".env", "rules-0-if_unsure": "preview"}
+    page = saved(editor, typed | {"rules-0-files-only": "a/../../*/.."})
+    assert page.texts("#field-rules-0-files-only .problem")
+
+    saved(editor, typed).confirm()
+    [rule] = stored(demo, "guardrails", "g")["rules"]
+    assert (rule["kind"], rule["files"], rule["if_unsure"]) == ("command", {"never": [".env"]}, "preview")

@@ -88,6 +88,8 @@ def _effects(
             " in also_files changes nothing."
         )
         yield _idle(_at(place, "also_files"), message, "For a path rule, write the patterns under also.")
+    elif exception.also_files:
+        yield from _traps(guardrail, _at(place, "also_files"), exception.also_files, kind="path")
     listed = guardrail.deny + guardrail.preview
     is_listed = any(c.matching(exception.tools) & c.matching(listed, removing=True) for c in catalogs)
     if not (exception.adds or exception.arguments or tested or is_listed):
@@ -125,8 +127,9 @@ def _also(
     if not exception.arguments and len({rule.kind for _, rule in usable}) > 1:
         message = f"The patterns are added to rules of several kinds: {some(kinds)}."
         yield Finding("exception_on_several_kinds", place, message, "Name the arguments that they are for.")
-    for kind in kinds:
-        yield from _traps(guardrail, place, kind, [pattern for pattern, rule in usable if rule.kind == kind])
+    for kind, has_files in sorted({(rule.kind, bool(rule.files)) for _, rule in usable}):
+        patterns = [text for text, rule in usable if (rule.kind, bool(rule.files)) == (kind, has_files)]
+        yield from _traps(guardrail, place, patterns, kind=kind, files={"only": ["."]} if has_files else None)
 
 
 def _is_never(pattern: str, taker: Rule, rules: Sequence[Rule]) -> bool:
@@ -137,16 +140,19 @@ def _is_never(pattern: str, taker: Rule, rules: Sequence[Rule]) -> bool:
     name = taker.arguments[0]
     arguments: Any = reduce(lambda inner, key: {key: inner}, reversed(name.split(".")), value)  # type: ignore[arg-type, return-value]
     call = Call("", arguments, base="/project")
-    failures = (rule.failure(call) for rule in rules if rule.never and not rule.only)
-    own = taker.but(only=None).failure(call) if taker.never else None
-    return any(failure and failure.field == "never" for failure in (own, *failures))
+    nevers = [rule for rule in (taker.but(only=None), *rules) if rule.never and not rule.only]
+    # A doubt about the shortest value, such as `bash`, says nothing of the others.
+    failures = (rule.but(action="forbidden", if_unsure="preview").failure(call) for rule in nevers)
+    return any(failure and (failure.field, failure.action) == ("never", "forbidden") for failure in failures)
 
 
-def _traps(guardrail: Guardrail, place: Place, kind: str, patterns: list[str]) -> Iterator[Finding]:
-    """The mistakes that these patterns would be in a rule's own `only`."""
-    if patterns:
-        rule = Rule.parse({"tools": "*", "arguments": "any", "kind": kind, "only": patterns[:1]})
-        stand_in = guardrail.but(rules=(rule.but(only=tuple(dict.fromkeys(patterns))),))
-        for trap in traps(stand_in, ()):
-            if trap.place.field.endswith(".only"):
-                yield replace(trap, place=place, message=trap.message.replace(" in only ", " in also ", 1))
+def _traps(
+    guardrail: Guardrail, place: Place, patterns: Sequence[str], **fields: object
+) -> Iterator[Finding]:
+    """The mistakes that these patterns would be in the `only` of a rule with those fields."""
+    rule = Rule.parse({"tools": "*", "arguments": "any", "only": list(patterns[:1]), **fields})
+    stand_in = guardrail.but(rules=(rule.but(only=tuple(dict.fromkeys(patterns))),))
+    words = f" in {place.field.rpartition('.')[2]} "
+    for trap in traps(stand_in, ()):
+        if trap.place.field.endswith(".only"):
+            yield replace(trap, place=place, message=trap.message.replace(" in only ", words, 1))

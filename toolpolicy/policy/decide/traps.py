@@ -8,8 +8,9 @@ from ...base.words import did_you_mean, nearest, quoted
 from ..model.bits import select
 from ..model.catalog import Catalog, CatalogTool
 from ..model.records import Guardrail
+from ..rules.call import Call
 from ..rules.programs import runs_others
-from ..rules.rule import Rule
+from ..rules.rule import Files, Rule
 from ..rules.wildcard import fold
 from .argument_kinds import Schema, kind_of, schemas_by_argument
 from .finding import Finding
@@ -34,6 +35,13 @@ _LIST_OF_COMMANDS = re.compile(r"""^[^\s'"]*,|^[^'"]*,(?:\s|$)""")
 _LIST_OF_PATHS = re.compile(r"\S +[./*]\S|^\.\w+ +\S")
 _STRAY_SPACE = re.compile(r"^\s|\s$")
 _SPACE_AT_A_SLASH = re.compile(r"\s[/\\]|[/\\]\s")
+_SECRET_FILE = re.compile(r"[\s*/]\.(env|ssh|aws|netrc|npmrc)\b|\*\.(pem|key)\b|\bid_(rsa|ed25519)")
+# The words that make a program run another, x. For any other program, that is its name after a first word.
+_RUNS_X = {
+    "find": "-exec x ';'",
+    "sed": "'e x'",
+    **dict.fromkeys(("awk", "gawk"), """'BEGIN{system("x")}'"""),
+}
 
 
 class Trap(NamedTuple):
@@ -59,6 +67,8 @@ def traps(guardrail: Guardrail, catalogs: Sequence[Catalog]) -> Iterator[Finding
             *_names(rule, tools, schemas),
             *_text_kind(rule, guardrail, catalogs, schemas),
             *_patterns(rule),
+            *_runners(rule),
+            *_files_as_words(rule),
         ]
         for code, field, message, remedy in found:
             yield Finding(code, Place.of(guardrail, f"rules[{index}].{field}"), message, remedy)
@@ -97,7 +107,8 @@ def _text_kind(
         kind = kind_of(name, schemas, (*only, *rule.never))
         if kind in _MISSED_BY_TEXT and not _is_an_extra(rule, name, kind, guardrail, catalogs):
             message = f"A text rule tests {name!r}, which looks like {_MISSED_BY_TEXT[kind]}."
-            yield Trap("wrong_kind", "kind", message, f"Make the rule's kind {kind}.")
+            files = ", and name any files under files" * (kind == "command")
+            yield Trap("wrong_kind", "kind", message, f"Make the rule's kind {kind}{files}.")
 
 
 def _is_an_extra(rule: Rule, name: str, kind: str, guardrail: Guardrail, catalogs: Sequence[Catalog]) -> bool:
@@ -112,41 +123,67 @@ def _is_an_extra(rule: Rule, name: str, kind: str, guardrail: Guardrail, catalog
 
 
 def _patterns(rule: Rule) -> Iterator[Trap]:
-    fields = {"only": rule.only or (), "never": rule.never, "base": [rule.base] if rule.base else []}
+    fields = {"only": rule.only or (), "never": rule.never, "unless": rule.unless}
+    fields["base"] = (rule.base,) if rule.base else ()
+    fields |= {f"files.{name}": texts or () for name, texts in rule.files or ()}
     for field, text in ((field, text) for field, texts in fields.items() for text in texts):
         subject = f"{quoted(text)} in {field}"
+        kind = rule.kind if field in ("only", "never") else "path"
         # Such a pattern looks for characters inside a value, so odd ones are meant.
-        is_search = (rule.kind, field) == ("text", "never") and text.startswith("*") and text.endswith("*")
+        is_search = (kind, field) == ("text", "never") and text.startswith("*") and text.endswith("*")
         if not is_search and _PASTED_YAML.search(text):
             message = f"{subject} is taken literally: a list's dash or a comment is part of the pattern."
             yield Trap("literal_pattern", field, message, "Write the pattern alone.")
-        elif field != "base" and _is_a_list(text, rule.kind):
+        elif field != "base" and _is_a_list(text, kind):
             message = f"{subject} is one pattern and not a list, so it matches none of its parts."
             yield Trap(
                 "list_in_pattern", field, message, "Give each pattern a line or a list item of its own."
             )
         elif not is_search and (variable := _VARIABLE.search(text)):
             message = f"{subject} is taken literally: nothing is filled in for {variable[0]}."
-            yield Trap(
-                "literal_pattern", field, message, "Write the value itself, in a guardrail for each value."
-            )
-        elif rule.kind in ("text", "path") and _OTHER_SYNTAX.search(text):
+            remedy = "Write the value itself, in a guardrail for each value."
+            yield Trap("literal_pattern", field, message, remedy)
+        elif kind in ("text", "path") and _OTHER_SYNTAX.search(text):
             message = f"{subject} is taken literally: it is no regular expression, and only * is special."
             yield Trap("literal_pattern", field, message, "Write it with *, or as several patterns.")
-        elif (rule.kind, field) == ("command", "never") and _COLON_STAR.search(text):
+        elif (kind, field) == ("command", "never") and _COLON_STAR.search(text):
             message = f"{subject} is taken literally: it matches only a word with a colon in it."
             yield Trap("literal_pattern", field, message, "Remove the :* from its end.")
-        elif _has_stray_space(text, rule.kind, field):
+        elif _has_stray_space(text, kind, field):
             message = f"{subject} has a space at the edge of a name, and that space is part of the name."
             yield Trap("stray_space", field, message, "Remove the space.")
-        if (rule.kind, field) == ("command", "only") and runs_others(text):
-            message = f"{text!r} admits a program that runs others, and so admits any command."
-            yield Trap(
-                "admits_any_program",
-                field,
-                message,
-                "Spell out what it may run, as in 'python -m pytest *'.",
+
+
+def _runners(rule: Rule) -> Iterator[Trap]:
+    for text in rule.only or () if rule.kind == "command" else ():
+        if not (program := runs_others(text)):
+            continue
+        message = f"{text!r} admits a program that runs others, and so admits any command."
+        if not _files_would_stop(rule, text, program):
+            remedy = "Spell out what it may run, as in 'python -m pytest *'."
+            yield Trap("admits_any_program", "only", message, remedy)
+        elif not rule.files:
+            remedy = (
+                "Give the rule files, such as {only: [.]}, and it will also judge what that program runs."
             )
+            yield Trap("admits_any_program", "only", message, remedy)
+
+
+def _files_would_stop(rule: Rule, pattern: str, program: str) -> bool:
+    """Whether, with `files`, the pattern does not let its program run another. It is simply tried."""
+    fields = {"only": (pattern,), "never": (), "files": Files.parse({"only": ["/"]}), "base": "/project"}
+    call = Call("", {"command": pattern.replace("*", _RUNS_X.get(program, "x x"))})
+    return rule.but(arguments=("command",), **fields).failure(call) is not None
+
+
+def _files_as_words(rule: Rule) -> Iterator[Trap]:
+    if (
+        rule.kind == "command"
+        and not rule.files
+        and (text := next(filter(_SECRET_FILE.search, rule.never), ""))
+    ):
+        message = f"{quoted(text)} in never looks for a file among the words, which a glob gets round."
+        yield Trap("wrong_kind", "never", message, "Name the file in the rule's files, under never.")
 
 
 def _is_a_list(text: str, kind: str) -> bool:

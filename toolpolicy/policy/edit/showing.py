@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...base.fields import plain
 from ...base.jsondata import JsonText
-from ..rules.rule import Rule
+from ..rules.rule import Files, Rule
 from .diff import FieldChange
 
 LONG = 60  # characters, past which a reader would not spot the difference between two values
@@ -18,6 +18,7 @@ _MOST_COMPARED = 2_000  # words or items, since comparing takes quadratic time
 _RULE_DEFAULTS = {
     name: plain(field.default) for name, field in Rule.model_fields.items() if not field.is_required()
 }
+_FILES_DEFAULTS = {name: plain(field.default) for name, field in Files.model_fields.items()}
 
 
 class Passage(NamedTuple):
@@ -37,6 +38,7 @@ def _parts(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
         return
     if isinstance(before, dict) and isinstance(after, dict):
         defaults = _RULE_DEFAULTS if re.fullmatch(r"rules\[\d+]", path) else {}
+        defaults = _FILES_DEFAULTS if re.fullmatch(r"rules\[\d+]\.files", path) else defaults
         for key in before | after:
             old, new = (side.get(key, defaults.get(key)) for side in (before, after))
             if old is new is None and (key in before) != (key in after):  # as in a schema's `const: null`

@@ -60,8 +60,8 @@ class PickersView(View):
             "note": "",
         }
 
-    @expose("/rule")
+    @expose("/rule", methods=("GET", "POST"))
     @needs("viewer")
     def rule(self) -> dict[str, str]:
         """Says a rule back while it is being typed."""
-        return {"sentence": RulePart(request.args).sentence}
+        return {"sentence": RulePart(request.values).sentence}

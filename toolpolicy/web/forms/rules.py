@@ -7,9 +7,9 @@ from ...base.errors import InvalidInputError
 from ...base.words import some
 from ...policy.decide.argument_kinds import kind_of, schemas_by_argument
 from ...policy.model.bits import select
-from ...policy.rules.rule import Rule
+from ...policy.rules.rule import Files, Rule
 from ..state import snapshot
-from .controls import Flag, Line, Lines, Number, Part, Picker, Select
+from .controls import Flag, Group, Line, Lines, Number, Part, Picker, Select
 from .parts import ENTRIES
 
 MOST_TOOLS_READ = 200  # to pick a kind, which is done again at each key that is typed
@@ -22,6 +22,26 @@ KIND_LABELS = {
     "email": "An email address, such as *@example.com",
     "number": "A number",
 }
+# The controls that only some kinds show. The style sheet has the same list.
+_KINDS_OF = {
+    **dict.fromkeys(("only", "never"), KIND_LABELS.keys() - {"number"}),
+    **dict.fromkeys(("min", "max"), frozenset({"number"})),
+    "unless": {"path"},
+    "files": {"command"},
+    "base": {"path", "command"},
+}
+
+
+class FilesPart(Part):
+    model = Files
+
+    only = Lines("Only these files", "Each file that it names must lie in one of these, such as . or /tmp.")
+    never = Lines("Never these files", "It may name none of these, such as .env or ~/.ssh.")
+    read_only = Lines("Read only", "It may read these, and not change them.")
+    unless = Lines("But for these files", "What the two lists before this spare, such as .env.example.")
+
+    def gather(self) -> Any:
+        return {name: patterns for name, patterns in self.data.items() if patterns} or None
 
 
 class RulePart(Part):
@@ -33,17 +53,25 @@ class RulePart(Part):
     kind = Select("Kind of value", choices=KIND_LABELS)
     only = Lines("Only", "Each value must match one of these patterns. One on each line.")
     never = Lines("Never", "No value may match any of these. One on each line.")
+    unless = Lines("But for", "The paths that Never spares, such as .env.example. One on each line.")
+    files = Group(FilesPart, "Files that the command may touch", "Path patterns, one on each line.")
     base = Line("Base folder", "Where relative paths start. Blank means the folder that the runtime gives.")
     min = Number("At least")
     max = Number("At most")
     action = Select("A call that fails", choices={"forbidden": "Is refused", "preview": "Needs approval"})
+    if_unsure = Select(
+        "A call that it cannot be sure of",
+        "Such as cat $FILE.",
+        choices={"forbidden": "Is treated as one that fails", "preview": "Needs approval"},
+        default="forbidden",
+    )
     optional = Flag("Optional", "A call that has none of the arguments passes.")
     message = Line("Message", "Said to the model in place of the generated sentence.")
 
     def gather(self) -> Any:
         rule = self.data
         if (
-            not any(rule[name] for name in rule.keys() - {"kind", "action"})
+            not any(rule[name] for name in rule.keys() - {"kind", "action", "if_unsure"})
             and rule["min"] is rule["max"] is None
         ):
             return None
@@ -51,15 +79,14 @@ class RulePart(Part):
         if not rule["kind"]:
             return rule | {"kind": self._picked_kind}
         # The controls for other kinds are out of sight, so what they hold is of no account.
-        unused = {"only", "never"} if rule["kind"] == "number" else {"min", "max"}
-        if rule["kind"] != "path":
-            unused.add("base")
-        return rule | dict.fromkeys(unused)
+        return rule | {name: None for name, kinds in _KINDS_OF.items() if rule["kind"] not in kinds}
 
     @cached_property
     def _picked_kind(self) -> str:
         """For a person who chose none. Where arguments differ it is text, and the review says so."""
-        if self.base.data:
+        if self.files.data:
+            return "command"
+        if self.base.data or self.unless.data:
             return "path"
         if self.min.data is not None or self.max.data is not None:
             return "number"

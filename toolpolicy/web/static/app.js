@@ -12,7 +12,7 @@ function on(type, selector, handle) {
   });
 }
 
-const ask = (path, query) => fetch(`${document.body.dataset.suggest}${path}?${query}`).then((reply) => reply.json());
+const ask = (path, query, options) => fetch(`${document.body.dataset.suggest}${path}?${query}`, options).then((reply) => reply.json());
 const wasPicked = (event) => !event.inputType || event.inputType === "insertReplacementText";
 
 // Suggestions from the server, as the person types.
@@ -116,10 +116,12 @@ on("click", "[data-remove-row]", (button, click) => {
 async function describe(row) {
   const query = () => String(new URLSearchParams(all("[name]", row)
     .filter((one) => !["checkbox", "radio"].includes(one.type) || one.checked)
-    .map((one) => [one.name.replace(/.*-/, ""), one.value])));
+    .map((one) => [one.name.replace(/^.*-\d+-/, ""), one.value])));
   const asked = query();
-  const said = await ask("rule", asked).catch(() => ({ sentence: "" }));
-  if (asked === query()) row.querySelector(".sentence").textContent = said.sentence;
+  // Posted, since a long list of patterns does not fit in an address.
+  const body = new URLSearchParams(`${asked}&csrf_token=${encodeURIComponent(row.closest("form").elements.csrf_token.value)}`);
+  const said = await ask("rule", "", { method: "POST", body }).catch(() => ({}));
+  if (asked === query()) row.querySelector(".sentence").textContent = said.sentence ?? "";
 }
 
 on("input", ".row:has(.sentence)", describe);
