@@ -25,6 +25,7 @@ from . import (
     importing,
     reading,
     serve,
+    suggest,
     waiting,
 )
 from .options import database_option
@@ -81,7 +82,7 @@ for command in (
     checking.lint,
     reading.history,
     activity.activity,
-    activity.suggest,
+    suggest.suggest,
     accounts.user,
     accounts.token,
     gateway.gateway,

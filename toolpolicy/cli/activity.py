@@ -1,4 +1,4 @@
-"""`activity` and `suggest`."""
+"""`activity`."""
 
 import sys
 from collections.abc import Iterator
@@ -12,7 +12,6 @@ from ..activity.recorded import OUTCOMES
 from ..base.errors import ConflictError, invalid
 from ..base.jsondata import JsonText
 from ..base.shapes import Json
-from ..base.text import dump_yaml
 from ..base.words import counted
 from ..policy.model.records import Profile, Projection
 from ..service.activity import MOST_ROWS
@@ -125,21 +124,3 @@ def erase(everything: bool, **wanted: Any) -> None:
             f"The erased values are still in the files of {database.name}, because another connection has a"
             " read open. End that read, and run this command again."
         )
-
-
-@click.command()
-@click.argument("profile")
-@time_option("--since", "How far back to look.", default="30d", show_default=True)
-@json_option
-@database_option
-def suggest(profile: str, since: str, as_json: bool) -> None:
-    """Print a document for `apply` that narrows a profile to what its runs did."""
-    found = operate("suggest", profile=profile, since=since)
-    for sentence in found["evidence"]:
-        say(sentence)
-    if found["document"] is None:
-        sys.exit(1)
-    if as_json:
-        show_json(found["document"])
-    else:
-        show_document(dump_yaml(found["document"]))

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_type_hints
 
 from ..base.fields import Model
 from ..base.shapes import Json, dump
-from . import activity, changes, reading, suggest
+from . import activity, asked, changes, reading, suggest
 from .caller import Caller
 from .service import Service
 
@@ -38,6 +38,7 @@ OPERATIONS = {
     "waiting": Operation("GET", reading.waiting),
     "activity": Operation("GET", activity.activity),
     "suggest": Operation("GET", suggest.suggest),
+    "asked": Operation("GET", asked.asked),
     "apply": Operation("POST", changes.apply),
     "revert": Operation("POST", changes.revert),
 }

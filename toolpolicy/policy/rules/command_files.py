@@ -57,7 +57,7 @@ class CommandWithFiles(CommandKind):
     def _run_refusals(self, run: Run) -> Iterator[RefusedError]:
         words = run.spellings[0].words
         matches = [
-            (pattern, one) for pattern in self.only.values() for one in run.spellings if _admits(pattern, one)
+            (pattern, one) for pattern in self.only.values() for one in run.spellings if admits(pattern, one)
         ]
         if self.only and not matches:
             yield RefusedError("only", f"runs {said(words)}, which is not among the commands that it allows")
@@ -72,7 +72,7 @@ class CommandWithFiles(CommandKind):
                 yield UnsureError("files", why)
 
 
-def _admits(pattern: CommandPattern, spelling: Spelling) -> bool:
+def admits(pattern: CommandPattern, spelling: Spelling) -> bool:
     names_it = len(pattern.words) > spelling.program or not pattern.words
     return names_it and pattern.admits(spelling.words)
 

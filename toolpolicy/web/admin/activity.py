@@ -16,6 +16,7 @@ from ...policy.decide.reasons import Reason
 from ...policy.model.context import Context
 from ...policy.model.policy import Policy
 from ...policy.model.records import Guardrail, Profile
+from ...service.asked import fewer_questions
 from ...store.activity import names, reading, summaries
 from ...store.activity.reading import Filter, Selection
 from ...store.activity.tables import SINCE
@@ -95,7 +96,11 @@ class ActivityView(View):
             found = _steps(connection, selection) if wanted.run else _latest(connection, selection, now)
             return found | {"dropped": reading.dropped(connection, selection)}
 
-        return self.render("activity/index.html", wanted=wanted, **shown, **(recorded(read) or {})), 200
+        shown |= recorded(read) or {}
+        is_overview = not (wanted.run or request.args.get("before")) and wanted.outcome in (None, "asked")
+        if shown.get("rows") and is_overview and user().sees_values:
+            shown["fewer"] = fewer_questions(service(), user(), snapshot().policy, selection)
+        return self.render("activity/index.html", wanted=wanted, **shown), 200
 
     @expose("/export")
     @needs("viewer")

@@ -22,7 +22,7 @@ from .resolve_page import resolve_page
 from .resolve_subject import Subject
 from .review import confirm
 from .search import FILTERS
-from .suggesting import review_suggestion
+from .suggesting import review_offer, review_suggestion
 from .try_call import keeping, posted_call
 from .view import View
 
@@ -76,6 +76,11 @@ class ButtonsView(View):
     @needs("editor")
     def suggest(self) -> ResponseReturnValue:
         return review_suggestion()
+
+    @expose("/allow", methods=("POST",))
+    @needs("editor")
+    def allow(self) -> ResponseReturnValue:
+        return review_offer()
 
     @expose("/keep", methods=("POST",))
     @needs("editor")

@@ -1,14 +1,16 @@
-"""Suggest: from a profile's activity to the review of a narrower profile."""
+"""Suggest: from a profile's activity to the review of a narrower profile, or of an exception."""
 
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ...base.fields import ListOf, Model, RevisionNumber, Text
+from ...activity.offers import allow
+from ...base.fields import ListOf, Model, Name, RevisionNumber, Text
 from ...base.jsondata import JsonText
 from ...base.read_json import load_json
 from ...policy.edit.draft import Draft
 from ...policy.edit.merge import merge_into
 from ...policy.model.records import Guardrail, Profile
+from ...policy.rules.kind import listed
 from ...service.suggest import SuggestRequest, suggestion
 from ..state import service, snapshot, user
 from .review import confirm
@@ -59,3 +61,23 @@ def review_suggestion() -> ResponseReturnValue:
     posted = [("profile", name), ("shown", JsonText.of(shown.to_document()))]
     title = f"Narrow {shown.opened.name} to what its runs did"
     return confirm(shown.edit, title, back, evidence=shown.evidence, posted=posted)
+
+
+class Taken(Model):
+    """One row of the panel on Activity."""
+
+    profile: Name
+    guardrail: Name
+    tool: Name
+    patterns: ListOf[Text]
+
+
+def review_offer() -> ResponseReturnValue:
+    names = {key: request.form.get(key, "") for key in ("profile", "guardrail", "tool")}
+    taken = Taken.parse(names | {"patterns": request.form.getlist("pattern")})
+
+    def edit(draft: Draft) -> None:
+        allow(draft, taken.profile, taken.guardrail, taken.tool, list(taken.patterns))
+
+    title = f"Allow {listed(taken.patterns)} for {taken.profile}"
+    return confirm(edit, title, url_for("activity.index", profile=taken.profile))

@@ -1,0 +1,210 @@
+"""The command patterns that would have saved people the most questions."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from ..policy.decide.decision import Decision
+from ..policy.edit.draft import Draft
+from ..policy.edit.exceptions import add_exception
+from ..policy.model.exceptions import GuardrailException, pattern_fault
+from ..policy.model.policy import Policy
+from ..policy.rules.call import Call
+from ..policy.rules.command import CommandKind, CommandPattern
+from ..policy.rules.command_files import admits
+from ..policy.rules.command_line import CommandLine, command_lines
+from ..policy.rules.effects import Spelling
+from ..policy.rules.kind import Folders, RefusedError
+from ..policy.rules.locations import Machine
+from ..policy.rules.programs import caution_for, is_unknown_wrapper, pattern_to_offer
+from ..policy.rules.rule import Rule
+from ..policy.rules.shell_words import Word, said
+from ..policy.rules.values import values_at
+from .question import Asked, Question
+
+MOST_OFFERS = 10
+MOST_TOGETHER = 3  # patterns in one offer
+FEWEST_SAVED = 2
+_MOST_TRIED = 30  # offers whose calls are judged again
+
+
+@dataclass(frozen=True)
+class Offer:
+    """With `patterns` in an exception's `also`, `saved` of the questions would not have been asked."""
+
+    profile: str
+    guardrail: str
+    tool: str
+    patterns: list[str]
+    saved: int
+    example: str
+    cautions: list[str]
+
+
+def allow(draft: Draft, profile: str, guardrail: str, tool: str, patterns: list[str]) -> None:
+    """Take an offer. Each has the same reason, so that those for one profile and tool make one exception."""
+    fields = {"profiles": [profile], "tools": [tool], "also": patterns, "reason": "People were often asked"}
+    add_exception(draft, guardrail, GuardrailException.parse(fields))
+
+
+class _Place(NamedTuple):
+    profile: str
+    guardrail: str
+    tool: str
+
+
+class _Command(NamedTuple):
+    """One that a rule's `only` does not list, with the pattern that may be offered for it."""
+
+    words: list[Word]
+    pattern: str | None
+    has_files: bool
+
+
+class _Stopped(NamedTuple):
+    asked: Asked
+    commands: list[_Command]
+
+    @property
+    def needs(self) -> frozenset[str | None]:
+        return frozenset(command.pattern for command in self.commands)
+
+
+def offers(policy: Policy, asked: Iterable[Asked], declined: Iterable[Asked]) -> list[Offer]:
+    """The best first. Each is counted as if it were the only one taken."""
+    judge = _Judge(policy)
+    stopped = defaultdict(list)
+    unwanted: dict[_Place, list[_Command]] = defaultdict(list)
+    for place, call in judge.stopped(asked):
+        stopped[place].append(call)
+        unwanted[place] += [command for command in call.commands if not command.pattern]
+    for place, call in judge.stopped(declined):
+        # A person who declines `git add . && git push` has nothing against the first.
+        unwanted[place] += [command for command in call.commands if not command.pattern] or call.commands
+    hopes = [
+        (hoped, place, patterns, calls)
+        for place in stopped
+        for hoped, patterns, calls in _candidates(stopped[place], unwanted[place])
+    ]
+    hopes.sort(key=lambda hope: (-hope[0], *hope[1:3]))
+    tried = (_tried(policy, *hope[1:]) for hope in hopes[:_MOST_TRIED])
+    return sorted(filter(None, tried), key=lambda offer: -offer.saved)[:MOST_OFFERS]
+
+
+def _candidates(
+    calls: list[_Stopped], unwanted: list[_Command]
+) -> Iterator[tuple[int, list[str], list[_Stopped]]]:
+    """Patterns, with the calls that lack no others, and how many questions those were."""
+    wrappers = {one.words[0].text for one in unwanted if is_unknown_wrapper(_texts(one.words))}
+
+    @cache
+    def is_wanted(pattern: str | None) -> bool:
+        if pattern is None or pattern.split()[0] in wrappers:
+            return False
+        return not any(_compiled(pattern).admits(command.words) for command in unwanted)
+
+    by_needs = defaultdict(list)
+    for call in calls:
+        if len(call.needs) <= MOST_TOGETHER and all(map(is_wanted, call.needs)):
+            by_needs[call.needs].append(call)
+    times = {needs: sum(call.asked.times for call in found) for needs, found in by_needs.items()}
+    for needs in by_needs:
+        parts = [part for part in by_needs if part <= needs]
+        hoped = sum(times[part] for part in parts)
+        # A rare pattern must not ride on a common one, so patterns come together only if that is the rule.
+        if hoped >= FEWEST_SAVED and times[needs] * 2 > hoped:
+            yield hoped, sorted(map(str, needs)), [call for part in parts for call in by_needs[part]]
+
+
+def _tried(policy: Policy, place: _Place, patterns: list[str], calls: list[_Stopped]) -> Offer | None:
+    draft = Draft(policy)
+    allow(draft, *place, patterns)
+    judge = _Judge(draft.finish())
+    saved = [call for call in calls if judge.allows(call.asked.question)]
+    examples: Counter[str] = Counter()
+    for call in saved:
+        examples[" … ".join(dict.fromkeys(said(one.words) for one in call.commands))] += call.asked.times
+    if examples.total() < FEWEST_SAVED:
+        return None
+    cautions = list(dict.fromkeys(filter(None, map(caution_for, patterns))))
+    if not all(command.has_files for call in saved for command in call.commands):
+        cautions.append("The rule has no files, so it does not judge what the command touches.")
+    return Offer(*place, patterns, examples.total(), examples.most_common(1)[0][0], cautions)
+
+
+class _Judge:
+    """Recorded calls under one policy."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._decide = cache(lambda profile, run_keys: Question(profile, run_keys).decide(policy))
+
+    def allows(self, question: Question) -> bool:
+        decision = self._decide(question.profile, question.run_keys)
+        verdict = question.verdict(decision)
+        return verdict.action == "direct" and not question.doubts(decision, verdict)
+
+    def stopped(self, calls: Iterable[Asked]) -> Iterator[tuple[_Place, _Stopped]]:
+        """Those that are still asked about, with the commands that a guardrail's lists lack."""
+        for call in calls:
+            question = call.question
+            decision = self._decide(question.profile, question.run_keys)
+            if not decision or not decision.profile or not question.arguments:
+                continue
+            verdict = question.verdict(decision)
+            found: dict[str, list[_Command]] = defaultdict(list)
+            for guardrail, rule in verdict.failed if verdict.action == "preview" else ():
+                if guardrail.enforce and rule.kind == "command" and rule.only:
+                    found[guardrail.name] += _unlisted(rule, question.call, _refused(decision, verdict.tool))
+            for name, commands in found.items():
+                if commands:
+                    yield _Place(decision.profile, name, verdict.tool), _Stopped(call, commands)
+
+
+def _refused(decision: Decision, tool: str) -> tuple[str, ...]:
+    verdict = decision.verdict(tool)
+    rules = [rule for rule in verdict.enforced_rules if rule.kind == "command"] if verdict else []
+    return tuple(pattern for rule in rules if rule.action == "forbidden" for pattern in rule.never)
+
+
+def _unlisted(rule: Rule, call: Call, refused: tuple[str, ...]) -> Iterator[_Command]:
+    listed, has_files = list(map(_compiled, rule.only or ())), bool(rule.files)
+    try:
+        values = [values_at(call.arguments, name, and_lists=True) for name in rule.arguments]
+        runs = [run for value in values for line in command_lines(value) for run in _runs(line, rule, call)]
+    except RefusedError:
+        return
+    for spellings in runs:
+        if not any(admits(pattern, spelling) for pattern in listed for spelling in spellings):
+            words = min((spelling.words for spelling in spellings), key=len)
+            pattern = pattern_to_offer(_texts(words), with_files=has_files)
+            if pattern and (pattern_fault("command", pattern) or _reaches(pattern, refused)):
+                pattern = None
+            yield _Command(words, pattern, has_files)
+
+
+def _runs(line: CommandLine, rule: Rule, call: Call) -> list[list[Spelling]]:
+    """Each command that the rule holds against its `only`, in each way that it can be said."""
+    if line.is_list:  # its items are values too
+        return []
+    if not rule.files:
+        return [[Spelling(words)] for words in line.script().commands if words]
+    cwd = Machine(Folders(rule.base or call.base, call.cwd, call.home, None, call.base)).cwd
+    return [run.spellings for run in line.effects(cwd, call.home).runs]
+
+
+@lru_cache(maxsize=1024)
+def _reaches(pattern: str, refused: tuple[str, ...]) -> bool:
+    """Whether the pattern admits a command that is refused, as `dbt *` does `dbt clean`."""
+    return any(_compiled(pattern).admits([Word(word, word) for word in shlex.split(one)]) for one in refused)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> CommandPattern:
+    return CommandKind.compile(pattern, broad=False)
+
+
+def _texts(words: list[Word]) -> list[str]:
+    return [word.text for word in words]

@@ -1,0 +1,89 @@
+"""Finding the patterns that would have saved the most questions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..activity.offers import Offer, allow, offers
+from ..activity.question import Asked
+from ..base.errors import AccessDeniedError
+from ..base.fields import Model, Name, Text
+from ..base.shapes import Json
+from ..policy.edit.draft import Draft
+from ..policy.model.policy import Policy
+from ..policy.model.records import Guardrail, Profile
+from ..store.activity import evidence, reading
+from ..store.activity.tables import SINCE
+from .caller import Caller
+from .service import Service
+
+# A page waits for this, and each call is judged at least once.
+MOST_ROWS = 2_000
+MOST_READ = 2**19  # characters of arguments
+
+
+class AskedRequest(Model):
+    profile: Name | None = None
+    since: Text = "30d"
+
+
+@dataclass(frozen=True)
+class OfferWithDocument(Offer):
+    """`document` is for `apply`. It has the guardrail, with the patterns in an exception."""
+
+    document: Json
+
+
+@dataclass(frozen=True)
+class FewerQuestions:
+    """Of the `questions`, `not_kept` had no arguments on record. Unless `complete`, there are older ones."""
+
+    questions: int
+    not_kept: int
+    complete: bool
+    offers: list[OfferWithDocument]
+
+
+def asked(service: Service, caller: Caller, request: AskedRequest) -> FewerQuestions:
+    """The command patterns that would have saved people the most questions."""
+    policy = service.reader.current().policy
+    profile = request.profile and policy.find(Profile, request.profile, "profile").name
+    wanted = reading.Filter(profile=profile, since=request.since).at(service.now())
+    return fewer_questions(service, caller, policy, wanted)
+
+
+def fewer_questions(
+    service: Service, caller: Caller, policy: Policy, wanted: reading.Selection
+) -> FewerQuestions:
+    if not caller.sees_values:
+        raise AccessDeniedError("Patterns would show the values of arguments, so this needs an editor.")
+    with service.database.reading(since=SINCE) as connection:
+        which = [*wanted._replace(outcome=None).conditions(connection), reading.NOT_ALLOWED]
+        questions = evidence.Questions(
+            connection, [*which, reading.c.outcome.in_(("asked", "approved"))], MOST_ROWS
+        )
+        # Whoever declined a call, and however the list is filtered, it counts against its pattern.
+        since = reading.Selection(wanted.profile, None, None, None, "declined", wanted.start, float("inf"))
+        refusals = evidence.Questions(connection, since.conditions(connection), MOST_ROWS)
+    calls = list(_newest(questions.read(service.database, policy)))
+    found = offers(policy, calls, _newest(refusals.read(service.database, policy)))
+    return FewerQuestions(
+        questions=sum(call.times for call in calls),
+        not_kept=sum(call.times for call in calls if not call.question.arguments),
+        complete=questions.complete and len(calls) == len(questions),
+        offers=[OfferWithDocument(**vars(offer), document=_document(policy, offer)) for offer in found],
+    )
+
+
+def _newest(calls: Iterator[Asked]) -> Iterator[Asked]:
+    room = MOST_READ
+    for call in calls:
+        room -= len(call.question.arguments or "")
+        if room < 0:
+            return
+        yield call
+
+
+def _document(policy: Policy, offer: Offer) -> Json:
+    draft = Draft(policy)
+    allow(draft, offer.profile, offer.guardrail, offer.tool, offer.patterns)
+    return {"version": 1, Guardrail.section: [draft.find(Guardrail, offer.guardrail).to_document()]}
