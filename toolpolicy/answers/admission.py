@@ -14,6 +14,11 @@ NOBODY_TO_ASK = Reason(
     "Nobody has approved it. This client cannot ask for an approval, so ask the person to do it.",
     "Let the runtime ask its user, or change the policy so that the call needs no approval.",
 )
+LEFT_TO_CLIENT = Reason(
+    "left_to_client",
+    "It is left to the client's own prompts, which may let it run unasked.",
+    "See the client's own settings for whether it asks.",
+)
 WITHHELD = Reason("withheld", "The runtime withholds this tool.", "See the runtime's log for the cause.")
 ALREADY_ADMITTED = Reason(
     "already_admitted",
@@ -21,7 +26,7 @@ ALREADY_ADMITTED = Reason(
     "Make a new call, and have that approved.",
 )
 # The codes that come from the runtime's word, and not from the policy.
-CODES = {reason.code for reason in (DECLINED, NOBODY_TO_ASK, WITHHELD, ALREADY_ADMITTED)}
+CODES = {reason.code for reason in (DECLINED, NOBODY_TO_ASK, LEFT_TO_CLIENT, WITHHELD, ALREADY_ADMITTED)}
 
 
 def settled(check: Check, request: AdmitRequest) -> Check:
@@ -34,6 +39,8 @@ def settled(check: Check, request: AdmitRequest) -> Check:
         return refused(check, WITHHELD)
     if check.action == "preview" and request.approval == "approved":
         return replace(check, action="direct", reasons=())
+    if check.action == "preview" and request.left_to_client:
+        return replace(check, reasons=(*check.reasons, LEFT_TO_CLIENT))
     if check.action == "preview" and not request.can_ask:
         return refused(check, *check.reasons, NOBODY_TO_ASK)
     return check

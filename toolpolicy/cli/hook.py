@@ -8,7 +8,7 @@ import sys
 import click
 
 from ..adapters.hooks import clients
-from ..adapters.hooks.process import TIMEOUT, run
+from ..adapters.hooks.process import PREVIEWS, TIMEOUT, run
 from ..client.server import address_of, is_server
 from ..store.sql.engine import file_of, url_of
 from .options import database_option, database_target, record_option
@@ -29,15 +29,30 @@ CLIENT_WAITS_LONGER = 20  # seconds
     metavar="SECONDS",
     help="Refuse a call that takes longer to check. Default: 10.",
 )
+@click.option(
+    "--preview",
+    type=click.Choice(PREVIEWS),
+    default="ask",
+    help="For a call that needs approval. ask (the default): have the client ask, or refuse where it cannot. "
+    "client: leave it to the client's own prompts, which may let it run unasked.",
+)
 @record_option
 @database_option
-def hook(client: str, profile: str, print_settings: bool, seconds: int, record: bool) -> None:
+def hook(client: str, profile: str, print_settings: bool, seconds: int, preview: str, record: bool) -> None:
     """Check a coding agent's tool call, from the event on standard input. Any failure refuses the call."""
     if not print_settings:
-        run(client, profile, click.get_current_context().meta.get("db"), seconds, record=record)
+        run(
+            client,
+            profile,
+            click.get_current_context().meta.get("db"),
+            seconds,
+            record=record,
+            preview=preview,
+        )
     # Without -P, a file in the agent's own folder could stand in for a module of ours.
     words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
     words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
+    words += ["--preview", preview] * (preview != "ask")
     # A program that cannot be started must block the call too.
     command = f"{shlex.join(words)} || exit 2" if os.name == "posix" else subprocess.list2cmdline(words)
     show_document(clients.settings(client, command, seconds + CLIENT_WAITS_LONGER) + "\n")

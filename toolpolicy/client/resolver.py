@@ -52,6 +52,7 @@ class CallArguments(_ToolArguments, total=False):
 class AdmitArguments(_ToolArguments, total=False):
     call: str | None
     can_ask: bool
+    left_to_client: bool
     dry_run: bool
 
 

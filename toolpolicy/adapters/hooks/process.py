@@ -11,14 +11,19 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
-from .clients import CAN_ASK, EVENTS, Json, answer, call_in
+from .clients import EVENTS, Json, answer, call_in, can_ask, project_of, would_guess_path
 
 TIMEOUT = 10.0  # seconds
+PREVIEWS = ("ask", "client")  # who sees to a `preview` call: the hook, or the client's own prompts
 _LONGEST_EVENT = 64 * 1024 * 1024
 _TIME_TO_RECORD = 2  # seconds
+# All that a server without `admit` takes. It judges a path by its name alone.
+_EARLIER_KEYS = ("profile", "source", "tool", "arguments", "base", "cwd", "run")
+_NO_SUCH_FILE = "That file is not there, and Gemini CLI would pick another. Give the file's absolute path."
 
 Admit = Callable[[Json], Any]
 
@@ -28,20 +33,23 @@ def run_if_plain(words: list[str]) -> None:
     rest = [word for word in words[2:] if word != "--no-record"]
     options = dict(zip(rest[::2], rest[1::2], strict=False))
     seconds = options.pop("--timeout", str(int(TIMEOUT)))
-    target = options.pop("--db", None)
+    target, preview = options.pop("--db", None), options.pop("--preview", "ask")
     is_plain = len(words) > 1 and words[0] in EVENTS and not words[1].startswith("-") and len(rest) % 2 == 0
-    if is_plain and not options and seconds.isdecimal() and 0 < int(seconds) <= 3600:
-        run(words[0], words[1], target, int(seconds), record="--no-record" not in words)
+    if is_plain and not options and preview in PREVIEWS and seconds.isdecimal() and 0 < int(seconds) <= 3600:
+        run(words[0], words[1], target, int(seconds), record="--no-record" not in words, preview=preview)
 
 
-def run(client: str, profile: str, target: str | None, seconds: float, *, record: bool) -> NoReturn:
+def run(
+    client: str, profile: str, target: str | None, seconds: float, *, record: bool, preview: str = "ask"
+) -> NoReturn:
     """`target` is what `--db` gave, if anything."""
     outcomes: SimpleQueue[str | BaseException] = SimpleQueue()
 
     def work() -> None:
         with ExitStack() as stack:
             try:
-                outcomes.put(_decide(client, profile, _connect(_database(target), seconds, record, stack)))
+                admit = _connect(_database(target), seconds, record, stack)
+                outcomes.put(_decide(client, profile, admit, preview))
             except BaseException as error:
                 outcomes.put(error)
 
@@ -102,32 +110,64 @@ def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Adm
     def admit(call: Json) -> Any:
         try:
             return ask_once(server, "admit", {"record": record} | call, seconds)
-        except NoSuchRouteError:  # an earlier release's, whose `check` takes fewer keys
-            asked = {key: value for key, value in call.items() if key not in ("can_ask", "dry_run")}
-            return ask_once(server, "check", asked | {"record": record and not call.get("dry_run")}, seconds)
+        except NoSuchRouteError:
+            is_recorded = record and not (call.get("dry_run") or call.get("withheld"))
+            asked = {key: call[key] for key in _EARLIER_KEYS}
+            return ask_once(server, "check", asked | {"record": is_recorded}, seconds)
 
     return admit
 
 
-def _decide(client: str, profile: str, admit: Admit) -> str:
-    """What to print, which is nothing for a call that may run."""
-    if sys.stdin is None:
-        raise ValueError("standard input is closed")
-    try:
-        event = json.loads(sys.stdin.buffer.read(_LONGEST_EVENT), object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError:
-        raise ValueError("its input is not JSON") from None
+def _decide(client: str, profile: str, admit: Admit, preview: str = "ask") -> str:
+    """What to print, which is nothing for a call that is left to the client."""
+    event = _read_event()
     call = call_in(event, client)
-    call |= {"profile": profile, "base": os.environ.get("CLAUDE_PROJECT_DIR") or call["cwd"]}
-    call["can_ask"] = client in CAN_ASK
+    call |= {"profile": profile, "base": project_of(event, client), "can_ask": can_ask(event, client)}
+    if event.get("tool_target_is_remote") is not True:
+        call |= _on_this_machine(call)
+    if preview == "client":
+        call["left_to_client"] = True
+    if is_withheld := would_guess_path(event, call):
+        call["withheld"] = True
     # Codex writes the hyphens in a server's name as underscores.
     if client == "codex" and "_" in call["source"] and _is_unknown(admit(call | {"dry_run": True})):
         call["source"] = call["source"].replace("_", "-")
     check = admit(call)
-    if check["action"] == "direct" and check["allowed"] is True:
+    if is_withheld:
+        return answer(event, client, "deny", _NO_SUCH_FILE)
+    is_preview = check["action"] == "preview"
+    if (check["action"] == "direct" and check["allowed"] is True) or (is_preview and preview == "client"):
         return ""
     why = " ".join(reason["message"] for reason in check["reasons"]) or "The tool policy does not allow it."
-    return answer(client, "ask" if check["action"] == "preview" and call["can_ask"] else "deny", why)
+    return answer(event, client, "ask" if is_preview and call["can_ask"] else "deny", why)
+
+
+def _read_event() -> Any:
+    if sys.stdin is None:
+        raise ValueError("standard input is closed")
+    try:
+        return json.loads(sys.stdin.buffer.read(_LONGEST_EVENT), object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError:
+        raise ValueError("its input is not JSON") from None
+
+
+def _on_this_machine(call: Json) -> Json:
+    """The call's `home` and `real_paths`."""
+    from .disk import real_paths  # here, so that a failure to load it refuses the call
+
+    home = None
+    with suppress(RuntimeError):  # a container's user may have none
+        home = str(Path.home().absolute())
+    # A patch comes as `command`, but is not a shell command.
+    is_patch = (call["source"], call["tool"]) == ("codex", "apply_patch")
+    named = {"paths": call["arguments"]["paths"]} if is_patch else call["arguments"]
+    found = real_paths(named, call["base"], call["cwd"], home)
+    return {"home": home, "real_paths": {path: list(map(_as_text, real)) for path, real in found.items()}}
+
+
+def _as_text(path: str) -> str:
+    """A file's name may hold bytes that are not text, which no request can carry and no pattern can spell."""
+    return path.encode(errors="surrogatepass").decode(errors="replace")
 
 
 def _is_unknown(check: Json) -> bool:

@@ -147,6 +147,10 @@ class AdmitRequest(CheckRequest):
         default=True,
         description="False when the runtime has nobody to ask. A `preview` call is then refused.",
     )
+    left_to_client: StrictBool = Field(
+        default=False,
+        description="Record a `preview` call as left to the client's own prompts, which may not ask.",
+    )
     withheld: StrictBool = Field(
         default=False, description="The runtime will not run this call anyway, so it is recorded as refused."
     )

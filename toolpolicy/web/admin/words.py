@@ -33,6 +33,7 @@ _REASON_WORDS = GATE_WORDS | {
     "schema_mismatch": "Does not fit its schema",
     "declined": "A person declined it",
     "nobody_to_ask": "Nobody to ask",
+    "left_to_client": "Left to the client",
     "withheld": "Withheld by the runtime",
     "already_admitted": "Approval already used",
 }
