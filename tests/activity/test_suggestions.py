@@ -114,6 +114,17 @@ def test_a_command_keeps_its_subcommand_and_one_that_runs_anything_is_named(stor
     assert "narrow 'python -c *', which can run any program" in said.stderr
 
 
+def test_an_argument_that_people_are_asked_about_gets_no_rule_that_would_refuse(store, record, enforce):
+    rule = {"tools": ["shell"], "arguments": ["command"], "kind": "command", "action": "preview"}
+    listed = rule | {"only": ["ls *", "pytest *"]}
+    store.apply(CODING | {"guardrails": [{"name": "asks", "always": True, "rules": [listed]}]})
+    record([("shell", {"command": f"ls {number}"}) for number in range(12)])
+
+    assert "guardrails" not in enforce()
+    later = record([("shell", {"command": command}) for command in ("pytest", "dbt run")])
+    assert [check.action for check in later] == ["direct", "preview"]
+
+
 def test_one_word_that_is_repeated_is_not_pinned(store, record, enforce):
     store.apply(CODING)
     record([("read", {"what": "login"}) for _ in range(20)], run="one")

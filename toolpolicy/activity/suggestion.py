@@ -11,9 +11,11 @@ from typing import Any
 from ..base.errors import InvalidInputError
 from ..base.targets import FIXED_LISTS
 from ..base.words import counted, some
+from ..formats.clients import CLIENTS
 from ..policy.decide.argument_kinds import is_path
 from ..policy.decide.contracts import terms
 from ..policy.decide.decision import Decision, ToolVerdict
+from ..policy.model.catalog import CatalogTool
 from ..policy.model.context import RuntimeTool
 from ..policy.model.policy import Policy
 from ..policy.model.records import Guardrail, Profile
@@ -54,11 +56,15 @@ def suggest(
         if profile.format in FIXED_LISTS:
             evidence.append(f"A {profile.format} runtime does not ask about calls, so it records none.")
         return Suggestion(evidence=evidence)
-    kept = _tools_to_keep(profile, decision, used)
+    own = _of_coding_agents(decision)
+    kept = _tools_to_keep(profile, decision, used) | own.keys()
     closed = [name for name in decision.names if name not in kept]
     evidence = [f"{counted(total, 'allowed call')} of {counted(len(used), 'tool')} are on record."]
     evidence += [f"Never called, and closed off: {some(closed, 50)}."] if closed else []
-    context = profile.context.but(allow_only=tuple(sorted(kept)), allow_only_explicit=not kept)
+    if own:
+        cause = "a hook cannot hide them, and a guardrail already asks about what is out of the ordinary"
+        evidence.append(f"The coding agent's own tools stay: {cause}. To be asked less, use suggest --asked.")
+    context = profile.context.but(allow_only=_allow_list(profile, kept, own), allow_only_explicit=not kept)
     if profile.format in FIXED_LISTS:
         cause = f"a {profile.format} runtime cannot enforce one, and would lose each tool that has one"
         return Suggestion(profile.but(context=context), None, [*evidence, f"No rule is suggested: {cause}."])
@@ -66,7 +72,8 @@ def suggest(
     by_tool, name_now = defaultdict(list), cache(partial(_name_now, decision))
     for call in calls if rules else ():
         by_tool[name_now(call.question.tool)].append(call)
-    learnt = _Rules(decision, {name: by_tool[name] for name in sorted(by_tool) if name in decision.actions})
+    names = sorted(by_tool.keys() & decision.actions.keys() - own.keys())
+    learnt = _Rules(decision, {name: by_tool[name] for name in names})
     if rules and not decision.records_arguments:
         learnt.evidence.append("Rules need the values of calls. Turn on record_arguments to keep them.")
     guardrail = None
@@ -81,6 +88,34 @@ def suggest(
 def _name_now(decision: Decision, recorded: str) -> str:
     verdict = decision.verdict(recorded)
     return verdict.tool.name if verdict else next(iter(decision.visible_matching((recorded,))), recorded)
+
+
+def _of_coding_agents(decision: Decision) -> dict[str, CatalogTool]:
+    """The built-in tools of each coding agent whose calls a rule asks about, as the starter's do."""
+    by_client = defaultdict(list)
+    for verdict in decision.visible_tools():
+        by_client[_client(verdict.tool)].append(verdict)
+    return {
+        verdict.tool.name: verdict.tool
+        for client in CLIENTS
+        if any(rule.action == "preview" for one in by_client[client] for rule in one.enforced_rules)
+        for verdict in by_client[client]
+    }
+
+
+def _client(tool: CatalogTool) -> str:
+    return tool.ability.name.partition("/")[0]
+
+
+def _allow_list(profile: Profile, kept: set[str], own: dict[str, CatalogTool]) -> tuple[str, ...]:
+    """An entry for all of a coding agent's tools stays, so that those of its next version get in."""
+    before = profile.context.allow_only or ()
+    entries = set(kept)
+    for tool in own.values():
+        if (whole := f"{_client(tool)}/*") in before and not tool.projection.requires_opt_in:
+            entries.remove(tool.name)
+            entries.add(whole)
+    return before if entries == set(before) else tuple(sorted(entries))
 
 
 def _tools_to_keep(profile: Profile, decision: Decision, used: Collection[str]) -> set[str]:
@@ -123,6 +158,9 @@ class _Rules:
             )
             if watcher := _watcher_of(verdict, name):
                 cause = f"the guardrail {watcher.name!r} already watches it, and stays as it is"
+                self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
+            elif _is_asked_about(verdict, name):
+                cause = "a person is asked about what its list lacks, and a new rule would refuse that"
                 self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
             elif only:
                 self._offer(verdict, {"arguments": [name], "kind": kind, "only": only}, len(values))
@@ -219,6 +257,11 @@ def _watcher_of(verdict: ToolVerdict, argument: str) -> Guardrail | None:
         if not guardrail.enforce and fold(argument) in map(fold, names):
             return guardrail
     return None
+
+
+def _is_asked_about(verdict: ToolVerdict, argument: str) -> bool:
+    rules = (rule for rule in verdict.enforced_rules if rule.only and rule.action == "preview")
+    return any(fold(argument) in map(fold, rule.arguments) for rule in rules)
 
 
 def _leaves(value: object, name: str) -> Iterator[tuple[str, object]]:
