@@ -98,6 +98,11 @@ CALL = {"tool": "nothing", "home": "/home/me", "action": "forbidden"}
         {"guardrails": [GUARDRAIL]},
         *({"guardrails": [{"name": "new", "rules": [RULE | fields]}]} for fields in LATER_IN_A_RULE),
         {"profiles": [{"name": "new", "expect": {"calls": [CALL]}}]},
+        {
+            "profiles": [
+                {"name": "new", "expect": {"calls": [CALL | {"home": None, "real_paths": {"/a": ["/b"]}}]}}
+            ]
+        },
     ],
 )
 def test_a_database_that_earlier_releases_may_read_refuses_later_fields(url, version, document, cli):

@@ -1,7 +1,12 @@
 """Exceptions in the guardrail's form, and on the pages that show them."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
+from toolpolicy import ToolPolicyResolver
+
+from ..store.outside import sql
 from .test_forms import stored
 
 GUARDRAIL, PROFILE = "stay in the repo", "guarded sandbox"
@@ -84,3 +89,15 @@ def test_a_what_if_keeps_its_profiles_exceptions(editor, demo):
 
     assert "dbt *" in editor.resolve(PROFILE, context=context).text
     assert "dbt *" not in editor.resolve("", context=context).text
+
+
+def test_a_decision_is_explained_with_the_exceptions_that_were_open_then(app, editor, url):
+    added(editor).confirm()
+    with ToolPolicyResolver(url, record=True, caller="test") as resolver:
+        assert resolver.check("shell", profile=PROFILE, arguments={"command": "dbt run"})
+    database, later = app.extensions["toolpolicy"].database, datetime.now(UTC) + timedelta(hours=3)
+    database.now = lambda: later
+
+    [(last,)] = sql(url, "SELECT max(id) FROM activity")
+    page = editor.get(f"/admin/activity/{last}")
+    assert page.texts("#then .reasons li") == [] and "answers differently" in page.text

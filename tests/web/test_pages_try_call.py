@@ -96,3 +96,24 @@ def test_a_call_in_a_what_if_is_judged_by_it_and_kept_with_it(editor, demo, reso
     page.press("Save the what-if and keep this call").confirm()
     assert [call["action"] for call in calls(demo, "admin chat")] == ["forbidden"]
     assert list(resolver.resolve(profile="admin chat").names) == what_if.visible
+
+
+def test_home_and_real_paths_are_tried_kept_and_edited(editor, demo, cli):
+    links, arguments = {"/repo/link": ["/repo/.env"]}, {"path": "link"}
+    page = tried(
+        editor.resolve(BOX), "workspace_read", arguments, home="/home/me", real_paths=json.dumps(links)
+    )
+    assert action(page) == "forbidden"
+
+    page.press("Keep as a contract term")
+    term = {"tool": "workspace_read", "arguments": arguments, "home": "/home/me", "real_paths": links}
+    assert calls(demo)[-1] == term | {"action": "forbidden"}
+    editor.edit("profile", BOX).press("Save", {"expect-calls-3-home": "/home/you"}).confirm()
+    assert calls(demo)[-1] == term | {"action": "forbidden", "home": "/home/you"}
+
+    check = ("check", "workspace_read", BOX, "--arguments", json.dumps(arguments), "--home", "/home/me")
+    assert [cli(*check, *more).exit_code for more in ((), ("--real-path", "/repo/link", "/repo/.env"))] == [
+        0,
+        1,
+    ]
+    assert "not an absolute path" in tried(editor.resolve(BOX), "workspace_read", arguments, home="me").text

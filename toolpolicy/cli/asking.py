@@ -110,6 +110,10 @@ def _arguments(given: str) -> Any:
     return arguments
 
 
+def _real_paths(pairs: tuple[tuple[str, str], ...]) -> dict[str, list[str]] | None:
+    return {path: [real for named, real in pairs if named == path] for path, _ in pairs} or None
+
+
 call_options = options(
     click.option(
         "--arguments", metavar="JSON", help="The call's arguments, or @FILE to read them from a file."
@@ -117,6 +121,15 @@ call_options = options(
     click.option("--base", metavar="FOLDER", help="Where relative patterns and paths start."),
     click.option("--cwd", metavar="FOLDER", help="Where relative paths start, if not at the base."),
     click.option("--home", metavar="FOLDER", help="The folder that ~ stands for."),
+    click.option(
+        "--real-path",
+        "real_paths",
+        nargs=2,
+        multiple=True,
+        metavar="PATH REAL",
+        callback=lambda _context, _option, pairs: _real_paths(pairs),
+        help="An absolute path or glob, and a file that it leads to. Repeat it for more.",
+    ),
     click.option("--source", metavar="NAME", help="TOOL is the name that the tool has at this source."),
 )
 

@@ -113,8 +113,8 @@ def _later_fields(record: Record) -> Iterator[tuple[str, str]]:
             yield "0005", "a format"
         if record.expect.locations:
             yield "0005", "pinned locations"
-        if any(call.home is not None for call in record.expect.calls):
-            yield "0006", "a call with a home in its contract"
+        if any(call.home or call.real_paths for call in record.expect.calls):
+            yield "0006", "a call with home or real_paths in its contract"
     if isinstance(record, Guardrail):
         if record.exceptions:
             yield "0006", "exceptions"

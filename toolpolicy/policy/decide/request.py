@@ -1,10 +1,9 @@
 """What a runtime asks: a profile or a context, and what it may add to either."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, StrictBool, WithJsonSchema
+from pydantic import Field, PlainValidator, StrictBool, WithJsonSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from ...base.errors import invalid
@@ -21,13 +20,13 @@ from ...base.fields import (
 )
 from ...base.words import quoted
 from ..model.context import Context, RuntimeTools
+from ..model.folders import AbsolutePath, Folder, RealPaths
 from ..model.policy import Policy
 from ..model.records import Profile
 from ..rules.call import Call
 from .decision import Decision
 
 PER_RUN = ("access_level", "runtime_tools", "required_tools")
-MOST_REAL_PATHS = 10_000  # those that a call names and those that they stand for, together
 
 
 class Request(Model):
@@ -83,28 +82,6 @@ def _mapping(value: object) -> object:
 
 # Taken as they are. A value that no rule can read fails the rule, and is no mistake in the request.
 Arguments = Annotated[Mapping[str, Any], PlainValidator(_mapping), WithJsonSchema({"type": "object"})]
-Folder = Annotated[Text, BeforeValidator(lambda path: getattr(path, "__fspath__", lambda: path)())]
-
-
-def _absolute(path: str) -> str:
-    if not re.match(r"(?:[A-Za-z]:)?[/\\]", path):  # a rule fails one that it cannot read, such as a share
-        raise ValueError(f"{quoted(path)} is not an absolute path")
-    return path
-
-
-def _few_enough(value: object) -> object:
-    if not isinstance(value, Mapping):
-        return {} if value == [] else value
-    count = len(value) + sum(len(real) if isinstance(real, list | tuple) else 1 for real in value.values())
-    if count > MOST_REAL_PATHS:
-        raise ValueError(
-            f"has {count:,} paths, over the limit of {MOST_REAL_PATHS:,}; have the call name fewer files"
-        )
-    return value
-
-
-AbsolutePath = Annotated[Folder, AfterValidator(_absolute)]
-RealPaths = Annotated[dict[AbsolutePath, ListOf[AbsolutePath]], BeforeValidator(_few_enough)]
 
 
 class CheckRequest(Request):

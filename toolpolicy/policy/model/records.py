@@ -33,6 +33,7 @@ from ..rules.call import Call
 from ..rules.rule import Rule
 from .context import Context, Guardrails, OptionalToolPolicy
 from .exceptions import GuardrailException
+from .folders import AbsolutePath, RealPaths
 
 
 class Record(Model):
@@ -151,18 +152,26 @@ class ExpectedCall(Model):
     arguments: CallArguments = JsonText("{}")
     base: Text | None = None
     cwd: Text | None = None
-    home: Text | None = None
+    home: AbsolutePath | None = None
+    real_paths: RealPaths = Field(default={})
     action: Action
 
     @property
     def call(self) -> Call:
-        return Call(self.tool, self.arguments.value, self.base, self.cwd, home=self.home)
+        return Call(self.tool, self.arguments.value, self.base, self.cwd, None, self.home, self.real_paths)
 
     @property
     def key(self) -> tuple[str | None, ...]:
         """Equal for two terms about the same call, whatever they expect of it."""
         arguments = json.dumps(self.arguments.value, sort_keys=True)
-        return self.tool.lower(), arguments, self.base, self.cwd, self.home
+        return (
+            self.tool.lower(),
+            arguments,
+            self.base,
+            self.cwd,
+            self.home,
+            json.dumps(self.real_paths, sort_keys=True),
+        )
 
 
 RunningLocation = Annotated[Literal["runner", "control_plane"], Keyword]

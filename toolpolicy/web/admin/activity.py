@@ -1,6 +1,6 @@
 """The activity: what runtimes asked, and why each got its answer."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from flask import Response, request
@@ -126,6 +126,7 @@ class ActivityView(View):
             shown["what_if"] = WhatIf(Context.parse(question.context))
         if row.decision.action:
             policy_then = service().reader.at(min(row.decision.revision, now.revision)).policy
+            policy_then = policy_then.at(datetime.fromtimestamp(row.at, UTC))  # an exception may have ended
             then, values = question.decide(policy_then), user().sees_values
             was, verdict = question.verdict(then), renamed.verdict(today)
             shown |= {

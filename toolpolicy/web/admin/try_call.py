@@ -17,14 +17,18 @@ from ...policy.rules.rule import Parsed, Rule
 def posted_call() -> ExpectedCall:
     """The call in the request's form. It has an `action` only once it has been tried and is to be kept."""
     form = request.form
-    text = form.get("arguments", "")
-    try:
-        arguments = load(text) if text.strip() else {}
-    except InvalidInputError as error:
-        raise InvalidInputError(*(replace(p, place="arguments") for p in error.problems)) from None
     folders = {name: form.get(name) or None for name in ("base", "cwd", "home")}
-    call = {"tool": form.get("tool", "").strip(), "arguments": arguments, **folders}
+    objects = {name: _posted_object(name) for name in ("arguments", "real_paths")}
+    call = {"tool": form.get("tool", "").strip(), **objects, **folders}
     return ExpectedCall.parse(call | {"action": form.get("action", "direct")})
+
+
+def _posted_object(name: str) -> object:
+    text = request.form.get(name, "")
+    try:
+        return load(text) if text.strip() else {}
+    except InvalidInputError as error:
+        raise InvalidInputError(*(replace(p, place=name) for p in error.problems)) from None
 
 
 def keeping(profile: Profile, call: ExpectedCall) -> Profile:

@@ -167,7 +167,7 @@ class ContextPart(Part):
 
 class CallPart(Part):
     model = ExpectedCall
-    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Folders": ("base", "cwd", "home")}
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Folders": ("base", "cwd", "home", "real_paths")}
 
     tool = Line("Tool")
     arguments = Schema("Arguments", 'A JSON object, such as {"path": ".env"}.')
@@ -175,12 +175,11 @@ class CallPart(Part):
     base = Line("Base", "The folder that the runtime gives, for relative paths and patterns.")
     cwd = Line("Working folder", "Where relative paths start, if not at the base.")
     home = Line("Home folder", "The folder that ~ stands for.")
+    real_paths = Schema("Real paths", 'Where links lead, as in {"/repo/link": ["/etc/hosts"]}.')
 
     def gather(self) -> Any:
-        typed = (
-            self.tool.data or self.arguments.text.strip() or self.base.data or self.cwd.data or self.home.data
-        )
-        return self.data if typed else None
+        lines = (self.tool.data, self.base.data, self.cwd.data, self.home.data)
+        return self.data if any(lines) or (self.arguments.text + self.real_paths.text).strip() else None
 
 
 class ContractPart(Part):

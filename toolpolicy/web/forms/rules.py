@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ...base.errors import InvalidInputError
-from ...base.words import some
+from ...base.words import quoted, some
 from ...policy.decide.argument_kinds import kind_of, schemas_by_argument
 from ...policy.model.bits import select
 from ...policy.rules.rule import Files, Rule
@@ -13,6 +13,7 @@ from .controls import Flag, Group, Line, Lines, Number, Part, Picker, Select
 from .parts import ENTRIES
 
 MOST_TOOLS_READ = 200  # to pick a kind, which is done again at each key that is typed
+_LONGEST_SENTENCE = 300
 KIND_LABELS = {
     "": "Pick it from the argument",
     "text": "Text, matched whole, such as main or release-*",
@@ -104,6 +105,19 @@ class RulePart(Part):
         picked = "" if self.kind.data or not rule["arguments"] else f" Kind picked: {rule['kind']}."
         try:
             parsed = Rule.parse(rule)
-            return f"For {some(parsed.tools, 4)}: {parsed.sentence}{picked}"
+            return f"For {some(parsed.tools, 4)}: {_in_short(parsed)}{picked}"
         except InvalidInputError as error:
             return f"Not a rule yet: {error.problems[0]}.{picked}"
+
+
+def _in_short(rule: Rule) -> str:
+    """Where the sentence is too long for a heading, the start of each list stands for it."""
+    if len(rule.sentence) <= _LONGEST_SENTENCE:
+        return rule.sentence
+    lists = {"only": rule.only, "never": rule.never, "but for": rule.unless}
+    lists |= {f"files {name.replace('_', ' ')}": patterns for name, patterns in rule.files or ()}
+    said = "; ".join(
+        f"{name} {some(map(quoted, patterns), 2)}" for name, patterns in lists.items() if patterns
+    )
+    outcome = "is refused" if rule.action == "forbidden" else "needs approval"
+    return f"A {rule.kind} rule on {some(rule.arguments)}: {said}. A call that fails {outcome}."
