@@ -151,6 +151,7 @@ NOT_OFFERED = """
     rm a; rmdir a; mv a b; cp a b; dd; chmod +x a; tee a; kill 1; curl x; wget x; scp a b; rsync a b; psql
     gh api x; gh pr create; gh pr merge; gh auth status; gh secret list
     aws secretsmanager list-secrets; terraform apply; npm publish; npm install; npm run deploy:prod
+    npm ci; uv sync; docker build .; helm template a; svn commit
     printenv; toolpolicy apply x; mytool git status; mytool exec x; mytool db drop; mytool --version
     deploy-site --now; mytool -v destroy; mytool err cargo test; mytool python3.12
 """

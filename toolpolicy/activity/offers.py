@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..policy.decide.decision import Decision
+from ..policy.decide.decision import ToolVerdict
 from ..policy.edit.draft import Draft
 from ..policy.edit.exceptions import add_exception
 from ..policy.model.exceptions import GuardrailException, pattern_fault
@@ -140,6 +140,7 @@ class _Judge:
 
     def __init__(self, policy: Policy) -> None:
         self._decide = cache(lambda profile, run_keys: Question(profile, run_keys).decide(policy))
+        self._lists: dict[tuple[str, str, str], list[tuple[str, list[_List]]]] = {}
 
     def allows(self, question: Question) -> bool:
         decision = self._decide(question.profile, question.run_keys)
@@ -147,42 +148,68 @@ class _Judge:
         return verdict.action == "direct" and not question.doubts(decision, verdict)
 
     def stopped(self, calls: Iterable[Asked]) -> Iterator[tuple[_Place, _Stopped]]:
-        """Those that are still asked about, with the commands that a guardrail's lists lack."""
+        """Those with a command that a guardrail still asks about, because it does not list it."""
         for call in calls:
             question = call.question
             decision = self._decide(question.profile, question.run_keys)
             if not decision or not decision.profile or not question.arguments:
                 continue
-            verdict = question.verdict(decision)
-            found: dict[str, list[_Command]] = defaultdict(list)
-            for guardrail, rule in verdict.failed if verdict.action == "preview" else ():
-                if guardrail.enforce and rule.kind == "command" and rule.only:
-                    found[guardrail.name] += _unlisted(rule, question.call, _refused(decision, verdict.tool))
-            for name, commands in found.items():
-                if commands:
-                    yield _Place(decision.profile, name, verdict.tool), _Stopped(call, commands)
+            for tool in question.visible_tools(decision):
+                key = (question.profile, question.run_keys, tool.tool.name)
+                if key not in self._lists:
+                    self._lists[key] = _lists_on(tool)
+                for guardrail, lists in self._lists[key]:
+                    if commands := [command for one in lists for command in one.unlisted(question.call)]:
+                        yield _Place(decision.profile, guardrail, tool.tool.name), _Stopped(call, commands)
 
 
-def _refused(decision: Decision, tool: str) -> tuple[str, ...]:
-    verdict = decision.verdict(tool)
-    rules = [rule for rule in verdict.enforced_rules if rule.kind == "command"] if verdict else []
-    return tuple(pattern for rule in rules if rule.action == "forbidden" for pattern in rule.never)
+def _lists_on(verdict: ToolVerdict) -> list[tuple[str, list["_List"]]]:
+    """By guardrail, the rules that list a tool's commands and ask about the others."""
+    rules = [rule for rule in verdict.enforced_rules if rule.kind == "command"]
+    refused = [pattern for rule in rules if rule.action == "forbidden" for pattern in rule.never]
+    asking = [rule for rule in rules if rule.action == "preview" and rule.only]
+    return [
+        (guardrail.name, [_List(rule, refused) for rule in own if rule in asking])
+        for guardrail, own in verdict.evaluation.rules(verdict.tool)
+        if guardrail.enforce
+    ]
 
 
-def _unlisted(rule: Rule, call: Call, refused: tuple[str, ...]) -> Iterator[_Command]:
-    listed, has_files = list(map(_compiled, rule.only or ())), bool(rule.files)
-    try:
-        values = [values_at(call.arguments, name, and_lists=True) for name in rule.arguments]
-        runs = [run for value in values for line in command_lines(value) for run in _runs(line, rule, call)]
-    except RefusedError:
-        return
-    for spellings in runs:
-        if not any(admits(pattern, spelling) for pattern in listed for spelling in spellings):
-            words = min((spelling.words for spelling in spellings), key=len)
-            pattern = pattern_to_offer(_texts(words), with_files=has_files)
-            if pattern and (pattern_fault("command", pattern) or _reaches(pattern, refused)):
-                pattern = None
-            yield _Command(words, pattern, has_files)
+class _List:
+    """One rule's `only`, and the `never` patterns that refuse calls of the same tool."""
+
+    def __init__(self, rule: Rule, refused: list[str]) -> None:
+        self._rule = rule
+        self._refused = [[Word(word, word) for word in shlex.split(pattern)] for pattern in refused]
+        listed = list(map(_compiled, rule.only or ()))
+        # A list can have hundreds of patterns, and few are for any one program.
+        self._patterns_for = cache(
+            lambda program: [one for one in listed if not one.words or one.words[0].matches(program)]
+        )
+
+    def unlisted(self, call: Call) -> Iterator[_Command]:
+        rule = self._rule
+        try:
+            values = [values_at(call.arguments, name, and_lists=True) for name in rule.arguments]
+            runs = [
+                run for value in values for line in command_lines(value) for run in _runs(line, rule, call)
+            ]
+        except RefusedError:
+            return
+        for spellings in runs:
+            if not any(map(self._has, spellings)):
+                words = min((spelling.words for spelling in spellings), key=len)
+                yield _Command(words, self._pattern(words), bool(rule.files))
+
+    def _has(self, spelling: Spelling) -> bool:
+        return any(admits(pattern, spelling) for pattern in self._patterns_for(spelling.words[0].text))
+
+    def _pattern(self, words: list[Word]) -> str | None:
+        pattern = pattern_to_offer(_texts(words), with_files=bool(self._rule.files))
+        if not pattern or pattern_fault("command", pattern):
+            return None
+        # `dbt *` is not offered where `dbt clean` is refused, though that would still hold.
+        return None if any(map(_compiled(pattern).admits, self._refused)) else pattern
 
 
 def _runs(line: CommandLine, rule: Rule, call: Call) -> list[list[Spelling]]:
@@ -193,12 +220,6 @@ def _runs(line: CommandLine, rule: Rule, call: Call) -> list[list[Spelling]]:
         return [[Spelling(words)] for words in line.script().commands if words]
     cwd = Machine(Folders(rule.base or call.base, call.cwd, call.home, None, call.base)).cwd
     return [run.spellings for run in line.effects(cwd, call.home).runs]
-
-
-@lru_cache(maxsize=1024)
-def _reaches(pattern: str, refused: tuple[str, ...]) -> bool:
-    """Whether the pattern admits a command that is refused, as `dbt *` does `dbt clean`."""
-    return any(_compiled(pattern).admits([Word(word, word) for word in shlex.split(one)]) for one in refused)
 
 
 @lru_cache(maxsize=4096)

@@ -75,7 +75,7 @@ _HARMFUL = _whose_operands_are(Role.REMOVE, Role.HIDES) | _names("""
     kill pkill killall taskkill shutdown reboot halt poweroff service sysctl defaults reg iptables nft ufw
     useradd userdel usermod passwd
     curl wget http https xh httpie aria2c nc ncat netcat socat telnet ftp sftp scp rsync rclone s3cmd grpcurl
-    dig nslookup host ping nmap ngrok cloudflared mail sendmail mutt pbcopy pbpaste xclip twine
+    dig nslookup host ping nmap ngrok cloudflared svn p4 mail sendmail mutt pbcopy pbpaste xclip twine
     psql pg_dump dropdb mysql mysqldump mariadb sqlite duckdb mongo mongosh redis-cli ansible ansible-playbook
     op bw lpass pass gopass vault sops age gpg openssl security keyring secret-tool doppler infisical chamber
     aws-vault ssh-add ssh-agent ssh-keygen ssh-copy-id printenv history ps
@@ -90,7 +90,7 @@ _HARMFUL_VERBS = _names("""
 """)
 _READING_VERB = re.compile(
     r"(view|list|ls|show|status|diff|checks|watch|search|describe|logs?|ps|images|top|info|version|history"
-    r"|plan|validate|fmt|lint|template|build)(-.*)?"
+    r"|plan|validate|fmt|lint)(-.*)?"
 )
 _SAFE_IN_GIT = re.compile(
     r"add|commit|merge-base|cherry-pick|revert|status|diff|log|show|blame|grep|shortlog"
@@ -99,8 +99,10 @@ _SAFE_IN_GIT = re.compile(
 # These fetch or start a program that their words name.
 _RUNS_BY_NAME = re.compile(
     r"(go|cargo|dotnet|bun) (run|get|tool|watch|generate)\b.*"
-    r"|(npm|pnpm|yarn|bun) (create|init|explore|node|workspaces?|recursive)"
+    r"|(npm|pnpm|yarn|bun) (create|init|explore|node|workspaces?|recursive|ci|link|rebuild)"
+    r"|(uv|uv pip|poetry|pipenv|pdm|hatch|rye|pixi) sync|pip (download|wheel)"
 )
+_ASKS_A_REGISTRY = _names("view info search outdated audit index lock fetch mod ping whoami")
 _KNOWN = _RUNNERS | _HAVE_SUBCOMMANDS | _PLAIN | _HARMFUL | _MAY_RUN | SHELLS | WRAPPERS.keys()
 _NEVER_OFFERED = _RUNNERS | _MAY_RUN | _HARMFUL | SHELLS | WRAPPERS.keys()
 # Names of programs that are also everyday subcommands, as in `dbt ls`.
@@ -202,9 +204,9 @@ def caution_for(pattern: str) -> str | None:
     program = _program(name)
     if program not in _KNOWN:
         return f"Nothing is known of {name}: check that it does not send, delete or run other programs."
-    if program in _CONTROLLERS:
+    if program in _CONTROLLERS or (program != "git" and _ASKS_A_REGISTRY.intersection(rest[:1])):
         return f"{name} may reach other machines, with the user's credentials."
-    if program in _TASK_RUNNERS or (program in ("npm", "pnpm", "yarn", "bun") and rest[0] != "test"):
+    if program in _TASK_RUNNERS or program in ("npm", "pnpm", "yarn", "bun", "composer"):
         return "It may run a script of the project, which the agent can edit."
     return None
 
@@ -219,9 +221,7 @@ def _start_of_known(words: list[str]) -> list[str] | None:
 
 def _start_of_unknown(words: list[str]) -> list[str] | None:
     operands = [word for word in words[1:] if not word.startswith("-")]
-    if is_unknown_wrapper(words) or _has_harmful_verb(
-        [words[0], *filter(_SUBCOMMAND.fullmatch, operands[:2])]
-    ):
+    if is_unknown_wrapper(words) or _has_harmful_verb(words[:1]) or _HARMFUL_VERBS.intersection(operands[:2]):
         return None
     if words[1:] and _SUBCOMMAND.fullmatch(words[1]):
         return None if words[1] in _KNOWN else words[:2]
