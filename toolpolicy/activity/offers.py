@@ -126,7 +126,8 @@ def _tried(policy: Policy, place: _Place, patterns: list[str], calls: list[_Stop
     saved = [call for call in calls if judge.allows(call.asked.question)]
     examples: Counter[str] = Counter()
     for call in saved:
-        examples[" … ".join(dict.fromkeys(said(one.words) for one in call.commands))] += call.asked.times
+        one_each = {command.pattern: said(command.words) for command in call.commands}
+        examples[" and ".join(one_each.values())] += call.asked.times
     if examples.total() < FEWEST_SAVED:
         return None
     cautions = list(dict.fromkeys(filter(None, map(caution_for, patterns))))

@@ -16,9 +16,8 @@ from ..store.activity.tables import SINCE
 from .caller import Caller
 from .service import Service
 
-# A page waits for this, and each call is judged at least once.
-MOST_ROWS = 2_000
-MOST_READ = 2**19  # characters of arguments
+MOST_ROWS = 5_000
+MOST_READ = 2**20  # characters of arguments
 
 
 class AskedRequest(Model):
@@ -52,14 +51,14 @@ def asked(service: Service, caller: Caller, request: AskedRequest) -> FewerQuest
 
 
 def fewer_questions(
-    service: Service, caller: Caller, policy: Policy, wanted: reading.Selection
+    service: Service, caller: Caller, policy: Policy, wanted: reading.Selection, most_rows: int = MOST_ROWS
 ) -> FewerQuestions:
     if not caller.sees_values:
         raise AccessDeniedError("Patterns would show the values of arguments, so this needs an editor.")
     with service.database.reading(since=SINCE) as connection:
         which = [*wanted._replace(outcome=None).conditions(connection), reading.NOT_ALLOWED]
         questions = evidence.Questions(
-            connection, [*which, reading.c.outcome.in_(("asked", "approved"))], MOST_ROWS
+            connection, [*which, reading.c.outcome.in_(("asked", "approved"))], most_rows
         )
         # Whoever declined a call, and however the list is filtered, it counts against its pattern.
         since = reading.Selection(wanted.profile, None, None, None, "declined", wanted.start, float("inf"))
