@@ -79,3 +79,12 @@ process.run("claude-code", "any", "any.db", 0.1, record=False)
 @pytest.mark.full
 def test_work_that_holds_the_interpreter_does_not_outlast_the_client():
     assert subprocess.run([sys.executable, "-c", STUCK], capture_output=True, timeout=20).returncode != 0
+
+
+def test_a_hook_that_dies_in_silence_still_says_something_to_gemini(cli, monkeypatch):
+    monkeypatch.setattr("sys.executable", "false")
+    printed = cli("hook", "gemini-cli", "any", "--print-settings").stdout
+
+    done = shell(json.loads(printed)["hooks"]["BeforeTool"][0]["hooks"][0]["command"])
+
+    assert (done.returncode, done.stderr) == (2, "The toolpolicy hook failed.\n")

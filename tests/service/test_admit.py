@@ -249,8 +249,11 @@ def test_a_server_of_the_release_before_admit_still_serves_clients_and_hooks(url
             decision(hook(client, "run", "--db", server.address, input=event, TOOLPOLICY_TOKEN=token).stdout)
             for client in ("claude-code", "codex")
         ]
+        words = ("codex", "run", "--db", server.address, "--preview", "client")
+        left = hook(*words, input=event, TOOLPOLICY_TOKEN=token)
 
     assert said == ["ask", "deny"]
+    assert (left.returncode, left.stdout) == (0, "")
 
 
 @sqlite_only

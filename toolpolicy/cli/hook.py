@@ -41,20 +41,15 @@ CLIENT_WAITS_LONGER = 20  # seconds
 def hook(client: str, profile: str, print_settings: bool, seconds: int, preview: str, record: bool) -> None:
     """Check a coding agent's tool call, from the event on standard input. Any failure refuses the call."""
     if not print_settings:
-        run(
-            client,
-            profile,
-            click.get_current_context().meta.get("db"),
-            seconds,
-            record=record,
-            preview=preview,
-        )
+        target = click.get_current_context().meta.get("db")
+        run(client, profile, target, seconds, record=record, preview=preview)
     # Without -P, a file in the agent's own folder could stand in for a module of ours.
     words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
     words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
     words += ["--preview", preview] * (preview != "ask")
-    # A program that cannot be started must block the call too.
-    command = f"{shlex.join(words)} || exit 2" if os.name == "posix" else subprocess.list2cmdline(words)
+    # A program that cannot be started must block the call too. Gemini CLI ignores a failure that is silent.
+    block = "{ echo The toolpolicy hook failed. >&2; exit 2; }" if client == "gemini-cli" else "exit 2"
+    command = f"{shlex.join(words)} || {block}" if os.name == "posix" else subprocess.list2cmdline(words)
     show_document(clients.settings(client, command, seconds + CLIENT_WAITS_LONGER) + "\n")
     say(f"Put that in {clients.SETTINGS_FILES[client]}.")
 
