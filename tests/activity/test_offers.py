@@ -65,6 +65,12 @@ def test_the_figure_is_what_taking_the_offer_saves(run, offered, cli, store):
     assert exception["also"] == ["dbt run *", "git add *"]
 
 
+def test_the_best_are_chosen_by_what_they_save_and_not_by_how_often_they_were_run(run, offered, monkeypatch):
+    run(*["dbt run /etc/dbt"] * 5, *["dbt run"] * 2, *["dbt seed"] * 3, *["dbt docs"] * 2)
+    monkeypatch.setattr(asked, "MOST_OFFERS", 1)
+    assert offered() == [(3, "dbt seed *")]
+
+
 def test_patterns_come_together_only_where_most_calls_need_them_all(run, offered):
     run(*["git add . && git commit -m x"] * 5, *["git add ."] * 3, *["git add . && dbt run"] * 2)
     assert offered() == [(8, "git add *", "git commit *"), (3, "git add *")]

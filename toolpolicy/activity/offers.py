@@ -25,7 +25,6 @@ from ..policy.rules.shell_words import Word, said
 from ..policy.rules.values import values_at
 from .question import Asked, Question
 
-MOST_OFFERS = 10
 MOST_TOGETHER = 3  # patterns in one offer
 FEWEST_SAVED = 2
 _MOST_TRIED = 30  # offers whose calls are judged again
@@ -73,7 +72,7 @@ class _Stopped(NamedTuple):
         return frozenset(command.pattern for command in self.commands)
 
 
-def offers(policy: Policy, asked: Iterable[Asked], declined: Iterable[Asked]) -> list[Offer]:
+def offers(policy: Policy, asked: Iterable[Asked], declined: Iterable[Asked], most: int) -> list[Offer]:
     """The best first. Each is counted as if it were the only one taken."""
     judge = _Judge(policy)
     stopped = defaultdict(list)
@@ -90,8 +89,13 @@ def offers(policy: Policy, asked: Iterable[Asked], declined: Iterable[Asked]) ->
         for hoped, patterns, calls in _candidates(stopped[place], unwanted[place])
     ]
     hopes.sort(key=lambda hope: (-hope[0], *hope[1:3]))
-    tried = (_tried(policy, *hope[1:]) for hope in hopes[:_MOST_TRIED])
-    return sorted(filter(None, tried), key=lambda offer: -offer.saved)[:MOST_OFFERS]
+    best: list[Offer] = []
+    for hoped, place, patterns, calls in hopes[:_MOST_TRIED]:
+        if len(best) == most and hoped <= best[-1].saved:
+            break
+        if offer := _tried(policy, place, patterns, calls):
+            best = sorted([*best, offer], key=lambda one: -one.saved)[:most]
+    return best
 
 
 def _candidates(

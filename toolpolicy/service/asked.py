@@ -16,7 +16,7 @@ from ..store.activity.tables import SINCE
 from .caller import Caller
 from .service import Service
 
-MOST_ROWS = 5_000
+MOST_OFFERS, MOST_ROWS = 10, 5_000
 MOST_READ = 2**20  # characters of arguments
 
 
@@ -47,11 +47,16 @@ def asked(service: Service, caller: Caller, request: AskedRequest) -> FewerQuest
     policy = service.reader.current().policy
     profile = request.profile and policy.find(Profile, request.profile, "profile").name
     wanted = reading.Filter(profile=profile, since=request.since).at(service.now())
-    return fewer_questions(service, caller, policy, wanted)
+    return fewer_questions(service, caller, policy, wanted, MOST_OFFERS, MOST_ROWS)
 
 
 def fewer_questions(
-    service: Service, caller: Caller, policy: Policy, wanted: reading.Selection, most_rows: int = MOST_ROWS
+    service: Service,
+    caller: Caller,
+    policy: Policy,
+    wanted: reading.Selection,
+    most_offers: int,
+    most_rows: int,
 ) -> FewerQuestions:
     if not caller.sees_values:
         raise AccessDeniedError("Patterns would show the values of arguments, so this needs an editor.")
@@ -64,7 +69,7 @@ def fewer_questions(
         since = reading.Selection(wanted.profile, None, None, None, "declined", wanted.start, float("inf"))
         refusals = evidence.Questions(connection, since.conditions(connection), MOST_ROWS)
     calls = list(_newest(questions.read(service.database, policy)))
-    found = offers(policy, calls, _newest(refusals.read(service.database, policy)))
+    found = offers(policy, calls, _newest(refusals.read(service.database, policy)), most_offers)
     return FewerQuestions(
         questions=sum(call.times for call in calls),
         not_kept=sum(call.times for call in calls if not call.question.arguments),

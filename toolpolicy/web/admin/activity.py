@@ -29,7 +29,7 @@ from .what_if import WhatIf
 
 ROWS_ON_A_PAGE = 50
 STEPS_OF_A_RUN = 300
-ROWS_FOR_OFFERS = 500  # the page waits while they are judged again
+OFFERS, ROWS_FOR_OFFERS = 4, 500  # the page waits while they are judged again
 
 
 def _given() -> dict[str, str | None]:
@@ -100,7 +100,9 @@ class ActivityView(View):
         shown |= recorded(read) or {}
         is_overview = not (wanted.run or request.args.get("before")) and wanted.outcome in (None, "asked")
         if shown.get("rows") and is_overview and user().sees_values:
-            shown["fewer"] = fewer_questions(service(), user(), snapshot().policy, selection, ROWS_FOR_OFFERS)
+            shown["fewer"] = fewer_questions(
+                service(), user(), snapshot().policy, selection, OFFERS, ROWS_FOR_OFFERS
+            )
         return self.render("activity/index.html", wanted=wanted, **shown), 200
 
     @expose("/export")
