@@ -23,6 +23,7 @@ from . import (
     gateway,
     hook,
     importing,
+    init,
     reading,
     serve,
     suggest,
@@ -86,6 +87,7 @@ for command in (
     accounts.user,
     accounts.token,
     gateway.gateway,
+    init.init,
     hook.hook,
     database.db,
 ):

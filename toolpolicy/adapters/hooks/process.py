@@ -138,7 +138,8 @@ def _decide(client: str, profile: str, admit: Admit, preview: str = "ask") -> st
     is_preview = check["action"] == "preview"
     if (check["action"] == "direct" and check["allowed"] is True) or (is_preview and preview == "client"):
         return ""
-    why = " ".join(reason["message"] for reason in check["reasons"]) or "The tool policy does not allow it."
+    messages = dict.fromkeys(reason["message"] for reason in check["reasons"])  # rules can share a doubt
+    why = " ".join(messages) or "The tool policy does not allow it."
     return answer(event, client, "ask" if is_preview and call["can_ask"] else "deny", why)
 
 

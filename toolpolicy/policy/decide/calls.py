@@ -125,7 +125,7 @@ def _rule_failed(guardrail: Guardrail, rule: Rule, failure: Failure) -> Reason:
     verb, rest = ("ask", "a person to approve this call") if only_asks else ("refuse", "this call")
     does = f"{verb}s {rest}" if guardrail.enforce else f"would {verb} {rest}, but only watches"
     # The rule's own message is about a certain breach, and would accuse a call that is only in doubt.
-    own = rule.message if failure.action == rule.action else ""
+    own = rule.message.replace("{reason}", failure.message) if failure.action == rule.action else ""
     message = own or f"The guardrail {guardrail.name!r} {does}. {failure.message}"
     place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}].{failure.field}")
     why = Why(message, f"Change the argument {failure.argument!r}, or change", place)

@@ -155,7 +155,11 @@ def runs_others(pattern: str) -> str | None:
         runs = all(word.startswith("-") or word == "*" for word in words[1:]) and "--version" not in words
     elif known in WRAPPERS:
         inner = (runs_others(shlex.join(words[start:])) for start in range(1, min(len(words) - 1, 4)))
-        runs = free and "-v" not in fixed and (not any(word.isalpha() for word in fixed) or any(inner))
+        runs = (
+            free
+            and "-v" not in fixed
+            and (not any(re.fullmatch("[A-Za-z][A-Za-z-]*", word) for word in fixed) or any(inner))
+        )
     elif known in ("find", "eval", "ssh", "sed"):
         runs = words[-1] == "*"
     else:

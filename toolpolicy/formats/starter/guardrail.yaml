@@ -1,0 +1,267 @@
+# The guardrail 'coding agent', which `toolpolicy init` stores. It leaves out the tools of clients that you do not use.
+# In a path, "." is the project's folder.
+
+x-secrets: &secrets [
+  .env, .env.*, "*.env", .envrc, .dev.vars, .netrc, _netrc, .npmrc, .pypirc, .pgpass, .git-credentials, .vault-token,
+  "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", id_rsa*, id_dsa*, id_ecdsa*, id_ed25519*,
+  credentials.json, .credentials.json, secrets.json, secrets.yaml, secrets.yml, secrets.toml, .secrets,
+  "*.tfstate", "*.tfstate.backup", .ssh, .aws, .gnupg, .kube, proc/*/environ, toolpolicy.db*,
+  ~/.ssh, ~/.azure, ~/.config/gcloud, ~/.config/gh, ~/.docker/config.json, ~/.cargo/credentials*, ~/.gem/credentials,
+  ~/.m2/settings.xml, ~/.gradle/gradle.properties, ~/.bash_history, ~/.zsh_history, ~/Library/Keychains,
+  ~/.claude.json, ~/.codex/auth.json, ~/.gemini/oauth_creds.json]
+x-not-secrets: &not_secrets [
+  .env*.example, .env*.sample, .env*.template, .env.dist, example.env, sample.env, id_*.pub]
+
+# Whoever can change these can switch the hook off, or have git run a program.
+x-settings: &settings [
+  .claude/settings*.json, .claude/hooks, .claude/plugins, .claude.json, .mcp.json, .codex, .gemini,
+  etc/claude-code, etc/codex, etc/gemini-cli, managed-settings.json, site-packages/toolpolicy,
+  .git, ~/.gitconfig, ~/.config/git, ~/.claude/settings.json]
+x-not-settings: &not_settings [~/.codex/worktrees, .gemini/worktrees, ~/.gemini/tmp, .git/index.lock]
+
+x-written: &written [
+  ., /tmp, /var/tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T, ~/AppData/Local/Temp,
+  ~/.claude/plans, ~/.claude/projects/*/memory, ~/.claude/agent-memory, ~/.gemini/tmp]
+x-read: &read [
+  ., /tmp, /var/tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T, ~/AppData/Local/Temp,
+  ~/.claude/plans, ~/.claude/projects/*/memory, ~/.claude/agent-memory, ~/.gemini/tmp,
+  ~/.claude/projects/*/*/tool-results, ~/.claude/CLAUDE.md, ~/.claude/skills, ~/.claude/plugins, ~/.agents/skills,
+  ~/.codex/AGENTS.md, ~/.codex/skills, ~/.codex/plugins, ~/.gemini/GEMINI.md, ~/.gemini/skills]
+# Skills, subagents and commands can carry hooks and permissions of their own.
+x-read-only: &read_only [
+  .claude/skills, .claude/agents, .claude/commands, .agents/skills, ~/.claude/projects/*/*/tool-results, ~/.claude/CLAUDE.md]
+
+x-shells: &shells [claude-code/Bash, claude-code/PowerShell, claude-code/Monitor, codex/Bash, gemini-cli/run_shell_command]
+x-writers: &writers [
+  claude-code/Write, claude-code/Edit, claude-code/MultiEdit, claude-code/NotebookEdit, codex/apply_patch,
+  gemini-cli/write_file, gemini-cli/replace]
+
+description: Work in the project runs. Secrets, the clients' settings and plain destruction are refused. The rest asks.
+preview: [
+  claude-code/WebFetch, claude-code/WebSearch, claude-code/PowerShell, claude-code/Monitor, claude-code/Workflow,
+  claude-code/SendMessage, claude-code/ScheduleWakeup, claude-code/CronCreate, claude-code/CronDelete,
+  claude-code/RemoteTrigger, claude-code/PushNotification, claude-code/SendUserFile, claude-code/SendFeedback,
+  claude-code/Artifact, claude-code/Projects, codex/request_permissions, gemini-cli/web_fetch, gemini-cli/google_web_search]
+rules:
+  # Refused: secrets.
+  - tools: *shells
+    arguments: [command]
+    kind: command
+    optional: true
+    files: {never: *secrets, unless: *not_secrets}
+    if_unsure: preview
+    message: &secret >-
+      {reason} That would reach a secret, so it is refused. Work from an example file, or ask the person for what you need.
+  - tools: [
+      claude-code/Read, claude-code/LSP, claude-code/Glob, claude-code/Grep, claude-code/Write, claude-code/Edit,
+      claude-code/MultiEdit, claude-code/NotebookEdit, claude-code/SendUserMessage, claude-code/SendUserFile,
+      claude-code/Artifact, claude-code/Projects, claude-code/Workflow, codex/view_image, codex/apply_patch,
+      gemini-cli/read_file, gemini-cli/read_many_files, gemini-cli/list_directory, gemini-cli/glob, gemini-cli/grep_search,
+      gemini-cli/write_file, gemini-cli/replace, gemini-cli/run_shell_command]
+    arguments: [
+      file_path, file_paths, filePath, notebook_path, path, paths, dir_path, include, attachments, files, local_path,
+      out_dir, scriptPath]
+    kind: path
+    optional: true
+    never: *secrets
+    unless: *not_secrets
+    if_unsure: preview
+    message: *secret
+  - tools: [claude-code/Grep, gemini-cli/grep_search]
+    arguments: [glob, include_pattern]
+    optional: true
+    never: ["*.env", "*.env.local", "*.envrc", "*.pem", "*.key"]
+    message: *secret
+
+  # Refused: changing the settings of a client, of the hook or of git.
+  - tools: *shells
+    arguments: [command]
+    kind: command
+    optional: true
+    files: {read_only: *settings, unless: *not_settings}
+    if_unsure: preview
+    message: &setting >-
+      {reason} Only a person may change the settings of a coding agent, of its hook or of git. Tell them what to change.
+  - tools: *writers
+    arguments: [file_path, notebook_path, paths]
+    kind: path
+    optional: true
+    never: *settings
+    unless: *not_settings
+    if_unsure: preview
+    message: *setting
+  - tools: [codex/apply_patch]
+    arguments: [paths]
+    only: ["*"]
+    message: The patch names no file, so it cannot be checked. Start each file with a line such as '*** Update File'.
+
+  # Refused: plain destruction. The rules above also refuse to remove the project, the home folder or the root.
+  - tools: *shells
+    arguments: [command]
+    kind: command
+    optional: true
+    never: [
+      git push --force, git push -f, git push --mirror, git push +*, git reset --hard, git clean -f, git clean --force,
+      git stash clear, git reflog expire, rm -r /usr, rm -r /var, rm -r /bin, rm --no-preserve-root,
+      mkfs*, wipefs, shred, dd of=/dev/sd*, dd of=/dev/nvme*, dd of=/dev/*disk*, diskutil erase*]
+    if_unsure: preview
+    message: >-
+      {reason} That destroys work for good, so it is refused. Use a way that can be undone, such as git stash or
+      git push --force-with-lease, or ask the person to run it.
+
+  # These commands run, on these folders. Any other asks.
+  - tools: [claude-code/Bash, codex/Bash, gemini-cli/run_shell_command]
+    arguments: [command]
+    kind: command
+    action: preview
+    message: >-
+      {reason} Only plain commands that read, edit, test, lint or build in the project run without approval. Use those, or
+      ask the person, who can allow more with an exception to the guardrail 'coding agent'.
+    files: {only: *read, read_only: *read_only}
+    never: ["* build*deploy*", "* build*publish*", "* build*push*", tox exec, tox e]
+    only: [
+      # Reading and searching
+      cat *, head *, tail *, nl *, tac *, wc *, ls *, tree *, stat *, file *, du *, df *, find *, fd *, grep *, egrep *,
+      fgrep *, rg *, sed *, awk *, jq *, sort *, uniq *, cut *, tr *, paste *, column *, fold *, rev *, comm *, cmp *, diff *,
+      od *, xxd *, hexdump *, strings *, base64 *, md5sum *, sha1sum *, sha256sum *, shasum *, realpath *, readlink *,
+      basename *, dirname *,
+      # Small commands
+      echo *, printf *, pwd *, "true", "false", ":", test *, "[ *", sleep *, seq *, date *, which *, type *, command -v *, whoami,
+      uname *, nproc, exit *, set -e, set -eu, set -x, set -o pipefail, set -e*o pipefail,
+      # Editing
+      mkdir *, touch *, tee *, cp *, mktemp *,
+      # Reading git
+      git status *, git diff *, git log *, git show *, git blame *, git grep *, git shortlog *, git describe *,
+      git ls-files *, git ls-tree *, git cat-file *, git diff-tree *, git rev-parse *, git rev-list *, git merge-base *,
+      git show-ref *, git for-each-ref *, git name-rev *, git cherry *, git range-diff *, git check-ignore *,
+      git count-objects *, git branch, git branch -v, git branch -vv, git branch -a* *, git branch -r *, git branch --all *,
+      git branch --list *, git branch --show-current, git branch --contains *, git branch --merged *,
+      git branch --no-merged *, git branch --sort=*, git tag, git tag -l *, git tag --list *, git tag --sort=*,
+      git tag --contains *, git tag --points-at *, git remote, git remote -v, git remote get-url *, git stash list *,
+      git stash show *, git worktree list *, git submodule status *, git reflog, git reflog -*, git reflog show *,
+      git config user.*, git config --get user.*, git --version,
+      # Python
+      pytest *, python -m pytest *, python3 -m pytest *, python -m unittest *, python3 -m unittest *,
+      python manage.py test *, python manage.py check *, coverage run -m pytest *, coverage report *, coverage html *,
+      tox, tox -e py* *, tox -e lint, nox -s test*, nox -s lint, hatch test *, hatch fmt *,
+      ruff check *, ruff format *, black *, isort *, flake8 *, pylint *, bandit *, mypy *, pyright *, basedpyright *,
+      ty check *, pyrefly check *, python -m ruff check *, python -m ruff format *, python -m black *, python -m flake8 *,
+      python -m mypy *, python3 -m ruff check *, python3 -m ruff format *, python3 -m black *, python3 -m flake8 *,
+      python3 -m mypy *, python -m py_compile *, python3 -m py_compile *, python -m compileall *, python3 -m compileall *,
+      python -m json.tool *, python3 -m json.tool *, python -m build, uv build, poetry build, poetry check *, mkdocs build,
+      .venv/bin/pytest *, .venv/bin/python -m pytest *, .venv/bin/ruff check *, .venv/bin/ruff format *, .venv/bin/mypy *,
+      ./.venv/bin/pytest *, ./.venv/bin/python -m pytest *, venv/bin/pytest *, venv/bin/python -m pytest *,
+      pip list, pip freeze, pip show *, uv pip list, uv pip show *, uv tree, uv lock --check, poetry show *,
+      python --version, python3 --version, uv --version,
+      # JavaScript: a package's usual scripts
+      npm test *, npm run, npm run test* *, npm run lint* *, npm run build* *, npm run check *, npm run check:* *,
+      npm run format* *, npm run fmt* *, npm run type*check* *, npm run compile *, npm run coverage *,
+      pnpm test *, pnpm test:* *, pnpm lint *, pnpm lint:* *, pnpm build *, pnpm build:* *, pnpm check *, pnpm check:* *,
+      pnpm format *, pnpm format:* *, pnpm fmt *, pnpm typecheck *, pnpm type-check *,
+      pnpm run test* *, pnpm run lint* *, pnpm run build* *, pnpm run check *, pnpm run check:* *, pnpm run format* *,
+      pnpm run fmt* *, pnpm run type*check* *,
+      yarn test *, yarn test:* *, yarn lint *, yarn lint:* *, yarn build *, yarn build:* *, yarn check *, yarn format *,
+      yarn format:* *, yarn typecheck *, yarn type-check *, yarn run test *, yarn run lint *, yarn run build *,
+      bun test *, bun build *, bun lint *, bun typecheck *, bun run test *, bun run test:* *, bun run lint *, bun run lint:* *,
+      bun run build *, bun run build:* *, bun run check *, bun run check:* *, bun run format *, bun run format:* *,
+      bun run typecheck *, bun run type-check *,
+      # JavaScript: its tools
+      tsc *, vue-tsc *, eslint *, oxlint *, stylelint *, prettier *, biome check *, biome lint *, biome format *, jest *,
+      vitest *, mocha *, playwright test *, vite build *, next build *, next lint *, node --test *, node --check *,
+      npx tsc *, npx vue-tsc *, npx eslint *, npx oxlint *, npx stylelint *, npx prettier *, npx biome check *,
+      npx biome lint *, npx biome format *, npx @biomejs/biome check *, npx jest *, npx vitest *, npx mocha *,
+      npx playwright test *, npx vite build *, npx next build *, npx next lint *,
+      bunx tsc *, bunx eslint *, bunx prettier *, bunx biome check *, bunx biome lint *, bunx biome format *, bunx vitest *,
+      pnpm tsc *, pnpm eslint *, pnpm prettier *, pnpm biome check *, pnpm jest *, pnpm vitest *, pnpm playwright test *,
+      yarn tsc *, yarn eslint *, yarn prettier *, yarn jest *, yarn vitest *,
+      node_modules/.bin/tsc *, node_modules/.bin/eslint *, node_modules/.bin/jest *, node_modules/.bin/vitest *,
+      ./node_modules/.bin/tsc *, ./node_modules/.bin/eslint *, ./node_modules/.bin/jest *, ./node_modules/.bin/vitest *,
+      deno test *, deno lint *, deno fmt *, deno check *, npm ls *, npm list *, pnpm ls *, pnpm list *, pnpm why *,
+      node --version, node -v, npm --version, npm -v, pnpm --version, yarn --version, bun --version,
+      # Go
+      go test *, go build *, go vet *, go fmt *, go list *, go doc *, go version *, go env, go env GO* *, go mod verify,
+      go mod graph, go mod why *, go tool cover *, gofmt *, gofumpt *, goimports *, staticcheck *, golangci-lint run *,
+      golangci-lint fmt *,
+      # Rust
+      cargo test *, cargo nextest run *, cargo bench *, cargo build *, cargo check *, cargo clippy *, cargo fmt *,
+      cargo +nightly fmt *, cargo doc *, cargo tree *, cargo metadata *, rustfmt *, cargo --version, rustc --version,
+      # Java. Each task of a build tool or a task runner is matched alone.
+      mvn clean, mvn compile, mvn test, mvn test-compile, mvn package, mvn verify, mvn spotless:*, mvn checkstyle:check,
+      mvn dependency:tree, ./mvnw clean, ./mvnw compile, ./mvnw test, ./mvnw test-compile, ./mvnw package, ./mvnw verify,
+      ./mvnw spotless:*, ./mvnw checkstyle:check, ./mvnw dependency:tree,
+      gradle clean, gradle compile*, gradle test*, gradle check, gradle build, gradle assemble*, gradle spotless*,
+      gradle *:test, gradle *:check, gradle *:build, ./gradlew clean, ./gradlew compile*, ./gradlew test*, ./gradlew check,
+      ./gradlew checkstyle*, ./gradlew build, ./gradlew assemble*, ./gradlew lint*, ./gradlew spotless*, ./gradlew ktlint*,
+      ./gradlew detekt, ./gradlew tasks, ./gradlew dependencies, ./gradlew *:compile*, ./gradlew *:test, ./gradlew *:check,
+      ./gradlew *:build, javac *, java -version, java --version,
+      # Ruby
+      rspec *, bin/rspec *, rubocop *, bin/rubocop *, standardrb *, rails test *, bin/rails test *, bin/rails test:* *,
+      bin/rails routes *, rake test*, rake spec*, rake rubocop, ruby -Itest test/*_test.rb *, ruby -c *.rb, bundle check,
+      bundle list, ruby -v, ruby --version,
+      # Task runners, and linters for any language
+      make, make all, make test*, make lint*, make build*, make check, make check-*, make fmt*, make format*, make typecheck,
+      make vet, make cover*, make help, just test*, just lint*, just build*, just check, just check-*, just fmt*, just format*,
+      just typecheck, just --list, task test*, task lint*, task build*, task check, task fmt*, task format*, task --list,
+      pre-commit run *, shellcheck *, shfmt *, yamllint *, markdownlint *, actionlint *, hadolint *, codespell *]
+
+  # File tools run on these folders. Any other asks.
+  - tools: [
+      claude-code/Read, claude-code/LSP, claude-code/Glob, claude-code/Grep, claude-code/SendUserMessage, codex/view_image,
+      gemini-cli/read_file, gemini-cli/read_many_files, gemini-cli/list_directory, gemini-cli/glob, gemini-cli/grep_search]
+    arguments: [file_path, filePath, path, dir_path, include, attachments]
+    kind: path
+    optional: true
+    only: *read
+    action: preview
+    message: &elsewhere >-
+      Only files in the project and in temporary folders can be used without approval. Work there, or ask the person, who
+      can add a folder with an exception to the guardrail 'coding agent'.
+  - tools: [
+      claude-code/Write, claude-code/Edit, claude-code/MultiEdit, claude-code/NotebookEdit, claude-code/EnterWorktree,
+      codex/apply_patch, gemini-cli/write_file, gemini-cli/replace, gemini-cli/run_shell_command]
+    arguments: [file_path, notebook_path, path, paths, dir_path]
+    kind: path
+    optional: true
+    only: *written
+    action: preview
+    message: *elsewhere
+  - tools: *writers
+    arguments: [file_path, notebook_path, paths]
+    kind: path
+    optional: true
+    never: *read_only
+    action: preview
+    message: A person must approve a change to the agent's own skills, subagents or commands.
+  - tools: [claude-code/Glob]
+    arguments: [pattern]
+    never: &wide ["/*", "~*", "*:*", "..*", "*/..*", "*{/*", "*,/*", "*{..*", "*,..*", "*.env*", "*.pem*", "*.key*"]
+    action: preview
+    message: &search >-
+      A person must approve this search, because its pattern may reach a secret or leave the project. Give the folder in an
+      argument of its own, and a pattern that starts there.
+  - {tools: [gemini-cli/glob], arguments: [pattern], never: *wide, action: preview, message: *search}
+  - tools: [claude-code/Grep, gemini-cli/grep_search]
+    arguments: [glob, include_pattern]
+    optional: true
+    never: *wide
+    action: preview
+    message: *search
+
+  # Lifting the client's sandbox asks, and so does throwing a worktree away.
+  - tools: [claude-code/Bash]
+    arguments: [dangerouslyDisableSandbox]
+    optional: true
+    only: [false]
+    action: preview
+    message: &sandbox A person must approve a command that leaves the client's sandbox. Try it inside the sandbox first.
+  - tools: [gemini-cli/run_shell_command]
+    arguments: [additional_permissions]
+    optional: true
+    never: ["*"]
+    action: preview
+    message: *sandbox
+  - tools: [claude-code/ExitWorktree]
+    arguments: [action]
+    only: [keep]
+    action: preview
+    message: A person must approve removing a worktree. To leave it as it is, use the action keep.
