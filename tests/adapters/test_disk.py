@@ -58,4 +58,4 @@ def test_of_many_matches_the_links_are_listed_and_of_too_many_none(repo, monkeyp
     monkeypatch.setattr(disk, "MOST_MATCHES", 2)
     assert found(repo, command="cat *") == {"@/*": ["@/*", "@/.env", "@/src/deep"]}
     monkeypatch.setattr(disk, "MOST_LOOKED_AT", 2)
-    assert found(repo, command="cat *") == {"@/*": ["/*"]}
+    assert found(repo, command="cat *") == {"@/*": ["/**"]}

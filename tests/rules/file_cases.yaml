@@ -74,7 +74,7 @@
     echo a > .env, echo a > ../b, echo a > /etc/x, echo a >> ~/.bashrc, ls &> /x, ls 2> /x, ls >& /x,
     cat <> .git/config, echo > .git/hooks/pre-commit, echo > .claude/settings.json, echo > ~/notes/a, "> .env",
     "echo > .en?", "echo > .claude/s*.json", echo a > /dev/tcp/a.test/80, cat < /dev/tcp/a.test/80, echo a > /dev/sda,
-    echo a 1<.git/config >/dev/stdout, tee .env, tee -a /etc/x, tee .git/config, 'echo "$(cat .env)"',
+    tee .env, tee -a /etc/x, tee .git/config, 'echo "$(cat .env)"',
     "echo `cat .env`", diff <(cat .env) a, ls > >(tee .env), 'echo "$(curl a)"', diff <(curl a) b,
     "cat <<E\n$(cat .env)\nE", "cat \"$(cat <<'E'\n.env\nE\n)\"", "cat \"$(cat .env <<'E'\na\nE\n)\"",
     "echo \"$(cat <<'E' > .env\na\nE\n)\"", "echo \"$(cat <<'E'; curl a\na\nE\n)\"", PYTHONPATH=/etc pytest,
@@ -104,9 +104,9 @@
   fail: [
     grep a .env, grep -r a ~/.ssh, grep -r a /etc, grep -r a .., grep -e a .env, grep -ea .env, grep -nea .env,
     grep --regexp=a .env, grep .env -e a, grep -f .env a, grep -f.env a, grep -nf.env a, grep --file=.env a,
-    grep -f a .env, grep -r a --include=.env ., "grep -r a --include '.en*' .", grep .en* a, grep -- a .env,
+    grep -f a .env, grep -r a --include=.env ., grep .en* a, grep -- a .env,
     grep a -- .env, grep -A 3 a .env, grep --exclude-from=.env a b, rg a .env, rg --files /etc, rg -g .env a,
-    "rg --glob '*.pem' a", "rg -g '{.env,a}' a", "rg -g '.e{n,{a,b}}v' a", "rg --type-add 'a:.env' -ta b", rg -f .env,
+    "rg --glob '*.pem' a", "rg --type-add 'a:.env' -ta b", rg -f .env,
     rg -f=.env, rg --ignore a .env, rg --ignore-file .env a, find / -name a, find .. -name a, find . -newer /etc/passwd,
     find . -fprint .env, find . -fprintf /x a, find . -fls .git/config, "find . -exec curl a \\;", fd a /etc,
     fd --search-path /etc a, fd --base-directory / a, sed -n 1p .env, sed -e 1p .env, sed 1p a .env,
@@ -141,8 +141,8 @@
     git push, git -C src push, git -C /etc status, git -C .. status, git -C src -C ../.. status,
     git -c core.pager=sh log, git -c core.fsmonitor=./a status, git --git-dir=/tmp/a status, git --exec-path=. status,
     git --config-env=a=B status, git -p log, git --namespace=a status, git show HEAD:.env, git show :.env,
-    git show HEAD:a/key.pem, git diff -- .env, "git log -p -- '.en*'", "git log -p -- '*.pem'",
-    "git diff -- ':(top).env'", "git diff -- '.en\\v'", "git log -L1,5:.env", git diff --output=.env,
+    git show HEAD:a/key.pem, git diff -- .env, "git log -p -- '*.pem'",
+    "git diff -- ':(top).env'", "git log -L1,5:.env", git diff --output=.env,
     git diff --output /x, git log --output=.git/config, git diff -O.env, git diff /etc/passwd a, git grep a .env,
     git grep -f .env, git blame .env, git blame --contents .env a, git blame -S .env a, git commit -F .env,
     git commit -F/etc/passwd, git commit --file=.env, git -C .aws diff credentials]
@@ -178,13 +178,32 @@
     make deploy, make test deploy, make -j deploy, make -C /opt test, make -f a test, make test CC=./a, make --eval=a,
     mvn test deploy, mvn test -DargLine=a, ./gradlew test publish, ./gradlew test -I a, just test '; ls',
     rake test db:drop, rake -e a test, dbt .env, dbt --env=.env, dbt -e.env, dbt -xe.env, "dbt a,.env", dbt a:.env,
-    dbt @.env, "dbt '.en*'", dbt --out=/x, dbt --out=~/.ssh/a, dbt https://a.test/b, dbt file:///etc/passwd, dbt ../a,
+    dbt @.env, dbt --out=/x, dbt --out=~/.ssh/a, dbt https://a.test/b, dbt file:///etc/passwd, dbt ../a,
     $X a, "l? a", "{cat,.env}"]
   unsure: [
     make test=a, pytest -p a, pytest -pa, pytest --pastebin=all, pytest -o addopts=a, uv run pytest -p a,
     python -m pytest -p a, go test -exec ./a, go test --exec=./a, go build -toolexec a, go vet -vettool=a,
     go build -ldflags=-extld=a, cargo test --config a=b, cargo test -Za, npm test --script-shell=./a,
     npm test --node-options=a, rspec -r ./a, ls | xargs cat, 'bash -c "$(ls)"', dbt .git/config, 'dbt "$(ls)"']
+- rule: *developer  # words that are not what they seem
+  base: /home/me/repo
+  home: /home/me
+  real_paths: {/home/me/repo/*.md: [/home/me/repo/-f.md], /home/me/repo/**/*.py: ["/**"], /home/me/repo/.claude/*.json: []}
+  pass: [
+    "grep --context 3 /api src", grep -rn -e /api src, grep -rniA 3 /api src, "rg -g '!*.pem' a", "rg -g '!**/.env' a",
+    "git diff -- . ':(exclude).env'", "bash -c \"rg -n 'href=/api' src\"", echo a > /dev/stderr, date -Iseconds,
+    pytest -Wignore, "awk '/filesystem/ || /@pytest/' a", mvn -U test, "printf '100%%n %s' a", xxd -ps a,
+    "find . -maxdepth 2 -not -path '*/.git/*' -name '*.py'", git log --oneline -- a]
+  fail: [
+    xxd -ps .env, xxd -ps a .git/config, diff -FI .env a, sort -yk .env, grep --group-separator -A a .env,
+    grep -Y --group-separator -A a .env, grep --group-separator -- -f.env a, find -- . -fprint .git/config,
+    awk 1 -F .env, "git diff -- '!/../.env'", timeout 5 -s.d/x ls, env CI=1 -u.d/x ls, grep -v -e a -e b .env]
+  unsure: [
+    find . ! -iwholename -name -delete, find -- . -delete, npm test -script-shell=./a, npm test -script-sh=./a,
+    printf %n PATH, printf -- a%ln PATH, "bash -c -O dotglob 'cat a'", touch ./-f.env, cat *.md, ls **/*.py,
+    grep -v -e $! -e a, cp a/*.json .claude, "npm test -- --grep '.*'", "echo a <.git/config 2>&0 >/dev/stderr",
+    "echo a 1<.git/config >/dev/stdout", "grep -r a --include '.en*' .", "rg -g '{.env,a}' a",
+    "rg -g '.e{n,{a,b}}v' a", "git log -p -- '.en*'", "git diff -- '.en\\v'", "dbt '.en*'"]
 - rule: {kind: command, only: ["find * -delete", "rg --pre=* *", "make -f ci.mk *", "sudo ls *", "uv run --with a pytest *"], files: {only: [.]}}
   base: /repo
   pass: [find src -delete, rg --pre=cat a, make -f ci.mk test, sudo ls a, uv run --with a pytest -x]
@@ -204,7 +223,8 @@
     chmod +x .git/hooks/a, "pwsh -Command 'Get-Content .env'", "cat $A .env", "cat $A; cat .env"]
   unsure: [
     cat $A, grep -r a ~, tar cf a ~, chmod -R 777 /, rm -rf $D, "sed 'r a'", "eval cd a", pushd a, shopt -s dotglob,
-    "echo a > /dev/tcp/a.test/80", dd of=.git/config]
+    "echo a > /dev/tcp/a.test/80", dd of=.git/config,
+    find .git -delete, source <(echo cat .env)]
 - rule: {kind: command, only: [cat *, ls *], files: {only: [.], never: [.env, "*.pem", secrets]}}  # the machine's own answers
   base: /link/repo
   real_paths:

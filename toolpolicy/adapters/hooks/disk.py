@@ -3,15 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from ...policy.rules.kind import RefusedError
-from ...policy.rules.locations import LONGEST_PATH, is_absolute, joined
+from ...policy.rules.locations import LONGEST_PATH, TOO_MANY, is_absolute, joined
 from ...policy.rules.path_pattern import ANY_DEPTH
 from ...policy.rules.wildcard import UNKNOWN, Wildcard
 
 MOST_MATCHES = 200  # of one glob that are all reported; of more, only the links are
-MOST_LOOKED_AT = 20_000  # files, for one glob
+MOST_LOOKED_AT = 20_000  # files, for all the globs of one call
 
 _NAMES_A_PATH = re.compile("path|file|dir|folder|source|dest|target", re.IGNORECASE)
 
@@ -21,11 +22,12 @@ def real_paths(
 ) -> dict[str, list[str]]:
     """For each path that leads somewhere else than it says, and for each glob, the real files."""
     found: dict[str, list[str]] = {}
+    looked_at = count(1)
     for path in dict.fromkeys([base, home, *_paths_in(arguments, "", cwd or base, home)]):
         if not path or not is_absolute(path) or len(path) > LONGEST_PATH:
             continue
         if UNKNOWN in path:
-            found.setdefault(path.replace(UNKNOWN, "*"), []).extend(_matches(path))
+            found.setdefault(path.replace(UNKNOWN, "*"), []).extend(_matches(path, looked_at))
         elif (real := _real(path)) != [os.path.normpath(path)]:
             found.setdefault(path, []).extend(real)
     return found
@@ -67,12 +69,12 @@ def _real(path: str) -> list[str]:
     return list(dict.fromkeys(os.path.realpath(one) for one in (path, os.path.normpath(path))))
 
 
-def _matches(glob: str) -> list[str]:
+def _matches(glob: str, looked_at: Iterator[int]) -> list[str]:
     """The real files. A glob among them stands for more, which are not listed."""
     fixed = Path(glob.partition(UNKNOWN)[0] + "_").parent
     segments = Path(glob).parts[len(fixed.parts) :]
     start = Path(os.path.realpath(fixed))
-    paths, looked_at = [start], 0
+    paths = [start]
     for segment in segments:
         if UNKNOWN not in segment:
             paths = [path / segment for path in paths]
@@ -81,9 +83,8 @@ def _matches(glob: str) -> list[str]:
         paths = list(folders) if segment == ANY_DEPTH else []
         while folders:
             for path in _inside(folders.pop()):
-                looked_at += 1
-                if looked_at > MOST_LOOKED_AT:
-                    return [f"{start.anchor}*"]  # a link among the rest could lead anywhere
+                if next(looked_at) > MOST_LOOKED_AT:
+                    return [TOO_MANY]
                 if wanted.matches(path.name) and (segment[0] == "." or path.name[0] != "."):
                     paths.append(path)
                     folders += [path] if segment == ANY_DEPTH and not path.is_symlink() else []

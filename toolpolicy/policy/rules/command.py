@@ -18,6 +18,7 @@ from .wrappers import program_name
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _IN_DOUBLE_QUOTES = re.compile(r'"[^"@]*"')
 _SHORT_OPTIONS = re.compile(r"-[a-z0-9]{1,6}")
+_COUNT = re.compile(r"%[^A-Za-z%]*+[hjlLtz]*+n")  # printf stores a count in a variable
 _TAKE_NAMES = ("declare", "export", "local", "readonly", "typeset", "unset", "wait")
 _ASSIGNERS = ("getopts", "let", "mapfile", "read", "readarray")
 
@@ -161,7 +162,9 @@ def assigns(command: list[Word]) -> bool:
     if program in _TAKE_NAMES:
         return any("=" in word.text or "[" in word.text or word.computed for word in arguments)
     if program == "printf":
-        return any(word.text.startswith(("-v", UNKNOWN)) for word in arguments[:1])
+        texts = [word.text for word in arguments if word.text != "--"] or [""]
+        may_count = _COUNT.search(texts[0].replace("%%", "")) or UNKNOWN in texts[0]
+        return texts[0].startswith(("-v", UNKNOWN)) or bool(may_count and texts[1:])
     if program in ("test", "["):
         return any(_may_test_a_name(*pair) for pair in pairwise([*arguments, Word("")]))
     return program in _ASSIGNERS

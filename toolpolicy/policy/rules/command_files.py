@@ -9,14 +9,14 @@ from .command_line import CommandLine
 from .effects import Run, Spelling, Touch
 from .expansion import as_globs
 from .kind import Folders, Kind, RefusedError, UnsureError, listed, shown
-from .locations import Location, Machine, joined
+from .locations import TOO_MANY, Location, Machine, joined
 from .path import AT_HOME, PathKind, has_short_name
 from .path_pattern import ANY_DEPTH, is_aimed_at
 from .program_facts import Role
 from .shell_words import Word, said
 from .wildcard import UNKNOWN
 
-_CHANGES = (Role.WRITE, Role.REMOVE)
+_CHANGES = (Role.WRITE, Role.CREATE, Role.REMOVE)
 _LOOKS = (Role.LIST, Role.FOLDER)
 
 
@@ -34,11 +34,9 @@ class CommandWithFiles(CommandKind):
         if not isinstance(other, CommandWithFiles):
             return not other.only and super().at_least_as_strict_as(other)
         # A pattern that spells more can admit more: a wrapped program, or an option that runs one.
-        spells_no_more = not other.only or self.only.keys() <= other.only.keys()
-        minds_risks = not other.touched.only or self.only.keys() <= other.only.keys()
+        minds_programs = other.only or other.touched.only
         return (
-            spells_no_more
-            and minds_risks
+            (not minds_programs or self.only.keys() <= other.only.keys())
             and super().at_least_as_strict_as(other)
             and self.touched.at_least_as_strict_as(other.touched)
             and self.changed.at_least_as_strict_as(other.changed)
@@ -97,14 +95,22 @@ class _File:
         self.name = shown(touch.path.replace(UNKNOWN, "*") if word.text else word.written)
         self.places = machine.readings(self.path)
         real = machine.real(self.path.replace(UNKNOWN, "*"))
-        self.real = [place for path in real or () for place in machine.readings(path)]
+        self.is_too_wide = real == [TOO_MANY]
+        self.real = [place for path in real or () if path != TOO_MANY for place in machine.readings(path)]
         # A list of a glob's matches that has a glob in it is not the whole list.
-        self.is_listed = real is not None and not any("*" in path for path in real)
+        is_whole = real is not None and not any("*" in path for path in real)
+        self.is_listed = is_whole and self.role is not Role.CREATE
 
     def refusals(self, touched: PathKind, changed: PathKind) -> Iterator[RefusedError]:
         yield from self._ruled_out(touched, "touch", is_sure=True)
         if self.role in (*_CHANGES, Role.ANY):
             yield from self._ruled_out(changed, "change", is_sure=self.role in _CHANGES)
+        if self.is_too_wide:
+            yield UnsureError(
+                "files", f"names {self.name}, which reaches too many files to look at; narrow it"
+            )
+        if self._looks_like_an_option():
+            yield UnsureError("files", f"reaches a file that starts with - by {self.name}; rename that file")
         if not self._is_clear():
             yield UnsureError("files", f"names {self.name}, and where that leads cannot be told")
         for place in self.places + self.real if touched.only else ():
@@ -112,6 +118,11 @@ class _File:
                 link = f", which leads to {shown(str(place))}" * (place not in self.places)
                 why = f"must touch only files in {listed(touched.only)}, and not {self.name}{link}"
                 yield RefusedError("files", why)
+
+    def _looks_like_an_option(self) -> bool:
+        """A glob hands such a name to a program as an option, so none may be made or matched."""
+        places = self.real if self.is_glob else self.places if self.role in (Role.WRITE, Role.CREATE) else []
+        return any(name.startswith("-") for place in places for name in place.segments[-1:])
 
     def _is_clear(self) -> bool:
         segments = re.split(r"[/\\]", self.path)
@@ -146,18 +157,17 @@ class _File:
         written = kind.ruled_out_by(place, self.machine)
         if not written and self.role is Role.REMOVE:
             written = kind.held_by(_emptied(place), self.machine) or kind.starts_in(_emptied(place))
-        if not written and self.role not in _LOOKS:
-            globs = [place] if self.is_glob else self._own_globs(place)
-            found = (kind.might_rule_out(glob, self.machine, is_aimed_at) for glob in globs)
-            written = next(filter(None, found), None)
+        if not written and self.is_glob and self.role not in _LOOKS:
+            written = kind.might_rule_out(place, self.machine, is_aimed_at)
         return written
 
-    def _own_globs(self, place: Location) -> list[Location]:
-        """What the word stands for if the program expands it, as git does with '*.py'."""
-        if self.role not in (Role.NAMED, Role.ANY) or place != self.places[0]:
-            return []
-        globs = (glob for glob in as_globs(self.path) if glob != self.path)
-        return [self.machine.readings(glob)[0] for glob in globs]
+    def _aimed_at(self, kind: PathKind) -> str | None:
+        """A pattern that the word is aimed at if the program expands it, as git does with '*.py'."""
+        globs = [glob for glob in as_globs(self.path) if glob != self.path]
+        found = (
+            kind.might_rule_out(self.machine.readings(one)[0], self.machine, is_aimed_at) for one in globs
+        )
+        return next(filter(None, found), None)
 
     def _perhaps_covering(self, kind: PathKind, place: Location) -> str | None:
         if written := kind.needs_a_root(place):
@@ -167,7 +177,9 @@ class _File:
         is_short = self.machine.is_windows and has_short_name(place)
         if (self.is_glob or is_short) and not self.is_listed:
             written = kind.might_rule_out(place, self.machine)
-        if not written and self.role is Role.WRITE:
+        if not written and self.role in (Role.NAMED, Role.ANY) and place == self.places[0]:
+            written = self._aimed_at(kind)
+        if not written and self.role in _CHANGES:
             written = kind.starts_in(place)
         return written or kind.held_by(place, self.machine)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from .expansion import cannot_tell, expand, known_output, require_known_variable
+from .expansion import PIPE, cannot_tell, expand, known_output, require_known_variable
 from .kind import UnreadableError, UnsureError, shown
 from .locations import DRIVE, joined
 from .program_facts import FOLDER_VARIABLES, HARMLESS_SETTINGS, HARMLESS_VARIABLES, Role
@@ -20,7 +20,9 @@ MOST_FOLDERS = 16  # that one command might run in
 MOST_TOUCHES = 2_000
 _COST_OF_A_COMMAND = 50  # characters of the budget, each time that it is followed
 
-_FILES = (Role.LIST, Role.READ, Role.WRITE, Role.REMOVE, Role.FOLDER, Role.NAMED, Role.ANY)
+_NO_FILES = (Role.TEXT, Role.SCRIPT, Role.FLAG, Role.EDITS, Role.RUNS, Role.HIDES)
+_STREAMS = ("/dev/null", "/dev/stdout", "/dev/stderr", PIPE)
+_EXCLUDES = re.compile(r"(?:!|:[!^]|:\(exclude\))(?!.*\.\.)")  # a pattern for files to leave out
 _PLAIN_VALUE = re.compile(r"[\w.,:=*-]*")
 _SEPARATOR = re.compile(r"[=,)]|(?<!\b[A-Za-z]):|:(?![\\/])")  # not the colon of a drive
 _SHORT_OPTIONS = re.compile(rf"-[A-Za-z0-9]{{1,{MOST_LETTERS}}}")
@@ -148,7 +150,9 @@ class _Walk:
         return found
 
     def redirect(self, operator: str, target: Word, folder: str) -> None:
-        is_descriptor = operator in (">&", "<&") and target.text in ("0", "1", "2", "-")
+        is_descriptor = operator in (">&", "<&") and target.text.rstrip("-") in ("", "1", "2")
+        if operator in (">&", "<&") and not is_descriptor and target.text.rstrip("-").isdigit():
+            self.effects.doubts.append(cannot_tell(target))  # it could make a file that is read the output
         if operator in ("<<", "<<<") or is_descriptor:
             return
         for word in self.expanded([target], folder):
@@ -179,11 +183,15 @@ class _Walk:
         if words[0].computed or words[0].text == "cd":
             self.effects.doubts.append(unseen(words) if words[0].computed else cannot_tell(words[0]))
         self.touch(Use(Role.LIST, Word(".", ".")), folder)
+        inner = list(run_by(words))
         if wrapper := wrapped(words):
-            folders, inner = self.wrapper(words, wrapper, folder), list(run_by(words))
+            folders = self.wrapper(words, wrapper, folder)
         else:
             reading = Reading(words)
-            folders, inner = self.program(words, reading, folder), [reading.inner, *run_by(words)]
+            # A command line that it is handed is followed, and so is no file's name.
+            reading.uses = [use for use in reading.uses if use.word.text not in inner]
+            folders = self.program(words, reading, folder)
+            inner.append(reading.inner)
         for command in filter(None, inner):
             self.inside(words, command, folders)
 
@@ -194,11 +202,9 @@ class _Walk:
             if use.role is Role.FOLDER:
                 folders += [_path(start, use.word.text) for start in folders]
                 _require_few(folders)
+        for word, why in reading.doubts:
+            self.doubt(f"gives {shown(word.written)} to {said(words[:1])}, and that {why}")
         for use in reading.uses:
-            if use.role is Role.HIDES:
-                self.doubt(
-                    f"gives {shown(use.word.written)} to {said(words[:1])}, which may then touch any file"
-                )
             for start in folders:
                 self.touch(use._replace(role=Role.ANY) if use.role is Role.TASK else use, start)
         risks = [word for role, word in reading.uses if role is Role.RUNS]
@@ -247,13 +253,13 @@ class _Walk:
 
     def touch(self, use: Use, folder: str) -> None:
         role, word = use
-        if role not in _FILES:
+        if role in _NO_FILES or (role is Role.NAMED and _EXCLUDES.match(word.text) and not word.computed):
             return
         if word.computed and not word.is_glob:
             self.effects.doubts.append(cannot_tell(word))
             return
         for text in _pieces(word.text) if role in (Role.NAMED, Role.ANY) else [word.text]:
-            if text in ("", "/dev/null") or (text == "/dev/stdin" and role is Role.READ):
+            if not text or text in _STREAMS or (text == "/dev/stdin" and role is Role.READ):
                 continue
             self.limits.budget.spend(len(folder) + len(text))
             self.effects.touches.setdefault(Touch(role, _path(folder, text)), word)

@@ -8,6 +8,7 @@ from .path_pattern import ANY_DEPTH
 from .shell_words import Part, SimpleCommand, Word
 from .wildcard import UNKNOWN
 
+PIPE = "/dev/fd/63"  # what a process substitution stands for
 MOST_WORDS = 64  # that braces may make of one
 
 # While a word is expanded, its quoted special characters are control characters, which no command holds.
@@ -15,7 +16,7 @@ _SPECIAL, _HIDDEN = "*?[]{},~", "\1\2\3\4\5\6\7\10"
 _HIDE, _SHOW = str.maketrans(_SPECIAL, _HIDDEN), str.maketrans(_HIDDEN, _SPECIAL)
 _CHOICE = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 _RANGE = re.compile(r"\{-?\w++\.\.")
-_NUMBERS = ("?", "#", "$", "!")  # variables that hold a number
+_NUMBERS = ("?", "#", "$")  # variables that hold a number
 _SPLITS = re.compile(r"[\s*?\[]")
 
 
@@ -83,7 +84,7 @@ def _marked(part: Part, word: Word, cwd: str | None, home: str | None) -> str:
     require_known_variable(part)
     pwd = _one_command(part, "pwd")
     if part.is_pipe:
-        value: str | None = "/dev/null"  # like it, a pipe is no file
+        value: str | None = PIPE
     elif part.variable == "HOME":
         value = home or ("~" if word.text.startswith(UNKNOWN) else None)
     elif part.variable == "PWD" or (pwd and not pwd.redirects):

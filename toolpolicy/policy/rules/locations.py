@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .kind import Folders, UnreadableError, shown
 
 LONGEST_PATH = 4_096
+TOO_MANY = "/**"  # the real path of a glob whose matches could not all be looked at
 DRIVE = re.compile(r"[A-Za-z]:")
 _ABSOLUTE = re.compile(r"/(?!\\)|[A-Za-z]:[/\\]")
 _GIT_BASH_DRIVE = re.compile(r"/([A-Za-z])(?:/|\Z)")  # /d/code is D:\code

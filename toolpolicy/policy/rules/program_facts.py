@@ -18,6 +18,7 @@ class Role(Enum):
     LIST = auto()  # a file whose name and size are looked at, and not what it holds
     READ = auto()
     WRITE = auto()
+    CREATE = auto()  # written, under a name that is taken from another file
     REMOVE = auto()
     FOLDER = auto()  # where the program works
     NAMED = auto()  # may name files to read: in whole, in part as in HEAD:setup.py, or by a pattern
@@ -58,6 +59,8 @@ class Program:
     harmless: tuple[str, ...] = ()  # options of `runs`, each with a pattern for values that run nothing
     copies: bool = False  # the last operand is written, and may be a folder that the others go into
     closed: bool = False  # an option that is not listed leaves it unclear which word is the script
+    options_first: bool = False  # its options end at its first operand
+    one_dash: bool = False  # a long option may have one dash or two, and `--` may not end the options
     plain_script: re.Pattern[str] | None = None  # scripts that only turn input into output
 
     @cached_property
@@ -85,40 +88,70 @@ _SED_COMMAND = (
 # Every command but those that run something or name a file: e, r, R, w and W.
 _SED = re.compile(rf"(?>[\s;}}]|(?:{_SED_ADDRESS}(?: *, *{_SED_ADDRESS})?+)?+ *+!?+ *+{_SED_COMMAND})*")
 _AWK = re.compile(
-    r"(?!.*(?:system|getline|ENVIRON|ARG[CV]|SYMTAB|@|\\\n))(?!(?>.*?print).*[>|]).*", re.DOTALL
+    r"(?!.*(?:system\s*\(|getline|ENVIRON|ARG[CV]|SYMTAB|@\s*[\w:]+\s*[\"(]|\\\n))(?!(?>.*?print).*[>|]).*",
+    re.DOTALL,
 )
 _JQ = re.compile(r"(?!.*(?<![.\w])(?:env|ENV|import|include|modulemeta)\b).*", re.DOTALL)
 
+SHELLS = frozenset(("sh", "ash", "bash", "csh", "dash", "fish", "ksh", "tcsh", "zsh"))
+_SHELL = Program(
+    flag="-c -e -l -n -u -v -x",
+    runs="-i -k -o -O --init-file --rcfile",  # these change how the commands are read
+    harmless=("-o pipefail", "-o errexit", "-o nounset"),
+    options_first=True,
+)
+
 _READING = {
     **_each("echo, printf, pwd, true, false, sleep, seq, basename, dirname, tr", Program((TEXT,))),
-    **_each("which, type, whoami, uname, nproc, exit, set, :", Program((TEXT,))),
+    **_each("which, type, whoami, uname, nproc, exit, :", Program((TEXT,))),
     **_each("test, [, ls, stat, df, realpath, readlink", Program((LIST,))),
     **_each("cat, head, tail, nl, tac, rev, od, strings, cmp, comm, fold", Program((READ,))),
     **_each("md5sum, sha1sum, sha256sum, sha512sum, shasum, cksum", Program((READ,), hides="-c --check")),
-    "date": Program((TEXT,), text="-d --date", read="-f -r --file --reference", runs="-s --set"),
+    "set": replace(_SHELL, operands=(TEXT,), closed=True),
+    **dict.fromkeys(SHELLS, _SHELL),
+    "date": Program(
+        (TEXT,),
+        flag="-u -Idate -Iminutes -Iseconds",
+        text="-d --date",
+        read="-f -r --file --reference",
+        runs="-s --set",
+    ),
     "wc": Program((READ,), hides="--files0-from"),
     "du": Program((LIST,), text="--exclude", read="-X --exclude-from", hides="--files0-from"),
     "file": Program((READ,), named="-m --magic-file", hides="-f --files-from", runs="-C -z -Z --compile"),
     "cut": Program((READ,), text="-d --delimiter --output-delimiter"),
     "paste": Program((READ,), text="-d --delimiters"),
     "column": Program((READ,), text="-s -o"),
-    "diff": Program((READ,), text="-I -x -L --exclude --label", read="-X --exclude-from"),
+    "diff": Program(
+        (READ,), text="-I -x -L --exclude --label", flag="-b -q -r -u -w -N", read="-X --exclude-from"
+    ),
     "sort": Program(
         (READ,),
         text="-t -k --field-separator --key",
+        flag="-f -h -n -r -s -u -V",
         write="-o -T --output --temporary-directory",
         runs="--compress-program",
         hides="--files0-from",
     ),
-    "uniq": Program((READ, WRITE), text="-f -s -w"),
-    "xxd": Program((READ, WRITE), text="-c -g -l -o -s"),
+    "uniq": Program((READ, WRITE), text="-f -s -w", flag="-c -d -i -u"),
+    "xxd": Program((READ, WRITE)),
     "base64": Program((READ,), write="-o --output"),
-    "tree": Program((LIST,), text="-I -P -L", write="-o", runs="-R", hides="--fromfile --fromtabfile"),
+    "tree": Program(
+        (LIST,),
+        text="-I -P -L",
+        flag="-a -d -f --dirsfirst",
+        write="-o",
+        runs="-R",
+        hides="--fromfile --fromtabfile",
+    ),
     **_each(
         "grep, egrep, fgrep",
         Program(
             (TEXT, READ),
-            text="-e -A -B -C -m -d -D --regexp --exclude --exclude-dir --max-count --label",
+            text="-e -A -B -C -m -d -D --regexp --exclude --exclude-dir --max-count --label"
+            " --context --after-context --before-context",
+            flag="-a -b -c -h -i -l -n -o -q -r -s -v -w -x -E -F -G -H -I -L -P -R --recursive --line-number"
+            " --ignore-case --color",
             read="-f --file --exclude-from",
             named="--include",
             first="-e -f --regexp --file",
@@ -130,22 +163,27 @@ _READING = {
         " --max-depth --context --after-context --before-context --color --sort",
         read="-f --file --ignore-file",
         named="-g --glob --iglob --type-add",
-        flag="--files",
+        flag="-a -c -i -l -n -o -q -s -u -v -w -x -F -H -I -L -N -P -S -U --files --hidden --no-ignore"
+        " --count --line-number --no-heading --ignore-case --smart-case --fixed-strings --files-with-matches",
         runs="-z --pre --hostname-bin --search-zip",
         first="-e -f --regexp --file --files",
     ),
     "find": Program(
         (LIST,),
-        text="-name -iname -path -ipath -regex -iregex -wholename -lname -printf -perm -type",
+        text="-name -iname -path -ipath -regex -iregex -wholename -lname -printf -perm -type -size"
+        " -maxdepth -mindepth -mtime -mmin",
+        flag="-a -o -and -or -not -prune -print -print0 -empty",
         write="-fprint -fprint0 -fprintf -fls",
         runs="-exec -execdir -ok -okdir -delete",
         hides="-files0-from",
+        one_dash=True,
     ),
     **_each(
         "fd, fdfind",
         Program(
             (TEXT, LIST),
             text="-e -E -t -d --extension --exclude --type --max-depth",
+            flag="-a -g -i -p -u -H -I --hidden --no-ignore",
             read="--ignore-file --search-path",
             folder="-C --base-directory",
             runs="-x -X -l --exec --exec-batch --list-details",
@@ -163,12 +201,15 @@ _READING = {
             plain_script=_SED,
         ),
     ),
-    **_each("awk, gawk, mawk", Program((SCRIPT, READ), text="-F -v", closed=True, plain_script=_AWK)),
+    **_each(
+        "awk, gawk, mawk",
+        Program((SCRIPT, READ), text="-F -v", options_first=True, closed=True, plain_script=_AWK),
+    ),
     "jq": Program(
         (SCRIPT, READ),
         text="--indent",
         flag="-r -c -e -s -n -j -a -S -R -C -M --raw-output --compact-output --slurp --sort-keys"
-        " --tab --version",
+        " --tab --version --exit-status --null-input --raw-input --join-output",
         pairs={"--arg": TEXT, "--argjson": TEXT, "--slurpfile": READ, "--rawfile": READ},
         closed=True,
         plain_script=_JQ,
@@ -196,7 +237,7 @@ _GIT_READS = Program(
     read="-O",
     write="--output",
     named="-L",
-    flag="--text",
+    flag="-p --text --all --oneline --stat --cached --name-only",
     runs="--ext-diff --textconv --filters --no-index --show-signature --help",
     hides="--stdin --batch --batch-command",
 )
@@ -209,6 +250,7 @@ _GIT = {
     ),
     "git *": Program(
         text="-m --message",
+        flag="-a -q -s --all --amend",
         runs="--exec --upload-pack --receive-pack --ext-diff --textconv --extcmd",
         hides="--pathspec-from-file",
     ),
@@ -222,6 +264,7 @@ _GIT = {
     "git grep": Program(
         (TEXT, NAMED),
         text="-e -A -B -C -m",
+        flag="-c -i -l -n -v -w -E -F -I -P",
         read="-f",
         runs="-O --open-files-in-pager --textconv --no-index --no-exclude-standard --help",
         first="-e -f",
@@ -232,16 +275,18 @@ _NODE_PACKAGES = Program(
     text="--workspace --filter",
     folder="-C --prefix --dir --cwd",
     flag="-s -r -w --silent --recursive --workspaces",
-    runs="--script-shell --node-options --userconfig --globalconfig --shell-emulator --use-yarnrc --preload",
+    runs="--script-shell --node-options --userconfig --globalconfig --shell-emulator --use-yarnrc --preload"
+    " --config.script-shell --config.node-options",
+    one_dash=True,
 )
-_PYTHON = Program(command="-m", runs="-c")
+_PYTHON = Program(command="-m", runs="-c", options_first=True)
 _TOOLS = {
     **_each("python, python3, py", _PYTHON),
     "pytest": Program(
-        text="-k -m -r --deselect",
+        text="-k -m -r -W --deselect",
         remove="--basetemp",
         runs="-p -o --override-ini --pyargs --pdbcls --pastebin --tx",
-        flag="--pdb",
+        flag="-q -s -v -x --pdb",
         harmless=("-p no:*",),
     ),
     "mypy": Program(runs="--python-executable --install-types"),
@@ -263,6 +308,8 @@ _TOOLS = {
             text="-run -bench -skip",
             folder="-C",
             runs="-exec -toolexec -vettool -fixtool -ldflags -gccgoflags -compiler -overlay",
+            flag="-v -race -short",
+            one_dash=True,
             harmless=("-ldflags -s -w", "-ldflags -w -s"),
         ),
     ),
@@ -290,7 +337,7 @@ _TOOLS = {
         Program(
             (TASK,),
             text="-pl -T --projects",
-            flag="-q -B -e -o -am -ntp --quiet --batch-mode --offline",
+            flag="-q -B -U -e -o -am -ntp --quiet --batch-mode --offline",
             runs="-D -f -s -gs -t --define --file --settings --global-settings --toolchains",
             harmless=("-D test=*", "-D it.test=*", "-D skip*", "-D *.skip=true"),
         ),
@@ -400,4 +447,3 @@ WRAPPERS = {
     **dict.fromkeys(("npx", "npm exec", "bunx", "bun x"), _NPX),
     **dict.fromkeys(("pnpm dlx", "yarn dlx", "pipx run"), _PNPM),
 }
-SHELLS = frozenset(("sh", "ash", "bash", "csh", "dash", "fish", "ksh", "tcsh", "zsh"))

@@ -12,6 +12,7 @@ from .wrappers import program_name
 MOST_LETTERS = 24  # short options in one word
 
 _TASK = re.compile(r"[\w.:/-]+")
+_HIDES = "can reach files that the command does not name"
 _NO_VALUE = (Role.FLAG, Role.EDITS, Role.RUNS, Role.HIDES)
 _DANGEROUS = {Role.RUNS, Role.WRITE, Role.REMOVE, Role.EDITS}
 
@@ -26,12 +27,16 @@ class Reading:
 
     def __init__(self, command: list[Word]) -> None:
         self.uses: list[Use] = []
+        self.doubts: list[tuple[Word, str]] = []  # each word with what is unclear about it
         self.inner: list[Word] = []  # a command that it runs, as `python -m` does
         # Shorter ways to say it, which must all be allowed: `git status` for `git -C src status`.
         self.in_short: list[list[Word]] = []
         self._rest = deque(command[1:])
         self._options: list[str] = []
         self._is_plain = True  # every option so far is listed, and runs nothing
+        # An option that is not listed may take a value, and then what follows it is not what it seems.
+        self._may_be_a_value = False
+        self._may_be_shifted = False
 
         name = re.sub(r"(?<=python3)\.[0-9]+", "", program_name(command[0].text))
         self._program = PROGRAMS.get(name, UNKNOWN_PROGRAM)
@@ -48,71 +53,81 @@ class Reading:
             self.in_short = [[command[0], task] for task in tasks] or [command[:1]]
 
     def _operands(self) -> list[Word]:
-        """Read the options, wherever they stand. The words that are left are the operands."""
-        operands: list[Word] = []
+        """Read the options. The words that are left are the operands."""
+        program, operands = self._program, list[Word]()
+        takes_options = bool(program.options) or program.operands != (Role.TEXT,)
         while self._rest:
             word = self._rest.popleft()
-            if word.text == "--" and self._program.options:
-                return [*operands, *self._rest]
-            if word.text.startswith("-") and word.text != "-" and self._takes_options():
+            if word.text == "--" and program.options:
+                if not self._may_be_a_value and not program.one_dash:
+                    break
+                self._may_be_shifted = True
+            elif word.text.startswith("-") and word.text != "-" and takes_options:
                 self._option(word)
             else:
                 self._mind_its_start(word)
                 operands.append(word)
-        return operands
-
-    def _takes_options(self) -> bool:
-        return bool(self._program.options) or self._program.operands != (Role.TEXT,)
+                if program.options_first and not self._may_be_a_value:
+                    break
+                self._may_be_a_value = False
+        return [*operands, *self._rest]
 
     def _mind_its_start(self, word: Word) -> None:
         """A word with an unknown start could be an option: `*` is one where a file is named `--pre=sh`."""
         roles = set(self._program.options.values())
         if word.text.startswith(UNKNOWN) and (roles & _DANGEROUS if word.is_glob else roles):
-            self.uses.append(Use(Role.HIDES, word))
+            self.doubts.append((word, "could turn into an option; put ./ before it, or quote it"))
 
     def _option(self, word: Word) -> None:
         known = self._program.options
         name, equals, value = word.text.partition("=")
-        name = (
-            name[1:] if name not in known and len(name) > 3 and name[1:] in known else name
-        )  # Go takes both
+        spellings = [name]
+        if self._program.one_dash and len(name) > 3:
+            spellings += [name[1:] if name.startswith("--") else f"-{name}"]
+        listed = next((spelling for spelling in spellings if spelling in known), None)
         if UNKNOWN in name:
-            self.uses.append(Use(Role.HIDES, word))
-        elif name in known and not (equals and len(name) == 2):
-            self._known(name, word, value if equals else None)
-        elif not name.startswith("--"):
-            self._letters(word)
-        elif any(option.startswith(name) for option in known):
-            self.uses.append(Use(Role.HIDES, word))  # it may be short for that one
-        else:
+            self.doubts.append((word, "could be any option; spell it out"))
+        elif listed and not (equals and len(name) == 2):
+            self._known(listed, word, value if equals else None)
+        elif any(option.startswith(one) for option in known for one in spellings if one.startswith("--")):
+            self.doubts.append((word, "may be short for another option; spell it out"))
+        elif name.startswith("--"):
             self._unlisted(word)
+            self._may_be_a_value = not equals
+        else:
+            self._letters(word)
 
     def _letters(self, word: Word) -> None:
         """Short options in one word, of which the first that takes a value takes the rest."""
+        is_unclear, has_unlisted = self._may_be_a_value, False
         for index, letter in enumerate(word.text[1:], 2):
             if index > MOST_LETTERS:
-                self.uses.append(Use(Role.HIDES, word))
+                self.doubts.append((word, "has too many options in one word"))
                 return
             role, rest = self._program.options.get(f"-{letter}"), word.text[index:]
             if role is None and not letter.isdigit():
                 self._unlisted(word)
+                has_unlisted = True
             if not letter.isalnum():
+                break
+            if role not in (None, Role.FLAG):
+                self._may_be_a_value = is_unclear or has_unlisted
+                self._known(f"-{letter}", word, rest or None)
                 return
-            if role is not None:
-                self._known(f"-{letter}", word, None if role is Role.FLAG else rest or None)
-                if role is not Role.FLAG:
-                    return
+        self._may_be_a_value = has_unlisted
 
     def _unlisted(self, word: Word) -> None:
         self._is_plain = False
         only_reads = set(self._program.operands) <= {Role.TEXT, Role.LIST, Role.READ, Role.NAMED}
-        role = Role.HIDES if self._program.closed else Role.NAMED if only_reads else Role.ANY
-        use = Use(role, _value(word, word.text))
+        use = Use(Role.NAMED if only_reads else Role.ANY, _value(word, word.text))
         if use not in self.uses[-1:]:
             self.uses.append(use)
+        if self._program.closed:
+            self.doubts.append((word, "is not one of the options that are known to be harmless"))
 
     def _known(self, name: str, word: Word, joined: str | None) -> None:
-        role = self._program.options[name]
+        role, is_unclear = self._program.options[name], self._may_be_a_value
+        self._may_be_a_value = False
         self._options.append(name)
         if self._is_harmless(name, joined):
             role = Role.TEXT
@@ -125,6 +140,10 @@ class Reading:
             self._add(role, _value(word, joined))
             if len(name) == 2 and joined.startswith("="):  # some drop the =
                 self._add(role, _value(word, joined[1:]))
+        elif is_unclear and self._rest:
+            # The next word is judged as this option's value, and then again as a word of its own.
+            self._add(role, self._rest[0])
+            self._may_be_a_value = self._may_be_shifted = True
         else:
             for each in [Role.TEXT] * (name in self._program.pairs) + [role]:
                 if self._rest:
@@ -135,8 +154,8 @@ class Reading:
         return any(Wildcard(harmless).matches(f"{name} {value}") for harmless in self._program.harmless)
 
     def _valueless(self, role: Role, word: Word, joined: str | None) -> None:
-        if role is Role.EDITS and joined:  # the ending of a backup, which can name any file
-            role = Role.HIDES
+        if role is Role.HIDES or (role is Role.EDITS and joined):  # a backup's ending can name any file
+            self.doubts.append((word, _HIDES))
         elif role is Role.EDITS and self._rest and not self._rest[0].text:
             self._rest.popleft()  # BSD's way to ask for no backup
         self._is_plain &= role is Role.FLAG
@@ -157,15 +176,17 @@ class Reading:
         roles = program.operands[has_first:]
         if any(role is Role.EDITS for role, _ in self.uses):
             roles = tuple(Role.WRITE if role is Role.READ else role for role in roles)
+        if any(role is Role.RUNS for role, _ in self.uses):  # as `find -delete` does more than look
+            roles = tuple(Role.ANY if role is Role.LIST else role for role in roles)
         if program.copies and operands:
             *operands, target = operands
             self._add(Role.HIDES if target.is_glob else Role.WRITE, target)
             for source in operands:
                 name = source.text.rstrip("/").rpartition("/")[2]
-                self._add(Role.WRITE, source._replace(text=f"{target.text}/{name}"))
-        shifted = False  # a glob may stand for several words, so this and later ones may have a later role
+                self._add(Role.CREATE, source._replace(text=f"{target.text}/{name}"))
+        shifted = self._may_be_shifted
         for index, word in enumerate(operands):
-            shifted |= word.is_glob
+            shifted |= word.is_glob  # it may be several words, so it and the rest may have later roles
             later = roles[min(index, len(roles) - 1) :]
             for role in later if shifted else later[:1]:
                 self._add(role, word)
@@ -173,8 +194,10 @@ class Reading:
     def _add(self, role: Role, word: Word) -> None:
         if role is Role.SCRIPT:
             plain = self._program.plain_script
-            is_plain = plain and not word.computed and plain.fullmatch(word.text)
-            role = Role.TEXT if is_plain else Role.HIDES
+            if not plain or word.computed or not plain.fullmatch(word.text):
+                self.doubts.append((word, "is a script that could run a program or open a file"))
+        elif role is Role.HIDES:
+            self.doubts.append((word, _HIDES))
         elif role is Role.TASK and not _TASK.fullmatch(word.text):
             role, self._is_plain = Role.RUNS, False  # a variable, which the task may run
         elif role is Role.TEXT and word.is_glob:

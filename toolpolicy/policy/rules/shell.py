@@ -107,7 +107,9 @@ class _Reader(WordReader):
         if self.sees("<", ">") and (descriptor := _DESCRIPTOR.fullmatch(word.written)):
             if float(descriptor["number"] or 0) > _LARGEST_DESCRIPTOR:  # bash takes it for a word
                 raise syntax_error(f"put a space between {shown(word.written)} and the redirect")
-            if word.written not in ("0", "1", "2"):
+            # With `2<file`, a write to /dev/stderr would change that file.
+            reads_output = word.written != "0" and self.sees("<") and not self.sees("</dev/null")
+            if word.written not in ("0", "1", "2") or reads_output:
                 self.script.opaque.append(f"a redirect of {shown(word.written)}")
         elif self.sees("(") and ASSIGNMENT.fullmatch(word.written):
             self.script.opaque.append("an assignment")

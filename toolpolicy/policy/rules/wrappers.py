@@ -21,7 +21,6 @@ _WINDOWS_SHELLS = {  # each with the option before its command line
     "cmd": re.compile(r"(?:/+[a-z](?::\w+)?)*?/+[ckr](.*)", re.IGNORECASE | re.DOTALL),
     **dict.fromkeys(("pwsh", "powershell"), re.compile(r"(?:--?|/)(?:c|com[a-z]*|cwa)()", re.IGNORECASE)),
 }
-_MOST_ASSIGNMENTS = 8  # runs of them, with options in between
 _SOMETHING = Word(UNKNOWN, "input that is only known when it runs")
 
 
@@ -132,17 +131,17 @@ def wrapped(command: list[Word]) -> Wrapped | None:
         options, rest = _options(wrapper, command[1:])
         if [word.text for word in rest[: len(subcommand)]] != subcommand:
             continue
-        if skipped := len(subcommand) + wrapper.operands:
-            later, rest = _options(wrapper, rest[skipped:])
+        if subcommand:
+            later, rest = _options(wrapper, rest[len(subcommand) :])
             options |= later
+        late, rest = _options(wrapper, rest[wrapper.operands :]) if wrapper.operands else ({}, rest)
         settings: list[Word] = []
-        for _ in range(_MOST_ASSIGNMENTS):
-            if not (program in _SET_VARIABLES and rest and _SETTING.match(rest[0].text)):
-                return Wrapped(wrapper, options, settings, rest)
-            run = list(takewhile(lambda word: _SETTING.match(word.text), rest))
-            later, rest = _options(wrapper, rest[len(run) :])
-            options, settings = options | later, settings + run
-        return Wrapped(wrapper, options, settings, [_SOMETHING])
+        if program in _SET_VARIABLES:
+            settings = list(takewhile(lambda word: _SETTING.match(word.text), rest))
+            rest = rest[len(settings) :]
+        # To some an option here is still their own, and to others it is the program to run.
+        is_unclear = (late and not wrapper.scripts) or (settings and rest and rest[0].text.startswith("-"))
+        return Wrapped(wrapper, options | late, settings, [_SOMETHING] if is_unclear else rest)
     return None
 
 
