@@ -11,7 +11,7 @@ def test_an_operator_adds_a_rule_keeps_a_call_and_is_refused_the_edit_that_would
     page.goto("/admin/guardrail/new/")
     page.get_by_label("Name", exact=True).fill("docs only")
     page.get_by_label("Always").check()
-    page.get_by_label("Tools", exact=True).fill("web_fetch")
+    page.locator("#field-rules").get_by_label("Tools", exact=True).fill("web_fetch")
     page.get_by_label("Arguments", exact=True).fill("url")
     page.get_by_label("Kind of value").select_option("url")
     page.get_by_label("Only", exact=True).fill("docs.example.com")
@@ -49,3 +49,15 @@ def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_re
     assert not resolver.check("web_search", profile="codebox sandbox")
     press(page, "Confirm and save")
     assert resolver.check("web_search", profile="codebox sandbox")
+
+
+def test_a_rule_with_many_patterns_and_files_is_said_back_as_it_is_typed(page):
+    page.goto("/admin/guardrail/edit/?id=stay in the repo")
+    row = page.locator("details.row").nth(1)
+    row.locator("summary").first.click()
+    row.get_by_label("Only", exact=True).fill("\n".join(f"a-long-program-name-{n} *" for n in range(400)))
+    row.get_by_text("Files that the command may touch").click()
+    row.get_by_label("Only these files").fill("/data")
+
+    expect(row.locator(".sentence")).to_contain_text("and 398 more; files only '/data'")
+    expect(row.get_by_label("But for", exact=True)).to_be_hidden()

@@ -35,6 +35,7 @@ projections:
   - {name: projects_list, ability: jira/projects, modes: [chat], action_policy: forbidden}
 guardrails:
   - {name: short, rules: [{tools: [web_search], arguments: [query.text], only: ["ok *"]}]}
+  - {name: home, rules: [{tools: [web_search], arguments: [file], kind: path, only: [~/notes]}]}
   - {name: watch, enforce: false, deny: [web_search]}
 """
 GUARDED = {"modes": ["chat"], "guardrails": ["short", "watch"]}
@@ -149,6 +150,16 @@ def test_every_answer_and_format_is_the_same(connect, reference):
             assert outcome(resolver.check(tool, **run).to_dict) == outcome(
                 reference.check(tool, **run).to_dict
             )
+
+
+def test_a_call_is_judged_with_its_home_and_real_paths(connect):
+    resolver, run = connect(max_staleness=1000), {"modes": ["chat"], "guardrails": ["home"]}
+    call = {"arguments": {"file": "/me/notes/a"}, "home": PurePosixPath("/me")}
+
+    for ask in (resolver.check, resolver.admit):
+        assert ask("web_search", run, **call)
+        assert not ask("web_search", run, **call | {"home": "/you"})
+        assert not ask("web_search", run, **call, real_paths={"/me/notes/a": ["/etc/hosts"]})
 
 
 def test_answers_are_equal_as_values(connect, reference):

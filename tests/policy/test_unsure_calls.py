@@ -50,7 +50,10 @@ def test_a_certain_breach_beside_a_doubt_is_refused(widened, values):
 
 
 def test_a_contract_gives_its_call_a_home():
-    call = {"tool": "copy", "arguments": {"from": "~/notes/a"}}
-    calls = [call | {"action": "preview"}, call | {"home": "/home/me", "action": "direct"}]
+    call = {"tool": "copy", "arguments": {"from": "/home/me/notes/a"}}
+    calls = [
+        call | {"home": "/home/you", "action": "forbidden"},
+        call | {"home": "/home/me", "action": "direct"},
+    ]
 
     assert all_breaches(policy(calls=calls)) == []
