@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ..base.errors import ToolPolicyError, invalid
 from ..base.words import counted, slug
@@ -12,13 +13,27 @@ from ..formats.files import load_file
 from ..formats.importing import DEFAULT_MODES, Import
 from ..formats.incoming import read_catalog
 from ..formats.offer import Listing
+from ..formats.permissions import PermissionImport, read_permissions
 from ..formats.servers import ServerList, has_servers
 from ..store import waiting
 from ..store.sql import schema
 from .changing import change_options, commit
-from .options import about_file, open_service, read_file
+from .options import about_file, name_of, open_service, read_file
 from .output import say
 from .server_files import project_option, require_mcp, servers_in, timeout_option
+
+_FOR_TOOLS = (
+    "client",
+    "target",
+    "prefix",
+    "modes",
+    "all_opt_in",
+    "accept_changes",
+    "partial",
+    "withdraw_all",
+    "project",
+    "seconds",
+)
 
 
 @click.command("import")
@@ -40,6 +55,10 @@ from .server_files import project_option, require_mcp, servers_in, timeout_optio
 @click.option("--accept-changes", is_flag=True, help="Approve the definitions that have changed.")
 @click.option("--partial", is_flag=True, help="This is only part of the catalog, so withdraw no tool.")
 @click.option("--withdraw-all", is_flag=True, help="Withdraw a source's tools even if that is all of them.")
+@click.option("--profile", metavar="NAME", help="FILE holds a coding agent's permissions, for this profile.")
+@click.option(
+    "--skip-unsupported", is_flag=True, help="With --profile: leave out denies that no rule can say."
+)
 @project_option
 @timeout_option
 @change_options
@@ -54,17 +73,25 @@ def import_(
     accept_changes: bool,
     partial: bool,
     withdraw_all: bool,
+    profile: str | None,
+    skip_unsupported: bool,
     project: str | None,
     seconds: float,
     message: str | None,
     **terms: Any,
 ) -> None:
-    """Import a tool catalog, or the servers in an MCP client's file.
+    """Import a tool catalog, an MCP client's servers, or a coding agent's permissions.
 
     A catalog holds MCP, OpenAI, Anthropic, Gemini or Bedrock tools, or a WordPress site's abilities.
+    Permissions are Claude Code's settings, Codex's .rules or Gemini CLI's policy TOML, and need --profile.
     """
     if sum(given is not None for given in (file, client, target)) != 1:
         raise click.UsageError("Give one of FILE, --client and --python.")
+    if profile is not None:
+        _import_permissions(str(file), profile, source, skip_unsupported, message, terms)
+        return
+    if skip_unsupported:
+        raise click.UsageError("--skip-unsupported is for a permission file, which needs --profile.")
     service = open_service()
     chosen = tuple(mode for given in modes for mode in given.split(",")) or DEFAULT_MODES
     edit = Import([], prefix, chosen, all_opt_in, accept_changes, withdraw_all)
@@ -110,6 +137,23 @@ def import_(
         raise ToolPolicyError(
             f"No answer from {', '.join(failed)}. Any stored tools of theirs are unchanged."
         )
+
+
+def _import_permissions(
+    file: str, profile: str, source: str | None, skip: bool, message: str | None, terms: dict[str, Any]
+) -> None:
+    context = click.get_current_context()
+    for option in (one for one in context.command.params if one.name in _FOR_TOOLS):
+        if context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(
+                f"{option.opts[0]} is for importing tools, so it cannot go with --profile."
+            )
+    name = source or Path(name_of(file)).name
+    with about_file(file):
+        edit = PermissionImport(read_permissions(read_file(file), file), profile, name, skip, not source)
+    if not message and not terms["force"]:
+        message = edit.message
+    commit(open_service(), edit, message=message, **terms)
 
 
 def _of_client(client: str, source: str | None) -> Listing:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
+from ..formats.permissions import PermissionImport, read_permissions
 from ..policy.edit.change import Change
 from ..policy.edit.document import Document
 from ..service.caller import Caller
@@ -63,6 +64,29 @@ class Store:
         who = {"author": author or None, "message": message}
         request = ChangeRequest.parse(who | {"dry_run": dry_run, "force": force, "if_revision": if_revision})
         return commit(self._service, _OWNER, request, partial(Document(document).apply_to, prune=prune))
+
+    def import_permissions(
+        self,
+        content: str | bytes,
+        *,
+        profile: str,
+        source: str,
+        skip_unsupported: bool = False,
+        author: str | None = None,
+        message: str = "",
+        dry_run: bool = False,
+        force: bool = False,
+    ) -> Change:
+        """Store the text of a coding agent's permission file as a profile's rules and exceptions.
+
+        It replaces what the same `source`, such as the file's name, stored for that profile before. The
+        change's `cautions` name each entry that is not carried over as it stands.
+        """
+        edit = PermissionImport(read_permissions(content, source), profile, source, skip_unsupported)
+        who = {"author": author or None, "message": message if message or force else edit.message}
+        return commit(
+            self._service, _OWNER, ChangeRequest.parse(who | {"dry_run": dry_run, "force": force}), edit
+        )
 
     def export(self, *, at: int | None = None) -> dict[str, Any]:
         """The policy as a document, now or as of a revision."""

@@ -9,7 +9,11 @@ from ..base.jsondata import MAX_BYTES, TOO_DEEP, TOO_LARGE
 from ..base.read_json import require_within_limits
 from ..base.text import decode, load
 
-_TOML_SERVERS = re.compile(r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=)", re.MULTILINE)
+_TOML = re.compile(
+    r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=|\[\[[ \t]*rule[ \t]*\]\])", re.MULTILINE
+)
+_PREFIX_RULE = re.compile(r"^prefix_rule[ \t]*\(", re.MULTILINE)
+NEEDS_A_PROFILE = "this is a coding agent's permission file; give the profile that it is for, with --profile"
 _FROM_A_SERVER = "serve it with an MCP server, and import that server"
 _POLICY = ("a toolpolicy policy", "in a terminal, use `toolpolicy apply`")
 # The keys that mark a document, what it is, and what to do instead.
@@ -33,13 +37,15 @@ _OTHER_DOCUMENTS = (
 
 
 def load_file(content: bytes | str, name: str = "") -> Any:
-    """Read JSON, YAML or TOML. TOML is known by the file's name, or by a table of MCP servers."""
+    """Read JSON, YAML or TOML. TOML is known by the file's name, or by a table of servers or rules."""
     if len(content) > MAX_BYTES:
         raise invalid("", f"the file {TOO_LARGE}")
     text = decode(content)
     if re.match(r"\s*<(?:!doctype|html|\?xml)", text, re.IGNORECASE):
         raise invalid("", "this is a web page or XML, not a list of tools or servers; save the raw JSON")
-    if not (name.lower().endswith(".toml") or _TOML_SERVERS.search(text)):
+    if is_codex_rules(text, name):
+        raise invalid("", NEEDS_A_PROFILE)
+    if not (name.lower().endswith(".toml") or _TOML.search(text)):
         return load(text)
     try:
         data = tomllib.loads(text)
@@ -49,6 +55,17 @@ def load_file(content: bytes | str, name: str = "") -> Any:
         raise invalid("", f"the document {TOO_DEEP}") from None
     require_within_limits(data)
     return data
+
+
+def is_codex_rules(text: str, name: str) -> bool:
+    return name.lower().endswith(".rules") or bool(_PREFIX_RULE.search(text))
+
+
+def permissions_key(data: object) -> str | None:
+    """Where a file has Claude Code's permissions or Gemini CLI's rules, if it does."""
+    if not isinstance(data, dict):
+        return None
+    return "permissions" if isinstance(data.get("permissions"), dict) else "rule" if "rule" in data else None
 
 
 def refuse_other_documents(data: object) -> None:

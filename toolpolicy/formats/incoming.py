@@ -8,7 +8,7 @@ from ..base.errors import MOST_PROBLEMS, InvalidInputError, Problem, invalid
 from ..base.jsondata import Path, place_of
 from ..base.words import quoted, some
 from . import data_machine
-from .files import refuse_other_documents
+from .files import NEEDS_A_PROFILE, permissions_key, refuse_other_documents
 from .offer import HINTS, Listing, Offer, source_name
 from .schemas import from_gemini, from_php
 
@@ -21,6 +21,8 @@ Json = dict[str, Any]
 def read_catalog(data: object, source: str) -> Listing:
     """Read a parsed catalog file. Any tool that is not valid makes the whole file so."""
     refuse_other_documents(data)
+    if isinstance(data, dict) and permissions_key(data) and "tools" not in data:
+        raise invalid("", NEEDS_A_PROFILE)
     if isinstance(data, dict) and "jsonrpc" in data and "error" in data:
         raise invalid("error", "this is a JSON-RPC error, not a list of tools")
     if isinstance(data, dict) and "tool_projections" in data:

@@ -48,8 +48,12 @@ _SWITCHES = {
     "admin.mcp.enabled": (False,),
 }
 _REFUSED = ("amp.mcpPermissions", "amp.tools.enable")
+_FOR_A_PROFILE = "import this file with --profile"
 _NOTED = {
-    "permissions.ask": "set the action `preview` on those tools",
+    "permissions.ask": f"set the action `preview` on those tools, or {_FOR_A_PROFILE}",
+    "permissions.allow": _FOR_A_PROFILE,
+    "permissions.additionalDirectories": _FOR_A_PROFILE,
+    "permissions.deny": f"only what names these servers' tools is kept; for the rest, {_FOR_A_PROFILE}",
     "amp.permissions": "only its `reject` rules are kept, and they apply whatever the arguments",
     "agent.tool_permissions": "only a tool's default `deny` is kept",
     "enabledMcpjsonServers": "disable the servers that you do not want",
@@ -182,7 +186,7 @@ def file_notes(data: Json) -> Iterator[str]:
         if at(data, path):
             yield f"`{path}` is not carried over: {advice}."
     if "ask" in (data.get("permission"), *_mapping(data, "permission").values()):
-        yield f"`ask` under `permission` is not carried over: {_NOTED['permissions.ask']}."
+        yield "`ask` under `permission` is not carried over: set the action `preview` on those tools."
     agents = _mapping(data, "agent")
     own = [
         f"{key}.{name}"

@@ -1,6 +1,9 @@
-"""Importing an uploaded or pasted catalog. Nothing here starts a command or fetches a URL."""
+"""Importing a catalog or a permission file. Nothing here starts a command or fetches a URL."""
 
 import base64
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
@@ -14,12 +17,14 @@ from ...formats.files import load_file
 from ...formats.importing import DEFAULT_MODES, Import
 from ...formats.incoming import read_catalog
 from ...formats.offer import Listing, source_name
+from ...formats.permissions import PermissionImport, read_permissions
 from ...formats.servers import has_servers
+from ...policy.model.records import Profile
 from ...store import waiting
 from ..access import needs
-from ..forms.controls import Flag, Line, Modes, Paragraph, Upload
+from ..forms.controls import Flag, Line, Modes, Paragraph, Select, Upload
 from ..forms.records import RecordForm
-from ..state import service, waiting_definitions
+from ..state import service, snapshot, waiting_definitions
 from .review import save
 from .view import View
 
@@ -36,7 +41,19 @@ class ImportForm(RecordForm):
     withdraw_all = Flag("Allow withdrawing every tool of the source")
 
 
-def _upload(form: ImportForm) -> tuple[bytes, str]:
+def _profiles() -> dict[str, str]:
+    return {"": "Choose one"} | {one.name: one.name for one in snapshot().policy.sorted(Profile)}
+
+
+class PermissionsForm(RecordForm):
+    file = Upload("Permission file")
+    catalog = Paragraph("Or paste it")
+    profile = Select("Profile", "The one that this client's hook asks for.", choices=_profiles)
+    source = Line("Source", "An import replaces the last one with this name. Blank means the file's name.")
+    skip_unsupported = Flag("Leave out what cannot be carried over", "Those denies then stop nothing here.")
+
+
+def _upload(form: ImportForm | PermissionsForm) -> tuple[bytes, str]:
     """The file just chosen, or the one that the page carries: a browser will not send a file twice."""
     if (file := request.files.get("file")) and file.filename:
         return file.read(), file.filename
@@ -48,21 +65,46 @@ def _upload(form: ImportForm) -> tuple[bytes, str]:
         abort(400, "The uploaded file was damaged on its way back. Choose it again.")
 
 
-def _listing(form: ImportForm, content: bytes, filename: str) -> Listing:
+@contextmanager
+def _reading(form: ImportForm | PermissionsForm, filename: str, what: str) -> Iterator[None]:
+    """Puts each mistake in the content beside the control that it came from."""
     if bool(filename) == bool(form.catalog.data):
-        raise invalid("file", "choose a file or paste a catalog" + (", not both" if filename else ""))
+        raise invalid("file", f"choose a file or paste {what}" + (", not both" if filename else ""))
     try:
+        yield
+    except InvalidInputError as error:
+        control = "file" if filename else "catalog"
+        raise InvalidInputError(
+            *(Problem(control, _for_the_page(str(one))) for one in error.problems)
+        ) from None
+    if not form.source.data and not filename:
+        raise invalid("source", "is needed for pasted text")
+
+
+def _for_the_page(text: str) -> str:
+    text = text.replace("with --profile", "on the page “Import permissions”")
+    return text.replace("with --skip-unsupported", "with “Leave out what cannot be carried over”")
+
+
+def _permissions(form: PermissionsForm, content: bytes, filename: str) -> PermissionImport:
+    with _reading(form, filename, "its text"):
+        found = read_permissions(form.catalog.data or content, filename)
+    if not form.profile.data:
+        raise invalid("profile", "choose the profile that these permissions are for")
+    source = form.source.data or PurePath(filename).name
+    return PermissionImport(
+        found, form.profile.data, source, form.skip_unsupported.data, not form.source.data
+    )
+
+
+def _listing(form: ImportForm, content: bytes, filename: str) -> Listing:
+    with _reading(form, filename, "a catalog"):
         data = load_file(form.catalog.data or content, filename)
         if has_servers(data):
             form.catalog.data = None  # it may hold secrets, so it is not echoed
             advice = "This page never starts or contacts them. Paste a server's answer to tools/list instead"
             raise invalid("", f"this is a list of MCP servers. {advice}")
         listing = read_catalog(data, "unnamed")
-    except InvalidInputError as error:
-        control = "file" if filename else "catalog"
-        raise InvalidInputError(*(Problem(control, str(problem)) for problem in error.problems)) from None
-    if not form.source.data and not filename:
-        raise invalid("source", "is needed for pasted text")
     listing.source = source_name(form.source.data or PurePath(filename).stem)
     listing.partial |= form.partial.data
     return listing
@@ -112,3 +154,22 @@ class ImportView(View):
         if added := waiting.added_by(edit, waited):
             flash(f"Waiting for a decision, under Changed: {counted(len(added), 'new definition')}.")
         return redirect(url_for("waiting.index" if added else "projection.index_view"))
+
+    @expose("/permissions", methods=("GET", "POST"))
+    @needs("editor")
+    def permissions(self) -> ResponseReturnValue:
+        page = partial(self.render, "import_permissions.html")
+        if request.method != "POST":
+            return page(form=PermissionsForm())
+        form = PermissionsForm(request.form)
+        content, filename = _upload(form)
+        shown = {"form": form, "carried": base64.b64encode(content).decode(), "filename": filename}
+        try:
+            edit = _permissions(form, content, filename)
+            review = save(edit, always_review=True, message=edit.message)
+        except InvalidInputError as error:
+            form.mark(replace(one, cause=_for_the_page(one.cause)) for one in error.problems[:200])
+            return page(**({"form": form} if "file" in form.problems else shown))
+        if review or "reviewed" not in request.form:
+            return page(review=review, **shown)
+        return redirect(url_for("guardrail.index_view"))

@@ -1,0 +1,191 @@
+"""Claude Code's `permissions`: lists of `Tool` or `Tool(specifier)`. A deny wins, and then an ask."""
+
+import re
+from functools import partial
+from typing import Any
+
+from ...base.errors import invalid
+from ...base.words import quoted
+from . import commands
+from .entries import ALLOW, ASK, DENY, Permissions, Scope, Translation, UnsupportedError, mcp_tool
+
+CLIENT = "claude-code"
+LISTS = {"deny": DENY, "ask": ASK, "allow": ALLOW}
+
+
+def _tools(*names: str) -> tuple[str, ...]:
+    return tuple(f"{CLIENT}/{name}" for name in names)
+
+
+_SHELLS = _tools("Bash", "Monitor")
+_READERS = _tools("Read", "Glob", "Grep", "LSP")
+_EDITORS = _tools("Edit", "MultiEdit", "NotebookEdit", "Write")
+_AGENTS = _tools("Agent", "Task")
+_PATH_ARGUMENTS = {"NotebookEdit": "notebook_path", "LSP": "filePath", "Glob": "path", "Grep": "path"}
+# A rule on one of these names is about all the tools of its kind.
+_FAMILIES = {"Read": _READERS, "Edit": _EDITORS, "Agent": _AGENTS, "Task": _AGENTS}
+_ENTRY = re.compile(r"([^\s()]+)(?:\((.*)\))?", re.DOTALL)
+_PARAMETER = re.compile(r"(model|isolation|run_in_background|dangerouslyDisableSandbox):\s*(.+)")
+_DOMAIN = re.compile(r"\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*\.?")
+_OTHER_WILDCARDS = re.compile(r"\?|\[[^/]*\]")
+
+
+def read_claude(permissions: dict[str, Any]) -> Permissions:
+    found = Permissions(CLIENT)
+    for key, action in LISTS.items():
+        entries = _texts(permissions, key)
+        # As in gitignore, `!` takes paths out of the other entries of its list.
+        negated = {entry.partition("(")[0] for entry in entries if "(!" in entry}
+        for index, entry in enumerate(entries):
+            found.add(f"permissions.{key}[{index}]", entry, action, partial(_entry, entry, action, negated))
+    for index, folder in enumerate(_texts(permissions, "additionalDirectories")):
+        found.add(f"permissions.additionalDirectories[{index}]", folder, ALLOW, partial(_folder, folder))
+    for key, value in permissions.items():
+        if value and key not in (*LISTS, "additionalDirectories"):
+            label = f"permissions, {quoted(key)}"
+            if isinstance(value, list | dict):
+                found.unsupported.append((label, "it may hold denies, and is none of allow, ask and deny"))
+            else:
+                found.notes.append(f"{label}: not carried over: it is a setting of the client's own prompts.")
+    return found
+
+
+def _texts(permissions: dict[str, Any], key: str) -> list[str]:
+    listed = [] if permissions.get(key) is None else permissions[key]
+    if not isinstance(listed, list):
+        raise invalid(f"permissions.{key}", f"must be a list, not {quoted(listed)}")
+    for index, entry in enumerate(listed):
+        if not isinstance(entry, str):
+            raise invalid(f"permissions.{key}[{index}]", f"must be text, not {quoted(entry)}")
+    return [entry.strip() for entry in listed]
+
+
+def _entry(entry: str, action: str, negated: set[str]) -> Translation:
+    if entry.startswith(("//", "#")) or not entry:  # JSON has no comments, so people write them as entries
+        return Translation([])
+    if not (parts := _ENTRY.fullmatch(entry)):
+        raise UnsupportedError("it is not of the form Tool or Tool(specifier)")
+    name, specifier = parts[1], re.sub(r"\\([()\\])", r"\1", parts[2] or "").strip()
+    if specifier in ("", "*"):
+        return Translation(_whole_tool(name, action))
+    if (parameter := _PARAMETER.fullmatch(specifier)) and action != ALLOW:
+        return Translation([Scope(_named(name, action), "text", (parameter[1],), (parameter[2],))])
+    if name == "Bash":
+        return _bash(specifier, action)
+    if f"{CLIENT}/{name}" in _READERS + _EDITORS:
+        if action != ALLOW:
+            return _stopped_path(name, specifier, action)
+        if name in negated:
+            raise UnsupportedError("an entry with ! takes paths out of the allows for this tool")
+        return _allowed_path(name, specifier)
+    if name == "WebFetch":
+        return _domain(specifier, action)
+    if action == ALLOW:
+        raise UnsupportedError(f"an exception cannot allow only part of {name}")
+    return _stopped_part(name, specifier, action)
+
+
+def _named(name: str, action: str) -> tuple[str, ...]:
+    if name.startswith("mcp__"):
+        server, _, tool = name.removeprefix("mcp__").partition("__")
+        if "*" in server and action == ALLOW:
+            raise UnsupportedError("the client takes no * in the server's name of an allow")
+        return (mcp_tool(server, tool or "*", broad=action != ALLOW),)
+    if "*" in name and action == ALLOW:
+        raise UnsupportedError("the client takes no * in the tool's name of an allow")
+    if name == "Bash" and action != ALLOW:
+        return _SHELLS
+    return ("*",) if name == "*" else _FAMILIES.get(name, _tools(name))
+
+
+def _whole_tool(name: str, action: str) -> list[Scope]:
+    tools = _named(name, action)
+    if action != ALLOW:
+        tools += _EDITORS * (name == "Read" and action == DENY)
+        return [Scope(tools, spared=_tools("*") if tools[0].startswith("*/") else ())]
+    # These have rules that refuse too, so their asking rule gets a pattern for everything.
+    if name == "Bash":
+        return [commands.on_commands(tools, ["*"])]
+    if tools[0] in _READERS + _EDITORS:
+        return [_on_paths(tools, ("/",))]
+    return [Scope(tools), *[Scope(tools, "url", ("url",), ("*",))] * (name == "WebFetch")]
+
+
+def _bash(specifier: str, action: str) -> Translation:
+    is_prefix = specifier.endswith(":*")
+    text = f"{specifier[:-2].rstrip()} *".lstrip() if is_prefix else specifier
+    if action != ALLOW:
+        return commands.stopping(_SHELLS, text.replace("\\*", "*"))
+    if is_prefix and ("*" in specifier[:-2] or text == "*"):
+        raise UnsupportedError("before :* the client takes plain words, and no *")
+    return commands.allowing(_tools("Bash"), text)
+
+
+def _on_paths(tools: tuple[str, ...], patterns: tuple[str, ...]) -> Scope:
+    arguments = (_PATH_ARGUMENTS.get(tool.partition("/")[2], "file_path") for tool in tools)
+    return Scope(tools, "path", tuple(dict.fromkeys(arguments)), patterns)
+
+
+def _placed(path: str) -> str:
+    """`//x` starts at the root, and `/x` at the project."""
+    return path[1:] if path.startswith("//") else re.sub(r"^(?:\.?/)+", "", path) or "."
+
+
+def _allowed_path(name: str, path: str) -> Translation:
+    if _OTHER_WILDCARDS.search(path) or "\\" in path:
+        raise UnsupportedError("a path pattern has no ?, [...] or backslash")
+    pattern = _placed(path).removesuffix("/**") or "/"
+    return Translation([_on_paths(_named(name, ALLOW), (pattern,))])
+
+
+def _stopped_path(name: str, path: str, action: str) -> Translation:
+    if path.startswith("!"):
+        return Translation([], "the paths that it takes out of the other entries stay in them")
+    plain = re.sub(r"\\([ #!*?\[\]])", r"\1", path)
+    pattern = re.sub(r"\*{3,}", "*", _placed(_OTHER_WILDCARDS.sub("*", plain)))
+    if re.fullmatch(r"(?:\.\./?)+[*/]*", pattern):
+        raise UnsupportedError("it names a folder above the project; write it from // or ~")
+    pattern = re.sub(r"^(?:\.\./)+", "", pattern).removesuffix("/**") or "/"
+    differences = ["? and [...] match any characters"] * bool(_OTHER_WILDCARDS.search(plain))
+    is_relative = not re.match(r"[/~]|[A-Za-z]:", pattern)
+    if is_relative and "/" in path.rstrip("/") and not pattern.startswith("**"):
+        differences.append(f"it stops {quoted(pattern)} in any folder")
+    patterns = ("**" if pattern == "." else pattern,)
+    if f"{CLIENT}/{name}" in _EDITORS:
+        tools, part = _EDITORS, "files.read_only"
+    else:
+        tools, part = _READERS + _EDITORS * (action == DENY), "files.never"
+    scopes = [_on_paths(tools, patterns), Scope(_SHELLS, "command", ("command",), patterns, part)]
+    return Translation(scopes, ", and ".join(differences))
+
+
+def _folder(folder: str) -> Translation:
+    if "*" in folder:
+        raise UnsupportedError("it is one folder to the client, and its * would match many")
+    patterns = (re.sub(r"^//", "/", folder),)
+    on_files = Scope(_tools("Bash"), "command", ("command",), patterns, "files.only")
+    return Translation([_on_paths(_READERS + _EDITORS, patterns), on_files])
+
+
+def _domain(specifier: str, action: str) -> Translation:
+    if not specifier.startswith("domain:"):
+        raise UnsupportedError("it is not of the form WebFetch(domain:HOST)")
+    host, tools = specifier.removeprefix("domain:").strip(), _tools("WebFetch")
+    if _DOMAIN.fullmatch(host):
+        return Translation([Scope(tools, "url", ("url",), (host,))])
+    if action == ALLOW:
+        raise UnsupportedError("it is not one host, or * and a dot before one")
+    pattern = f"*{host.strip('*')}*"
+    difference = f"it stops every address whose text matches {quoted(pattern)}"
+    return Translation([Scope(tools, "text", ("url",), (pattern,))], difference)
+
+
+def _stopped_part(name: str, specifier: str, action: str) -> Translation:
+    tools = _named(name, action)
+    if name == "Skill":
+        skill, _, rest = re.sub(r":\*$", "*", specifier).lstrip("/").partition(" ")
+        difference = "it stops the skill whatever its arguments" * (rest not in ("", "*"))
+        return Translation([Scope(tools, "text", ("skill",), (skill, f"/{skill}"))], difference)
+    if tools == _AGENTS and specifier != "general-purpose":  # which is also what a call without a type gets
+        return Translation([Scope(tools, "text", ("subagent_type",), (specifier,))])
+    return Translation(_whole_tool(name, action), "it stops the tool whatever its arguments")

@@ -1,0 +1,95 @@
+"""From a pattern on a command's text, where `*` spans spaces, to patterns on its words.
+
+An allow must come out as part of what the text matches, and a deny as all of it.
+"""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from ...base.words import quoted, some
+from ...policy.rules.command import CommandKind
+from .entries import MOST_CHOICES, Scope, Translation, UnsupportedError
+
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+_SHELL_SYNTAX = re.compile(r"""[;&|<>()`$\n'"\\#]""")
+_SPACE_IN_A_WORD = "\0"
+_MOST_STARS = 8
+PLAIN_STAR = "its * is a plain character, and in a pattern it would match anything"
+
+
+def on_commands(tools: tuple[str, ...], patterns: Sequence[str], kind: str = "command") -> Scope:
+    return Scope(tools, kind, ("command",), tuple(dict.fromkeys(patterns)))
+
+
+def of_prefixes(tools: tuple[str, ...], prefixes: Sequence[Sequence[str]], *, allow: bool) -> Translation:
+    """The commands that start with exactly the words of one of the prefixes."""
+    has_star = any("*" in word for words in prefixes for word in words)
+    if has_star and allow:
+        raise UnsupportedError(PLAIN_STAR)
+    patterns = [f"{_joined(words)} *" for words in prefixes]
+    return Translation([on_commands(tools, patterns)], "its * matches any characters" * has_star)
+
+
+def allowing(tools: tuple[str, ...], text: str) -> Translation:
+    if any("*" in part for part in _QUOTED.findall(text)):
+        raise UnsupportedError("it has a * in quotes, which a pattern could not keep inside them")
+    if re.search(r"[$`]", re.sub(r"'[^']*'", "", text)):
+        raise UnsupportedError("the shell would compute some of its words")
+    pattern = f"{text} *" if re.search(r"[^\s*]\*+$", text) else text
+    spans = "*" in text.rstrip("*")
+    return Translation([on_commands(tools, [pattern])], "a * before its end matches within one word" * spans)
+
+
+def stopping(tools: tuple[str, ...], text: str) -> Translation:
+    text = re.sub(r"\*+", "*", text)
+    if text in ("*", "* *"):
+        return Translation([Scope(tools)])
+    if text.startswith("*") or _SHELL_SYNTAX.search(text) or not _is_pattern(text):
+        return _anywhere(tools, text)
+    patterns = list(dict.fromkeys(_spellings(text))) if text.count("*") <= _MOST_STARS else []
+    if not 0 < len(patterns) <= MOST_CHOICES or not all(map(_is_pattern, patterns)):
+        return _anywhere(tools, text)
+    if "*" in text.removesuffix("*"):
+        difference = f"it stops {some(map(quoted, patterns), 4)}, with any other words among these"
+    else:
+        difference = "" if text.endswith("*") else "it also stops the command with further words"
+    return Translation([on_commands(tools, patterns)], difference)
+
+
+def _anywhere(tools: tuple[str, ...], text: str) -> Translation:
+    """What is not a run of words can still be looked for in the command line's text."""
+    pattern = f"*{text.removesuffix(' *').strip('*')}*"
+    difference = f"it stops every command line whose text matches {quoted(pattern)}"
+    return Translation([on_commands(tools, [pattern], "text")], difference * (pattern != text))
+
+
+def _spellings(text: str) -> Iterator[str]:
+    """A `*` may hide the end of a word, or a quote that makes one word of what follows."""
+    first, *rest = text.split("*")
+    choices = [[first]]
+    for before, part in zip([first, *rest], rest, strict=False):
+        is_inside_a_word = bool(before[-1:].strip() and part[:1].strip())
+        choices += [["*", "* *"] if is_inside_a_word else ["*"], [part]]
+    for choice in choices[2:-1:2]:  # a quote has to close, so another * must follow
+        choice += [choice[0].replace(" ", _SPACE_IN_A_WORD)] * (" " in choice[0])
+    for parts in product(*choices):
+        yield _joined([word.replace(_SPACE_IN_A_WORD, " ") for word in "".join(parts).split()])
+
+
+def _joined(words: Sequence[str]) -> str:
+    return " ".join(word if re.fullmatch(r"[\w@%+=:,./*~-]+", word) else shlex.quote(word) for word in words)
+
+
+def _is_pattern(text: str) -> bool:
+    try:
+        CommandKind.compile(text, broad=True)
+    except ValueError:
+        return False
+    return True
+
+
+def combined(translations: Sequence[Translation]) -> Translation:
+    differences = dict.fromkeys(one.difference for one in translations if one.difference)
+    return Translation([scope for one in translations for scope in one.scopes], some(differences, 3))
