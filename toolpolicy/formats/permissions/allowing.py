@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from ...base.errors import invalid
 from ...base.words import quoted, some
@@ -81,11 +82,12 @@ def _exceptions(
         )
         if not listed or scope.kind == "url":
             whole.update(name for name in abilities if _only_asks(guardrail, catalog, name))
-        if listed and (
-            tools := [name for name in abilities if _can_widen(_rules_on(guardrail, catalog, name), scope)]
-        ):
+        taking = {name: _taking(_rules_on(guardrail, catalog, name), scope) for name in abilities if listed}
+        if tools := [name for name, rules in taking.items() if rules]:
+            tested = {fold(name) for rules in taking.values() for rule in rules for name in rule.arguments}
+            arguments = [name for name in scope.arguments if fold(name) in tested]
             also = "also_files" if scope.part == "files.only" else "also"
-            yield {"tools": tools, "arguments": scope.arguments, also: list(dict.fromkeys(listed))}
+            yield {"tools": tools, "arguments": arguments, also: list(dict.fromkeys(listed))}
     if whole:
         yield {"tools": sorted(whole)}
 
@@ -104,8 +106,8 @@ def _only_asks(guardrail: Guardrail, catalog: Catalog, ability: str) -> bool:
     return bool(asks and not denies and not _rules_on(guardrail, catalog, ability))
 
 
-def _can_widen(rules: list[Rule], scope: Scope) -> bool:
-    """Whether each rule that would take the patterns only asks, and would read them as they are meant."""
+def _taking(rules: list[Rule], scope: Scope) -> list[Rule]:
+    """The rules that would take the patterns. None, if one of them refuses or is of another kind."""
     arguments = set(map(fold, scope.arguments))
     taking = [
         rule
@@ -113,7 +115,7 @@ def _can_widen(rules: list[Rule], scope: Scope) -> bool:
         if arguments & set(map(fold, rule.arguments))
         and (rule.files and rule.files.only if scope.part == "files.only" else rule.only)
     ]
-    return bool(taking) and all((rule.action, rule.kind) == (ASK, scope.kind) for rule in taking)
+    return taking if all((rule.action, rule.kind) == (ASK, scope.kind) for rule in taking) else []
 
 
 def shortfalls(policy: Policy, profile: str, entries: list[Entry]) -> Iterator[str]:
@@ -139,9 +141,9 @@ def _obstacles(decision: Decision, scope: Scope) -> Iterator[str]:
         if stopped := [verdict.tool.name for verdict in verdicts if verdict.action != ALLOW]:
             yield f"the policy still refuses or asks about {some(stopped)}"
     elif scope.part != "files.only":
-        for value in (_example(scope.kind, pattern) for pattern in scope.patterns):
+        for tool, value in product(tools, (_example(scope.kind, pattern) for pattern in scope.patterns)):
             arguments = dict.fromkeys(scope.arguments, value)
-            verdict = judge(decision, Call(tools[0].name, arguments, base="/work/project", home="/home/me"))
+            verdict = judge(decision, Call(tool.name, arguments, base="/work/project", home="/home/me"))
             if verdict.action != ALLOW:
                 names = [repr(one.name) for one, rule in verdict.failed if rule.action == verdict.action]
                 who = f"the guardrail {names[0]}" if names else "the policy"

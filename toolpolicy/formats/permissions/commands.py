@@ -10,12 +10,12 @@ from itertools import product
 
 from ...base.words import quoted, some
 from ...policy.rules.command import CommandKind
-from .entries import MOST_CHOICES, Scope, Translation, UnsupportedError
+from .entries import Scope, Translation, UnsupportedError
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"""[;&|<>()`$\n'"\\#]""")
 _SPACE_IN_A_WORD = "\0"
-_MOST_STARS = 8
+_MOST_STARS = 4
 PLAIN_STAR = "its * is a plain character, and in a pattern it would match anything"
 
 
@@ -29,7 +29,10 @@ def of_prefixes(tools: tuple[str, ...], prefixes: Sequence[Sequence[str]], *, al
     if has_star and allow:
         raise UnsupportedError(PLAIN_STAR)
     patterns = [f"{_joined(words)} *" for words in prefixes]
-    return Translation([on_commands(tools, patterns)], "its * matches any characters" * has_star)
+    return Translation(
+        [on_commands(tools, patterns)],
+        "its * matches any characters" if has_star else "" if allow else _in_any_case(" ".join(patterns)),
+    )
 
 
 def allowing(tools: tuple[str, ...], text: str) -> Translation:
@@ -49,13 +52,20 @@ def stopping(tools: tuple[str, ...], text: str) -> Translation:
     if text.startswith("*") or _SHELL_SYNTAX.search(text) or not _is_pattern(text):
         return _anywhere(tools, text)
     patterns = list(dict.fromkeys(_spellings(text))) if text.count("*") <= _MOST_STARS else []
-    if not 0 < len(patterns) <= MOST_CHOICES or not all(map(_is_pattern, patterns)):
+    if not patterns or not all(map(_is_pattern, patterns)):
         return _anywhere(tools, text)
     if "*" in text.removesuffix("*"):
         difference = f"it stops {some(map(quoted, patterns), 4)}, with any other words among these"
+    elif not text.endswith("*"):
+        difference = "it also stops the command with further words"
     else:
-        difference = "" if text.endswith("*") else "it also stops the command with further words"
+        difference = _in_any_case(text)
     return Translation([on_commands(tools, patterns)], difference)
+
+
+def _in_any_case(text: str) -> str:
+    option = re.search(r" (-[a-z]*[A-Z]\w*)", text)
+    return f"it also stops {option[1].lower()}" if option else ""
 
 
 def _anywhere(tools: tuple[str, ...], text: str) -> Translation:
@@ -68,14 +78,16 @@ def _anywhere(tools: tuple[str, ...], text: str) -> Translation:
 def _spellings(text: str) -> Iterator[str]:
     """A `*` may hide the end of a word, or a quote that makes one word of what follows."""
     first, *rest = text.split("*")
-    choices = [[first]]
-    for before, part in zip([first, *rest], rest, strict=False):
-        is_inside_a_word = bool(before[-1:].strip() and part[:1].strip())
-        choices += [["*", "* *"] if is_inside_a_word else ["*"], [part]]
-    for choice in choices[2:-1:2]:  # a quote has to close, so another * must follow
-        choice += [choice[0].replace(" ", _SPACE_IN_A_WORD)] * (" " in choice[0])
-    for parts in product(*choices):
-        yield _joined([word.replace(_SPACE_IN_A_WORD, " ") for word in "".join(parts).split()])
+    forms = [first]
+    for index, part in enumerate(rest, 1):
+        may_be_quoted = " " in part and index < len(rest)  # a quote has to close, so another * must follow
+        parts = [part, part.replace(" ", _SPACE_IN_A_WORD)] if may_be_quoted else [part]
+        forms = [
+            f"{form}{star}{one}"
+            for form, one in product(forms, parts)
+            for star in (["*", "* *"] if form[-1:].strip() and one[:1].strip() else ["*"])
+        ]
+    return (_joined([word.replace(_SPACE_IN_A_WORD, " ") for word in form.split()]) for form in forms)
 
 
 def _joined(words: Sequence[str]) -> str:

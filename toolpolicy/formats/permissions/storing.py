@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from ...base.errors import InvalidInputError, Problem, invalid
 from ...base.fields import key_of
@@ -111,11 +112,11 @@ class PermissionImport:
             replace(scope, patterns=_distinct(listed)).rule(action, message)
             for (scope, action, message), listed in patterns.items()
         ]
-        for listed in whole.values():  # a client writes a dot in a tool's name as _
-            spelt = {key_of(entry).replace(".", "_") for entry in listed}
-            listed += [
-                one.name for one in draft.sorted(Ability) if key_of(one.name).replace(".", "_") in spelt
-            ]
+        dotted = [one.name for one in draft.sorted(Ability) if "." in one.name]  # a client writes _ for a dot
+        for listed in whole.values():
+            for name in dotted:
+                if any(fnmatchcase(key_of(name).replace(".", "_"), key_of(entry)) for entry in listed):
+                    listed.append(name)
         if rules or whole[DENY] or whole[ASK]:
             yield {"deny": _distinct(whole[DENY]), "preview": _distinct(whole[ASK]), "rules": rules}
         for scope, action in sparing:
