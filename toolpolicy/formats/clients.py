@@ -75,7 +75,7 @@ _TOOLS = {
     # Codex joins most namespaces to the tool's name, with nothing between them.
     "codex": """
         Bash                writes  command$              Runs a shell command.
-        apply_patch         writes  paths*,!              Applies a patch. The hook adds its paths.
+        apply_patch         writes  paths*,deleted*,!     Applies a patch. The hook adds its paths.
         view_image          reads   path                  Looks at an image file.
         update_plan         reads   !                     Keeps the session's plan.
         get_goal            reads   -                     Reads the session's goal.

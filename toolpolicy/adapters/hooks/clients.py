@@ -18,7 +18,7 @@ SETTINGS_FILES = {
     "codex": "~/.codex/config.toml",
     "gemini-cli": ".gemini/settings.json",
 }
-_PATCHED_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)", re.DOTALL)
+_PATCHED_FILE = re.compile(r"\*\*\* ((?:Add|Update|Delete) File|Move to):(.*)", re.DOTALL)
 
 
 def events_of(client: str) -> list[str]:
@@ -97,7 +97,11 @@ def _source_and_tool(event: Json, client: str) -> tuple[str, str]:
 def _implied(source: str, tool: str, arguments: Json) -> Json:
     """The paths that a client's own tool would use, where its arguments do not spell them out."""
     if (source, tool) == ("codex", "apply_patch"):
-        return {"paths": _paths_in(arguments)}
+        changes = _changes_in(arguments)
+        deleted = [
+            path for path, verb in dict(changes).items() if verb == "Delete File"
+        ]  # and not added back
+        return {"paths": [path for path, _ in changes]} | ({"deleted": deleted} if deleted else {})
     if source == "claude-code" and tool in ("Glob", "Grep"):
         return {"path": arguments.get("path") or "."}
     if source == "gemini-cli":
@@ -114,9 +118,11 @@ def _gemini_readings(path: str) -> str | list[str]:
     return path if len(set(readings)) == 1 else list(dict.fromkeys(readings))
 
 
-def _paths_in(arguments: Json) -> list[str]:
+def _changes_in(arguments: Json) -> list[tuple[str, str]]:
     lines = (line for text in arguments.values() if isinstance(text, str) for line in text.split("\n"))
-    return [found[1].strip() for line in lines if (found := _PATCHED_FILE.fullmatch(line.strip()))]
+    return [
+        (found[2].strip(), found[1]) for line in lines if (found := _PATCHED_FILE.fullmatch(line.strip()))
+    ]
 
 
 def answer(event: Json, client: str, decision: str, reason: str) -> str:

@@ -16,7 +16,7 @@ x-not-secrets: &not_secrets [
 x-settings: &settings [
   .claude/settings*.json, .claude/hooks, .claude/plugins, .claude.json, .mcp.json, .codex, .gemini,
   etc/claude-code, etc/codex, etc/gemini-cli, managed-settings.json, site-packages/toolpolicy,
-  .git, ~/.gitconfig, ~/.config/git, ~/.claude/settings.json]
+  .git, .jj, ~/.gitconfig, ~/.config/git, ~/.claude/settings.json]
 x-not-settings: &not_settings [~/.codex/worktrees, .gemini/worktrees, ~/.gemini/tmp, .git/index.lock]
 
 x-written: &written [
@@ -27,9 +27,10 @@ x-read: &read [
   ~/.claude/plans, ~/.claude/projects/*/memory, ~/.claude/agent-memory, ~/.gemini/tmp,
   ~/.claude/projects/*/*/tool-results, ~/.claude/CLAUDE.md, ~/.claude/skills, ~/.claude/plugins, ~/.agents/skills,
   ~/.codex/AGENTS.md, ~/.codex/skills, ~/.codex/plugins, ~/.gemini/GEMINI.md, ~/.gemini/skills]
-# Skills, subagents and commands can carry hooks and permissions of their own.
+# Skills, subagents and commands can carry hooks of their own, and installed programs are run by name below.
 x-read-only: &read_only [
-  .claude/skills, .claude/agents, .claude/commands, .agents/skills, ~/.claude/projects/*/*/tool-results, ~/.claude/CLAUDE.md]
+  .claude/skills, .claude/agents, .claude/commands, .agents/skills, .venv/bin, venv/bin, node_modules/.bin,
+  ~/.claude/projects/*/*/tool-results, ~/.claude/CLAUDE.md]
 
 x-shells: &shells [claude-code/Bash, claude-code/PowerShell, claude-code/Monitor, codex/Bash, gemini-cli/run_shell_command]
 x-writers: &writers [
@@ -118,7 +119,10 @@ rules:
       {reason} Only plain commands that read, edit, test, lint or build in the project run without approval. Use those, or
       ask the person, who can allow more with an exception to the guardrail 'coding agent'.
     files: {only: *read, read_only: *read_only}
-    never: ["* build*deploy*", "* build*publish*", "* build*push*", tox exec, tox e]
+    never: [
+      make *deploy*, make *push*, make *publish*, just *deploy*, just *push*, just *publish*, task *deploy*, task *push*,
+      task *publish*, "*npm build*deploy*", "*npm build*publish*", yarn build*deploy*, yarn build*publish*, bun build*deploy*,
+      bun build*publish*, tox exec, tox e, "* --basetemp*"]
     only: [
       # Reading and searching
       cat *, head *, tail *, nl *, tac *, wc *, ls *, tree *, stat *, file *, du *, df *, find *, fd *, grep *, egrep *,
@@ -130,7 +134,7 @@ rules:
       uname *, nproc, exit *, set -e, set -eu, set -x, set -o pipefail, set -e*o pipefail,
       # Editing
       mkdir *, touch *, tee *, cp *, mktemp *,
-      # Reading git
+      # Reading git, also through Jujutsu
       git status *, git diff *, git log *, git show *, git blame *, git grep *, git shortlog *, git describe *,
       git ls-files *, git ls-tree *, git cat-file *, git diff-tree *, git rev-parse *, git rev-list *, git merge-base *,
       git show-ref *, git for-each-ref *, git name-rev *, git cherry *, git range-diff *, git check-ignore *,
@@ -140,6 +144,7 @@ rules:
       git tag --contains *, git tag --points-at *, git remote, git remote -v, git remote get-url *, git stash list *,
       git stash show *, git worktree list *, git submodule status *, git reflog, git reflog -*, git reflog show *,
       git config user.*, git config --get user.*, git --version,
+      jj status *, jj st *, jj diff *, jj log *, jj show *, jj bookmark list *,
       # Python
       pytest *, python -m pytest *, python3 -m pytest *, python -m unittest *, python3 -m unittest *,
       python manage.py test *, python manage.py check *, coverage run -m pytest *, coverage report *, coverage html *,
@@ -151,6 +156,7 @@ rules:
       python -m json.tool *, python3 -m json.tool *, python -m build, uv build, poetry build, poetry check *, mkdocs build,
       .venv/bin/pytest *, .venv/bin/python -m pytest *, .venv/bin/ruff check *, .venv/bin/ruff format *, .venv/bin/mypy *,
       ./.venv/bin/pytest *, ./.venv/bin/python -m pytest *, venv/bin/pytest *, venv/bin/python -m pytest *,
+      source .venv/bin/activate, source venv/bin/activate, . .venv/bin/activate, . venv/bin/activate,
       pip list, pip freeze, pip show *, uv pip list, uv pip show *, uv tree, uv lock --check, poetry show *,
       python --version, python3 --version, uv --version,
       # JavaScript: a package's usual scripts
@@ -186,9 +192,10 @@ rules:
       cargo test *, cargo nextest run *, cargo bench *, cargo build *, cargo check *, cargo clippy *, cargo fmt *,
       cargo +nightly fmt *, cargo doc *, cargo tree *, cargo metadata *, rustfmt *, cargo --version, rustc --version,
       # Java. Each task of a build tool or a task runner is matched alone.
-      mvn clean, mvn compile, mvn test, mvn test-compile, mvn package, mvn verify, mvn spotless:*, mvn checkstyle:check,
-      mvn dependency:tree, ./mvnw clean, ./mvnw compile, ./mvnw test, ./mvnw test-compile, ./mvnw package, ./mvnw verify,
-      ./mvnw spotless:*, ./mvnw checkstyle:check, ./mvnw dependency:tree,
+      mvn clean, mvn compile, mvn test, mvn test-compile, mvn package, mvn verify, mvn spotless:check, mvn spotless:apply,
+      mvn checkstyle:check, mvn dependency:tree,
+      ./mvnw clean, ./mvnw compile, ./mvnw test, ./mvnw test-compile, ./mvnw package, ./mvnw verify,
+      ./mvnw spotless:check, ./mvnw spotless:apply, ./mvnw checkstyle:check, ./mvnw dependency:tree,
       gradle clean, gradle compile*, gradle test*, gradle check, gradle build, gradle assemble*, gradle spotless*,
       gradle *:test, gradle *:check, gradle *:build, ./gradlew clean, ./gradlew compile*, ./gradlew test*, ./gradlew check,
       ./gradlew checkstyle*, ./gradlew build, ./gradlew assemble*, ./gradlew lint*, ./gradlew spotless*, ./gradlew ktlint*,
@@ -231,7 +238,7 @@ rules:
     optional: true
     never: *read_only
     action: preview
-    message: A person must approve a change to the agent's own skills, subagents or commands.
+    message: A person must approve a change to the agent's own skills, subagents or commands, or to an installed program.
   - tools: [claude-code/Glob]
     arguments: [pattern]
     never: &wide ["/*", "~*", "*:*", "..*", "*/..*", "*{/*", "*,/*", "*{..*", "*,..*", "*.env*", "*.pem*", "*.key*"]
@@ -247,7 +254,7 @@ rules:
     action: preview
     message: *search
 
-  # Lifting the client's sandbox asks, and so does throwing a worktree away.
+  # Lifting the client's sandbox asks, and so does deleting a file or a worktree.
   - tools: [claude-code/Bash]
     arguments: [dangerouslyDisableSandbox]
     optional: true
@@ -260,6 +267,12 @@ rules:
     never: ["*"]
     action: preview
     message: *sandbox
+  - tools: [codex/apply_patch]
+    arguments: [deleted]
+    optional: true
+    never: ["*"]
+    action: preview
+    message: A person must approve deleting a file. Leave that out of the patch, and tell them which file can go.
   - tools: [claude-code/ExitWorktree]
     arguments: [action]
     only: [keep]

@@ -105,10 +105,11 @@ _READING = {
     **_each("echo, printf, pwd, true, false, sleep, seq, basename, dirname, tr", Program((TEXT,))),
     **_each("which, type, whoami, uname, nproc, exit, :", Program((TEXT,))),
     **_each("test, [, ls, stat, df, realpath, readlink", Program((LIST,))),
-    **_each("cat, head, tail, nl, tac, rev, od, strings, cmp, comm, fold", Program((READ,))),
+    **_each("cat, head, tail, nl, tac, rev, od, hexdump, strings, cmp, comm, fold", Program((READ,))),
     **_each("md5sum, sha1sum, sha256sum, sha512sum, shasum, cksum", Program((READ,), hides="-c --check")),
     "set": replace(_SHELL, operands=(TEXT,), closed=True),
     **dict.fromkeys(SHELLS, _SHELL),
+    **_each("source, .", Program((READ, ANY))),
     "date": Program(
         (TEXT,),
         flag="-u -Idate -Iminutes -Iseconds",
@@ -260,6 +261,17 @@ _GIT = {
     ),
     "git blame": replace(_GIT_READS, text="", read="-S", named=""),
     "git stash": replace(_GIT_READS, operands=(ANY,), text="-m --message"),
+    "git branch": Program(
+        text="--format --sort",
+        runs="-d -D -m -M -c -C -f -u --delete --move --copy --force --set-upstream-to --unset-upstream"
+        " --edit-description",
+    ),
+    **_each(
+        "jj, jj *",
+        Program(
+            text="-T --template", folder="-R --repository", runs="--tool --config --config-file --config-toml"
+        ),
+    ),
     "git check-ignore": Program((TEXT,)),
     "git grep": Program(
         (TEXT, NAMED),
@@ -297,9 +309,23 @@ _TOOLS = {
     **_each("npm *, yarn, yarn *, bun, bun *", _NODE_PACKAGES),
     **_each("pnpm, pnpm *", replace(_NODE_PACKAGES, text="-F --filter")),
     "node": Program(runs="-e -p -r --eval --print --require --import --loader --experimental-loader"),
-    **_each("jest, vitest", Program(text="-t --testNamePattern", flag="--test")),
-    "mocha": Program(text="-g -f --grep --fgrep"),
-    "playwright": Program(text="-g --grep --grep-invert"),
+    **_each(
+        "jest, vitest",
+        Program(
+            text="-t --testNamePattern",
+            flag="--test --run --coverage --cache",
+            runs="--clearCache --globalSetup --globalTeardown --runner --testRunner --coverage.reportsDirectory",
+        ),
+    ),
+    "mocha": Program(text="-g -f --grep --fgrep", runs="-r -n --require --node-option"),
+    "playwright": Program(text="-g --grep --grep-invert", runs="--output"),
+    "vite": Program(runs="--emptyOutDir"),
+    "pre-commit": Program(runs="-c --config"),
+    "nox": Program(runs="-f --noxfile"),
+    "javac": Program(
+        read="-cp -classpath", runs="-J -processor -processorpath --processor-path --processor-module-path"
+    ),
+    "ruby": Program(read="-I", runs="-e -r -S -x"),
     "eslint": Program(runs="--init --inspect-config --mcp --rulesdir"),
     "prettier": Program(runs="--plugin"),
     **_each(
@@ -313,7 +339,7 @@ _TOOLS = {
             harmless=("-ldflags -s -w", "-ldflags -w -s"),
         ),
     ),
-    **_each("cargo, cargo *", Program(flag="-q --quiet --locked --offline", runs="-Z --config")),
+    **_each("cargo, cargo *", Program(flag="-q --quiet --locked --offline", runs="-Z --config --open")),
     "rspec": Program(text="-e --example", runs="-r --require"),
     "rubocop": Program(runs="-r --require --plugin"),
     **_each(
