@@ -1,5 +1,6 @@
 """The command patterns that would have saved people the most questions."""
 
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -23,11 +24,14 @@ from ..policy.rules.programs import caution_for, is_unknown_wrapper, pattern_to_
 from ..policy.rules.rule import Rule
 from ..policy.rules.shell_words import Word, said
 from ..policy.rules.values import values_at
+from .masking import MASKED
 from .question import Asked, Question
 
 MOST_TOGETHER = 3  # patterns in one offer
 FEWEST_SAVED = 2
 _MOST_TRIED = 30  # offers whose calls are judged again
+# As JSON. Agents quote a commit's message in this way, and the activity does not keep it.
+_QUOTED_TEXT = re.compile(rf"(\$\(cat <<'\w+'\\n){re.escape(MASKED)}")
 
 
 @dataclass(frozen=True)
@@ -148,6 +152,10 @@ class _Judge:
         self._lists: dict[tuple[str, str, str], list[tuple[str, list[_List]]]] = {}
 
     def allows(self, question: Question) -> bool:
+        # The stand-in is outside any project, so that the call fails if that word could name a file.
+        question = question._replace(
+            arguments=_QUOTED_TEXT.sub(r"\1/text/not/kept", question.arguments or "")
+        )
         decision = self._decide(question.profile, question.run_keys)
         verdict = question.verdict(decision)
         return verdict.action == "direct" and not question.doubts(decision, verdict)
