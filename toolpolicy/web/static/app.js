@@ -113,7 +113,11 @@ on("click", "[data-remove-row]", (button, click) => {
   rows.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
+// One question at a time for each row, so that fast typing does not queue them up at the server.
+const asking = new WeakSet();
 async function describe(row) {
+  if (asking.has(row)) return;
+  asking.add(row);
   const query = () => String(new URLSearchParams(all("[name]", row)
     .filter((one) => !["checkbox", "radio"].includes(one.type) || one.checked)
     .map((one) => [one.name.replace(/^.*-\d+-/, ""), one.value])));
@@ -121,7 +125,9 @@ async function describe(row) {
   // Posted, since a long list of patterns does not fit in an address.
   const body = new URLSearchParams(`${asked}&csrf_token=${encodeURIComponent(row.closest("form").elements.csrf_token.value)}`);
   const said = await ask("rule", "", { method: "POST", body }).catch(() => ({}));
+  asking.delete(row);
   if (asked === query()) row.querySelector(".sentence").textContent = said.sentence ?? "";
+  else if (row.isConnected) describe(row);
 }
 
 on("input", ".row:has(.sentence)", describe);
