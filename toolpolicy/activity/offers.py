@@ -194,11 +194,7 @@ class _List:
     def __init__(self, rule: Rule, refused: list[str]) -> None:
         self._rule = rule
         self._refused = [[Word(word, word) for word in shlex.split(pattern)] for pattern in refused]
-        listed = list(map(_compiled, rule.only or ()))
-        # A list can have hundreds of patterns, and few are for any one program.
-        self._patterns_for = cache(
-            lambda program: [one for one in listed if not one.words or one.words[0].matches(program)]
-        )
+        self._listed = CommandKind(rule.only or (), ())
 
     def unlisted(self, call: Call) -> Iterator[_Command]:
         rule = self._rule
@@ -215,7 +211,7 @@ class _List:
                 yield _Command(words, self._pattern(words), bool(rule.files))
 
     def _has(self, spelling: Spelling) -> bool:
-        return any(admits(pattern, spelling) for pattern in self._patterns_for(spelling.words[0].text))
+        return any(admits(pattern, spelling) for pattern in self._listed.patterns_for(spelling.words))
 
     def _pattern(self, words: list[Word]) -> str | None:
         pattern = pattern_to_offer(_texts(words), with_files=bool(self._rule.files))

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -82,6 +82,17 @@ class CommandKind(Kind[CommandPattern]):
     only_verb = "run only commands that match"
     never_verb = "run"
 
+    def __init__(self, only: Sequence[str], never: Sequence[str]) -> None:
+        super().__init__(only, never)
+        self._by_program: dict[str | None, list[CommandPattern]] = {}  # under None, those with a * in it
+        for pattern in self.only.values():
+            program = pattern.words[0].first if pattern.words and pattern.words[0].last is None else None
+            self._by_program.setdefault(program, []).append(pattern)
+
+    def patterns_for(self, command: list[Word]) -> list[CommandPattern]:
+        """Those of `only` that could admit it. A list can have hundreds, and few are for any one program."""
+        return self._by_program.get(command[0].text, []) + self._by_program.get(None, [])
+
     @staticmethod
     def compile(text: str, *, broad: bool) -> CommandPattern:
         if odd := re.search(r"[;&|<>()`$\n]", _QUOTED.sub("", text.strip())):
@@ -146,7 +157,7 @@ class CommandKind(Kind[CommandPattern]):
                 f" commands that match {listed(self.only)}, joined by &&, ; or | if need be",
             )
         for command in script.commands:
-            if not any(pattern.admits(command) for pattern in self.only.values()):
+            if not any(pattern.admits(command) for pattern in self.patterns_for(command)):
                 why = f"must {self.only_verb} {listed(self.only)}, and {said(command)} does not"
                 if any(word.computed for word in command):
                     why += " (a word that the shell computes matches only a last *)"

@@ -55,7 +55,10 @@ class CommandWithFiles(CommandKind):
     def _run_refusals(self, run: Run) -> Iterator[RefusedError]:
         words = run.spellings[0].words
         matches = [
-            (pattern, one) for pattern in self.only.values() for one in run.spellings if admits(pattern, one)
+            (pattern, one)
+            for one in run.spellings
+            for pattern in self.patterns_for(one.words)
+            if admits(pattern, one)
         ]
         if self.only and not matches:
             yield RefusedError("only", f"runs {said(words)}, which is not among the commands that it allows")
