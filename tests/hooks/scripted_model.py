@@ -65,6 +65,7 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(self, calls):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.calls, self.results, self.tools = calls, [], []
+        self.heard = ""  # the text of every request
         self.address = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -80,6 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model, path = self.server, self.path.partition("?")[0]
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        model.heard += json.dumps(request)
         apis = {"/messages": _anthropic, "/responses": _openai, ":streamGenerateContent": _gemini}
         speak = next((speak for ending, speak in apis.items() if path.endswith(ending)), None)
         if speak is None:

@@ -50,6 +50,8 @@ _TOOLS = {
         ReadNotifications  reads  -                       Reads the notifications that wait for it.
         ReportFindings   reads   findings!                Reports what a review found.
         ShowOnboardingRolePicker  reads  -                Asks a new user what work they do.
+        OfferChromeSetup  reads  !                        Offers the person to set up its browser extension.
+        propose_skills   reads   !                        Shows the person skills that they could save.
         ScheduleWakeup   writes  prompt!                  Schedules its own next turn.
         Workflow         writes  name,scriptPath,script!,args!  Runs a script that starts subagents.
         SendMessage      writes  to,message!,summary!     Sends a message to another agent or session.
