@@ -92,6 +92,16 @@ def test_a_denied_path_is_kept_from_file_tools_and_commands(agents):
     assert agents.call("Write", file_path="lock1.txt") == agents.run("ls > lock1.txt") == "forbidden"
 
 
+def test_a_deny_that_is_written_loosely_is_taken_as_it_is_meant(agents):
+    agents.claude(deny=["Read($HOME/.aws/**)", "Read(**/*.{pem,key})", "WebFetch(https://a.test/x/*)"])
+
+    assert {agents.call("Read", file_path=one) for one in ("/home/kim/.aws/a", "a.key")} == {"forbidden"}
+    assert [agents.call("WebFetch", url=f"https://a.test/{one}/1") for one in "xy"] == [
+        "forbidden",
+        "preview",
+    ]
+
+
 def test_a_folder_that_may_be_read_may_not_be_written(agents):
     agents.claude(allow=["Read(~/notes/**)"], additionalDirectories=["../design"])
 

@@ -26,7 +26,7 @@ def routes(app):
                 role = "token"
             elif path.startswith(("/admin/users", "/admin/tokens")):
                 role = "admin"
-            elif path.endswith(("/new/", "/edit/", "/import/")):
+            elif path.endswith(("/new/", "/edit/", "/import/", "/import/permissions")):
                 role = "editor"
             else:
                 role = "editor" if method == "POST" and path not in VIEWERS_MAY_POST else "viewer"

@@ -141,19 +141,29 @@ def _obstacles(decision: Decision, scope: Scope) -> Iterator[str]:
         if stopped := [verdict.tool.name for verdict in verdicts if verdict.action != ALLOW]:
             yield f"the policy still refuses or asks about {some(stopped)}"
     elif scope.part != "files.only":
-        for tool, value in product(tools, (_example(scope.kind, pattern) for pattern in scope.patterns)):
-            arguments = dict.fromkeys(scope.arguments, value)
-            verdict = judge(decision, Call(tool.name, arguments, base="/work/project", home="/home/me"))
-            if verdict.action != ALLOW:
-                names = [repr(one.name) for one, rule in verdict.failed if rule.action == verdict.action]
-                who = f"the guardrail {names[0]}" if names else "the policy"
-                yield f"{who} still {'refuses' if verdict.action == DENY else 'asks about'} {quoted(value)}"
+        for tool, pattern in product(tools, scope.patterns):
+            found = [_obstacle(decision, tool.name, scope, value) for value in _examples(scope.kind, pattern)]
+            if all(found):
+                yield found[0]
 
 
-def _example(kind: str, pattern: str) -> str:
-    value = re.sub(r"\*+", "x", pattern.removesuffix(" *") if kind == "command" else pattern)
-    return (
-        re.sub(r"^~", "/home/me", value.replace("/", "/x") if value == "/" else value)
-        if kind == "path"
-        else value
-    )
+def _obstacle(decision: Decision, tool: str, scope: Scope, value: str) -> str:
+    call = Call(tool, dict.fromkeys(scope.arguments, value), base="/work/project", home="/home/me")
+    verdict = judge(decision, call)
+    # The call has none of the tool's other arguments, so the rules on those do not count.
+    stops: dict[str, str] = {
+        rule.action: f"the guardrail {one.name!r}"
+        for one, rule in verdict.failed
+        if set(rule.arguments) & set(scope.arguments)
+    }
+    if (own := decision.verdict(tool)) and own.action != ALLOW:
+        stops.setdefault(own.action, "the policy")
+    if DENY in stops and verdict.action == DENY:
+        return f"{stops[DENY]} still refuses {quoted(value)}"
+    return f"{next(iter(stops.values()))} still asks about {quoted(value)}" if stops else ""
+
+
+def _examples(kind: str, pattern: str) -> list[str]:
+    if kind == "path":
+        pattern = "/x" if pattern == "/" else re.sub(r"^~", "/home/me", pattern)
+    return [re.sub(r"\*+", "x", text) for text in dict.fromkeys((pattern.removesuffix(" *"), pattern))]

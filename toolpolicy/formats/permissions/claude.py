@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...base.errors import invalid
-from ...base.words import quoted
+from ...base.words import quoted, some
 from . import commands
 from .entries import ALLOW, ASK, DENY, Permissions, Scope, Translation, UnsupportedError, mcp_tool
 
@@ -27,6 +27,9 @@ _FAMILIES = {"Read": _READERS, "Edit": _EDITORS, "Agent": _AGENTS, "Task": _AGEN
 _ENTRY = re.compile(r"([^\s()]+)(?:\((.*)\))?", re.DOTALL)
 _PARAMETER = re.compile(r"(model|isolation|run_in_background|dangerouslyDisableSandbox):\s*(.+)")
 _DOMAIN = re.compile(r"\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*\.?")
+# People write these in denies, so a deny takes them as they are meant.
+_HOME = re.compile(r"^(?:\$HOME|\$\{HOME\}|%USERPROFILE%)(?=[/\\]|$)")
+_BRACES = re.compile(r"([^{}]*)\{([^{}]+)\}([^{}]*)")
 _OTHER_WILDCARDS = re.compile(r"\?|\[[^/]*\]")
 
 
@@ -141,7 +144,11 @@ def _allowed_path(name: str, path: str) -> Translation:
 def _stopped_path(name: str, path: str, action: str) -> Translation:
     if path.startswith("!"):
         return Translation([], "the paths that it takes out of the other entries stay in them")
-    plain = re.sub(r"\\([ #!*?\[\]])", r"\1", path)
+    if braces := _BRACES.fullmatch(path):
+        choices = [f"{braces[1]}{one}{braces[3]}" for one in braces[2].split(",")]
+        scopes = [scope for one in choices for scope in _stopped_path(name, one, action).scopes]
+        return Translation(scopes, f"it stops {some(map(quoted, choices))}")
+    plain = re.sub(r"\\([ #!*?\[\]])", r"\1", _HOME.sub("~", path))
     pattern = re.sub(r"\*{3,}", "*", _placed(_OTHER_WILDCARDS.sub("*", plain)))
     if re.fullmatch(r"(?:\.\./?)+[*/]*", pattern):
         raise UnsupportedError("it names a folder above the project; write it from // or ~")
@@ -168,13 +175,11 @@ def _folder(folder: str) -> Translation:
 
 
 def _domain(specifier: str, action: str) -> Translation:
-    if not specifier.startswith("domain:"):
-        raise UnsupportedError("it is not of the form WebFetch(domain:HOST)")
-    host, tools = specifier.removeprefix("domain:").strip(), _tools("WebFetch")
-    if _DOMAIN.fullmatch(host):
+    host, tools = re.sub(r"^(?:domain|url):\s*", "", specifier), _tools("WebFetch")
+    if _DOMAIN.fullmatch(host) and (action != ALLOW or specifier.startswith("domain:")):
         return Translation([Scope(tools, "url", ("url",), (host,))])
     if action == ALLOW:
-        raise UnsupportedError("it is not one host, or * and a dot before one")
+        raise UnsupportedError("it is not of the form WebFetch(domain:HOST)")
     pattern = f"*{host.strip('*')}*"
     difference = f"it stops every address whose text matches {quoted(pattern)}"
     return Translation([Scope(tools, "text", ("url",), (pattern,))], difference)
