@@ -2,7 +2,7 @@
 
     python -m benchmarks.starter FILE [--list]
 
-FILE has one call on each line, as JSON: {client, project, cwd, tool, input, label}. A label is routine or other.
+Each line of FILE is JSON: {client, project, cwd, tool, input, label}. A label is routine or other.
 """
 
 import json

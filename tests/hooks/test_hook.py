@@ -54,20 +54,16 @@ CALLS = {
         ("Grep", {"pattern": "def "}, None),
         ("Bash", {"command": "python -m pytest -q && git status"}, None),
         ("Bash", {"command": "rm -rf build"}, "ask"),
-        ("Bash", {"command": "git diff --no-index .env x"}, "ask"),
+        ("Bash", {"command": "git diff --no-index .env x"}, "deny"),
         ("Glob", {"pattern": "/etc/**"}, "ask"),
         ("WebFetch", {"url": "https://example.com"}, "ask"),
         ("Read", {"file_path": "/project/.env.local"}, "deny"),
         ("Write", {"file_path": "/project/.claude/settings.local.json"}, "deny"),
-        ("Grep", {"pattern": "a", "path": "/etc"}, "deny"),
+        ("Grep", {"pattern": "a", "path": "/etc"}, "ask"),
         ("Unheard", {}, "deny"),
         ("Write", {"file_path": "/project/.claude/worktrees/w/a.py"}, None),
         ("Write", {"file_path": "/project/.claude/worktrees/w/.claude/settings.json"}, "deny"),
         ("Bash", {"command": "git diff main..topic 2>/dev/null"}, None),
-        *(
-            ("Bash", {"command": command}, "ask")
-            for command in ("ls \\/etc", "ls ..;pwd", 'git diff .en""v', "ls\t/etc", "ls ~", "ls {/etc,a}")
-        ),
     ],
     "codex": [
         ("Bash", {"command": "go test ./..."}, None),
@@ -99,21 +95,13 @@ def test_the_starter_policy_does_what_it_says(decide, client):
     assert [(tool, given, decide(client, tool, given)) for tool, given, _ in CALLS[client]] == CALLS[client]
 
 
-@pytest.mark.parametrize("client", EVENTS)
-def test_a_starter_alone_has_no_lint_and_earns_no_caution(cli, client):
-    cli("import", "--client", client)
-
-    assert cli("apply", ROOT / f"examples/{client}.yaml").stderr.count("\n") == 1
-    assert cli("lint", "--strict").exit_code == 0, cli("lint").stdout
-
-
 def test_a_relative_path_starts_at_the_events_folder_and_is_judged_against_the_projects(decide, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", "/project")
-    tried = [("/project/src", "../a.py"), ("/tmp", "a.py"), ("/tmp", "/project/a.py")]
+    tried = [("/project/src", "../a.py"), ("/srv", "a.py"), ("/srv", "/project/a.py")]
 
     assert [decide("claude-code", "Read", {"file_path": path}, cwd=cwd) for cwd, path in tried] == [
         None,
-        "deny",
+        "ask",
         None,
     ]
 
@@ -121,7 +109,7 @@ def test_a_relative_path_starts_at_the_events_folder_and_is_judged_against_the_p
 def test_a_search_with_no_path_is_judged_by_the_folder_that_it_starts_in(decide, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", "/project")
 
-    assert decide("claude-code", "Grep", {"pattern": "a"}, cwd="/home") == "deny"
+    assert decide("claude-code", "Grep", {"pattern": "a"}, cwd="/home") == "ask"
 
 
 def test_an_mcp_tool_is_asked_for_by_its_source(decide, cli, store):

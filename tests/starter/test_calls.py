@@ -42,8 +42,9 @@ PATHS = {
     (
         "direct",
         "forbidden",
-    ): """.claude/settings.json .claude/worktrees/w/.claude/settings.local.json .mcp.json
-        .claude/hooks/a.sh .codex/config.toml .gemini/settings.json .git/config ~/.claude/plugins/a/hooks.json""",
+    ): """.claude/settings.json .claude/worktrees/w/.claude/settings.local.json
+        .mcp.json .claude/hooks/a.sh .codex/config.toml .gemini/settings.json .git/config
+        ~/.claude/plugins/a/hooks.json""",
     ("preview", "preview"): "../other/a.py /etc/hosts ~/.bashrc ~/.claude/projects/p/s.jsonl",
     ("preview", "forbidden"): "~/.claude/settings.json ~/.codex/config.toml /etc/codex/requirements.toml",
     ("forbidden", "forbidden"): """.env api/.env.local /tmp/.env a.pem ~/.ssh/config ~/.aws/credentials

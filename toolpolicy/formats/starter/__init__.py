@@ -95,10 +95,7 @@ class Starter:
             earlier = f"{client} basics"  # the guardrail of the files in examples/
             if earlier in context.guardrails:
                 names, calls = tuple(name for name in names if name != "Bash"), ()
-                draft.cautions.append(
-                    f"The profile no longer has the guardrail {earlier!r}, which is kept. "
-                    f"Make what you added to it an exception to {GUARDRAIL!r}, or a guardrail of your own."
-                )
+                self._take_over(draft, draft.find(Guardrail, earlier))
             guardrails = (*(name for name in context.guardrails if name != earlier), GUARDRAIL)
             context = context.but(guardrails=guardrails)
             placed = {"base": "/project", "home": "/home/me"}
@@ -111,6 +108,16 @@ class Starter:
         profile = profile.but(context=context.but(allow_only=names), expect=expect)
         self.replaces |= stored not in (None, profile)
         draft.put(profile)
+
+    def _take_over(self, draft: Draft, earlier: Guardrail) -> None:
+        shared = draft.find(Guardrail, GUARDRAIL)
+        # In the shared guardrail, an exception that names no profile would reach the other clients.
+        exceptions = (one.but(profiles=one.profiles or (self.client,)) for one in earlier.exceptions)
+        draft.put(shared.but(exceptions=(*shared.exceptions, *exceptions)))
+        draft.cautions.append(
+            f"{GUARDRAIL!r} takes the place of {earlier.name!r}, and gets its exceptions but not its rules. "
+            "Move any rules of your own to another guardrail, and then delete it."
+        )
 
     def _name(self, draft: Draft, own: str) -> str:
         """What the client's tool is called in this store, where another source may have had its name."""

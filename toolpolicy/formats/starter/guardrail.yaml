@@ -33,9 +33,6 @@ x-read-only: &read_only [
   ~/.claude/projects/*/*/tool-results, ~/.claude/CLAUDE.md]
 
 x-shells: &shells [claude-code/Bash, claude-code/PowerShell, claude-code/Monitor, codex/Bash, gemini-cli/run_shell_command]
-x-writers: &writers [
-  claude-code/Write, claude-code/Edit, claude-code/MultiEdit, claude-code/NotebookEdit, codex/apply_patch,
-  gemini-cli/write_file, gemini-cli/replace]
 
 description: Work in the project runs. Secrets, the clients' settings and plain destruction are refused. The rest asks.
 preview: [
@@ -83,8 +80,10 @@ rules:
     if_unsure: preview
     message: &setting >-
       {reason} Only a person may change the settings of a coding agent, of its hook or of git. Tell them what to change.
-  - tools: *writers
-    arguments: [file_path, notebook_path, paths]
+  - tools: [
+      claude-code/Write, claude-code/Edit, claude-code/MultiEdit, claude-code/NotebookEdit, gemini-cli/write_file,
+      gemini-cli/replace]
+    arguments: [file_path, notebook_path]
     kind: path
     optional: true
     never: *settings
@@ -92,9 +91,12 @@ rules:
     if_unsure: preview
     message: *setting
   - tools: [codex/apply_patch]
-    arguments: [paths]
-    only: ["*"]
-    message: The patch names no file, so it cannot be checked. Start each file with a line such as '*** Update File'.
+    arguments: [paths]  # not optional: a patch in which the hook finds no file is refused
+    kind: path
+    never: *settings
+    unless: *not_settings
+    if_unsure: preview
+    message: *setting
 
   # Refused: plain destruction. The rules above also refuse to remove the project, the home folder or the root.
   - tools: *shells
@@ -122,7 +124,7 @@ rules:
     never: [
       make *deploy*, make *push*, make *publish*, just *deploy*, just *push*, just *publish*, task *deploy*, task *push*,
       task *publish*, "*npm build*deploy*", "*npm build*publish*", yarn build*deploy*, yarn build*publish*, bun build*deploy*,
-      bun build*publish*, tox exec, tox e, "* --basetemp*"]
+      bun build*publish*, tox exec, tox e, "* --basetemp*", "* --pdb"]
     only: [
       # Reading and searching
       cat *, head *, tail *, nl *, tac *, wc *, ls *, tree *, stat *, file *, du *, df *, find *, fd *, grep *, egrep *,
@@ -232,7 +234,9 @@ rules:
     only: *written
     action: preview
     message: *elsewhere
-  - tools: *writers
+  - tools: [
+      claude-code/Write, claude-code/Edit, claude-code/MultiEdit, claude-code/NotebookEdit, codex/apply_patch,
+      gemini-cli/write_file, gemini-cli/replace]
     arguments: [file_path, notebook_path, paths]
     kind: path
     optional: true

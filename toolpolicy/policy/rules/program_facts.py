@@ -314,7 +314,8 @@ _TOOLS = {
         Program(
             text="-t --testNamePattern",
             flag="--test --run --coverage --cache",
-            runs="--clearCache --globalSetup --globalTeardown --runner --testRunner --coverage.reportsDirectory",
+            runs="--clearCache --globalSetup --globalTeardown --runner --testRunner"
+            " --coverage.reportsDirectory",
         ),
     ),
     "mocha": Program(text="-g -f --grep --fgrep", runs="-r -n --require --node-option"),
