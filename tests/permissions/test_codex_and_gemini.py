@@ -53,13 +53,13 @@ def test_codex_rules_that_cannot_be_read_stop_the_import(agents, tmp_path, text,
 def test_gemini_takes_prefixes_and_plain_regular_expressions(agents):
     text = toml(
         rule("allow", commandPrefix=["git", "npm"]),
-        rule("ask_user", 2, commandRegex=r"git\s+push.*"),
+        rule("ask_user", 2, commandRegex=r"git\s+push(\s|$)"),
         rule("deny", 3, argsPattern='"command":"npm publish', denyMessage="Use the pipeline."),
         rule("deny", 3, commandRegex=r".*prod\.yaml"),
         rule("allow", commandPrefix="curl", modes=["yolo"]),
     )
     assert "holds only with its 'modes'" in agents.bring(text, GEMINI)
-    commands = ("git add .", "git push", "npm publish", "cat prod.yaml", "curl a")
+    commands = ("git pushed", "git push", "npm publish", "cat prod.yaml", "curl a")
     assert [agents.run(one, GEMINI) for one in commands] == [
         "direct",
         "preview",

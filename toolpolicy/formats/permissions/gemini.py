@@ -34,6 +34,7 @@ _MESSAGES = ("denyMessage", "deny_message")
 _UNDERSTOOD = {"toolName", "mcpName", "decision", "priority", "name", "description", *_TESTS, *_MESSAGES}
 _UNDERSTOOD |= {"allowRedirection", "allow_redirection"}
 _COMMAND = '"command":"'  # the client matches against the arguments as JSON, and puts this before a command
+_WORD_END = re.compile(r'\((?:\?:)?(?:\\s| )\|[$"]\)\Z')
 _PLAIN_PIECE = re.compile(r"""(?P<any>\.\*)|(?P<space>\\s\+?| \+)|\\[^\w*"\\]|[^\\.^$*+?()\[\]{}|"]""")
 
 
@@ -148,21 +149,23 @@ def _commands(rule: _Rule, tools: tuple[str, ...]) -> list[str]:
 
 def _as_pattern(expression: str) -> str:
     """A regular expression that is only text, spaces and `.*`. It is never compiled or run."""
+    expression, ends_a_word = _WORD_END.subn("", expression)
     if _PLAIN_PIECE.sub("", expression):
         raise UnsupportedError("its regular expression is more than text and .*; write it as commandPrefix")
     pattern = _PLAIN_PIECE.sub(lambda at: "*" if at["any"] else " " if at["space"] else at[0][-1], expression)
-    return f"{pattern.rstrip('*')}*"
+    return f"{pattern} *" if ends_a_word else f"{pattern.rstrip('*')}*"
 
 
 def _stopped_tools(tools: tuple[str, ...], above: list[Scope]) -> Translation:
     """All the calls of some tools, but for those that a milder rule with a higher priority decides."""
     spared = [entry for scope in above if not scope.patterns for entry in scope.tools]
     patterns = [pattern for scope in above for pattern in scope.patterns]
-    scopes = []
+    scopes, difference = [], ""
     if patterns and {_SHELL, "*"} & set(tools) and not {_SHELL, "*"} & set(spared):
         scopes.append(replace(commands.on_commands((_SHELL,), patterns), part="only"))
         spared.append(_SHELL)
+        difference = "it spares only plain commands, with no redirect or variable"
     for entry in (entry for entry in tools if entry not in spared and "*" not in spared):
         own = [f"{CLIENT}/*"] if entry.startswith("*/") and entry[2:] in ("*", *_BUILT_IN) else []
         scopes.append(Scope((entry,), spared=tuple(dict.fromkeys(own + spared)) if "*" in entry else ()))
-    return Translation(scopes)
+    return Translation(scopes, difference)

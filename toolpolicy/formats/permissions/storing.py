@@ -49,6 +49,7 @@ class PermissionImport:
         allowed = [scope for entry in found.entries if entry.action == ALLOW for scope in entry.scopes]
         store_allows(draft, profile.name, allowed, f"Allowed in {self.source}")
         draft.cautions += [f"{label}: skipped, so it may run: {why}." for label, why in found.unsupported]
+        draft.cautions += [] if found.entries else ["The file has no entry to import."]
         draft.cautions += [*found.notes, *shortfalls(draft.finish(), profile.name, found.entries)]
 
     def _require_client(self, draft: Draft, profile: Profile) -> None:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ...base.errors import invalid
+from ...base.words import quoted, some
 from .values import at, names, text, text_list
 
 Json = dict[str, Any]
@@ -53,7 +54,6 @@ _NOTED = {
     "permissions.ask": f"set the action `preview` on those tools, or {_FOR_A_PROFILE}",
     "permissions.allow": _FOR_A_PROFILE,
     "permissions.additionalDirectories": _FOR_A_PROFILE,
-    "permissions.deny": f"only what names these servers' tools is kept; for the rest, {_FOR_A_PROFILE}",
     "amp.permissions": "only its `reject` rules are kept, and they apply whatever the arguments",
     "agent.tool_permissions": "only a tool's default `deny` is kept",
     "enabledMcpjsonServers": "disable the servers that you do not want",
@@ -185,6 +185,9 @@ def file_notes(data: Json) -> Iterator[str]:
     for path, advice in _NOTED.items():
         if at(data, path):
             yield f"`{path}` is not carried over: {advice}."
+    denied = names(at(data, "permissions.deny"), "permissions.deny")
+    if others := some(quoted(entry) for entry in denied if not entry.startswith(("mcp__", "Mcp("))):
+        yield f"In `permissions.deny`, these are not carried over: {others}. For them, {_FOR_A_PROFILE}."
     if "ask" in (data.get("permission"), *_mapping(data, "permission").values()):
         yield "`ask` under `permission` is not carried over: set the action `preview` on those tools."
     agents = _mapping(data, "agent")
