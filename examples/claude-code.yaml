@@ -28,8 +28,8 @@ guardrails:
       unless: [.env*.example, .env*.sample, .env*.template, .env.dist, example.env, sample.env, id_*.pub]
     optional: true
     if_unsure: preview
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [claude-code/Read, claude-code/LSP, claude-code/Glob, claude-code/Grep, claude-code/Write, claude-code/Edit,
       claude-code/MultiEdit, claude-code/NotebookEdit, claude-code/SendUserMessage, claude-code/SendUserFile, claude-code/Artifact,
       claude-code/Projects, claude-code/Workflow]
@@ -44,14 +44,14 @@ guardrails:
     unless: [.env*.example, .env*.sample, .env*.template, .env.dist, example.env, sample.env, id_*.pub]
     optional: true
     if_unsure: preview
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [claude-code/Grep]
     arguments: [glob]
     never: ['*.env', '*.env.local', '*.envrc', '*.pem', '*.key']
     optional: true
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [claude-code/Bash, claude-code/PowerShell, claude-code/Monitor]
     arguments: [command]
     kind: command

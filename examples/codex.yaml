@@ -26,8 +26,8 @@ guardrails:
       unless: [.env*.example, .env*.sample, .env*.template, .env.dist, example.env, sample.env, id_*.pub]
     optional: true
     if_unsure: preview
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [codex/view_image, codex/apply_patch]
     arguments: [path, paths]
     kind: path
@@ -40,8 +40,8 @@ guardrails:
     unless: [.env*.example, .env*.sample, .env*.template, .env.dist, example.env, sample.env, id_*.pub]
     optional: true
     if_unsure: preview
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [codex/Bash]
     arguments: [command]
     kind: command

@@ -21,8 +21,8 @@ guardrails:
       unless: [.env*.example, .env*.sample, .env*.template, .env.dist, example.env, sample.env, id_*.pub]
     optional: true
     if_unsure: preview
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [gemini-cli/read_file, gemini-cli/read_many_files, gemini-cli/list_directory, gemini-cli/glob, gemini-cli/grep_search,
       gemini-cli/write_file, gemini-cli/replace, gemini-cli/run_shell_command]
     arguments: [file_path, dir_path, include]
@@ -36,14 +36,14 @@ guardrails:
     unless: [.env*.example, .env*.sample, .env*.template, .env.dist, example.env, sample.env, id_*.pub]
     optional: true
     if_unsure: preview
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [gemini-cli/grep_search]
     arguments: [include_pattern]
     never: ['*.env', '*.env.local', '*.envrc', '*.pem', '*.key']
     optional: true
-    message: '{reason} That would reach a secret, so it is refused. Work from an example file, or ask the person
-      for what you need.'
+    message: '{reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what
+      you need.'
   - tools: [gemini-cli/run_shell_command]
     arguments: [command]
     kind: command

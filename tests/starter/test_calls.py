@@ -128,7 +128,7 @@ def test_a_reason_names_the_cause_and_says_what_to_do():
     secret, unknown = verdicts("codex", [("Bash", {"command": line}) for line in ("cat .env", "dbt run")])
 
     assert "'.env'" in secret.reasons[0].message
-    assert "Work from an example file" in secret.reasons[0].message
+    assert "Leave them alone" in secret.reasons[0].message
     assert "'dbt run'" in unknown.reasons[0].message
     assert "ask the person" in unknown.reasons[0].message
 

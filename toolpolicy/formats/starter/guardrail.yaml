@@ -49,7 +49,7 @@ rules:
     files: {never: *secrets, unless: *not_secrets}
     if_unsure: preview
     message: &secret >-
-      {reason} That would reach a secret, so it is refused. Work from an example file, or ask the person for what you need.
+      {reason} Secrets may not be read, changed or removed. Leave them alone, and ask the person for what you need.
   - tools: [
       claude-code/Read, claude-code/LSP, claude-code/Glob, claude-code/Grep, claude-code/Write, claude-code/Edit,
       claude-code/MultiEdit, claude-code/NotebookEdit, claude-code/SendUserMessage, claude-code/SendUserFile,

@@ -17,6 +17,7 @@ from .shell_words import Word, said
 from .wildcard import UNKNOWN
 
 _CHANGES = (Role.WRITE, Role.CREATE, Role.REMOVE)
+_MOST_FOLDERS_NAMED = 5  # in a message
 _LOOKS = (Role.LIST, Role.FOLDER)
 
 
@@ -119,7 +120,9 @@ class _File:
         for place in self.places + self.real if touched.only else ():
             if not touched.admits(place, self.machine):
                 link = f", which leads to {shown(str(place))}" * (place not in self.places)
-                why = f"must touch only files in {listed(touched.only)}, and not {self.name}{link}"
+                is_few = len(touched.only) <= _MOST_FOLDERS_NAMED
+                folders = listed(touched.only) if is_few else "the folders that it allows"
+                why = f"must touch only files in {folders}, and not {self.name}{link}"
                 yield RefusedError("files", why)
 
     def _looks_like_an_option(self) -> bool:
@@ -145,7 +148,8 @@ class _File:
         for place in self.places + self.machine.unlikely_readings(self.path) + matches:
             link = f", which leads to {shown(str(place))}," * (place in matches)
             if written := self._covering(kind, place):
-                why = f"must not {verb} {quoted(written)}, and {self.name}{link}"
+                doing = "remove" if self.role is Role.REMOVE else verb
+                why = f"must not {doing} {quoted(written)}, and {self.name}{link}"
                 if is_sure:
                     yield RefusedError("files", f"{why} does")
                 else:
