@@ -201,7 +201,7 @@
   unsure: [
     find . ! -iwholename -name -delete, find -- . -delete, npm test -script-shell=./a, npm test -script-sh=./a,
     printf %n PATH, printf -- a%ln PATH, "bash -c -O dotglob 'cat a'", touch ./-f.env, cat *.md, ls **/*.py,
-    grep -v -e $! -e a, cp a/*.json .claude, "npm test -- --grep '.*'", "echo a <.git/config 2>&0 >/dev/stderr",
+    "for f in a b; do ls; done", grep -v -e $! -e a, cp a/*.json .claude, "npm test -- --grep '.*'", "echo a <.git/config 2>&0 >/dev/stderr",
     "echo a 1<.git/config >/dev/stdout", "grep -r a --include '.en*' .", "rg -g '{.env,a}' a",
     "rg -g '.e{n,{a,b}}v' a", "git log -p -- '.en*'", "git diff -- '.en\\v'", "dbt '.en*'"]
 - rule: {kind: command, only: ["find * -delete", "rg --pre=* *", "make -f ci.mk *", "sudo ls *", "uv run --with a pytest *"], files: {only: [.]}}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import product, takewhile
 from typing import NamedTuple
 
 from .expansion import PIPE, cannot_tell, expand, known_output, require_known_variable
@@ -85,7 +85,10 @@ class _Walk:
         skip_passed: set[str] = set()  # the same for a shell that skips it, after || or &&
         skip_failed: set[str] = set()
         for step in steps:
-            if isinstance(step, SimpleCommand):
+            if isinstance(step, SimpleCommand) and previous in ("for", "select", "case", "in"):
+                for word, folder in product(step.words, sorted(here)):  # a name or a list, and no command
+                    self.substitutions(word, folder)
+            elif isinstance(step, SimpleCommand):
                 moved = {self.command(step, folder) for folder in sorted(here)}
                 # Shells differ on whether the end of a pipe runs in a shell of its own.
                 passed, failed = moved | here if previous in ("|", "|&") else moved, here
