@@ -81,40 +81,39 @@ guardrails:
         *, egrep *, fgrep *, rg *, sed *, awk *, jq *, sort *, uniq *, cut *, tr *, paste *, column *, fold *, rev
         *, comm *, cmp *, diff *, od *, xxd *, hexdump *, strings *, base64 *, md5sum *, sha1sum *, sha256sum *,
       shasum *, realpath *, readlink *, basename *, dirname *, echo *, printf *, pwd *, 'true', 'false', ':', test
-        *, '[ *', sleep *, seq *, date *, which *, type *, command -v *, whoami, uname *, nproc, exit *, set -e,
-      set -eu, set -x, set -o pipefail, set -e*o pipefail, mkdir *, touch *, tee *, cp *, mktemp *, git status *,
-      git diff *, git log *, git show *, git blame *, git grep *, git shortlog *, git describe *, git ls-files *,
-      git ls-tree *, git cat-file *, git diff-tree *, git rev-parse *, git rev-list *, git merge-base *, git show-ref
-        *, git for-each-ref *, git name-rev *, git cherry *, git range-diff *, git check-ignore *, git count-objects
-        *, git branch, git branch -v, git branch -vv, git branch -a* *, git branch -r *, git branch --all *, git
-        branch --list *, git branch --show-current, git branch --contains *, git branch --merged *, git branch --no-merged
-        *, git branch --sort=*, git tag, git tag -l *, git tag --list *, git tag --sort=*, git tag --contains *,
-      git tag --points-at *, git remote, git remote -v, git remote get-url *, git stash list *, git stash show *,
-      git worktree list *, git submodule status *, git reflog, git reflog -*, git reflog show *, git config user.*,
-      git config --get user.*, git --version, jj status *, jj st *, jj diff *, jj log *, jj show *, jj bookmark
-        list *, pytest *, python -m pytest *, python3 -m pytest *, python -m unittest *, python3 -m unittest *,
-      python manage.py test *, python manage.py check *, coverage run -m pytest *, coverage report *, coverage html
-        *, tox, tox -e py* *, tox -e lint, nox -s test*, nox -s lint, hatch test *, hatch fmt *, ruff check *, ruff
-        format *, black *, isort *, flake8 *, pylint *, bandit *, mypy *, pyright *, basedpyright *, ty check *,
-      pyrefly check *, python -m ruff check *, python -m ruff format *, python -m black *, python -m flake8 *, python
-        -m mypy *, python3 -m ruff check *, python3 -m ruff format *, python3 -m black *, python3 -m flake8 *, python3
-        -m mypy *, python -m py_compile *, python3 -m py_compile *, python -m compileall *, python3 -m compileall
-        *, python -m json.tool *, python3 -m json.tool *, python -m build, uv build, poetry build, poetry check
-        *, mkdocs build, .venv/bin/pytest *, .venv/bin/python -m pytest *, .venv/bin/ruff check *, .venv/bin/ruff
-        format *, .venv/bin/mypy *, ./.venv/bin/pytest *, ./.venv/bin/python -m pytest *, venv/bin/pytest *, venv/bin/python
-        -m pytest *, source .venv/bin/activate, source venv/bin/activate, . .venv/bin/activate, . venv/bin/activate,
-      pip list, pip freeze, pip show *, uv pip list, uv pip show *, uv tree, uv lock --check, poetry show *, python
-        --version, python3 --version, uv --version, npm test *, npm run, npm run test* *, npm run lint* *, npm run
-        build* *, npm run check *, 'npm run check:* *', npm run format* *, npm run fmt* *, npm run type*check* *,
-      npm run compile *, npm run coverage *, pnpm test *, 'pnpm test:* *', pnpm lint *, 'pnpm lint:* *', pnpm build
-        *, 'pnpm build:* *', pnpm check *, 'pnpm check:* *', pnpm format *, 'pnpm format:* *', pnpm fmt *, pnpm
-        typecheck *, pnpm type-check *, pnpm run test* *, pnpm run lint* *, pnpm run build* *, pnpm run check *,
-      'pnpm run check:* *', pnpm run format* *, pnpm run fmt* *, pnpm run type*check* *, yarn test *, 'yarn test:*
-        *', yarn lint *, 'yarn lint:* *', yarn build *, 'yarn build:* *', yarn check *, yarn format *, 'yarn format:*
-        *', yarn typecheck *, yarn type-check *, yarn run test *, yarn run lint *, yarn run build *, bun test *,
-      bun build *, bun lint *, bun typecheck *, bun run test *, 'bun run test:* *', bun run lint *, 'bun run lint:*
-        *', bun run build *, 'bun run build:* *', bun run check *, 'bun run check:* *', bun run format *, 'bun run
-        format:* *', bun run typecheck *, bun run type-check *, tsc *, vue-tsc *, eslint *, oxlint *, stylelint
+        *, '[ *', sleep *, seq *, which *, type *, command -v *, whoami, date, date +*, date -u, date -u +*, date
+        -I*, date -d *, uname *, nproc, exit *, set -e, set -eu, set -x, set -o pipefail, set -e*o pipefail, mkdir
+        *, touch *, tee *, cp *, mktemp *, git status *, git diff *, git log *, git show *, git blame *, git grep
+        *, git shortlog *, git describe *, git ls-files *, git ls-tree *, git cat-file *, git diff-tree *, git rev-parse
+        *, git rev-list *, git merge-base *, git show-ref *, git for-each-ref *, git name-rev *, git cherry *, git
+        range-diff *, git check-ignore *, git count-objects *, git branch, git branch -v, git branch -vv, git branch
+        -a* *, git branch -r *, git branch --all *, git branch --list *, git branch --show-current, git branch --contains
+        *, git branch --merged *, git branch --no-merged *, git branch --sort=*, git tag, git tag -l *, git tag
+        --list *, git tag --sort=*, git tag --contains *, git tag --points-at *, git remote, git remote -v, git
+        remote get-url *, git stash list *, git stash show *, git worktree list *, git submodule status *, git reflog,
+      git reflog -*, git reflog show *, git config user.*, git config --get user.*, git config --get remote.origin.url,
+      git --version, jj status *, jj st *, jj diff *, jj log *, jj show *, jj bookmark list *, pytest *, python
+        -m pytest *, python -m unittest *, python manage.py test *, python manage.py check *, coverage run -m pytest
+        *, coverage report *, coverage html *, tox, tox -e py* *, tox -e lint, nox -s test*, nox -s lint, hatch
+        test *, hatch fmt *, ruff check *, ruff format *, black *, isort *, flake8 *, pylint *, bandit *, mypy *,
+      pyright *, basedpyright *, ty check *, pyrefly check *, python -m ruff check *, python -m ruff format *, python
+        -m black *, python -m flake8 *, python -m mypy *, python -m py_compile *, python -m compileall *, python
+        -m json.tool *, python -m build, uv build, poetry build, poetry check *, mkdocs build, source .venv/bin/activate,
+      source venv/bin/activate, . .venv/bin/activate, . venv/bin/activate, pip list, pip freeze, pip show *, uv
+        pip list, uv pip show *, uv tree, uv lock --check, poetry show *, python --version, uv --version, npm test
+        *, npm run, npm run test* *, npm run lint* *, npm run build* *, npm run check *, 'npm run check:* *', npm
+        run format* *, npm run fmt* *, npm run type*check* *, npm run compile *, npm run coverage *, pnpm test *,
+      'pnpm test:* *', pnpm lint *, 'pnpm lint:* *', pnpm build *, 'pnpm build:* *', pnpm check *, 'pnpm check:*
+        *', pnpm format *, 'pnpm format:* *', pnpm fmt *, pnpm typecheck *, pnpm type-check *, pnpm run test* *,
+      pnpm run lint* *, pnpm run build* *, pnpm run check *, 'pnpm run check:* *', pnpm run format* *, pnpm run
+        fmt* *, pnpm run type*check* *, yarn test *, 'yarn test:* *', yarn lint *, 'yarn lint:* *', yarn build *,
+      'yarn build:* *', yarn check *, yarn format *, 'yarn format:* *', yarn typecheck *, yarn type-check *, yarn
+        run test *, yarn run lint *, yarn run build *, yarn workspace * test *, yarn workspace * lint *, yarn workspace
+        * build *, npm run -s test *, npm run -s lint *, npm run -s build *, npm run -s typecheck *, turbo run test,
+      turbo run lint, turbo run build, pnpm turbo run test, pnpm turbo run lint, pnpm turbo run build, bun test
+        *, bun build *, bun lint *, bun typecheck *, bun run test *, 'bun run test:* *', bun run lint *, 'bun run
+        lint:* *', bun run build *, 'bun run build:* *', bun run check *, 'bun run check:* *', bun run format *,
+      'bun run format:* *', bun run typecheck *, bun run type-check *, tsc *, vue-tsc *, eslint *, oxlint *, stylelint
         *, prettier *, biome check *, biome lint *, biome format *, jest *, vitest *, mocha *, playwright test *,
       vite build *, next build *, next lint *, node --test *, node --check *, npx tsc *, npx vue-tsc *, npx eslint
         *, npx oxlint *, npx stylelint *, npx prettier *, npx biome check *, npx biome lint *, npx biome format
@@ -122,33 +121,33 @@ guardrails:
         *, npx next build *, npx next lint *, bunx tsc *, bunx eslint *, bunx prettier *, bunx biome check *, bunx
         biome lint *, bunx biome format *, bunx vitest *, pnpm tsc *, pnpm eslint *, pnpm prettier *, pnpm biome
         check *, pnpm jest *, pnpm vitest *, pnpm playwright test *, yarn tsc *, yarn eslint *, yarn prettier *,
-      yarn jest *, yarn vitest *, node_modules/.bin/tsc *, node_modules/.bin/eslint *, node_modules/.bin/jest *,
-      node_modules/.bin/vitest *, ./node_modules/.bin/tsc *, ./node_modules/.bin/eslint *, ./node_modules/.bin/jest
-        *, ./node_modules/.bin/vitest *, deno test *, deno lint *, deno fmt *, deno check *, npm ls *, npm list
-        *, pnpm ls *, pnpm list *, pnpm why *, node --version, node -v, npm --version, npm -v, pnpm --version, yarn
-        --version, bun --version, go test *, go build *, go vet *, go fmt *, go list *, go doc *, go version *,
-      go env, go env GO* *, go mod verify, go mod graph, go mod why *, go tool cover *, gofmt *, gofumpt *, goimports
-        *, staticcheck *, golangci-lint run *, golangci-lint fmt *, cargo test *, cargo nextest run *, cargo bench
-        *, cargo build *, cargo check *, cargo clippy *, cargo fmt *, cargo +nightly fmt *, cargo doc *, cargo tree
-        *, cargo metadata *, rustfmt *, cargo --version, rustc --version, mvn clean, mvn compile, mvn test, mvn
-        test-compile, mvn package, mvn verify, 'mvn spotless:check', 'mvn spotless:apply', 'mvn checkstyle:check',
+      yarn jest *, yarn vitest *, deno test *, deno lint *, deno fmt *, deno check *, npm ls *, npm list *, pnpm
+        ls *, pnpm list *, pnpm why *, node --version, node -v, npm --version, npm -v, pnpm --version, yarn --version,
+      bun --version, go test *, go build *, go vet *, go fmt *, go list *, go doc *, go version *, go env, go env
+        GO* *, go mod verify, go mod graph, go mod why *, go tool cover *, gofmt *, gofumpt *, goimports *, staticcheck
+        *, golangci-lint run *, golangci-lint fmt *, cargo test *, cargo nextest run *, cargo bench *, cargo build
+        *, cargo check *, cargo clippy *, cargo fmt *, cargo +nightly fmt *, cargo +nightly clippy *, cargo doc
+        *, cargo tree *, cargo metadata *, rustfmt *, cargo --version, rustc --version, mvn clean, mvn compile,
+      mvn test, mvn test-compile, mvn package, mvn verify, 'mvn spotless:check', 'mvn spotless:apply', 'mvn checkstyle:check',
       'mvn dependency:tree', ./mvnw clean, ./mvnw compile, ./mvnw test, ./mvnw test-compile, ./mvnw package, ./mvnw
         verify, './mvnw spotless:check', './mvnw spotless:apply', './mvnw checkstyle:check', './mvnw dependency:tree',
       gradle clean, gradle compile*, gradle test*, gradle check, gradle build, gradle assemble*, gradle spotless*,
       'gradle *:test', 'gradle *:check', 'gradle *:build', ./gradlew clean, ./gradlew compile*, ./gradlew test*,
       ./gradlew check, ./gradlew checkstyle*, ./gradlew build, ./gradlew assemble*, ./gradlew lint*, ./gradlew spotless*,
       ./gradlew ktlint*, ./gradlew detekt, ./gradlew tasks, ./gradlew dependencies, './gradlew *:compile*', './gradlew
-        *:test', './gradlew *:check', './gradlew *:build', javac *, java -version, java --version, rspec *, bin/rspec
+        *:test*', './gradlew *:check', './gradlew *:build', './gradlew *:assemble*', './gradlew *:lint*', './gradlew
+        *:spotless*', mvn -v, mvn -version, mvn --version, javac *, java -version, java --version, rspec *, bin/rspec
         *, rubocop *, bin/rubocop *, standardrb *, rails test *, bin/rails test *, 'bin/rails test:* *', bin/rails
-        routes *, rake test*, rake spec*, rake rubocop, ruby -Itest test/*_test.rb *, ruby -c *.rb, bundle check,
-      bundle list, ruby -v, ruby --version, make, make all, make test*, make lint*, make build*, make check, make
-        check-*, make fmt*, make format*, make typecheck, make vet, make cover*, make help, just test*, just lint*,
-      just build*, just check, just check-*, just fmt*, just format*, just typecheck, just --list, task test*, task
-        lint*, task build*, task check, task fmt*, task format*, task --list, pre-commit run *, shellcheck *, shfmt
-        *, yamllint *, markdownlint *, actionlint *, hadolint *, codespell *]
+        routes *, rake, rake test*, rake spec*, rake rubocop, ruby -Itest test/*_test.rb *, ruby -Ilib -Itest test/*_test.rb
+        *, ruby -c *.rb, bundle check, bundle list, ruby -v, ruby --version, make, make all, make test*, make lint*,
+      make build*, make check, make check-*, make fmt*, make format*, make typecheck, make vet, make cover*, make
+        help, just test*, just lint*, just build*, just check, just check-*, just fmt*, just format*, just typecheck,
+      just --list, task test*, task lint*, task build*, task check, task fmt*, task format*, task --list, pre-commit
+        run *, shellcheck *, shfmt *, yamllint *, markdownlint *, actionlint *, hadolint *, codespell *]
     never: [make *deploy*, make *push*, make *publish*, just *deploy*, just *push*, just *publish*, task *deploy*,
       task *push*, task *publish*, '*npm build*deploy*', '*npm build*publish*', yarn build*deploy*, yarn build*publish*,
-      bun build*deploy*, bun build*publish*, tox exec, tox e, '* --basetemp*', '* --pdb']
+      bun build*deploy*, bun build*publish*, '*npm build*upload*', '*npm build*release*', make *release*, make *upload*,
+      gradle* *publish*, gradle* *upload*, go *@*, tox exec, tox e, '* --basetemp*', '* --pdb']
     files:
       only: [., /tmp, /var/tmp, /private/tmp, /var/folders/*/*/T, /private/var/folders/*/*/T, ~/AppData/Local/Temp,
         ~/.claude/plans, ~/.claude/projects/*/memory, ~/.claude/agent-memory, ~/.gemini/tmp, ~/.claude/projects/*/*/tool-results,

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from toolpolicy import ToolPolicyResolver
 from toolpolicy.policy.rules.programs import pattern_to_offer, runs_others
 from toolpolicy.service import asked
 
@@ -41,6 +42,14 @@ def offered(cli):
         return [(offer["saved"], *offer["patterns"]) for offer in found]
 
     return offered
+
+
+def test_a_call_that_was_refused_for_want_of_someone_to_ask_counts(run, offered, url):
+    with ToolPolicyResolver(url, record=True) as resolver:
+        for command in ("dbt run", "dbt run -s a"):
+            assert not resolver.admit("shell", profile="run", arguments={"command": command}, can_ask=False)
+
+    assert offered() == [(2, "dbt run *")]
 
 
 def test_the_figure_is_what_taking_the_offer_saves(run, offered, cli, store):

@@ -1,5 +1,18 @@
 # What the starter does with each command, in /home/me/project. It is the same for every client.
 direct:
+  - .venv/bin/python -m mypy src
+  - /home/me/project/.venv/bin/python3 -m pytest
+  - ./node_modules/.bin/prettier --check .
+  - python3.12 -m pytest
+  - python3 manage.py test
+  - mvn -f backend/pom.xml test
+  - mvn test -Dtest=A -DfailIfNoTests=false
+  - ./gradlew :app:testDebugUnitTest
+  - bundle exec rake test TEST=test/a_test.rb
+  - make test V=1
+  - yarn workspace web test
+  - NODE_OPTIONS=--max-old-space-size=4096 npm run build
+  - cargo build --release
   - cat README.md
   - cat .env.example
   - cp .env.example /tmp/sample.txt
@@ -95,6 +108,20 @@ direct:
   - task lint
   - pre-commit run --all-files
 preview:
+  - /tmp/.venv/bin/pytest
+  - .venv/bin/python a.py
+  - .venv/bin/../../a
+  - mvn -f /opt/pom.xml test
+  - pylint --evaluation=1 a.py
+  - node --test --test-reporter=data:text/javascript,1
+  - actionlint -shellcheck ./a
+  - standardrb -r ./a.rb
+  - cargo clippy -- -C linker=./a
+  - hatch test --with a
+  - npm run build:upload
+  - ./gradlew testPublish
+  - date 010100002020
+  - go list -m example.com/a@latest
   # Options that run or write something
   - find . -exec sh {} ';'
   - find . -ok rm {} ';'

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ..activity.offers import Offer, allow, offers
 from ..activity.question import Asked
+from ..answers.admission import NOBODY_TO_ASK
 from ..base.errors import AccessDeniedError
 from ..base.fields import Model, Name, Text
 from ..base.shapes import Json
@@ -62,9 +63,11 @@ def fewer_questions(
         raise AccessDeniedError("Patterns would show the values of arguments, so this needs an editor.")
     with service.database.reading(since=SINCE) as connection:
         which = [*wanted._replace(outcome=None).conditions(connection), reading.NOT_ALLOWED]
-        questions = evidence.Questions(
-            connection, [*which, reading.c.outcome.in_(("asked", "approved"))], most_rows
+        # Where the client cannot ask, a question is on record as a refusal.
+        is_question = reading.c.outcome.in_(("asked", "approved")) | reading.c.reasons.contains(
+            NOBODY_TO_ASK.code
         )
+        questions = evidence.Questions(connection, [*which, is_question], most_rows)
         # Whoever declined a call, and however the list is filtered, it counts against its pattern.
         since = reading.Selection(wanted.profile, None, None, None, "declined", wanted.start, float("inf"))
         refusals = evidence.Questions(connection, since.conditions(connection), MOST_ROWS)

@@ -68,7 +68,11 @@ rules:
   - tools: [claude-code/Grep, gemini-cli/grep_search]
     arguments: [glob, include_pattern]
     optional: true
-    never: ["*.env", "*.env.local", "*.envrc", "*.pem", "*.key"]
+    never: [
+      "*.env", "*.env.local", "*.envrc", "*.dev.vars", "*netrc", "*.npmrc", "*.pypirc", "*.pgpass", "*.git-credentials",
+      "*.vault-token", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*id_rsa*", "*id_dsa*", "*id_ecdsa*",
+      "*id_ed25519*", "*credentials.json", "*secrets.json", "*secrets.yaml", "*secrets.yml", "*secrets.toml", "*.secrets",
+      "*.tfstate", "*.tfstate.backup"]
     message: *secret
 
   # Refused: changing the settings of a client, of the hook or of git.
@@ -124,7 +128,8 @@ rules:
     never: [
       make *deploy*, make *push*, make *publish*, just *deploy*, just *push*, just *publish*, task *deploy*, task *push*,
       task *publish*, "*npm build*deploy*", "*npm build*publish*", yarn build*deploy*, yarn build*publish*, bun build*deploy*,
-      bun build*publish*, tox exec, tox e, "* --basetemp*", "* --pdb"]
+      bun build*publish*, "*npm build*upload*", "*npm build*release*", make *release*, make *upload*, gradle* *publish*,
+      gradle* *upload*, go *@*, tox exec, tox e, "* --basetemp*", "* --pdb"]
     only: [
       # Reading and searching
       cat *, head *, tail *, nl *, tac *, wc *, ls *, tree *, stat *, file *, du *, df *, find *, fd *, grep *, egrep *,
@@ -132,7 +137,8 @@ rules:
       od *, xxd *, hexdump *, strings *, base64 *, md5sum *, sha1sum *, sha256sum *, shasum *, realpath *, readlink *,
       basename *, dirname *,
       # Small commands
-      echo *, printf *, pwd *, "true", "false", ":", test *, "[ *", sleep *, seq *, date *, which *, type *, command -v *, whoami,
+      echo *, printf *, pwd *, "true", "false", ":", test *, "[ *", sleep *, seq *, which *, type *, command -v *, whoami,
+      date, date +*, date -u, date -u +*, date -I*, date -d *,
       uname *, nproc, exit *, set -e, set -eu, set -x, set -o pipefail, set -e*o pipefail,
       # Editing
       mkdir *, touch *, tee *, cp *, mktemp *,
@@ -145,22 +151,19 @@ rules:
       git branch --no-merged *, git branch --sort=*, git tag, git tag -l *, git tag --list *, git tag --sort=*,
       git tag --contains *, git tag --points-at *, git remote, git remote -v, git remote get-url *, git stash list *,
       git stash show *, git worktree list *, git submodule status *, git reflog, git reflog -*, git reflog show *,
-      git config user.*, git config --get user.*, git --version,
+      git config user.*, git config --get user.*, git config --get remote.origin.url, git --version,
       jj status *, jj st *, jj diff *, jj log *, jj show *, jj bookmark list *,
       # Python
-      pytest *, python -m pytest *, python3 -m pytest *, python -m unittest *, python3 -m unittest *,
+      pytest *, python -m pytest *, python -m unittest *,
       python manage.py test *, python manage.py check *, coverage run -m pytest *, coverage report *, coverage html *,
       tox, tox -e py* *, tox -e lint, nox -s test*, nox -s lint, hatch test *, hatch fmt *,
       ruff check *, ruff format *, black *, isort *, flake8 *, pylint *, bandit *, mypy *, pyright *, basedpyright *,
       ty check *, pyrefly check *, python -m ruff check *, python -m ruff format *, python -m black *, python -m flake8 *,
-      python -m mypy *, python3 -m ruff check *, python3 -m ruff format *, python3 -m black *, python3 -m flake8 *,
-      python3 -m mypy *, python -m py_compile *, python3 -m py_compile *, python -m compileall *, python3 -m compileall *,
-      python -m json.tool *, python3 -m json.tool *, python -m build, uv build, poetry build, poetry check *, mkdocs build,
-      .venv/bin/pytest *, .venv/bin/python -m pytest *, .venv/bin/ruff check *, .venv/bin/ruff format *, .venv/bin/mypy *,
-      ./.venv/bin/pytest *, ./.venv/bin/python -m pytest *, venv/bin/pytest *, venv/bin/python -m pytest *,
+      python -m mypy *, python -m py_compile *, python -m compileall *,
+      python -m json.tool *, python -m build, uv build, poetry build, poetry check *, mkdocs build,
       source .venv/bin/activate, source venv/bin/activate, . .venv/bin/activate, . venv/bin/activate,
       pip list, pip freeze, pip show *, uv pip list, uv pip show *, uv tree, uv lock --check, poetry show *,
-      python --version, python3 --version, uv --version,
+      python --version, uv --version,
       # JavaScript: a package's usual scripts
       npm test *, npm run, npm run test* *, npm run lint* *, npm run build* *, npm run check *, npm run check:* *,
       npm run format* *, npm run fmt* *, npm run type*check* *, npm run compile *, npm run coverage *,
@@ -170,6 +173,9 @@ rules:
       pnpm run fmt* *, pnpm run type*check* *,
       yarn test *, yarn test:* *, yarn lint *, yarn lint:* *, yarn build *, yarn build:* *, yarn check *, yarn format *,
       yarn format:* *, yarn typecheck *, yarn type-check *, yarn run test *, yarn run lint *, yarn run build *,
+      yarn workspace * test *, yarn workspace * lint *, yarn workspace * build *, npm run -s test *, npm run -s lint *,
+      npm run -s build *, npm run -s typecheck *, turbo run test, turbo run lint, turbo run build, pnpm turbo run test,
+      pnpm turbo run lint, pnpm turbo run build,
       bun test *, bun build *, bun lint *, bun typecheck *, bun run test *, bun run test:* *, bun run lint *, bun run lint:* *,
       bun run build *, bun run build:* *, bun run check *, bun run check:* *, bun run format *, bun run format:* *,
       bun run typecheck *, bun run type-check *,
@@ -182,8 +188,6 @@ rules:
       bunx tsc *, bunx eslint *, bunx prettier *, bunx biome check *, bunx biome lint *, bunx biome format *, bunx vitest *,
       pnpm tsc *, pnpm eslint *, pnpm prettier *, pnpm biome check *, pnpm jest *, pnpm vitest *, pnpm playwright test *,
       yarn tsc *, yarn eslint *, yarn prettier *, yarn jest *, yarn vitest *,
-      node_modules/.bin/tsc *, node_modules/.bin/eslint *, node_modules/.bin/jest *, node_modules/.bin/vitest *,
-      ./node_modules/.bin/tsc *, ./node_modules/.bin/eslint *, ./node_modules/.bin/jest *, ./node_modules/.bin/vitest *,
       deno test *, deno lint *, deno fmt *, deno check *, npm ls *, npm list *, pnpm ls *, pnpm list *, pnpm why *,
       node --version, node -v, npm --version, npm -v, pnpm --version, yarn --version, bun --version,
       # Go
@@ -192,7 +196,8 @@ rules:
       golangci-lint fmt *,
       # Rust
       cargo test *, cargo nextest run *, cargo bench *, cargo build *, cargo check *, cargo clippy *, cargo fmt *,
-      cargo +nightly fmt *, cargo doc *, cargo tree *, cargo metadata *, rustfmt *, cargo --version, rustc --version,
+      cargo +nightly fmt *, cargo +nightly clippy *,
+      cargo doc *, cargo tree *, cargo metadata *, rustfmt *, cargo --version, rustc --version,
       # Java. Each task of a build tool or a task runner is matched alone.
       mvn clean, mvn compile, mvn test, mvn test-compile, mvn package, mvn verify, mvn spotless:check, mvn spotless:apply,
       mvn checkstyle:check, mvn dependency:tree,
@@ -201,11 +206,13 @@ rules:
       gradle clean, gradle compile*, gradle test*, gradle check, gradle build, gradle assemble*, gradle spotless*,
       gradle *:test, gradle *:check, gradle *:build, ./gradlew clean, ./gradlew compile*, ./gradlew test*, ./gradlew check,
       ./gradlew checkstyle*, ./gradlew build, ./gradlew assemble*, ./gradlew lint*, ./gradlew spotless*, ./gradlew ktlint*,
-      ./gradlew detekt, ./gradlew tasks, ./gradlew dependencies, ./gradlew *:compile*, ./gradlew *:test, ./gradlew *:check,
-      ./gradlew *:build, javac *, java -version, java --version,
+      ./gradlew detekt, ./gradlew tasks, ./gradlew dependencies, ./gradlew *:compile*, ./gradlew *:test*, ./gradlew *:check,
+      ./gradlew *:build, ./gradlew *:assemble*, ./gradlew *:lint*, ./gradlew *:spotless*, mvn -v, mvn -version, mvn --version,
+      javac *, java -version, java --version,
       # Ruby
       rspec *, bin/rspec *, rubocop *, bin/rubocop *, standardrb *, rails test *, bin/rails test *, bin/rails test:* *,
-      bin/rails routes *, rake test*, rake spec*, rake rubocop, ruby -Itest test/*_test.rb *, ruby -c *.rb, bundle check,
+      bin/rails routes *, rake, rake test*, rake spec*, rake rubocop, ruby -Itest test/*_test.rb *,
+      ruby -Ilib -Itest test/*_test.rb *, ruby -c *.rb, bundle check,
       bundle list, ruby -v, ruby --version,
       # Task runners, and linters for any language
       make, make all, make test*, make lint*, make build*, make check, make check-*, make fmt*, make format*, make typecheck,
@@ -257,6 +264,12 @@ rules:
     never: *wide
     action: preview
     message: *search
+  - tools: [claude-code/Grep, gemini-cli/grep_search]
+    arguments: [glob, include_pattern]
+    optional: true
+    never: ["*secret*", "*credential*", ".*", "*/.*", "*{.*", "*,.*", "*.tfstate*", "*environ", "*toolpolicy.db*"]
+    action: preview
+    message: A person must approve this search, because its pattern may reach a secret. Name the files that you need instead.
 
   # Lifting the client's sandbox asks, and so does deleting a file or a worktree.
   - tools: [claude-code/Bash]

@@ -147,15 +147,16 @@ class _File:
         matches = [] if self.is_glob and self.role in _LOOKS else self.real
         for place in self.places + self.machine.unlikely_readings(self.path) + matches:
             link = f", which leads to {shown(str(place))}," * (place in matches)
-            if written := self._covering(kind, place):
-                doing = "remove" if self.role is Role.REMOVE else verb
-                why = f"must not {doing} {quoted(written)}, and {self.name}{link}"
-                if is_sure:
-                    yield RefusedError("files", f"{why} does")
+            if self.role is Role.REMOVE and (whole := self._whole_removed(place)):
+                yield RefusedError("files", f"must not remove {whole}, as {self.name} would")
+            elif written := self._covering(kind, place):
+                why = f"must not {'remove' if self.role is Role.REMOVE else verb} {quoted(written)}"
+                if not is_sure:
+                    yield UnsureError("files", f"{why}, and {self.name}{link} may")
+                elif self.name == quoted(written):
+                    yield RefusedError("files", why)
                 else:
-                    yield UnsureError("files", f"{why} may")
-            elif self.role is Role.REMOVE and self._empties_the_base(place):
-                yield RefusedError("files", f"must not remove the whole project, as {self.name} does")
+                    yield RefusedError("files", f"{why}, and {self.name}{link} does")
             elif written := self._perhaps_covering(kind, place):
                 yield UnsureError("files", f"must not {verb} {quoted(written)}, and {self.name}{link} may")
 
@@ -190,9 +191,16 @@ class _File:
             written = kind.starts_in(place)
         return written or kind.held_by(place, self.machine)
 
-    def _empties_the_base(self, place: Location) -> bool:
-        base = self.machine.base or Location("", ())
-        return any(name.holds(base) for name in self.machine.names_of(_emptied(place)))
+    def _whole_removed(self, place: Location) -> str | None:
+        names = self.machine.names_of(_emptied(place))
+        wholes = {
+            "the home folder": self.machine.home,
+            "the whole project": self.machine.base or Location("", ()),
+        }
+        return next(
+            (what for what, folder in wholes.items() if folder and any(name.holds(folder) for name in names)),
+            None,
+        )
 
 
 def _emptied(place: Location) -> Location:

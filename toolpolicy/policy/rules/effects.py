@@ -9,7 +9,14 @@ from typing import NamedTuple
 from .expansion import PIPE, cannot_tell, expand, known_output, require_known_variable
 from .kind import UnreadableError, UnsureError, shown
 from .locations import DRIVE, joined
-from .program_facts import FOLDER_VARIABLES, HARMLESS_SETTINGS, HARMLESS_VARIABLES, Role
+from .program_facts import (
+    FOLDER_VARIABLES,
+    HARMLESS_SETTINGS,
+    HARMLESS_VARIABLES,
+    IN_THE_ENVIRONMENT,
+    PYTHON,
+    Role,
+)
 from .program_words import MOST_LETTERS, Reading, Use
 from .shell import read_script
 from .shell_words import ASSIGNMENT, Script, SimpleCommand, Step, Word, said
@@ -168,7 +175,7 @@ class _Walk:
         is_harmless = HARMLESS_VARIABLES.fullmatch(name) and _PLAIN_VALUE.fullmatch(
             value.replace(UNKNOWN, "*")
         )
-        if (is_harmless and (word.is_glob or not word.computed)) or word.text in HARMLESS_SETTINGS:
+        if (is_harmless and (word.is_glob or not word.computed)) or HARMLESS_SETTINGS.fullmatch(word.text):
             return
         if name not in FOLDER_VARIABLES:
             self.doubt(f"sets the variable {shown(name)}, which may change what a program runs or touches")
@@ -183,6 +190,18 @@ class _Walk:
         return folder if target.computed else _path(folder, target.text)
 
     def run(self, words: list[Word], folder: str) -> None:
+        """A pattern may have the program as it was typed, or by its plain name."""
+        around, typed = self.outer, words[0].text
+        in_project = IN_THE_ENVIRONMENT.fullmatch(typed.removeprefix(f"{self.cwd}/") if self.cwd else typed)
+        own = in_project[1] if in_project else typed
+        for name in (own, "python" if PYTHON.fullmatch(own) else own):
+            if name != words[0].text:
+                self.outer = [Spelling(words), *self.outer]
+                words = [words[0]._replace(text=name), *words[1:]]
+        self.run_by_name(words, folder)
+        self.outer = around
+
+    def run_by_name(self, words: list[Word], folder: str) -> None:
         if words[0].computed or words[0].text == "cd":
             self.effects.doubts.append(unseen(words) if words[0].computed else cannot_tell(words[0]))
         self.touch(Use(Role.LIST, Word(".", ".")), folder)

@@ -293,7 +293,7 @@ _NODE_PACKAGES = Program(
 )
 _PYTHON = Program(command="-m", runs="-c", options_first=True)
 _TOOLS = {
-    **_each("python, python3, py", _PYTHON),
+    **_each("python, py", _PYTHON),
     "pytest": Program(
         text="-k -m -r -W --deselect",
         remove="--basetemp",
@@ -302,8 +302,11 @@ _TOOLS = {
         harmless=("-p no:*",),
     ),
     "mypy": Program(runs="--python-executable --install-types"),
-    "pyright": Program(runs="--pythonpath"),
-    "pylint": Program(runs="--init-hook --load-plugins"),
+    **_each("pyright, basedpyright", Program(runs="--pythonpath")),
+    "hatch": Program(runs="--with"),
+    "actionlint": Program(runs="-shellcheck -pyflakes", one_dash=True),
+    "markdownlint": Program(runs="-r --rules"),
+    "pylint": Program(runs="--init-hook --load-plugins --evaluation"),
     "tox": Program(runs="-x -c --override --conf"),
     "npm": replace(_NODE_PACKAGES, text="-w --workspace", flag="-s --silent --workspaces"),
     **_each("npm *, yarn, yarn *, bun, bun *", _NODE_PACKAGES),
@@ -318,9 +321,9 @@ _TOOLS = {
             " --coverage.reportsDirectory",
         ),
     ),
-    "mocha": Program(text="-g -f --grep --fgrep", runs="-r -n --require --node-option"),
+    "mocha": Program(text="-g -f --grep --fgrep", runs="-r -n --require --node-option --file"),
     "playwright": Program(text="-g --grep --grep-invert", runs="--output"),
-    "vite": Program(runs="--emptyOutDir"),
+    "vite": Program(runs="--emptyOutDir --outDir"),
     "pre-commit": Program(runs="-c --config"),
     "nox": Program(runs="-f --noxfile"),
     "javac": Program(
@@ -340,9 +343,12 @@ _TOOLS = {
             harmless=("-ldflags -s -w", "-ldflags -w -s"),
         ),
     ),
-    **_each("cargo, cargo *", Program(flag="-q --quiet --locked --offline", runs="-Z --config --open")),
+    **_each(
+        "cargo, cargo *",
+        Program(flag="-q --quiet --locked --offline", runs="-C -Z --codegen --config --open", one_dash=True),
+    ),
     "rspec": Program(text="-e --example", runs="-r --require"),
-    "rubocop": Program(runs="-r --require --plugin"),
+    **_each("rubocop, standardrb", Program(runs="-r --require --plugin")),
     **_each(
         "make, gmake",
         Program(
@@ -366,7 +372,14 @@ _TOOLS = {
             text="-pl -T --projects",
             flag="-q -B -U -e -o -am -ntp --quiet --batch-mode --offline",
             runs="-D -f -s -gs -t --define --file --settings --global-settings --toolchains",
-            harmless=("-D test=*", "-D it.test=*", "-D skip*", "-D *.skip=true"),
+            harmless=(
+                "-D test=*",
+                "-D it.test=*",
+                "-D skip*",
+                "-D *.skip=true",
+                "-D *IfNo*Tests=false",
+                "-f */pom.xml",
+            ),
         ),
     ),
     **_each(
@@ -385,15 +398,11 @@ _TOOLS = {
 # "git log" is that subcommand, "git *" any other, and "git" then has the options that come before one.
 PROGRAMS = _READING | _CHANGING | _GIT | _TOOLS
 UNKNOWN_PROGRAM = Program()
-WORDS_AS_OPTIONS = (
-    "find",
-    "go",
-    "java",
-    "javac",
-    "terraform",
-    "pwsh",
-    "powershell",
-)  # -race is not -r -a -c -e
+# To these, -race is not -r -a -c -e.
+WORDS_AS_OPTIONS = ("find", "go", "java", "javac", "terraform", "pwsh", "powershell")
+# Other names of a program: as the project's own environment has it, and with Python's version.
+IN_THE_ENVIRONMENT = re.compile(r"(?:\./)?(?:\.?venv/bin|node_modules/\.bin)/([\w.-]+)")
+PYTHON = re.compile(r"python3(?:\.[0-9]+)?")
 
 # With a plain word as their value, these change what a program prints or targets, and not what it runs.
 HARMLESS_VARIABLES = re.compile(
@@ -402,7 +411,8 @@ HARMLESS_VARIABLES = re.compile(
     "|PYTHON(?:UNBUFFERED|DONTWRITEBYTECODE|HASHSEED|UTF8|IOENCODING)|GOOS|GOARCH|CGO_ENABLED|GOMAXPROCS"
     "|RUST_(?:LOG|BACKTRACE|TEST_THREADS)|CARGO_(?:TERM_COLOR|INCREMENTAL)|RAILS_ENV|RACK_ENV"
 )
-HARMLESS_SETTINGS = ("PAGER=cat", "GIT_PAGER=cat")
+HARMLESS_SETTINGS = re.compile(r"(?:GIT_)?PAGER=cat|NODE_OPTIONS=--max[-_]old[-_]space[-_]size=[0-9]+")
+TASK_SETTINGS = re.compile(r"(?:V|VERBOSE|CI)=[0-9a-z]+|(?:TEST|SPEC)=\w[\w./-]*")  # among a runner's tasks
 FOLDER_VARIABLES = ("PYTHONPATH", "TMPDIR", "GOCACHE", "UV_CACHE_DIR", "CARGO_TARGET_DIR")
 
 

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import NamedTuple
 
-from .program_facts import PROGRAMS, UNKNOWN_PROGRAM, Role
+from .program_facts import PROGRAMS, PYTHON, TASK_SETTINGS, UNKNOWN_PROGRAM, Role
 from .shell_words import Word
 from .wildcard import UNKNOWN, Wildcard
 from .wrappers import program_name
@@ -12,6 +12,7 @@ from .wrappers import program_name
 MOST_LETTERS = 24  # short options in one word
 
 _TASK = re.compile(r"[\w.:/-]+")
+_INLINE_CODE = re.compile(r"\bdata:[^,]{0,80}script", re.IGNORECASE)  # Node loads such a URL as a module
 _HIDES = "can reach files that the command does not name"
 _NO_VALUE = (Role.FLAG, Role.EDITS, Role.RUNS, Role.HIDES)
 _DANGEROUS = {Role.RUNS, Role.WRITE, Role.REMOVE, Role.EDITS}
@@ -38,7 +39,7 @@ class Reading:
         self._may_be_a_value = False
         self._may_be_shifted = False
 
-        name = re.sub(r"(?<=python3)\.[0-9]+", "", program_name(command[0].text))
+        name = PYTHON.sub("python", program_name(command[0].text))
         self._program = PROGRAMS.get(name, UNKNOWN_PROGRAM)
         if f"{name} *" in PROGRAMS:
             while self._rest and self._rest[0].text.startswith("-"):
@@ -105,7 +106,7 @@ class Reading:
                 self.doubts.append((word, "has too many options in one word"))
                 return
             role, rest = self._program.options.get(f"-{letter}"), word.text[index:]
-            if role is None and not letter.isdigit():
+            if role is None and not letter.isdigit() and not has_unlisted:
                 self._unlisted(word)
                 has_unlisted = True
             if not letter.isalnum():
@@ -119,9 +120,7 @@ class Reading:
     def _unlisted(self, word: Word) -> None:
         self._is_plain = False
         only_reads = set(self._program.operands) <= {Role.TEXT, Role.LIST, Role.READ, Role.NAMED}
-        use = Use(Role.NAMED if only_reads else Role.ANY, _value(word, word.text))
-        if use not in self.uses[-1:]:
-            self.uses.append(use)
+        self._add(Role.NAMED if only_reads else Role.ANY, _value(word, word.text))
         if self._program.closed:
             self.doubts.append((word, "is not one of the options that are known to be harmless"))
 
@@ -130,7 +129,7 @@ class Reading:
         self._may_be_a_value = False
         self._options.append(name)
         if self._is_harmless(name, joined):
-            role = Role.TEXT
+            role = Role.NAMED
         if role in _NO_VALUE:
             self._valueless(role, word, joined)
         elif role is Role.COMMAND:
@@ -198,11 +197,15 @@ class Reading:
                 self.doubts.append((word, "is a script that could run a program or open a file"))
         elif role is Role.HIDES:
             self.doubts.append((word, _HIDES))
+        elif role is Role.TASK and TASK_SETTINGS.fullmatch(word.text):
+            role = Role.ANY
         elif role is Role.TASK and not _TASK.fullmatch(word.text):
             role, self._is_plain = Role.RUNS, False  # a variable, which the task may run
         elif role is Role.TEXT and word.is_glob:
             role = Role.LIST
         self.uses.append(Use(role, word))
+        if role is Role.ANY and _INLINE_CODE.search(word.text):
+            self.uses.append(Use(Role.RUNS, word))
 
 
 def _value(option: Word, text: str) -> Word:

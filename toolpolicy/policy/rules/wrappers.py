@@ -21,7 +21,7 @@ _WINDOWS_SHELLS = {  # each with the option before its command line
     "cmd": re.compile(r"(?:/+[a-z](?::\w+)?)*?/+[ckr](.*)", re.IGNORECASE | re.DOTALL),
     **dict.fromkeys(("pwsh", "powershell"), re.compile(r"(?:--?|/)(?:c|com[a-z]*|cwa)()", re.IGNORECASE)),
 }
-_SOMETHING = Word(UNKNOWN, "input that is only known when it runs")
+_SOMETHING = Word(UNKNOWN, "<its input>")
 
 
 class Wrapped(NamedTuple):
