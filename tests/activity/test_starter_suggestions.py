@@ -64,7 +64,8 @@ def test_on_real_sessions_each_figure_is_what_the_review_replays(act, cli, store
     calls = map(json.loads, shared("traffic/coding.jsonl").read_text().splitlines())
     by_folder = {}
     for call in calls:
-        if (call["client"], call["tool"]) == ("claude-code", "Bash"):
+        # A here-document's text is not kept, so to a replay such a call is unknown.
+        if (call["client"], call["tool"]) == ("claude-code", "Bash") and "<<" not in call["input"]["command"]:
             by_folder.setdefault((call["project"], call["cwd"]), []).append(("Bash", call["input"]))
     for (base, cwd), commands in by_folder.items():
         act(commands, base=base, cwd=cwd)

@@ -33,7 +33,7 @@ def test_each_role_reaches_exactly_its_routes(app, reader, role):
     for method, path in routes(app):
         if path.startswith("/api/") and not path.startswith((*ASKING, "/api/v1/openapi.json")):
             response = api.send(method, path, json.dumps(BODIES[path]) if method == "POST" else None)
-            may = role == "editor" or (role == "viewer" and method == "GET")
+            may = role == "editor" or (role == "viewer" and method == "GET" and path != "/api/v1/asked")
             assert (response.status_code == 403) != may and response.status_code < 500, (method, path)
             swept.add(path)
         elif path.startswith("/admin"):

@@ -16,7 +16,7 @@ def form(editor, agents):  # noqa: F811
 def test_an_uploaded_file_is_reviewed_before_it_is_stored(form, agents):  # noqa: F811
     upload = (io.BytesIO((INPUTS / "gemini-policy.toml").read_bytes()), "team.toml")
     stopped = form.press("Review the import", {"file": upload, "profile": "gemini-cli"})
-    assert "terraform (apply|destroy)': cannot be carried over" in stopped.text and "--" not in stopped.text
+    assert "terraform (apply|destroy)': cannot be carried over" in stopped.text
 
     review = stopped.press("Review the import", {"skip_unsupported": "y"})
     assert "skipped, so it may run" in review.text and agents.run("just lint", "gemini-cli") == "preview"
@@ -31,5 +31,5 @@ def test_pasted_rules_need_a_profile_and_a_source(form, editor, viewer):
     assert "Nothing changed" in form.press("Review the import", pasted).text
 
     as_tools = editor.get("/admin/import/").press("Review the import", {"catalog": pasted["catalog"]})
-    assert "on the page “Import permissions”" in as_tools.text
+    assert "import it as permissions" in as_tools.text
     assert viewer.post("/admin/import/permissions", pasted).status == 403

@@ -73,7 +73,7 @@ def test_pages_read_a_time_or_name_the_filter(recorded, viewer, path, field):
 
 
 def test_the_api_reads_a_time_or_names_the_parameter(recorded, app):
-    secret = tokens.create(app.extensions["toolpolicy"].reader, "ci", role="viewer")
+    secret = tokens.create(app.extensions["toolpolicy"].reader, "ci", role="editor")
     client = app.test_client()
     places = [
         (name, f) for name, one in OPERATIONS.items() for f in TIME_FIELDS if f in one.request.model_fields

@@ -63,7 +63,10 @@ def suggest(
     evidence += [f"Never called, and closed off: {some(closed, 50)}."] if closed else []
     if own:
         cause = "a hook cannot hide them, and a guardrail already asks about what is out of the ordinary"
-        evidence.append(f"The coding agent's own tools stay: {cause}. To be asked less, use suggest --asked.")
+        evidence.append(
+            f"The coding agent's own tools stay: {cause}."
+            " To be asked less, see Fewer questions on Activity (in a terminal, suggest --asked)."
+        )
     context = profile.context.but(allow_only=_allow_list(profile, kept, own), allow_only_explicit=not kept)
     if profile.format in FIXED_LISTS:
         cause = f"a {profile.format} runtime cannot enforce one, and would lose each tool that has one"

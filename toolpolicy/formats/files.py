@@ -13,7 +13,10 @@ _TOML = re.compile(
     r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=|\[\[[ \t]*rule[ \t]*\]\])", re.MULTILINE
 )
 _PREFIX_RULE = re.compile(r"^prefix_rule[ \t]*\(", re.MULTILINE)
-NEEDS_A_PROFILE = "this is a coding agent's permission file; give the profile that it is for, with --profile"
+NEEDS_A_PROFILE = (
+    "this is a coding agent's permission file; import it as permissions, for a profile"
+    " (in a terminal, with --profile)"
+)
 _FROM_A_SERVER = "serve it with an MCP server, and import that server"
 _POLICY = ("a toolpolicy policy", "in a terminal, use `toolpolicy apply`")
 # The keys that mark a document, what it is, and what to do instead.

@@ -34,7 +34,10 @@ class PermissionImport:
                 Problem(label, f"cannot be carried over: {why}")
                 for label, why in self.permissions.unsupported
             ]
-            advice = "nothing was imported. Rewrite the entries below, or go on with --skip-unsupported"
+            advice = (
+                "nothing was imported. Rewrite the entries below, or choose to leave them out"
+                " (in a terminal, with --skip-unsupported)"
+            )
             raise InvalidInputError(Problem("", advice), *problems)
 
     @property
@@ -58,7 +61,9 @@ class PermissionImport:
         # Without its guardrails, since one that was imported may deny every tool.
         run = Decision(draft.base, profile.context.but(guardrails=()), profile.name)
         if not run.stored.visible & draft.base.catalog.matching([f"{client}/*"]):
-            advice = f"Give a profile for that client, or make one with `toolpolicy init {client}`"
+            advice = (
+                f"Give a profile for that client, or make one in a terminal with `toolpolicy init {client}`"
+            )
             raise invalid(
                 "profile", f"{profile.name!r} has no tool of {client}, whose file this is. {advice}"
             )

@@ -49,7 +49,7 @@ _SWITCHES = {
     "admin.mcp.enabled": (False,),
 }
 _REFUSED = ("amp.mcpPermissions", "amp.tools.enable")
-_FOR_A_PROFILE = "import this file with --profile"
+_FOR_A_PROFILE = "import this file as permissions (in a terminal, with --profile)"
 _NOTED = {
     "permissions.ask": f"set the action `preview` on those tools, or {_FOR_A_PROFILE}",
     "permissions.allow": _FOR_A_PROFILE,

@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
@@ -74,16 +73,9 @@ def _reading(form: ImportForm | PermissionsForm, filename: str, what: str) -> It
         yield
     except InvalidInputError as error:
         control = "file" if filename else "catalog"
-        raise InvalidInputError(
-            *(Problem(control, _for_the_page(str(one))) for one in error.problems)
-        ) from None
+        raise InvalidInputError(*(Problem(control, str(one)) for one in error.problems)) from None
     if not form.source.data and not filename:
         raise invalid("source", "is needed for pasted text")
-
-
-def _for_the_page(text: str) -> str:
-    text = text.replace("with --profile", "on the page “Import permissions”")
-    return text.replace("with --skip-unsupported", "with “Leave out what cannot be carried over”")
 
 
 def _permissions(form: PermissionsForm, content: bytes, filename: str) -> PermissionImport:
@@ -168,7 +160,7 @@ class ImportView(View):
             edit = _permissions(form, content, filename)
             review = save(edit, always_review=True, message=edit.message)
         except InvalidInputError as error:
-            form.mark(replace(one, cause=_for_the_page(one.cause)) for one in error.problems[:200])
+            form.mark(error.problems[:200])
             return page(**({"form": form} if "file" in form.problems else shown))
         if review or "reviewed" not in request.form:
             return page(review=review, **shown)

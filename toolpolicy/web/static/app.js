@@ -99,7 +99,8 @@ on("click", ".entries button", (button, click) => {
 
 // Rows, such as a guardrail's rules.
 
-on("click", "[data-add-row]", (button) => {
+on("click", "[data-add-row]", (button, click) => {
+  if (isRepeat(click)) return;
   const blank = button.nextElementSibling.innerHTML.replaceAll("-ROW", `-${button.dataset.addRow++}`);
   button.insertAdjacentHTML("beforebegin", blank);
   enhance(button.previousElementSibling);
