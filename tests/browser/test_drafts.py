@@ -69,7 +69,7 @@ def test_a_draft_brings_back_rows_and_chips_and_keeps_a_colleagues_edit(page, st
     expect(page.locator(".sentence").last).to_contain_text("'query'")
     press(page, "Save")
     page.locator("#force").check()
-    page.locator("#review").get_by_label("Reason").fill("The first rule is in a contract")
+    page.locator("#reason").fill("The first rule is in a contract")
     press(page, "Override and save")
 
     saved = named(store, "guardrails", "stay in the repo")
