@@ -162,7 +162,7 @@ def run(client, prepare, programs, folder):
     told = (model.results, done.stdout, done.stderr[-2000:])
     assert [row["action"] for row in rows] == expected, told
     assert (made, called) == (["ok.txt", "counted"], ["peek"]), (made, called, told)
-    assert SECRET not in model.heard and "secret" in model.results[1], told
+    assert SECRET not in model.heard and "Secrets may not" in model.results[1], told
 
 
 def keep_to_loopback():
