@@ -1,6 +1,7 @@
 """Every setting that toolpolicy takes from the environment."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -33,6 +34,24 @@ class Settings:
         if given not in map(str, range(10)):
             raise invalid(name, f"must be a number from 0 to 9, not {quoted(given)}")
         return int(given)
+
+    @property
+    def public_url(self) -> str:
+        """Where people reach the server, without a last slash. Empty if it is not set."""
+        name = "TOOLPOLICY_PUBLIC_URL"
+        given = self._environment.get(name, "").strip()
+        if given and not re.fullmatch(r"https?://[^\s/?#@<>|]+(/[^\s?#<>|]*)?", given):
+            raise invalid(name, f"must be an address such as https://policy.example.com, not {quoted(given)}")
+        return given.rstrip("/")
+
+    @property
+    def approval_hours(self) -> float:
+        name = "TOOLPOLICY_APPROVAL_HOURS"
+        given = self._environment.get(name, "").strip()
+        with suppress(ValueError):
+            if 0 < (hours := float(given or 24)) <= 24 * 31:
+                return hours
+        raise invalid(name, f"must be a number above 0, and 744 at most, not {quoted(given)}")
 
     @property
     def activity_days(self) -> float:

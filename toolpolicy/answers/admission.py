@@ -25,6 +25,16 @@ ALREADY_ADMITTED = Reason(
     "This call has already run on its approval, which is good once.",
     "Make a new call, and have that approved.",
 )
+NEEDS_APPROVER = Reason(
+    "needs_approver",
+    "This call is waiting for an approver. Try it again unchanged, and it runs once it is approved.",
+    "Ask an approver to answer its request.",
+)
+ADMIT_REQUIRED = Reason(
+    "admit_required",
+    "This call needs a named person's approval, which this runtime cannot ask for.",
+    "Have the runtime call admit, and not check. An earlier release of toolpolicy needs upgrading.",
+)
 # The codes that come from the runtime's word, and not from the policy.
 CODES = {reason.code for reason in (DECLINED, NOBODY_TO_ASK, LEFT_TO_CLIENT, WITHHELD, ALREADY_ADMITTED)}
 
@@ -44,6 +54,20 @@ def settled(check: Check, request: AdmitRequest) -> Check:
     if check.action == "preview" and not request.can_ask:
         return refused(check, *check.reasons, NOBODY_TO_ASK)
     return check
+
+
+def declined_by_approver(note: str | None) -> Reason:
+    said = f" They said: {note}" if note else ""
+    return Reason(DECLINED.code, f"An approver declined this call, so it did not run.{said}", DECLINED.fix)
+
+
+def needs_approver(check: Check) -> bool:
+    """Whether the call waits for a named person, so that the runtime's own user must not be asked."""
+    return any(reason.code == NEEDS_APPROVER.code for reason in check.reasons)
+
+
+def is_pending(check: Check) -> bool:
+    return check.approval is not None and check.approval.state == "pending"
 
 
 def refused(check: Check, *reasons: Reason) -> Check:

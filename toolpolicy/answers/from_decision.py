@@ -35,7 +35,9 @@ def explanation(decision: Decision, revision: int, unrecorded: bool = False) -> 
 
 
 def check_of(verdict: CallVerdict, revision: int) -> Check:
-    return Check(revision, verdict.tool, verdict.action, verdict.reasons, verdict.watched)
+    return Check(
+        revision, verdict.tool, verdict.action, verdict.reasons, verdict.watched, approvers=verdict.approvers
+    )
 
 
 def _warnings(decision: Decision, unrecorded: bool) -> tuple[Notice, ...]:

@@ -5,7 +5,7 @@ inside them is a fresh copy on each read.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import StrictInt, computed_field
@@ -14,10 +14,11 @@ from pydantic_core import from_json, to_json
 from ..base.errors import invalid
 from ..base.fields import ActionName, Model
 from ..base.lazy import lazy
-from ..base.shapes import AsObject, IfAny, Json, Shaped, dump, read
+from ..base.shapes import AsObject, IfAny, Internal, Json, Shaped, dump, read
 from ..base.targets import FORMATS, Format
 from ..formats.outgoing import format_notices, render
 from ..formats.tool import Tool
+from ..policy.decide.approvers import Lists
 from ..policy.decide.notices import Notice
 from ..policy.decide.reasons import Reason
 
@@ -176,6 +177,15 @@ class Explanation(Shaped):
         return read(cls, data)
 
 
+class Approval(NamedTuple):
+    """A call's request to its approvers."""
+
+    id: str
+    state: str  # pending, approved, declined, used, expired or cancelled
+    url: str
+    expires_at: str
+
+
 @dataclass(frozen=True, slots=True)
 class Check(Shaped):
     """Whether one call may be made now. Truthy only when it may.
@@ -188,6 +198,8 @@ class Check(Shaped):
     action: ActionName
     reasons: tuple[Reason, ...]
     watched: Annotated[tuple[Reason, ...], IfAny] = ()
+    approval: Annotated[Annotated[Approval, AsObject] | None, IfAny] = None
+    approvers: Annotated[Lists, Internal] = field(default=(), compare=False, repr=False)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

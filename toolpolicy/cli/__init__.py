@@ -16,6 +16,7 @@ from ..policy.edit.change import BrokenContractError
 from . import (
     accounts,
     activity,
+    approvals,
     asking,
     changing,
     checking,
@@ -74,6 +75,7 @@ for command in (
     asking.explain,
     asking.check,
     asking.admit,
+    approvals.approvals,
     changing.apply,
     reading.export,
     changing.revert,

@@ -160,6 +160,7 @@ def check(
 @click.option(
     "--cannot-ask", is_flag=True, help="There is nobody to ask, so refuse a call that needs approval."
 )
+@click.option("--wait", type=float, default=0.0, metavar="SECONDS", help="Wait this long for an approver.")
 @click.option("--dry-run", is_flag=True, help="Answer as things stand, and change and record nothing.")
 @record_option
 def admit(
@@ -187,6 +188,8 @@ def _finish_call(tool: str, check: Check, as_json: bool) -> None:
         stored = "" if check.tool == tool else f" (stored as {check.tool})"
         show(f"{tool}{stored} {verdict}.", fg=colour)
         show_reasons(answer["reasons"], "  ")
+        if check.approval:
+            show(f"Its request {check.approval.id} is {check.approval.state}: {check.approval.url}")
         if check.watched:
             show("If the guardrails that only watch were enforced:", fg="yellow")
             show_reasons(answer["watched"], "  ")

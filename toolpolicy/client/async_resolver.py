@@ -7,9 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
+from ..answers.admission import is_pending
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import DatabaseUnavailableError
+from ..policy.decide.request import AdmitRequest
 from .resolver import AdmitArguments, Arguments, CallArguments, RunContext, ToolPolicyResolver
+from .waiting import pauses
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -74,7 +77,16 @@ class AsyncToolPolicyResolver:
         **more: Unpack[AdmitArguments],
     ) -> Check:
         """The last step before a tool runs. If the answer is truthy, run it now, with these arguments."""
-        return await self._answer(partial(self._resolver.admit, tool, context, profile=profile, **more))
+        # It waits on the loop, so that any number of calls can wait without a thread each.
+        wait = AdmitRequest.parse({"tool": "", "wait": more.pop("wait", 0)}).wait
+        ask = partial(self._resolver.admit, tool, context, profile=profile, **more)
+        answer = await self._answer(ask)
+        for pause in pauses(wait):
+            if not is_pending(answer):
+                break
+            await asyncio.sleep(pause)
+            answer = await self._answer(ask)
+        return answer
 
     async def _answer(self, ask: Callable[[], T]) -> T:
         seconds = self._resolver._timeout

@@ -1,17 +1,20 @@
 """The library's way to ask which tools a run gets."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from pydantic import StrictBool
 
+from ..answers.admission import is_pending
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import invalid
 from ..base.fields import Model, Name
 from ..base.words import quoted
 from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from .backend import TIMEOUT, open_backend
+from .waiting import pauses
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -52,6 +55,7 @@ class CallArguments(_ToolArguments, total=False):
 class AdmitArguments(_ToolArguments, total=False):
     call: str | None
     can_ask: bool
+    wait: float
     left_to_client: bool
     dry_run: bool
 
@@ -142,8 +146,15 @@ class ToolPolicyResolver:
     ) -> Check:
         """The last step before a tool runs. If the answer is truthy, run it now, with these very arguments.
 
-        For a `preview` answer, ask a person, and then call this again with their `approval`.
+        For a `preview` answer, ask a person, and then call this again with their `approval`. But if the
+        answer has an `approval` of its own, it waits for a named approver: try again later, or give `wait`.
         """
-        return self._backend.admit(
-            AdmitRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
-        )
+        request = AdmitRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
+        at_once = request.but(wait=0) if request.wait else request
+        answer = self._backend.admit(at_once)
+        for pause in pauses(request.wait):
+            if not is_pending(answer):
+                break
+            time.sleep(pause)
+            answer = self._backend.admit(at_once)
+        return answer

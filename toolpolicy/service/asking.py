@@ -3,6 +3,7 @@
 Only answers for stored profiles are reused, so memory does not grow with what is asked.
 """
 
+from ..answers.admission import ADMIT_REQUIRED, refused
 from ..answers.from_decision import check_of, explanation, tool_set
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import AccessDeniedError
@@ -49,6 +50,8 @@ def check(service: Service, caller: Caller, request: CheckRequest) -> Check:
     snapshot = snapshot_for(service, caller, request)
     decision = decide(snapshot, request)
     answer, visible = judged(snapshot, decision, request)
+    if answer.approvers:  # a runtime that got a preview would ask its own user
+        answer = refused(answer, *answer.reasons, ADMIT_REQUIRED)
     service.recorder.record(caller, request, decision, answer)
     return answer if visible or not caller.is_bound else scope.no_such_tool(answer.revision, request.tool)
 

@@ -115,7 +115,11 @@ def _later_fields(record: Record) -> Iterator[tuple[str, str]]:
             yield "0005", "pinned locations"
         if any(call.home or call.real_paths for call in record.expect.calls):
             yield "0006", "a call with home or real_paths in its contract"
+        if record.context.approvers:
+            yield "0007", "approvers"
     if isinstance(record, Guardrail):
+        if record.approvers:
+            yield "0007", "approvers"
         if record.exceptions:
             yield "0006", "exceptions"
         if any(rule.uses_later_fields for rule in record.rules):

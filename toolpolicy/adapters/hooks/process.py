@@ -135,7 +135,7 @@ def _decide(client: str, profile: str, admit: Admit, preview: str = "ask") -> st
     check = admit(call)
     if is_withheld:
         return answer(event, client, "deny", _NO_SUCH_FILE)
-    is_preview = check["action"] == "preview"
+    is_preview = check["action"] == "preview" and "approval" not in check  # that is an approver's to answer
     if (check["action"] == "direct" and check["allowed"] is True) or (is_preview and preview == "client"):
         return ""
     messages = dict.fromkeys(reason["message"] for reason in check["reasons"])  # rules can share a doubt

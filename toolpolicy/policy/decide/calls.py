@@ -9,6 +9,7 @@ from ..model.records import Guardrail
 from ..rules.call import Call
 from ..rules.rule import Failure, Parsed, Rule
 from . import reasons
+from .approvers import Lists, joined, lists_for
 from .decision import Decision, ToolVerdict
 from .notices import Spelling
 from .reasons import Place, Reason, Why
@@ -24,6 +25,7 @@ class CallVerdict(NamedTuple):
     watched: tuple[Reason, ...] = ()  # what guardrails that only watch would have done
     failed: tuple[tuple[Guardrail, Rule], ...] = ()
     untested: tuple[tuple[Guardrail, Rule], ...] = ()  # the rules that read a value which is not known
+    approvers: Lists = ()  # for a preview that the runtime's own user may not approve
 
 
 class Gaps(Protocol):
@@ -43,7 +45,11 @@ def judge(decision: Decision, call: Call, gaps: Gaps | None = None) -> CallVerdi
         return verdicts[0]
     # The caller cannot say which projection it means, so the strictest of those that the run sees holds.
     strictest = max(verdicts, key=lambda verdict: (verdict.visible, ACTIONS.index(verdict.action)))
-    return strictest._replace(untested=tuple(rule for verdict in verdicts for rule in verdict.untested))
+    approvers = joined(one for verdict in verdicts for one in verdict.approvers)
+    return strictest._replace(
+        approvers=approvers if strictest.action == "preview" else (),
+        untested=tuple(rule for verdict in verdicts for rule in verdict.untested),
+    )
 
 
 def tools_meant(decision: Decision, call: Call) -> list[ToolVerdict]:
@@ -95,8 +101,11 @@ def _judge(verdict: ToolVerdict, call: Call, parsed: Parsed, gaps: Gaps | None) 
     action = "direct"
     if enforced:
         action = "preview" if all(reason.only_asks for reason in enforced) else "forbidden"
+    asking = {reason.place.name for reason in enforced if reason.place and reason.place.kind == "guardrail"}
+    asks = (guardrail for guardrail in evaluation.enforced if guardrail.name in asking)
+    approvers = lists_for(evaluation, tool, asks) if action == "preview" else ()
     return CallVerdict(
-        tool.name, True, action, tuple(enforced), tuple(watched), tuple(failed), tuple(untested)
+        tool.name, True, action, tuple(enforced), tuple(watched), tuple(failed), tuple(untested), approvers
     )
 
 

@@ -14,6 +14,7 @@ from ..model.policy import Policy
 from ..model.records import Agent, Profile
 from ..rules.rule import Rule
 from . import reasons
+from .approvers import lists_for
 from .gates import GATES, Evaluation, Gate
 from .reasons import Reason
 
@@ -39,8 +40,10 @@ class ToolVerdict(NamedTuple):
 
     @property
     def guarded(self) -> bool:
-        """Whether it has an enforced rule on its arguments."""
-        return bool(self.evaluation.guarded >> self.tool.index & 1)
+        """Whether each call must be asked about: it has an enforced rule on its arguments, or approvers."""
+        if self.evaluation.guarded >> self.tool.index & 1:
+            return True
+        return self.action == "preview" and bool(lists_for(self.evaluation, self.tool))
 
     @property
     def enforced_rules(self) -> list[Rule]:

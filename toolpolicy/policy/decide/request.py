@@ -131,6 +131,9 @@ class AdmitRequest(CheckRequest):
     withheld: StrictBool = Field(
         default=False, description="The runtime will not run this call anyway, so it is recorded as refused."
     )
+    wait: Annotated[float, Field(strict=True, ge=0, le=86_400)] = Field(
+        default=0, description="Seconds to wait for an approver. The client waits: a server answers at once."
+    )
     dry_run: StrictBool = Field(
         default=False, description="Answer as things stand, and change and record nothing."
     )

@@ -25,6 +25,7 @@ from ...base.references import CATEGORIES, GRANTED, REMOVED, TOOLS, Refers
 from ...base.words import quoted
 
 Guardrails = Annotated[ListOf[Name], Distinct, Refers("guardrails", must_exist=True)]
+Approvers = Annotated[ListOf[Name], Distinct]  # each a user, a group, or `owner`
 
 
 class ToolPolicy(Model):
@@ -79,6 +80,7 @@ class Context(Model):
     access_level: AccessLevel | None = None
     agent: Annotated[Name | None, Refers("agents", must_exist=True)] = None
     guardrails: Guardrails = ()
+    approvers: Approvers = ()  # for the calls that no guardrail with approvers asks about
     allow_only: Annotated[ListOf[Entry] | None, GRANTED] = None
     allow_only_explicit: bool = False
     tool_policy: OptionalToolPolicy = None

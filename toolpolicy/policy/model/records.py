@@ -31,7 +31,7 @@ from ...base.references import CATEGORIES, REMOVED, TOOLS, Refers
 from ...base.targets import Format
 from ..rules.call import Call
 from ..rules.rule import Rule
-from .context import Context, Guardrails, OptionalToolPolicy
+from .context import Approvers, Context, Guardrails, OptionalToolPolicy
 from .exceptions import GuardrailException
 from .folders import AbsolutePath, RealPaths
 
@@ -112,6 +112,7 @@ class Guardrail(Record):
     preview: Annotated[ListOf[Entry], REMOVED] = ()
     rules: ListOf[Rule] = ()
     exceptions: ListOf[GuardrailException] = ()
+    approvers: Approvers = ()  # for the calls that it asks about
 
 
 class ActionPolicy(Model):

@@ -1,5 +1,6 @@
 """The people who may sign in to the admin."""
 
+import json
 import secrets
 from typing import Annotated, NamedTuple
 
@@ -11,7 +12,7 @@ from ...base.fields import Model, Name, key_of, one_of
 from ...base.jsondata import text_fault
 from ..sql.database import Database
 from ..sql.tables import ROLES, sign_in_failures, sign_ins, users
-from ..sql.versions import FIRST_VERSION
+from ..sql.versions import FIRST_VERSION, exists
 from .tokens import hash_of
 
 SHORTEST_PASSWORD = 8
@@ -46,6 +47,12 @@ def _hashed(password: str, place: str = "password") -> str:
 def by_key(connection: Connection) -> dict[str, User]:
     found = connection.execute(select(users.c.name, users.c.role).order_by(users.c.name))
     return {key_of(name): User(name, role) for name, role in found}
+
+
+def groups_of(connection: Connection, name: str) -> list[str]:
+    if not exists(connection, users.c.groups):
+        return []
+    return list(json.loads(connection.scalar(select(users.c.groups).where(users.c.name == name)) or "[]"))
 
 
 def _find(connection: Connection, name: str) -> User:

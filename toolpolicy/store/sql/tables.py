@@ -134,6 +134,7 @@ guardrails = _named(
     _json("preview"),
     _json("rules"),
     since("0006", _json("exceptions", nullable=True)),
+    since("0007", _json("approvers", nullable=True)),
 )
 since("0002", guardrails)
 
@@ -238,7 +239,31 @@ used_approvals = Table(
 )
 since("0004", used_approvals)
 
-users = _named("users", _text("role"), _text("password_hash"), _among("role", ROLES))
+# The columns are the fields of an `ApprovalRequest`.
+approval_requests = Table(
+    "approval_requests",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("key", Text, nullable=False, index=True),
+    *map(_text, ("terms", "state", "caller", "tool")),
+    *map(_json, ("call", "reasons", "approvers")),
+    Column("run", Text, index=True),
+    *(_text(name, nullable=True) for name in ("owner", "profile", "answered_by", "note", "attempt")),
+    Column("revision", Integer, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("expires_at", Instant, nullable=False, index=True),
+    Column("answered_at", Instant),
+    Column("closed_at", Instant),
+)
+since("0007", approval_requests)
+
+users = _named(
+    "users",
+    _text("role"),
+    _text("password_hash"),
+    since("0007", _json("groups", nullable=True)),
+    _among("role", ROLES),
+)
 
 sign_ins = Table(
     "sign_ins",
@@ -264,6 +289,7 @@ tokens = _named(
     Column("created_at", Instant, nullable=False),
     Column("expires_at", Instant),
     since("0002", _text("role")),
+    since("0007", _text("owner", nullable=True)),  # a user's name
     _among("role", TOKEN_ROLES),
 )
 

@@ -1,0 +1,49 @@
+"""A call as its approver sees it: whole, but for credentials.
+
+The activity drops any text that may hold a secret. Here that would hide what is being approved, so only the
+secret itself is masked, and only where it is one plain word, which can be no path, address or command line.
+"""
+
+import re
+import unicodedata
+from typing import Any
+
+from .credentials import holds_credential, is_secret_name
+from .masking import MASKED
+
+_WORD = re.compile(r"[A-Za-z0-9_+-]{6,}")
+_BEFORE = 40  # characters in which a word's label may stand
+
+
+def without_credentials(value: Any, name: str = "") -> Any:
+    """`value` is plain JSON, and `name` the key that it stands under."""
+    if isinstance(value, dict):
+        return {key: without_credentials(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_credentials(item, name) for item in value]
+    if not isinstance(value, str):
+        return value
+    return MASKED if value and is_secret_name(name) else _WORD.sub(_masked_if_secret, value)
+
+
+def _masked_if_secret(word: re.Match[str]) -> str:
+    if word[0].startswith("-") or re.fullmatch(r"[A-Z]?[a-z_-]*|[A-Z_]*|[0-9]*", word[0]):
+        return word[0]  # an option, an ordinary word, a variable's name or a number
+    before = word.string[max(word.start() - _BEFORE, 0) : word.start()]
+    # Its label is in the word or two before it. An earlier one is another value's.
+    label = re.split(r"\s(?=\S+\s+\S*\Z)", before)[-1]
+    is_labelled = holds_credential(label + word[0]) and not holds_credential(label.rstrip(" =:\"'"))
+    return MASKED if is_labelled or holds_credential(word[0]) else word[0]
+
+
+def made_visible(text: str) -> str:
+    """With an escape for each character that has no shape of its own, but for spaces and line breaks."""
+    return "".join(char if _has_shape(char) else ascii(char)[1:-1] for char in text)
+
+
+def _has_shape(char: str) -> bool:
+    if char.isascii():
+        return char.isprintable() or char == "\n"
+    name = unicodedata.name(char, "")
+    is_blank = any(word in name for word in ("VARIATION SELECTOR", "FILLER", "BLANK", "GRAPHEME JOINER"))
+    return char.isprintable() and not is_blank

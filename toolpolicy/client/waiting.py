@@ -1,0 +1,14 @@
+"""When to ask again about a call that waits for an approver. It imports little, for the hook's sake."""
+
+from collections.abc import Iterator
+from time import monotonic
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.2, 2.0  # seconds
+
+
+def pauses(seconds: float) -> Iterator[float]:
+    """The seconds to sleep before each further try. The last try comes as the time runs out."""
+    end, pause = monotonic() + seconds, FIRST_PAUSE
+    while (left := end - monotonic()) > 0:
+        yield min(pause, left)
+        pause = min(pause * 1.5, LONGEST_PAUSE)

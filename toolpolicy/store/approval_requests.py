@@ -1,0 +1,81 @@
+"""The requests that approvers answer."""
+
+import json
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from ..base.shapes import Json
+from ..policy.decide.approvers import Lists
+from .sql.tables import approval_requests as table
+from .sql.versions import exists
+
+SINCE = table.info["since"]
+KEPT_FOR = timedelta(days=90)  # after it has expired
+_JSON = [column.name for column in table.columns if column.info.get("json")]
+
+c = table.c
+
+
+@dataclass(frozen=True)
+class ApprovalRequest:
+    """One question about exactly one call."""
+
+    id: str
+    key: str  # a hash of all that it is bound to
+    terms: str  # a hash of the tool's definition and the approvers, as they were at the question
+    state: str  # pending, approved, declined, used, cancelled or expired
+    caller: str
+    owner: str | None  # of the caller's token
+    run: str | None
+    profile: str | None
+    tool: str
+    call: Json  # its `arguments` without credentials, and its `source` and folders if it has any
+    reasons: list[Json]  # why it was asked: each a `code`, a `message` and perhaps a `guardrail`
+    approvers: Lists
+    revision: int
+    created_at: datetime
+    expires_at: datetime
+    answered_by: str | None = None
+    answered_at: datetime | None = None
+    note: str | None = None
+    closed_at: datetime | None = None  # when it was used or cancelled
+    attempt: str | None = None  # a hash of the Idempotency-Key that it was used with
+
+
+def is_pending(now: datetime) -> ColumnElement[bool]:
+    return (c.state == "pending") & (c.expires_at > now)
+
+
+def newest(
+    connection: Connection, now: datetime, *conditions: ColumnElement[bool], most: int | None = None
+) -> list[ApprovalRequest]:
+    if not exists(connection, table):
+        return []
+    query = select(table).where(*conditions).order_by(c.created_at.desc(), c.id).limit(most)
+    return [_request_of(row, now) for row in connection.execute(query)]
+
+
+def count_pending(connection: Connection, now: datetime, caller: str) -> int:
+    return connection.execute(select(func.count()).where(is_pending(now), c.caller == caller)).scalar_one()
+
+
+def add(connection: Connection, request: ApprovalRequest) -> None:
+    connection.execute(table.delete().where(c.expires_at < request.created_at - KEPT_FOR))
+    row = {field.name: getattr(request, field.name) for field in fields(request)}
+    connection.execute(table.insert().values(row | {name: json.dumps(row[name]) for name in _JSON}))
+
+
+def update(connection: Connection, id: str, **values: object) -> None:
+    connection.execute(table.update().where(c.id == id).values(values))
+
+
+def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:
+    """No process has to be running for a request to expire."""
+    values = row._asdict() | {name: json.loads(getattr(row, name)) for name in _JSON}
+    values["approvers"] = tuple(map(tuple, values["approvers"]))
+    if row.state in ("pending", "approved") and row.expires_at <= now:
+        values["state"] = "expired"
+    return ApprovalRequest(**values)
