@@ -50,11 +50,12 @@ def user() -> None:
 @user.command()
 @click.argument("name")
 @click.option("--role", type=click.Choice(ROLES, case_sensitive=False), default="viewer", show_default=True)
+@click.option("--group", "groups", multiple=True, help="A group that `approvers` can name. May be repeated.")
 @database_option
-def add(name: str, role: str) -> None:
+def add(name: str, role: str, groups: tuple[str, ...]) -> None:
     """Add a user."""
     password = _password()
-    added = _creating(lambda database: users.add(database, name, password, role))
+    added = _creating(lambda database: users.add(database, name, password, role, groups))
     say(f"Added the {added.role} {added.name!r}.")
 
 
@@ -67,20 +68,37 @@ def passwd(name: str) -> None:
     say(f"Changed the password of {name!r}.")
 
 
+@user.command("groups")
+@click.argument("name")
+@click.argument("groups", nargs=-1)
+@click.option("--none", is_flag=True, help="Take the user out of every group.")
+@database_option
+def set_groups(name: str, groups: tuple[str, ...], none: bool) -> None:
+    """Put a user in these groups, and in no others."""
+    if bool(groups) == none:
+        raise click.UsageError("Give either the groups or --none. `user list` shows who is in which.")
+    stored = users.set_groups(open_database(), name, groups)
+    say(f"{name!r} is now in {', '.join(stored) or 'no group'}.")
+
+
 @user.command()
 @click.argument("name")
 @database_option
 def remove(name: str) -> None:
-    """Remove a user, and end their sign-ins."""
-    users.remove(open_database(), name)
+    """Remove a user, end their sign-ins, and revoke the tokens that they own."""
+    revoked = users.remove(open_database(), name)
     say(f"Removed {name!r}.")
+    for owned in revoked:
+        say(f"Revoked their token {owned!r}.")
 
 
 @user.command("list")
 @database_option
 def list_users() -> None:
-    """List the users and their roles."""
-    show_table(users.list_all(open_database()))
+    """List the users, with their roles and groups."""
+    database = open_database()
+    groups = users.people(database)
+    show_table([(*found, "; ".join(groups.get(found.name, ()))) for found in users.list_all(database)])
 
 
 @click.group()
@@ -100,13 +118,14 @@ def token() -> None:
     show_default=True,
     help="A runtime asks. A viewer also reads the policy and makes dry runs. An editor also writes.",
 )
+@click.option("--owner", metavar="USER", help="The user whose agent holds it: `owner` among approvers.")
 @database_option
-def create(name: str, profiles: tuple[str, ...], expires: str | None, role: str) -> None:
+def create(name: str, profiles: tuple[str, ...], expires: str | None, role: str, owner: str | None) -> None:
     """Make a token and print it, once."""
 
     def add(database: Database) -> str:
         expires_at = None if expires is None else tokens.parse_expiry(expires, database.now())
-        return tokens.create(Reader(database), name, profiles, expires_at, role)
+        return tokens.create(Reader(database), name, profiles, expires_at, role, owner)
 
     show(_creating(add))
     say("Keep it now. Only its hash is stored.")
@@ -129,5 +148,6 @@ def list_tokens() -> None:
     for found in tokens.list_all(database):
         verb = "expired" if found.has_expired(database.now()) else "expires"
         expiry = f"{verb} {found.expires_at:%Y-%m-%d %H:%M} UTC" if found.expires_at else "never expires"
-        rows.append((found.name, found.role, expiry, "; ".join(found.profiles or ["any profile or context"])))
+        scope = "; ".join(found.profiles or ["any profile or context"])
+        rows.append((found.name, found.role, expiry, scope, f"owned by {found.owner}" if found.owner else ""))
     show_table(rows)

@@ -7,17 +7,19 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
-from ...base.errors import UnknownRecordError, invalid, no_such
+from ...base.errors import InvalidInputError, Problem, UnknownRecordError, invalid, no_such
 from ...base.fields import Model, Name, key_of, one_of
 from ...base.times import moment
-from ...base.words import quoted
+from ...base.words import nearest, quoted
 from ...policy.model.records import Profile
 from ..reader import Reader
 from ..sql.database import Database
-from ..sql.tables import TOKEN_ROLES, tokens
-from ..sql.versions import FIRST_VERSION, columns_of
+from ..sql.tables import TOKEN_ROLES, tokens, users
+from ..sql.versions import FIRST_VERSION, POLICY_VERSION, columns_of
+
+PEOPLE_VERSION = "0007"  # the first in which tokens have owners, and users have groups
 
 # The first schema has no roles. There the inner `role` finds no such column in `tokens`, and so is the outer.
 _LOOK_UP = (
@@ -33,6 +35,7 @@ class Token(NamedTuple):
     created_at: datetime | None = None
     stamp: str | None = None  # the policy's, read with the token to save a request its second query
     role: str = "runtime"
+    owner: str | None = None  # a user's name; only a listing reads it
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
@@ -60,6 +63,7 @@ def create(
     profiles: Sequence[str] = (),
     expires_at: datetime | None = None,
     role: str = "runtime",
+    owner: str | None = None,
 ) -> str:
     """Make a token, and return its secret, which is never available again."""
     wanted, secret = _Wanted.parse({"name": name, "role": role}), f"tp_{secrets.token_urlsafe(32)}"
@@ -67,7 +71,7 @@ def create(
     if profiles and wanted.role != "runtime":
         cause = f"the role {wanted.role} reads the whole policy, so its token cannot be bound to profiles"
         raise invalid("profiles", cause)
-    with reader.database.writing() as connection:
+    with reader.database.writing(since=POLICY_VERSION if owner is None else PEOPLE_VERSION) as connection:
         policy = reader.load(connection).policy
         bound = sorted({policy.find(Profile, profile, "profiles").name for profile in profiles})
         if any(key_of(other) == key_of(name) for other in connection.scalars(select(tokens.c.name))):
@@ -79,8 +83,19 @@ def create(
             "created_at": reader.database.now(),
             "expires_at": expires_at,
         }
+        if owner is not None:
+            row["owner"] = _user_named(connection, owner)
         connection.execute(tokens.insert().values(row))
     return secret
+
+
+def _user_named(connection: Connection, owner: str) -> str:
+    names = {key_of(name): name for name in connection.scalars(select(users.c.name))}
+    if key_of(owner) not in names:
+        raise InvalidInputError(
+            Problem("owner", f"{quoted(owner)} is not a user", nearest(owner, names.values()))
+        )
+    return str(names[key_of(owner)])
 
 
 def revoke(database: Database, name: str) -> None:
@@ -101,6 +116,7 @@ def list_all(database: Database) -> list[Token]:
             row.expires_at,
             row.created_at,
             role=getattr(row, "role", "runtime"),
+            owner=getattr(row, "owner", None),
         )
         for row in found
     ]

@@ -2,18 +2,20 @@
 
 import json
 import secrets
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, null, select
 from werkzeug.security import generate_password_hash
 
 from ...base.errors import ConflictError, UnknownRecordError, invalid, no_such
-from ...base.fields import Model, Name, key_of, one_of
+from ...base.fields import ListOf, Model, Name, key_of, one_of
 from ...base.jsondata import text_fault
+from ...policy.decide.approvers import OWNER
 from ..sql.database import Database
-from ..sql.tables import ROLES, sign_in_failures, sign_ins, users
+from ..sql.tables import ROLES, sign_in_failures, sign_ins, tokens, users
 from ..sql.versions import FIRST_VERSION, exists
-from .tokens import hash_of
+from .tokens import PEOPLE_VERSION, hash_of
 
 SHORTEST_PASSWORD = 8
 LONGEST_PASSWORD = 1024
@@ -30,6 +32,18 @@ class User(NamedTuple):
 class _Account(Model):
     name: Name
     role: Annotated[str, one_of(*ROLES)]
+
+
+class _Groups(Model):
+    groups: ListOf[Name]
+
+
+def checked_groups(groups: Sequence[str]) -> list[str]:
+    """In order, and each once."""
+    names = {key_of(name): name for name in reversed(_Groups.parse({"groups": groups}).groups)}
+    if OWNER in names:
+        raise invalid("groups", f"{OWNER!r} stands for a token's owner, so it cannot be a group's name")
+    return [names[key] for key in sorted(names)]
 
 
 def check_password(password: str, place: str = "password") -> None:
@@ -55,6 +69,14 @@ def groups_of(connection: Connection, name: str) -> list[str]:
     return list(json.loads(connection.scalar(select(users.c.groups).where(users.c.name == name)) or "[]"))
 
 
+def people(database: Database) -> dict[str, list[str]]:
+    """Every user's groups, by the user's name."""
+    with database.reading() as connection:
+        groups = users.c.groups if exists(connection, users.c.groups) else null()
+        found = connection.execute(select(users.c.name, groups).order_by(users.c.name))
+        return {name: json.loads(stored or "[]") for name, stored in found}
+
+
 def _find(connection: Connection, name: str) -> User:
     known = by_key(connection)
     if key_of(name) not in known:
@@ -67,12 +89,13 @@ def list_all(database: Database) -> list[User]:
         return list(by_key(connection).values())
 
 
-def add(database: Database, name: str, password: str, role: str) -> User:
+def add(database: Database, name: str, password: str, role: str, groups: Sequence[str] = ()) -> User:
     account, password_hash = _Account.parse({"name": name, "role": role}), _hashed(password)
-    with database.writing(since=FIRST_VERSION) as connection:
+    later = {"groups": json.dumps(checked_groups(groups))} if groups else {}
+    with database.writing(since=PEOPLE_VERSION if later else FIRST_VERSION) as connection:
         if key_of(account.name) in by_key(connection):
             raise invalid("name", f"there is already a user named {account.name!r}")
-        connection.execute(users.insert().values(**dict(account), password_hash=password_hash))
+        connection.execute(users.insert().values(**dict(account), **later, password_hash=password_hash))
     return User(account.name, account.role)
 
 
@@ -118,12 +141,28 @@ def set_role(database: Database, name: str, role: str, *, was: str | None = None
         connection.execute(users.update().where(users.c.name == user.name).values(role=role))
 
 
-def remove(database: Database, name: str) -> None:
+def set_groups(database: Database, name: str, groups: Sequence[str]) -> list[str]:
+    """They take the place of the groups that the user had."""
+    wanted = checked_groups(groups)
+    with database.writing(since=PEOPLE_VERSION) as connection:
+        user = _find(connection, name)
+        connection.execute(users.update().where(users.c.name == user.name).values(groups=json.dumps(wanted)))
+    return wanted
+
+
+def remove(database: Database, name: str) -> list[str]:
+    """It also ends the user's sign-ins, and revokes the tokens that they own, whose names it returns."""
     with database.writing(since=FIRST_VERSION) as connection:
         user = _find(connection, name)
         _keep_an_admin(connection, user)
         connection.execute(sign_ins.delete().where(sign_ins.c.username == user.name))
         connection.execute(users.delete().where(users.c.name == user.name))
+        if not exists(connection, tokens.c.owner):
+            return []
+        owned = tokens.c.owner == user.name
+        names = sorted(connection.scalars(select(tokens.c.name).where(owned)))
+        connection.execute(tokens.delete().where(owned))
+    return names
 
 
 def _keep_an_admin(connection: Connection, leaving: User) -> None:
