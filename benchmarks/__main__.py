@@ -12,14 +12,14 @@ import click
 from tests.postgres import Postgres, find_bindir
 from toolpolicy import Store
 
-from . import activity, arguments, calls, chart, clients, growth, machine, memory, report, throughput
+from . import activity, arguments, calls, chart, clients, growth, machine, memory, report, throughput, waiting
 from .figures import BenchmarkError, Figures
 from .guarded import Guarded
 from .peers import Casbin, Cedar
 from .workload import SIZES, USUAL_SIZE, Workload
 
 DOCS = Path(__file__).parent.parent / "docs"
-PARTS = ("calls", "arguments", "activity", "clients", "http", "growth", "memory")
+PARTS = ("calls", "arguments", "activity", "clients", "waiting", "http", "growth", "memory")
 GROWTH_ROUNDS = {"SQLite": 5, "Postgres": 2}  # the targets are set on SQLite
 _STARTED = monotonic()
 
@@ -83,6 +83,9 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
             _progress("Timing the remote resolver, a hook and the gateway")
             figures |= clients.against_a_server(guarded, with_rules(), rounds)
             figures |= clients.gateway(folder, 6 if quick else 16)
+        if "waiting" in parts:
+            _progress("Timing a check while agents wait for an approver")
+            figures |= waiting.measure(guarded, with_rules(), 1 if quick else 5)
         if with_http:
             _progress("Comparing the servers' answers, then loading them")
             figures |= throughput.measure(

@@ -75,6 +75,7 @@ def _runtimes(figures: Figures) -> str:
         "codebox": ("`resolve`, a new context as Codebox sends it", "cedarpy", "cedarpy"),
         "payload": ("a broad profile's `anthropic` payload", "json.loads", "`json.loads` of it"),
         "remote check": ("`check` through the remote resolver", "floor", "a bare kept-alive POST"),
+        "waiting": ("the same, with 200 agents waiting", "floor", "the same, with none"),
         "hook": ("a whole hook run", "floor", "a bare Python start"),
         "gateway": ("the gateway's CPU for a call", "", ""),
     }

@@ -88,6 +88,8 @@ def _targets_for_calls() -> Iterator[Target]:
     )
     work = "the remote resolver's `check`"
     yield Target(work, _key("remote check"), _key("remote check", "floor"), "at most", 1.5, "a bare POST")
+    work = "`check` with 200 agents waiting"
+    yield Target(work, _key("waiting"), _key("waiting", "floor"), "at most", 1.1, "with none")
     work = "a whole hook run against a server"
     yield Target(work, _key("hook"), _key("hook", "floor"), "at most", 2, "a bare Python start")
     work = "the gateway's CPU for a call, 1,000 tools"
