@@ -9,6 +9,7 @@ down_revision = "0006"
 
 def upgrade() -> None:
     op.add_column("guardrails", sa.Column("approvers", sa.Text))
+    op.add_column("revision_impacts", sa.Column("approvers", sa.Text))
     op.add_column("users", sa.Column("groups", sa.Text))
     op.add_column("tokens", sa.Column("owner", sa.Text))
     required = ("id", "key", "terms", "state", "caller", "tool", "call", "reasons", "approvers")
@@ -31,4 +32,5 @@ def downgrade() -> None:
     op.drop_table("approval_requests")
     op.drop_column("tokens", "owner")
     op.drop_column("users", "groups")
+    op.drop_column("revision_impacts", "approvers")
     op.drop_column("guardrails", "approvers")

@@ -160,7 +160,8 @@ CREATE TABLE public.revision_impacts (
     redefined text NOT NULL,
     actions text NOT NULL,
     rules text DEFAULT '{}'::text NOT NULL,
-    locations text
+    locations text,
+    approvers text
 );
 CREATE TABLE public.revisions (
     number integer NOT NULL,
@@ -239,10 +240,10 @@ CREATE TABLE public.waiting_definitions (
 ALTER TABLE ONLY public.sign_in_failures ALTER COLUMN id SET DEFAULT nextval('public.sign_in_failures_id_seq'::regclass);
 INSERT INTO public.abilities VALUES ('files/read', 'Read', 'Reads a file. Naïve 🙂', 'files', 'public', false, true, true, '[]', '{"type":"object"}', NULL, NULL, NULL);
 INSERT INTO public.abilities VALUES ('files/write', '', '', 'files', 'author', true, true, true, '[]', '{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}}}', '{"type":"object"}', '{"readOnlyHint":false}', '{"source":"files","name":"write","fingerprint":"abc"}');
-INSERT INTO public.activity VALUES (1, 1798526252.761043, 1, 235, 'library', '', '', '44b60198485b092607244d51', 'read', 'direct', 'allowed', '', '', 3, '{"path":"a"}');
+INSERT INTO public.activity VALUES (1, 1798526435.293237, 1, 235, 'library', '', '', '44b60198485b092607244d51', 'read', 'direct', 'allowed', '', '', 3, '{"path":"a"}');
 INSERT INTO public.activity_requests VALUES ('44b60198485b092607244d51', '{"context":{"agent":"guarded"}}');
-INSERT INTO public.activity_totals VALUES (1798524000, 'library', '', 'allowed', 1, 235, 1798526252.761043);
-INSERT INTO public.activity_uses VALUES ('', 'read', 1798526252.761043);
+INSERT INTO public.activity_totals VALUES (1798524000, 'library', '', 'allowed', 1, 235, 1798526435.293237);
+INSERT INTO public.activity_uses VALUES ('', 'read', 1798526435.293237);
 INSERT INTO public.agents VALUES ('coder', '', '{"mode":"deny","categories":["files"]}', '{"tools":{"read":"direct"}}', '[]', false);
 INSERT INTO public.agents VALUES ('writer', '', '{"mode":"allow","tools":["save"]}', '{}', '[]', false);
 INSERT INTO public.agents VALUES ('guarded', '', NULL, '{}', '["here"]', true);
@@ -263,13 +264,13 @@ INSERT INTO public.revision_changes VALUES (2, 1, 'agent', 'writer', 'writer', '
 INSERT INTO public.revision_changes VALUES (2, 2, 'profile', 'chat', 'chat', 'chat', '{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","write"],"exact":true}}', '{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","save"],"exact":true}}');
 INSERT INTO public.revision_changes VALUES (3, 0, 'guardrail', 'here', NULL, 'here', NULL, '{"name":"here","rules":[{"tools":["save"],"arguments":["path"],"kind":"path","only":["/repo"],"never":[".env"]}],"exceptions":[{"tools":["save"],"also":["/notes"],"until":"2999-01-01T00:00:00Z","reason":"Notes."}]}');
 INSERT INTO public.revision_changes VALUES (3, 1, 'agent', 'guarded', NULL, 'guarded', NULL, '{"name":"guarded","guardrails":["here"],"record_arguments":true}');
-INSERT INTO public.revision_impacts VALUES (1, 0, 'chat', 'chat', '["read","write"]', '[]', '[]', '{}', '{}', NULL);
-INSERT INTO public.revision_impacts VALUES (2, 0, 'chat', 'chat', '["save"]', '["write"]', '[]', '{}', '{}', NULL);
+INSERT INTO public.revision_impacts VALUES (1, 0, 'chat', 'chat', '["read","write"]', '[]', '[]', '{}', '{}', NULL, NULL);
+INSERT INTO public.revision_impacts VALUES (2, 0, 'chat', 'chat', '["save"]', '["write"]', '[]', '{}', '{}', NULL, NULL);
 INSERT INTO public.revisions VALUES (1, '2026-12-25 07:52:11.105414', 'ci', 'Start', 7, 1, '[]', NULL, NULL);
 INSERT INTO public.revisions VALUES (2, '2026-12-25 07:52:11.121127', 'ci', 'Rename write', 3, 1, '[]', NULL, NULL);
-INSERT INTO public.revisions VALUES (3, '2026-12-29 06:37:32.738582', 'ci', '', 2, 0, '[]', NULL, false);
+INSERT INTO public.revisions VALUES (3, '2026-12-29 06:40:35.262554', 'ci', '', 2, 0, '[]', NULL, false);
 INSERT INTO public.sign_ins VALUES ('f6ee5bb2f4bffdad20ed4016a58ace0cef914e2157bdb5ff87b6a6241ae82e47', 'admin', '2026-12-25 19:52:11.306065');
-INSERT INTO public.stamp VALUES (1, 'eee66ce324218417ede9eb083ee64cc1', 'eee66ce324218417ede9eb083ee64cc1', 3);
+INSERT INTO public.stamp VALUES (1, '70fbf42e261534fe37b7e17fd829111f', '70fbf42e261534fe37b7e17fd829111f', 3);
 INSERT INTO public.tokens VALUES ('ci', '957bd64cdae837b35c41c6484f7fb09c9ba04136a49cd8c221ca599c1076bbc7', '["chat"]', '2026-12-25 07:52:11.304168', NULL, 'runtime', NULL);
 INSERT INTO public.users VALUES ('admin', 'admin', 'scrypt:32768:8:1$fUVKENZnHQ0ZxZEg$9de02184eac0ad262722a42105c009fc45e791c37d2dee714079586afb446ad7a03e76b9cedaee913af59d4b949e85db7bbc82d1df337363abd52f56da29011e', NULL);
 SELECT pg_catalog.setval('public.activity_id_seq', 1, true);

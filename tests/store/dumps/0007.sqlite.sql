@@ -20,7 +20,7 @@ CREATE TABLE activity (
 	arguments TEXT, 
 	CONSTRAINT pk_activity PRIMARY KEY (id)
 );
-INSERT INTO "activity" VALUES(1,1798526252.55672,1,235,'library','','','44b60198485b092607244d51','read','direct','allowed','','',3,'{"path":"a"}');
+INSERT INTO "activity" VALUES(1,1.79852643503929400439e+09,1,235,'library','','','44b60198485b092607244d51','read','direct','allowed','','',3,'{"path":"a"}');
 CREATE TABLE activity_requests (
 	"key" TEXT NOT NULL, 
 	request TEXT NOT NULL, 
@@ -37,14 +37,14 @@ CREATE TABLE activity_totals (
 	last_at DOUBLE NOT NULL, 
 	CONSTRAINT pk_activity_totals PRIMARY KEY (at, caller, profile, outcome)
 );
-INSERT INTO "activity_totals" VALUES(1798524000.0,'library','','allowed',1,235,1798526252.55672);
+INSERT INTO "activity_totals" VALUES(1798524000.0,'library','','allowed',1,235,1.79852643503929400439e+09);
 CREATE TABLE activity_uses (
 	profile TEXT NOT NULL, 
 	tool TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
 	CONSTRAINT pk_activity_uses PRIMARY KEY (profile, tool)
 );
-INSERT INTO "activity_uses" VALUES('','read',1798526252.55672);
+INSERT INTO "activity_uses" VALUES('','read',1.79852643503929400439e+09);
 CREATE TABLE agents ( name TEXT NOT NULL, description TEXT NOT NULL, tool_policy TEXT, action_policy TEXT NOT NULL, guardrails TEXT NOT NULL DEFAULT '[]', record_arguments BOOLEAN NOT NULL DEFAULT false CONSTRAINT ck_agents_record_arguments CHECK (record_arguments IN (0, 1)), CONSTRAINT pk_agents PRIMARY KEY (name) );
 INSERT INTO "agents" VALUES('coder','','{"mode":"deny","categories":["files"]}','{"tools":{"read":"direct"}}','[]',0);
 INSERT INTO "agents" VALUES('writer','','{"mode":"allow","tools":["save"]}','{}','[]',0);
@@ -105,19 +105,19 @@ INSERT INTO "revision_changes" VALUES(2,1,'agent','writer','writer','writer','{"
 INSERT INTO "revision_changes" VALUES(2,2,'profile','chat','chat','chat','{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","write"],"exact":true}}','{"name":"chat","context":{"modes":["chat"],"access_level":"admin","agent":"writer"},"expect":{"visible":["read","save"],"exact":true}}');
 INSERT INTO "revision_changes" VALUES(3,0,'guardrail','here',NULL,'here',NULL,'{"name":"here","rules":[{"tools":["save"],"arguments":["path"],"kind":"path","only":["/repo"],"never":[".env"]}],"exceptions":[{"tools":["save"],"also":["/notes"],"until":"2999-01-01T00:00:00Z","reason":"Notes."}]}');
 INSERT INTO "revision_changes" VALUES(3,1,'agent','guarded',NULL,'guarded',NULL,'{"name":"guarded","guardrails":["here"],"record_arguments":true}');
-CREATE TABLE revision_impacts ( revision INTEGER NOT NULL, position INTEGER NOT NULL, profile TEXT NOT NULL, profile_key TEXT NOT NULL, gained TEXT NOT NULL, lost TEXT NOT NULL, redefined TEXT NOT NULL, actions TEXT NOT NULL, rules TEXT NOT NULL DEFAULT '{}', locations TEXT, CONSTRAINT pk_revision_impacts PRIMARY KEY (revision, position), CONSTRAINT fk_revision_impacts_revision FOREIGN KEY(revision) REFERENCES revisions (number) );
-INSERT INTO "revision_impacts" VALUES(1,0,'chat','chat','["read","write"]','[]','[]','{}','{}',NULL);
-INSERT INTO "revision_impacts" VALUES(2,0,'chat','chat','["save"]','["write"]','[]','{}','{}',NULL);
+CREATE TABLE revision_impacts ( revision INTEGER NOT NULL, position INTEGER NOT NULL, profile TEXT NOT NULL, profile_key TEXT NOT NULL, gained TEXT NOT NULL, lost TEXT NOT NULL, redefined TEXT NOT NULL, actions TEXT NOT NULL, rules TEXT NOT NULL DEFAULT '{}', locations TEXT, approvers TEXT, CONSTRAINT pk_revision_impacts PRIMARY KEY (revision, position), CONSTRAINT fk_revision_impacts_revision FOREIGN KEY(revision) REFERENCES revisions (number) );
+INSERT INTO "revision_impacts" VALUES(1,0,'chat','chat','["read","write"]','[]','[]','{}','{}',NULL,NULL);
+INSERT INTO "revision_impacts" VALUES(2,0,'chat','chat','["save"]','["write"]','[]','{}','{}',NULL,NULL);
 CREATE TABLE revisions ( number INTEGER NOT NULL, created_at DATETIME NOT NULL, author TEXT NOT NULL, message TEXT NOT NULL, change_count INTEGER NOT NULL, impact_count INTEGER NOT NULL, broken_contracts TEXT NOT NULL, reverts INTEGER, by_token BOOLEAN, CONSTRAINT pk_revisions PRIMARY KEY (number) );
 INSERT INTO "revisions" VALUES(1,'2026-12-25 07:52:10.047919','ci','Start',7,1,'[]',NULL,NULL);
 INSERT INTO "revisions" VALUES(2,'2026-12-25 07:52:10.060908','ci','Rename write',3,1,'[]',NULL,NULL);
-INSERT INTO "revisions" VALUES(3,'2026-12-29 06:37:32.547417','ci','',2,0,'[]',NULL,0);
+INSERT INTO "revisions" VALUES(3,'2026-12-29 06:40:35.023303','ci','',2,0,'[]',NULL,0);
 CREATE TABLE secrets ( name TEXT NOT NULL, value TEXT NOT NULL, CONSTRAINT pk_secrets PRIMARY KEY (name) );
 CREATE TABLE sign_in_failures ( id INTEGER NOT NULL, username_hash TEXT NOT NULL, address TEXT NOT NULL, created_at DATETIME NOT NULL, CONSTRAINT pk_sign_in_failures PRIMARY KEY (id) );
 CREATE TABLE sign_ins ( secret_hash TEXT NOT NULL, username TEXT NOT NULL, expires_at DATETIME NOT NULL, CONSTRAINT pk_sign_ins PRIMARY KEY (secret_hash), CONSTRAINT fk_sign_ins_username FOREIGN KEY(username) REFERENCES users (name) );
 INSERT INTO "sign_ins" VALUES('b6a3c53aab0d00b64e66f805feed1837b23325419893e4f66d4acee7830251d5','admin','2026-12-25 19:52:10.185745');
 CREATE TABLE stamp ( id INTEGER NOT NULL, value TEXT NOT NULL, recorded TEXT NOT NULL, revision INTEGER NOT NULL, CONSTRAINT pk_stamp PRIMARY KEY (id), CONSTRAINT ck_stamp_one_row CHECK (id = 1) );
-INSERT INTO "stamp" VALUES(1,'05256b4e1cfce060d048ec94a67c8427','05256b4e1cfce060d048ec94a67c8427',3);
+INSERT INTO "stamp" VALUES(1,'3f500be0262acafc26aae406c7a09198','3f500be0262acafc26aae406c7a09198',3);
 CREATE TABLE tokens ( name TEXT NOT NULL, secret_hash TEXT NOT NULL, profiles TEXT, created_at DATETIME NOT NULL, expires_at DATETIME, role TEXT NOT NULL DEFAULT 'runtime' CONSTRAINT ck_tokens_role CHECK (role IN ('runtime', 'viewer', 'editor')), owner TEXT, CONSTRAINT pk_tokens PRIMARY KEY (name), CONSTRAINT uq_tokens_secret_hash UNIQUE (secret_hash) );
 INSERT INTO "tokens" VALUES('ci','957bd64cdae837b35c41c6484f7fb09c9ba04136a49cd8c221ca599c1076bbc7','["chat"]','2026-12-25 07:52:10.183301',NULL,'runtime',NULL);
 CREATE TABLE used_approvals (

@@ -211,6 +211,7 @@ revision_impacts = Table(
     _json("actions"),  # {tool: [before, after]}
     since("0002", _json("rules")),  # {tool: change}
     since("0005", _json("locations", nullable=True)),  # {tool: [before, after]}
+    since("0007", _json("approvers", nullable=True)),  # {tool: "narrower", "wider" or "changed"}
 )
 
 # Definitions that an import found changed, until an operator accepts them. They are no part of the policy.
