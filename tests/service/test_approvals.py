@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from threading import Barrier, Timer
@@ -164,6 +165,20 @@ def test_a_call_can_wait_for_its_answer(url, resolver, answer):
             return await waiting
 
     assert {check.action for check in asyncio.run(many_wait())} == {"forbidden"}
+
+
+@pytest.mark.full
+def test_a_request_and_its_wait_outlive_a_restart(url, database, answer, cli):
+    server, token = Server(url), tokens.create(Reader(database), "agent")
+    with ToolPolicyResolver(server.address, token=token) as agent, ThreadPoolExecutor(1) as thread:
+        with server:
+            waiting = thread.submit(agent.admit, "refund", **CALL, wait=120)
+            while server.log.count("/admit") < 2 and not waiting.done():
+                time.sleep(0.05)
+        (row,) = json.loads(cli("approvals", "list", "--json").stdout)
+        cli("approvals", "approve", row["id"])
+        with server:
+            assert waiting.result()
 
 
 def test_the_command_line_shows_the_whole_call_and_answers_it(cli, answer):

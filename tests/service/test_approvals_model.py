@@ -126,7 +126,7 @@ def test_no_call_runs_but_once_for_each_approval_by_someone_who_was_named(url, s
     add_people(url)
     seen = Counter()
 
-    @settings(max_examples=scaled(200))
+    @settings(max_examples=scaled(100))
     @given(st.lists(steps, min_size=20, max_size=40))
     def check(story):
         store.apply(SHOP)

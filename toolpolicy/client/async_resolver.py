@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
@@ -85,7 +86,8 @@ class AsyncToolPolicyResolver:
             if not is_pending(answer):
                 break
             await asyncio.sleep(pause)
-            answer = await self._answer(ask)
+            with suppress(DatabaseUnavailableError):
+                answer = await self._answer(ask)
         return answer
 
     async def _answer(self, ask: Callable[[], T]) -> T:

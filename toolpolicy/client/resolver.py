@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
@@ -9,7 +10,7 @@ from pydantic import StrictBool
 
 from ..answers.admission import is_pending
 from ..answers.values import Check, Explanation, ToolSet
-from ..base.errors import invalid
+from ..base.errors import DatabaseUnavailableError, invalid
 from ..base.fields import Model, Name
 from ..base.words import quoted
 from ..policy.decide.request import AdmitRequest, CheckRequest, Request
@@ -156,5 +157,6 @@ class ToolPolicyResolver:
             if not is_pending(answer):
                 break
             time.sleep(pause)
-            answer = self._backend.admit(at_once)
+            with suppress(DatabaseUnavailableError):  # the request outlives a restart, and so does the wait
+                answer = self._backend.admit(at_once)
         return answer

@@ -124,7 +124,7 @@ class Requesting:
         return not any(one.tool in json.loads(names) for row in connection.execute(since) for names in row)
 
     def _new(self, connection: Connection) -> ApprovalRequest:
-        caller, check = self._caller, self._check
+        caller, check, call = self._caller, self._check, self._call or {}
         owner = select(tokens.c.owner).where(tokens.c.name == caller.name)
         return ApprovalRequest(
             id=secrets.token_hex(6),
@@ -136,7 +136,7 @@ class Requesting:
             run=self._request.run,
             profile=self._profile,
             tool=check.tool,
-            call=without_credentials(self._call),
+            call=call | {"arguments": without_credentials(call["arguments"])},
             reasons=list(map(_why, check.reasons)),
             approvers=check.approvers,
             revision=check.revision,
