@@ -1,9 +1,11 @@
 """Every setting that toolpolicy takes from the environment."""
 
+import binascii
 import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 from .base.errors import invalid
 from .base.words import quoted
@@ -43,6 +45,33 @@ class Settings:
         if given and not re.fullmatch(r"https?://[^\s/?#@<>|]+(/[^\s?#<>|]*)?", given):
             raise invalid(name, f"must be an address such as https://policy.example.com, not {quoted(given)}")
         return given.rstrip("/")
+
+    @property
+    def webhook_url(self) -> str:
+        """Empty if it is not set. Slack's is a secret, so the error does not quote it."""
+        name = "TOOLPOLICY_WEBHOOK_URL"
+        given = self._environment.get(name, "").strip()
+        host = r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|\[[0-9a-fA-F:.]+\]"
+        found = re.fullmatch(rf"https?://(?:{host})(?::\d+)?(?:[/?][!-~]*)?", given, re.ASCII)
+        with suppress(ValueError):
+            if not given or (found and urlsplit(given).port != 0):
+                return given
+        example = "https://hooks.example.com/path"
+        raise invalid(
+            name, f"must be an address such as {example}, in ASCII, with no space, user or password"
+        )
+
+    @property
+    def webhook_secret(self) -> bytes:
+        name = "TOOLPOLICY_WEBHOOK_SECRET"
+        given = self._environment.get(name, "").strip().removeprefix("whsec_").rstrip("=")
+        with suppress(ValueError):
+            if len(key := binascii.a2b_base64(given + "=" * (-len(given) % 4), strict_mode=True)) >= 16:
+                return key
+        cause = (
+            "must be whsec_ and then 16 bytes or more in base64" if given else "is needed to sign webhooks"
+        )
+        raise invalid(name, f'{cause}; make one with: echo "whsec_$(openssl rand -base64 32)"')
 
     @property
     def approval_hours(self) -> float:

@@ -29,6 +29,7 @@ from . import (
     serve,
     suggest,
     waiting,
+    webhooks,
 )
 from .options import database_option
 from .output import say
@@ -76,6 +77,7 @@ for command in (
     asking.check,
     asking.admit,
     approvals.approvals,
+    webhooks.webhooks,
     changing.apply,
     reading.export,
     changing.revert,

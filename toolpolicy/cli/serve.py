@@ -1,10 +1,11 @@
 """`serve`."""
 
 import shlex
+from contextlib import suppress
 
 import click
 
-from ..base.errors import invalid
+from ..base.errors import UpgradeNeededError, invalid
 from ..store.accounts import signins, users
 from ..store.sql import schema
 from ..store.sql.versions import SCHEMA_VERSION
@@ -26,10 +27,13 @@ from .output import say
 @database_option
 def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str | None) -> None:
     """Serve the admin and the HTTP API."""
+    from ..service import posting, webhooks
     from ..web import server  # Flask is slow to import, and no other command needs it
 
     service = open_service(record=demo)  # only the demo's activity is made in this process
     database, proxies = service.database, service.settings.trusted_proxies
+    own_url = service.settings.public_url or url_at(host, port)
+    receiver = posting.Receiver(service.settings, own_url) if service.settings.webhook_url else None
     # Tried first, since granian would share the port with whatever else has it open for sharing.
     with listen(host, port) as trial:
         address = trial.getsockname()[0]
@@ -60,5 +64,9 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     if demo:
         loaded = the_demo.load(service)
         say("  Loaded the demo." if loaded else "  The database is not empty, so the demo was not loaded.")
+    if receiver:
+        say(f"  Webhooks link to {receiver.links_to}")
+        with suppress(UpgradeNeededError):  # the workers say so, and turn them on after the upgrade
+            webhooks.turn_on(service)
     service.close()
-    server.run(database_target(), address, port, workers, proxies, record, log)
+    server.run(database_target(), address, port, workers, proxies, record, log, receiver)

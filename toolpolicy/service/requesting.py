@@ -19,6 +19,7 @@ from ..policy.decide.decision import Decision
 from ..policy.decide.reasons import Reason
 from ..policy.decide.request import AdmitRequest
 from ..store import approval_requests as requests
+from ..store import events
 from ..store.approval_requests import ApprovalRequest
 from ..store.sql.tables import revision_impacts, tokens
 from ..store.used_approvals import digest
@@ -104,6 +105,7 @@ class Requesting:
         if requests.count_pending(connection, self._now, self._caller.name) >= MOST_PENDING:
             return Outcome(refused(self._check, _TOO_MANY))
         requests.add(connection, opened := self._new(connection))
+        events.approval_requested(connection, opened)
         return Outcome(self._waiting(opened))
 
     def _known(self, connection: Connection) -> list[ApprovalRequest]:

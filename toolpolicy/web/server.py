@@ -17,6 +17,8 @@ from granian.log import LogLevels
 
 from ..base.errors import invalid
 from ..base.words import quoted
+from ..service.posting import Receiver
+from ..service.webhooks import keep_sending
 from .app import create_app
 from .turns import TakingTurns
 
@@ -34,7 +36,14 @@ def open_log(path: str | None) -> TextIO | None:
 
 
 def run(
-    target: str, address: str, port: int, workers: int, proxies: int, record: bool, log: str | None
+    target: str,
+    address: str,
+    port: int,
+    workers: int,
+    proxies: int,
+    record: bool,
+    log: str | None,
+    receiver: Receiver | None,
 ) -> None:
     """Serve until SIGTERM or SIGINT, and then let the requests in flight finish."""
     Granian(
@@ -50,21 +59,27 @@ def run(
         respawn_failed_workers=True,
         workers_kill_timeout=20,
         log_level=LogLevels.error,
-    ).serve(target_loader=partial(_start_worker, target, proxies, record, log), wrap_loader=False)
+    ).serve(target_loader=partial(_start_worker, target, proxies, record, log, receiver), wrap_loader=False)
 
 
-def _start_worker(target: str, proxies: int, record: bool, log: str | None) -> WSGIApplication:
+def _start_worker(
+    target: str, proxies: int, record: bool, log: str | None, receiver: Receiver | None
+) -> WSGIApplication:
     if sys.platform != "win32":
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork starts with the parent's handler
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         threading.Thread(target=_stop_when_told, daemon=True).start()
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
-    app = TakingTurns(create_app(target, proxies, record=record, decision_log=open_log(log)))
+    app = create_app(target, proxies, record=record, decision_log=open_log(log))
+    if receiver:
+        threading.Thread(
+            target=keep_sending, args=(app.extensions["toolpolicy"], receiver), daemon=True
+        ).start()
     # Loading a policy makes many objects that all stay, which the collector would walk again and again.
     gc.freeze()
     gc.set_threshold(50_000)
-    return app
+    return TakingTurns(app)
 
 
 def _stop_when_told() -> None:

@@ -258,6 +258,29 @@ approval_requests = Table(
 )
 since("0007", approval_requests)
 
+# The columns are the fields of a `Message`.
+webhook_messages = Table(
+    "webhook_messages",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    *map(_text, ("id", "type")),
+    _json("content"),
+    Column("created_at", Instant, nullable=False, index=True),
+    Column("tries", Integer, nullable=False),
+    Column("due_at", Instant, index=True),
+    _text("error", nullable=True),
+)
+since("0008", webhook_messages)
+
+# One row, once a server has run with a webhook.
+webhook_sender = Table(
+    "webhook_sender",
+    metadata,
+    Column("seen_at", Instant, nullable=False),
+    Column("busy_until", Instant, nullable=False),
+)
+since("0008", webhook_sender)
+
 users = _named(
     "users",
     _text("role"),

@@ -1,0 +1,38 @@
+"""What each webhook says. Call one in the transaction that makes its event happen.
+
+They give names and counts only. A call's reasons quote its arguments, and so may a revision's message.
+"""
+
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from ..base.times import iso
+from ..base.words import counted, some
+from ..policy.edit.change import Plan
+from . import outbox
+from .approval_requests import ApprovalRequest
+from .outbox import Message
+
+
+def approval_requested(connection: Connection, request: ApprovalRequest) -> None:
+    profile = f", as {request.profile}" if request.profile else ""
+    who = "; and in: ".join(map(some, request.approvers))
+    text = f"{request.caller} asks to call {request.tool}{profile}. It waits for someone in: {who}."
+    data = {name: getattr(request, name) for name in ("id", "caller", "run", "profile", "tool", "approvers")}
+    data["expires_at"] = iso(request.expires_at.timestamp())
+    path = f"/admin/approvals/{request.id}"
+    outbox.add(connection, Message.new(request.created_at, "approval.requested", text, path, data))
+
+
+def policy_changed(connection: Connection, revision: int, plan: Plan, at: datetime, author: str) -> None:
+    records = some((f"{change.kind} {change.name}" for change in plan.changes), 5)
+    affected = counted(len(plan.impact), "profile")
+    text = f"{author} changed {records}. That is revision {revision}, and affects {affected}."
+    data = {
+        "revision": revision,
+        "author": author,
+        "changes": len(plan.changes),
+        "profiles": len(plan.impact),
+    }
+    outbox.add(connection, Message.new(at, "policy.changed", text, f"/admin/history/{revision}", data))
