@@ -221,6 +221,11 @@ class _List:
         return None if any(map(_compiled(pattern).admits, self._refused)) else pattern
 
 
+def unlisted_commands(rule: Rule, call: Call) -> list[list[Word]]:
+    """The commands in a call that the rule's `only` lacks."""
+    return [command.words for command in _List(rule, []).unlisted(call)]
+
+
 def _runs(line: CommandLine, rule: Rule, call: Call) -> list[list[Spelling]]:
     """Each command that the rule holds against its `only`, in each way that it can be said."""
     if line.is_list:  # its items are values too

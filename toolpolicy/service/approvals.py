@@ -1,6 +1,7 @@
 """Reading and answering the requests for approval."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection
@@ -31,6 +32,28 @@ def listed(
     """Newest first, whoever may answer them."""
     with service.database.reading() as connection:
         return requests.newest(connection, service.now(), *conditions, most=most)
+
+
+def listed_for(
+    service: Service, user: Caller, *conditions: ColumnElement[bool], most: int
+) -> list[ApprovalRequest]:
+    """Oldest first, those of which a signed-in user is an approver."""
+    with service.database.reading() as connection:
+        ids = _ids_for(connection, user, *conditions)[:most]
+        return requests.newest(connection, service.now(), requests.c.id.in_(ids))[::-1]
+
+
+def count_for(service: Service, user: Caller) -> int:
+    """How many requests wait for a signed-in user's answer."""
+    with service.database.reading() as connection:
+        return len(_ids_for(connection, user, requests.is_pending(service.now())))
+
+
+def _ids_for(connection: Connection, user: Caller, *conditions: ColumnElement[bool]) -> list[str]:
+    found = requests.who_is_asked(connection, *conditions)
+    groups = groups_of(connection, user.name) if found else []
+    may = cache(lambda lists, owner: may_answer(lists, user.name, groups, owner))
+    return [id for id, lists, owner in found if may(lists, owner)]
 
 
 def is_approver(connection: Connection, caller: Caller, request: ApprovalRequest) -> bool:

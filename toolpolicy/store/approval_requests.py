@@ -58,6 +58,18 @@ def newest(
     return [_request_of(row, now) for row in connection.execute(query)]
 
 
+def who_is_asked(
+    connection: Connection, *conditions: ColumnElement[bool]
+) -> list[tuple[str, Lists, str | None]]:
+    """Oldest first, each request's id, approvers and owner. It reads no call, since those can be large."""
+    if not exists(connection, table):
+        return []
+    query = select(c.id, c.approvers, c.owner).where(*conditions).order_by(c.created_at, c.id)
+    return [
+        (id, tuple(map(tuple, json.loads(lists))), owner) for id, lists, owner in connection.execute(query)
+    ]
+
+
 def count_pending(connection: Connection, now: datetime, caller: str) -> int:
     return connection.execute(select(func.count()).where(is_pending(now), c.caller == caller)).scalar_one()
 

@@ -8,6 +8,7 @@ from flask import Flask, g
 from flask_admin import Admin
 
 from ...activity import replay
+from ...activity.shown import made_visible, without_credentials
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
 from ...base.times import span_in_words
@@ -15,10 +16,12 @@ from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit import showing
 from ...policy.edit.grants import can_grant
+from ...service.approvals import fate_of
 from ..state import can, service, snapshot, waiting_definitions
-from . import effects, links, words
+from . import effects, links, untrusted, words
 from .accounts import PasswordView, TokensView, UsersView
 from .activity import ActivityView
+from .approvals import ApprovalsView, count_to_answer
 from .buttons import ButtonsView
 from .guardrails import GuardrailView
 from .history import HistoryView
@@ -38,6 +41,7 @@ def install(app: Flask) -> None:
         "Ask": [ResolveView("Resolve", endpoint="resolve"), MatrixView("Matrix", endpoint="matrix")],
         "Policy": [ProfileView(), AgentView(), GuardrailView(), ProjectionView(), AbilityView()],
         "Watch": [
+            ApprovalsView("Approvals", endpoint="approvals"),
             ActivityView("Activity", endpoint="activity"),
             HistoryView("History", endpoint="history"),
             LintView("Lint", endpoint="lint"),
@@ -55,6 +59,7 @@ def install(app: Flask) -> None:
         g=g,
         menu=lambda: {group: [v for v in views if v.is_visible()] for group, views in menu.items()},
         can=can,
+        count_to_answer=count_to_answer,
         now=lambda: service().now(),
         span_in_words=span_in_words,
         is_locked=is_locked,
@@ -78,6 +83,11 @@ def install(app: Flask) -> None:
         as_exception=effects.as_exception,
         as_rule=effects.as_rule,
         counted=counted,
+        as_json=untrusted.as_json,
+        as_key=untrusted.as_key,
+        visible=made_visible,
+        without_credentials=without_credentials,
+        fate=fate_of,
         breakable=words.breakable,
         in_words=words.reasons,
         moment=partial(datetime.fromtimestamp, tz=UTC),
