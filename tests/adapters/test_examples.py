@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 
@@ -30,6 +31,22 @@ def test_an_example_writes_a_note_and_is_refused_the_rest(framework):
     wrote, outside, hidden = done.stdout.splitlines()
     assert (done.returncode, wrote) == (0, "Wrote /notes/today.md."), done.stderr
     assert "The guardrail 'own notes' refuses this call" in outside and "Erased" not in hidden
+
+
+@pytest.mark.parametrize(
+    ("verb", "told"), [("approve", "Refunded 450 for A-1002."), ("decline", "They said: Offer a voucher.")]
+)
+def test_the_support_agent_waits_for_a_manager(cli, verb, told):
+    command = [sys.executable, ROOT / "examples/support_agent.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as agent:
+        try:
+            small, waits, advice = (agent.stdout.readline() for _ in range(3))
+            assert small == "Refunded 20 for A-1001.\n" and "waits for a manager" in waits
+            answering = shlex.split(advice.replace("approve", verb, 1))[1:]
+            assert cli(*answering, "-m", "Offer a voucher.").exit_code == 0
+            assert agent.stdout.read().strip().endswith(told) and agent.wait() == 0
+        finally:
+            agent.kill()
 
 
 @pytest.mark.parametrize(("framework", "name"), FRAMEWORKS.items())
