@@ -5,10 +5,14 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from toolpolicy.service import approvals
+from toolpolicy.service.caller import Caller
+from toolpolicy.service.service import Service
 from toolpolicy.web import server as web_server
 
 from ..postgres import free_port
@@ -75,6 +79,15 @@ def test_the_demo_is_loaded_once_and_only_when_asked_for(serve, resolver):
     assert "Loaded the demo" in serve("--demo").stderr
     assert "not loaded" in serve("--demo").stderr
     assert resolver.check("workspace_write", profile=SANDBOX).revision == 1
+
+
+def test_the_demo_has_a_request_that_its_admin_can_answer(serve, url):
+    serve("--demo")
+
+    with closing(Service(url)) as service:
+        [waiting] = approvals.listed(service)
+        given = approvals.Answer(id=waiting.id, state="approved")
+        assert approvals.answer(service, Caller("admin", "admin"), given).answered_by == "admin"
 
 
 @pytest.mark.parametrize("by_hand", [False, True])

@@ -7,17 +7,29 @@ from importlib.resources import files
 
 from ..base import text
 from ..base.errors import ConflictError
-from ..policy.decide.request import CheckRequest, Request
+from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from ..policy.edit.document import Document
+from ..service.admit import admit
 from ..service.asking import check, resolve
 from ..service.caller import Caller
 from ..service.changes import ChangeRequest, commit
 from ..service.service import Service
-from ..store import history
+from ..store import approval_requests, history
 from ..store.sql import schema
 from ..store.sql.database import Database, is_older
 
 DEMO = Caller("demo", "owner")
+_WAITING = {
+    "run": "demo-announce",
+    "context": {
+        "modes": ["chat"],
+        "access_level": "editor",
+        "allow_only": ["publish_post"],
+        "approvers": ["admin"],
+    },
+    "tool": "publish_post",
+    "arguments": {"post_id": 42},
+}
 
 
 def load(service: Service) -> bool:
@@ -32,12 +44,14 @@ def load(service: Service) -> bool:
 
 
 def _make_activity(service: Service) -> None:
-    """Really ask the resolver, so that the pages about activity have something to show."""
+    """Really ask the resolver, so that the pages about activity and approvals have something to show."""
     for run in text.load(files(__package__).joinpath("demo_runs.yaml").read_bytes()):
         asked = {key: value for key, value in run.items() if key != "calls"}
         resolve(service, DEMO, Request.parse(asked))
         for tool, arguments in run["calls"]:
             check(service, DEMO, CheckRequest.parse({**asked, "tool": tool, "arguments": arguments}))
+    if (schema.current_version(service.database) or "") >= approval_requests.SINCE:
+        admit(service, DEMO, AdmitRequest.parse(_WAITING))
 
 
 def upgrade(database: Database) -> str | None:
