@@ -1,6 +1,7 @@
 """The activity on the pages. A viewer sees all of it but the values."""
 
 import json
+import re
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -223,3 +224,23 @@ def test_an_approved_call_is_not_taken_for_a_change_of_policy(editor, url):
 
     assert "Today's policy gives the same answer" in editor.get(f"/admin/activity/{approved}").text
     assert "Nobody to ask +1" in editor.get("/admin/activity/").text
+
+
+def test_a_run_shows_a_requests_life_and_whose_word_an_answer_is(app, url, cli, viewer):
+    context = {"modes": ["chat"], "access_level": "editor", "allow_only": ["publish_post"]}
+    call = {"arguments": {"post_id": 1}, "run": "r2"}
+    with ToolPolicyResolver(url, record=True) as resolver:
+        id = resolver.admit("publish_post", context | {"approvers": ["leads"]}, **call).approval.id
+        cli("approvals", "approve", id, "--author", "ana", "-m", VALUE)
+        assert resolver.admit("publish_post", context | {"approvers": ["leads"]}, **call)
+        assert resolver.admit("publish_post", context, **call, approval="approved", call="c")
+
+    page = viewer.get("/admin/activity/", run="r2")
+    assert page.texts(".decisions .tag") == ["? asked", "✓ approved", "✓ approved"]
+    life, _, word = page.texts(".life")
+    assert re.fullmatch(rf"Request {id}: asked [^,]+, approved by ana [^,]+, used [^,]+", life)
+    assert "runtime's word" in word and VALUE not in page.html
+    assert page.soup.select_one(".life a")["href"] == f"/admin/approvals/{id}"
+    ran = viewer.get("/admin/activity/", run="r2", outcome="approved").follow("publish_post")
+    assert "approved by ana" in ran.text and "gives the same answer" in ran.texts("#today")[0]
+    assert '"by":"ana"' in viewer.get("/admin/activity/export", run="r2", jsonl=1).html

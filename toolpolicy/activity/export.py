@@ -7,12 +7,12 @@ from typing import Any
 
 from ..base.jsondata import JsonText
 from ..formats import spreadsheet
-from .recorded import GuardrailRow
+from .recorded import ANSWERS, GuardrailRow
 
 _COLUMNS = (
     *("time", "count", "kind", "caller", "run", "profile", "tool", "action", "approval"),
     *("reasons", "watched", "revision", "context", "arguments", "guardrails", "base", "cwd"),
-    *("home", "real_paths"),
+    *("home", "real_paths", "request", "request_state", "answered_by"),
 )
 
 
@@ -32,8 +32,23 @@ def guardrails_in_words(guardrails: Iterable[GuardrailRow]) -> str:
     )
 
 
+def answer_in_words(row: Mapping[str, Any]) -> str:
+    """As in `request 3f2a: approved by ana, used`. Empty for a row that has no person's part."""
+    if not (request := row.get("request")):
+        return "the runtime's word" if "approval" in row else ""
+    steps = [
+        f"{step} by {request['by']}" if step in ANSWERS else step
+        for step in request.get("times", ())
+        if step != "asked"
+    ]
+    return f"request {request['id']}: {', '.join(steps) or request.get('state', 'no longer kept')}"
+
+
 def _cells(row: Mapping[str, Any]) -> list[object]:
     row = {**row, "guardrails": guardrails_in_words(row.get("guardrails", ()))}
+    if request := row.get("request"):
+        row |= {"request": request["id"], "request_state": request.get("state")}
+        row["answered_by"] = request.get("by")
     return [_cell(row.get(key)) for key in _COLUMNS]
 
 

@@ -24,6 +24,9 @@ CALL_OUTCOMES = ("allowed", "asked", "refused")
 ANSWERS = ("approved", "declined")  # a person's, to a call that was `asked`, so each is not another call
 OUTCOMES = (*CALL_OUTCOMES, *ANSWERS, "resolved")
 _OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused"}
+_ANSWER_OF = {"used": "approved", "declined": "declined"}  # by the state of an approver's request
+# The policy asks about a call that is refused with one of these, but nobody could be asked.
+UNASKED = ("nobody_to_ask", "admit_required", "too_many_pending", "too_large_to_approve")
 # What bears on a run's tools besides its profile. A client's own tools are kept by name alone: nothing else
 # about them changes an answer, and their descriptions and schemas can hold anything.
 _RUN_KEYS = {"context", "only", "without", "access_level", "runtime_tools", "required_tools"}
@@ -38,6 +41,18 @@ class GuardrailRow(TypedDict):
     rule: str | None
     code: str
     enforce: bool
+
+
+class RequestRow(TypedDict):
+    """A request to named approvers. `times` has when it was asked, answered and closed, in that order.
+
+    Only `id` is known in a log of decisions, and once the request is no longer kept.
+    """
+
+    id: str
+    state: NotRequired[str]
+    by: NotRequired[str | None]
+    times: NotRequired[dict[str, str]]
 
 
 class ActivityRow(TypedDict):
@@ -56,7 +71,8 @@ class ActivityRow(TypedDict):
     watched: list[str]
     revision: int
     arguments: dict[str, Any] | None
-    approval: NotRequired[str]
+    approval: NotRequired[str]  # an approver's answer if the row has a `request`, or else the runtime's word
+    request: NotRequired[RequestRow]
     guardrails: NotRequired[list[GuardrailRow]]
     base: NotRequired[str]
     cwd: NotRequired[str]
@@ -84,6 +100,7 @@ class RecordedDecision(NamedTuple):
     reasons: tuple[str, ...] = ()  # their codes
     watched: tuple[Objection, ...] = ()
     enforced: tuple[Objection, ...] = ()  # those of the reasons that came from guardrails
+    request: str = ""  # the id of its request to named approvers
 
     @classmethod
     def of(cls, caller: str, request: Request, decision: Decision, answer: ToolSet | Check) -> Self:
@@ -96,10 +113,13 @@ class RecordedDecision(NamedTuple):
         # A call that is forbidden by the time a person approves it is refused all the same.
         is_overruled = request.approval == "approved" and answer.action == "forbidden"
         outcome = request.approval if request.approval and not is_overruled else _OUTCOME_OF[answer.action]
+        if answer.approval:
+            outcome = _ANSWER_OF.get(answer.approval.state, outcome)
         reasons = tuple([reason.code for reason in answer.reasons])
         question = _question(request, decision, answer.tool, is_known="unknown_tool" not in reasons)
-        objections = _objections(answer.watched), _objections(answer.reasons)
-        return cls(caller, run, question, answer.revision, outcome, answer.action, reasons, *objections)
+        why = reasons, _objections(answer.watched), _objections(answer.reasons)
+        id = answer.approval.id if answer.approval else ""
+        return cls(caller, run, question, answer.revision, outcome, answer.action, *why, id)
 
     @property
     def guardrails(self) -> list[GuardrailRow]:
@@ -111,8 +131,8 @@ class RecordedDecision(NamedTuple):
 
     @property
     def rests_on_runtime(self) -> bool:
-        """Whether what the runtime said of the call, such as an approval, had a part in its action."""
-        return self.outcome in ANSWERS or not admission.CODES.isdisjoint(self.reasons)
+        """Whether more than the policy, such as an approval or the lack of one, had a part in its action."""
+        return self.outcome in ANSWERS or not {*admission.CODES, *UNASKED}.isdisjoint(self.reasons)
 
     def to_dict(self, at: float, count: int, *, values: bool = True) -> ActivityRow:
         row = ActivityRow(
@@ -132,6 +152,8 @@ class RecordedDecision(NamedTuple):
         )
         if self.outcome in ANSWERS:
             row["approval"] = self.outcome
+        if self.request:
+            row["request"] = RequestRow(id=self.request)
         if guardrails := self.guardrails:
             row["guardrails"] = guardrails
         if values and self.question.base:

@@ -1,13 +1,15 @@
 """Asking recorded questions again, of the policy before a change and after it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..base.fields import ACTIONS
 from ..base.jsondata import JsonText
 from ..base.times import iso
 from ..base.words import counted
-from ..policy.decide.decision import Decision
-from ..policy.edit.replayed import Replay, ReplayedCall, ReplayedContext
+from ..policy.decide.approvers import lists_for
+from ..policy.decide.calls import CallVerdict
+from ..policy.decide.decision import Decision, ToolVerdict
+from ..policy.edit.replayed import Replay, ReplayedCall, ReplayedContext, ReplayedQuestions
 from ..policy.model.policy import Policy
 from ..policy.model.records import Profile
 from .question import Asked, Question
@@ -45,12 +47,14 @@ def replay(
         judged += 1
         was, now = question.verdict(run.old), question.verdict(run.new)
         doubts = question.doubts(run.old, was), question.doubts(run.new, now)
-        if was.action == now.action and doubts[0] == doubts[1]:
+        if (was.action, was.approvers) == (now.action, now.approvers) and doubts[0] == doubts[1]:
             continue
         if any(doubts):
             unknown += one.times
         else:
-            changes.add_call(one, run, was.action, now.action)
+            changes.add_question(one, was, now)
+            if was.action != now.action:
+                changes.add_call(one, run, was.action, now.action)
     found = Replay(
         since=iso(since),
         calls=calls,
@@ -63,6 +67,8 @@ def replay(
     )
     if unknown_contexts:
         found["unknown_contexts"] = unknown_contexts
+    if any(changes.questions.values()):
+        found["questions"] = changes.questions
     return found
 
 
@@ -86,7 +92,7 @@ class _Run:
         self._bears_on: dict[tuple[str | None, ...], bool] = {}
 
     def bears_on(self, question: Question) -> bool:
-        """Whether the change could give any call of this tool another action."""
+        """Whether the change could give any call of this tool another action, or other approvers."""
         tool = (question.tool, question.source, question.name_at_source)
         if tool not in self._bears_on:
             self._bears_on[tool] = _grounds(question, self.old) != _grounds(question, self.new)
@@ -99,7 +105,17 @@ class _Changes:
     def __init__(self) -> None:
         self.calls: dict[object, ReplayedCall] = {}
         self.contexts: dict[object, ReplayedContext] = {}
+        self.questions = ReplayedQuestions(more=0, fewer=0, reassigned=0)
         self._room = MOST_LISTED
+
+    def add_question(self, asked: Asked, was: CallVerdict, now: CallVerdict) -> None:
+        """The two verdicts differ."""
+        if was.action == now.action:
+            self.questions["reassigned"] += asked.times
+        elif now.action == "preview":
+            self.questions["more"] += asked.times
+        elif was.action == "preview":
+            self.questions["fewer"] += asked.times
 
     def add_call(self, asked: Asked, run: _Run, before: str, after: str) -> None:
         question = asked.question
@@ -136,11 +152,22 @@ class _Changes:
 
 
 def _grounds(question: Question, decision: Decision | None) -> list[object]:
-    """All that a call's action depends on, besides its arguments."""
+    """All that a call's action and approvers depend on, besides its arguments."""
     return [
-        (found.action, found.enforced_rules, found.tool.is_stored and found.tool.projection.input_schema)
+        (
+            found.action,
+            found.enforced_rules,
+            found.tool.is_stored and found.tool.projection.input_schema,
+            _approvers(found),
+        )
         for found in question.visible_tools(decision)
     ]
+
+
+def _approvers(found: ToolVerdict) -> object:
+    with_rules = found.evaluation.rules(found.tool)
+    of_rules = [(one.approvers, rules) for one, rules in with_rules if one.enforce and one.approvers]
+    return lists_for(found.evaluation, found.tool), of_rules
 
 
 def is_loosened(row: ReplayedCall) -> bool:
@@ -163,6 +190,8 @@ def sentences(replay: Replay) -> list[tuple[str, bool]]:
     for verb, risky, test in moves:
         if count := sum(row["count"] for row in replay["changed"] if test(row)):
             said.append((f"In the last 7 days, {count:,} of {calls} calls would now {verb}.", risky))
+    if questions := replay.get("questions"):
+        said += [(sentence, False) for sentence in _about_questions(questions)]
     if unknown := replay["unknown"]:
         cause = "because their arguments were not kept, a name was masked, or their profile is gone"
         said.append((f"For {unknown:,} of {calls} recent calls the answer is unknown, {cause}.", True))
@@ -183,3 +212,13 @@ def sentences(replay: Replay) -> list[tuple[str, bool]]:
     if not replay["complete"]:
         said.append(("There is more activity than one replay reads. Only the newest was replayed.", True))
     return said
+
+
+def _about_questions(questions: ReplayedQuestions) -> Iterator[str]:
+    more, fewer = questions["more"], questions["fewer"]
+    if more or fewer:
+        net = counted(abs(more - fewer), f"{'more' if more > fewer else 'fewer'} question")
+        parts = f": {more:,} would be new, and {fewer:,} would go" if more and fewer else ""
+        yield f"People would be asked {'as many questions' if more == fewer else net}{parts}."
+    if reassigned := questions["reassigned"]:
+        yield f"For {counted(reassigned, 'question')}, who may answer would change."

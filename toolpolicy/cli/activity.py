@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..activity.export import EXPORTS, guardrails_in_words
+from ..activity.export import EXPORTS, answer_in_words, guardrails_in_words
 from ..activity.recorded import OUTCOMES
 from ..base.errors import ConflictError, invalid
 from ..base.jsondata import JsonText
@@ -15,7 +15,7 @@ from ..base.shapes import Json
 from ..base.words import counted
 from ..policy.model.records import Profile, Projection
 from ..service.activity import MOST_ROWS
-from ..store.activity import names, trimming
+from ..store.activity import approvals, names, trimming
 from ..store.activity.reading import ErasingFilter
 from .backends import operate
 from .options import database_option, json_option, open_database, options, time_option
@@ -94,6 +94,7 @@ def _rows(wanted: Json, limit: int) -> Iterator[Json]:
 
 def _cells(row: Json) -> tuple[str, ...]:
     why = [*row["reasons"], *(f"(watched: {code})" for code in row["watched"])]
+    why += [f"({answer})"] if (answer := answer_in_words(row)) else []
     if guardrails := row.get("guardrails"):
         why.append(f"[{shorten(guardrails_in_words(guardrails), 80, placeholder=' ...')}]")
     why += [JsonText.of(row["arguments"])[:80]] if row["arguments"] else []
@@ -107,7 +108,7 @@ def _cells(row: Json) -> tuple[str, ...]:
 @click.option("--all", "everything", is_flag=True, help="Needed when no filter is given.")
 @database_option
 def erase(everything: bool, **wanted: Any) -> None:
-    """Erase recorded decisions, for good."""
+    """Erase recorded decisions, and the values in closed requests for approval, for good."""
     if everything == any(value is not None for value in wanted.values()):
         raise click.UsageError("Give some filters, or else --all.")
     for name, value in wanted.items():
@@ -115,6 +116,12 @@ def erase(everything: bool, **wanted: Any) -> None:
             raise invalid(name, "is empty")
     database, chosen = open_database(), ErasingFilter.parse(wanted)
     say(f"Erased {counted(trimming.erase(database, chosen), 'decision')}.")
+    closed, still_open = approvals.erase(database, chosen)
+    if closed:
+        say(f"Erased the values in {counted(closed, 'closed request')} for approval.")
+    if still_open:
+        left = f"Left the values in {counted(still_open, 'open request')} for approval."
+        say(f"{left} Run this again once they are declined, used or expired.", fg="yellow")
     with database.reading() as connection:
         for kind, old in ((Profile.kind, chosen.profile), (Projection.kind, chosen.tool)):
             if old and (new := names.later_name(connection, kind, old)):

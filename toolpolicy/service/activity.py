@@ -35,7 +35,7 @@ def activity(service: Service, caller: Caller, request: ActivityRequest) -> Acti
     wanted = request.at(service.now())
     with service.database.reading(since=SINCE) as connection:
         rows = reading.find(connection, wanted.conditions(connection), request.limit + 1, request.before)
-        page = rows[: request.limit]
+        page = reading.with_requests(connection, rows[: request.limit], service.now())
         return ActivityPage(
             rows=[row.to_dict(values=caller.sees_values) for row in page],
             next=page[-1].id if len(rows) > len(page) else None,

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+
+from sqlalchemy import or_
 
 from ..activity.offers import Offer, allow, offers
 from ..activity.question import Asked
-from ..answers.admission import NOBODY_TO_ASK
+from ..activity.recorded import UNASKED
 from ..base.errors import AccessDeniedError
 from ..base.fields import Model, Name, Text
 from ..base.shapes import Json
 from ..policy.edit.draft import Draft
 from ..policy.model.policy import Policy
 from ..policy.model.records import Guardrail, Profile
-from ..store.activity import evidence, reading
+from ..store.activity import approvals, evidence, reading
 from ..store.activity.tables import SINCE
 from .caller import Caller
 from .service import Service
@@ -64,15 +67,17 @@ def fewer_questions(
     with service.database.reading(since=SINCE) as connection:
         which = [*wanted._replace(outcome=None).conditions(connection), reading.NOT_ALLOWED]
         # Where the client cannot ask, a question is on record as a refusal.
-        is_question = reading.c.outcome.in_(("asked", "approved")) | reading.c.reasons.contains(
-            NOBODY_TO_ASK.code
+        is_question = or_(
+            reading.c.outcome.in_(("asked", "approved")), *map(reading.c.reasons.contains, UNASKED)
         )
         questions = evidence.Questions(connection, [*which, is_question], most_rows)
         # Whoever declined a call, and however the list is filtered, it counts against its pattern.
         since = reading.Selection(wanted.profile, None, None, None, "declined", wanted.start, float("inf"))
         refusals = evidence.Questions(connection, since.conditions(connection), MOST_ROWS)
+        by_approvers = approvals.declined(connection, since, policy)
     calls = list(_newest(questions.read(service.database, policy)))
-    found = offers(policy, calls, _newest(refusals.read(service.database, policy)), most_offers)
+    declined = chain(_newest(iter(by_approvers)), _newest(refusals.read(service.database, policy)))
+    found = offers(policy, calls, declined, most_offers)
     return FewerQuestions(
         questions=sum(call.times for call in calls),
         not_kept=sum(call.times for call in calls if not call.question.arguments),

@@ -75,19 +75,30 @@ def count_pending(connection: Connection, now: datetime, caller: str) -> int:
 
 
 def add(connection: Connection, request: ApprovalRequest) -> None:
+    _leave_no_copies(connection)
     connection.execute(table.delete().where(c.expires_at < request.created_at - KEPT_FOR))
     row = {field.name: getattr(request, field.name) for field in fields(request)}
     connection.execute(table.insert().values(row | {name: json.dumps(row[name]) for name in _JSON}))
 
 
 def update(connection: Connection, id: str, **values: object) -> None:
+    _leave_no_copies(connection)
     connection.execute(table.update().where(c.id == id).values(values))
 
 
-def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:
+def _leave_no_copies(connection: Connection) -> None:
+    """Or a call would stay in the pages that its row has left, where no erase could find it."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA secure_delete = ON")
+
+
+def state_at(stored: str, expires_at: datetime, now: datetime) -> str:
     """No process has to be running for a request to expire."""
+    return "expired" if stored in ("pending", "approved") and expires_at <= now else stored
+
+
+def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:
     values = row._asdict() | {name: json.loads(getattr(row, name)) for name in _JSON}
     values["approvers"] = tuple(map(tuple, values["approvers"]))
-    if row.state in ("pending", "approved") and row.expires_at <= now:
-        values["state"] = "expired"
+    values["state"] = state_at(row.state, row.expires_at, now)
     return ApprovalRequest(**values)

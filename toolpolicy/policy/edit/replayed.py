@@ -30,6 +30,14 @@ class ReplayedContext(TypedDict):
     last_at: str
 
 
+class ReplayedQuestions(TypedDict):
+    """How many calls would newly need approval, would no longer need it, and would have other approvers."""
+
+    more: int
+    fewer: int
+    reassigned: int
+
+
 class Replay(TypedDict):
     """`calls` counts the checks that were asked again, and `unknown` those whose answer cannot be told.
 
@@ -44,3 +52,4 @@ class Replay(TypedDict):
     changed: list[ReplayedCall]
     contexts: list[ReplayedContext]
     unknown_contexts: NotRequired[int]
+    questions: NotRequired[ReplayedQuestions]

@@ -14,6 +14,9 @@ _CALL_KEYS = {"source": "source", "tool": "name_at_source", "base": "base", "cwd
 # does pass over the first of two members with one name. So `home` and `real_paths` go in front, as a list
 # under `cwd`, and the true `cwd` always follows: {"cwd":[HOME,REAL_PATHS],"base":...,"cwd":...}.
 _FRONT = '{"cwd":['
+# A request's id stands before the codes, after this mark. No release that would misread it knows a schema
+# that has requests.
+REQUEST_MARK = "#"
 
 
 def request_text(question: Question) -> str:
@@ -41,6 +44,8 @@ def question_of(profile: str, request: str | None, tool: str, arguments: str | N
 def reason_texts(decision: RecordedDecision, *, with_rules: bool) -> tuple[str, str]:
     """The columns `reasons` and `watched`. Each objection is a line, after a line of codes in `reasons`."""
     codes = " ".join(decision.reasons)
+    if decision.request:
+        codes = f"{REQUEST_MARK}{decision.request} {codes}"
     if not (decision.enforced or decision.watched):
         return codes, ""
     if not with_rules:
@@ -61,5 +66,8 @@ def decision_of(row: Any) -> RecordedDecision:
     """The row also has its request's JSON, as `request_text`."""
     question = question_of(row.profile, row.request_text, row.tool, row.arguments)
     codes, _, enforced = row.reasons.partition("\n")
-    why = tuple(codes.split()), _objections(row.watched), _objections(enforced)
+    request = ""
+    if codes.startswith(REQUEST_MARK):
+        request, _, codes = codes.removeprefix(REQUEST_MARK).partition(" ")
+    why = tuple(codes.split()), _objections(row.watched), _objections(enforced), request
     return RecordedDecision(row.caller, row.run, question, row.revision, row.outcome, row.action, *why)

@@ -10,7 +10,7 @@ from ...activity.recorded import ANSWERS
 from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy
 from ..sql.database import Database
-from .columns import question_of
+from .columns import REQUEST_MARK, question_of
 from .names import renames
 from .reading import NOT_ALLOWED, Condition, Selection, c, newest
 from .tables import SINCE, activity, requests
@@ -27,6 +27,7 @@ class Questions:
     """The distinct questions in the newest rows. `complete` tells whether those were all the rows.
 
     A call that a person answered has a row for the question, one for the answer, or both. It counts once.
+    So does one that an approver declined, however often it is tried again.
     """
 
     def __init__(self, connection: Connection, which: list[Condition], most_rows: int | None = None) -> None:
@@ -35,7 +36,9 @@ class Questions:
         # A name means the same from one rename to the next, so only that far are two questions the same.
         starts = sorted({rename.revision for rename in self._renames}, reverse=True)
         era = case(*((c.revision >= start, start) for start in starts), else_=0) if starts else literal(0)
-        columns = (c.id, c.at, c["count"], c.outcome, c.profile, c.request, c.tool, c.arguments)
+        is_retry = (c.outcome == "declined") & c.reasons.startswith(REQUEST_MARK)
+        count = case((is_retry, 0), else_=c["count"]).label("count")
+        columns = (c.id, c.at, count, c.outcome, c.profile, c.request, c.tool, c.arguments)
         rows = newest(which, most_rows + 1, *columns, era.label("era")).subquery()
         same = (rows.c.era, rows.c.profile, rows.c.request, rows.c.tool, rows.c.arguments)
         last_id, last_at = func.max(rows.c.id), func.max(rows.c.at)
@@ -59,7 +62,7 @@ class Questions:
                 found = _by_id(connection, [group[0] for group in groups])
             for id, era, total, asks, answers, at, _ in groups:
                 if id in found:  # or it has just been erased
-                    yield Asked(renaming(era).of(found[id]), int(total - min(asks, answers)), at)
+                    yield Asked(renaming(era).of(found[id]), int(total - min(asks, answers)) or 1, at)
 
 
 def _by_id(connection: Connection, ids: list[int]) -> dict[int, Question]:

@@ -10,7 +10,7 @@ from ...base.fields import key_of
 from ...policy.model.records import Profile, Projection
 from ..sql.tables import revision_changes as changes
 from ..sql.tables import revisions
-from .tables import totals
+from .tables import activity, totals
 
 
 class Held(NamedTuple):
@@ -31,7 +31,8 @@ def renames(connection: Connection) -> list[Rename]:
 def of_profile(connection: Connection, table: Table, name: str, *, later: bool) -> ColumnElement[bool]:
     """The rows with this name in any letter case, and the same profile's under its other names."""
     held = _Names(connection, Profile.kind).of(name, later)
-    recorded = list(connection.scalars(select(totals.c.profile).distinct()))
+    spelt = (totals if table is activity else table).c.profile  # the sums are quicker to read than the rows
+    recorded = list(connection.scalars(select(spelt).where(spelt.is_not(None)).distinct()))
     return _under(connection, table.c.profile, held, recorded)
 
 

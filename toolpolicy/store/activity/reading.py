@@ -6,13 +6,13 @@ from typing import Annotated, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
-from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision
+from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision, RequestRow
 from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, one_of
 from ...base.times import moment
 from ..sql.database import Database
 from ..sql.versions import exists, may_read
-from . import names
+from . import lives, names
 from .columns import decision_of
 from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR
@@ -80,9 +80,13 @@ class Row(NamedTuple):
     at: float
     times: int
     decision: RecordedDecision
+    request: RequestRow | None = None  # see `with_requests`
 
     def to_dict(self, *, values: bool) -> ActivityRow:
-        return self.decision.to_dict(self.at, self.times, values=values)
+        row = self.decision.to_dict(self.at, self.times, values=values)
+        if self.request:
+            row["request"] = self.request
+        return row
 
 
 def last_week(now: datetime) -> Selection:
@@ -124,6 +128,12 @@ def _rows(connection: Connection, chosen: Select[Any]) -> list[Row]:
     return [Row(row.id, row.at, row._mapping["count"], decision_of(row)) for row in rows]
 
 
+def with_requests(connection: Connection, rows: list[Row], now: datetime) -> list[Row]:
+    """The rows, each with what has become of its request for approval."""
+    found = lives.of(connection, {row.decision.request for row in rows} - {""}, now)
+    return [row._replace(request=found.get(row.decision.request)) for row in rows] if found else rows
+
+
 def get(connection: Connection, id: int) -> Row:
     if found := find(connection, [c.id == min(id, 2**62)], 1):
         return found[0]
@@ -136,6 +146,7 @@ def every(database: Database, wanted: Selection) -> Iterator[Row]:
     while True:
         with database.reading(since=SINCE) as connection:
             rows = find(connection, wanted.conditions(connection), 5_000, before)
+            rows = with_requests(connection, rows, database.now())
         if not rows:
             return
         yield from rows

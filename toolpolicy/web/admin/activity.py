@@ -95,6 +95,7 @@ class ActivityView(View):
 
         def read(connection: Connection) -> dict[str, Any]:
             found = _steps(connection, selection) if wanted.run else _latest(connection, selection, now)
+            found["rows"] = reading.with_requests(connection, found["rows"], now)
             return found | {"dropped": reading.dropped(connection, selection)}
 
         shown |= recorded(read) or {}
@@ -120,7 +121,8 @@ class ActivityView(View):
     @needs("viewer")
     def decision(self, id: int) -> str:
         with service().database.reading(since=SINCE) as connection:
-            row, renames = reading.get(connection, id), names.renames(connection)
+            [row] = reading.with_requests(connection, [reading.get(connection, id)], service().now())
+            renames = names.renames(connection)
         question, now = row.decision.question, snapshot()
         renamed = Renaming(renames, row.decision.revision, now.policy).of(question)
         today = renamed.decide(now.policy)
