@@ -6,6 +6,8 @@ from werkzeug.security import check_password_hash
 from toolpolicy.store.accounts import tokens
 from toolpolicy.store.sql import tables
 
+from ..store.dumping import restore
+
 
 def has_password(database, password):
     with database.reading() as connection:
@@ -76,3 +78,47 @@ def test_a_refused_user_or_token_leaves_no_new_database_behind(cli, tmp_path):
     assert list(tmp_path.iterdir()) == []
     assert cli("token", "create", "runtime").exit_code == 0
     assert cli("token", "list").stdout.startswith("runtime")
+
+
+def test_a_users_groups_are_given_replaced_and_listed(cli):
+    cli("user", "add", "ana", "--group", "ops", "--group", "Finance", "--group", "OPS", input="long enough\n")
+    assert cli("user", "list").stdout == "ana  viewer  Finance; ops\n"
+
+    for arguments, message in [
+        (["ana"], "--none"),
+        (["ana", "Owner"], "token's owner"),
+        (["ana", ""], "groups[0]"),
+        (["bo", "x"], "no user"),
+    ]:
+        result = cli("user", "groups", *arguments)
+        assert result.exit_code == 2 and message in result.stderr
+    cli("user", "groups", "Ana", "on call")
+    assert cli("user", "list").stdout == "ana  viewer  on call\n"
+    cli("user", "groups", "ana", "--none")
+    assert cli("user", "list").stdout == "ana  viewer\n"
+
+
+def test_a_tokens_owner_is_a_user_and_it_ends_with_them(cli, database):
+    cli("user", "add", "ana", input="long enough\n")
+    assert (
+        "'anna' is not a user; did you mean 'ana'?" in cli("token", "create", "t", "--owner", "anna").stderr
+    )
+    owned, other = (
+        cli("token", "create", *more).stdout.strip() for more in (["t", "--owner", "ANA"], ["ci"])
+    )
+    assert "owned by ana" in cli("token", "list").stdout
+
+    assert "Revoked their token 't'" in cli("user", "remove", "ana").stderr
+    assert tokens.authenticate(database, owned) is None and tokens.authenticate(database, other)
+
+
+def test_an_earlier_schema_keeps_its_accounts_and_refuses_groups_and_owners(cli, url):
+    restore(url, "0006")
+    assert cli("user", "add", "ana", input="long enough\n").exit_code == 0
+    assert cli("token", "create", "laptop").exit_code == 0
+
+    for arguments in ("user add bo --group x", "user groups ana x", "token create t --owner ana"):
+        result = cli(*arguments.split(), input="long enough\n")
+        assert result.exit_code == 2 and "toolpolicy db upgrade" in result.stderr
+    assert "ana" in cli("user", "list").stdout and "laptop" in cli("token", "list").stdout
+    assert cli("user", "remove", "ana").exit_code == 0

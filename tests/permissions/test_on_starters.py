@@ -48,3 +48,21 @@ def test_allowing_everything_lifts_none_of_the_starters_refusals(started):
     assert started.call("Edit", file_path=".claude/settings.json") == "forbidden"
     assert started.call("Monitor", command="cat .env") == "forbidden"
     assert started.call("Bash", command="ls", dangerouslyDisableSandbox=True) == "preview"
+
+
+def test_an_import_keeps_the_approvers_of_what_it_replaces(started):
+    def name_approvers(name):
+        [guardrail] = (one for one in started.store.export()["guardrails"] if one["name"] == name)
+        started.store.apply({"guardrails": [guardrail | {"approvers": ["leads"]}]})
+
+    name_approvers("coding agent")
+    started.claude(ask=["Bash(ls *)"])
+    name_approvers("claude-code: file")
+    started.claude(ask=["Bash(ls *)"], allow=["WebFetch(domain:docs.example.com)"])
+
+    assert started.call("WebFetch", url="https://docs.example.com/a") == "direct"
+    for asked in (
+        started.check("WebFetch", url="https://example.org"),
+        started.check("Bash", command="ls a"),
+    ):
+        assert asked.reasons[-1].code == "admit_required"

@@ -122,3 +122,17 @@ def test_the_files_are_current_and_each_gives_its_client_one_shell(cli):
     for client in ("claude-code", "codex"):
         seen = json.loads(cli("resolve", client, "--json").stdout)["tools"]
         assert [tool["name"] for tool in seen if tool["name"].endswith("Bash")] == [f"{client}_Bash"]
+
+
+def test_an_update_keeps_the_teams_approvers_and_dropping_them_shows_as_a_widening(cli):
+    cli("init", "codex")
+    guardrail = exported(cli, "guardrails")["coding agent"]
+    store(cli, "guardrails", guardrail | {"approvers": ["leads"]})
+
+    assert cli("init", "claude-code").exit_code == 0
+    assert cli("init", "codex", "--update").exit_code == 0
+    guardrail = exported(cli, "guardrails")["coding agent"]
+    assert guardrail["approvers"] == ["leads"]
+    dropped = cli("apply", "-", input=json.dumps({"guardrails": [guardrail | {"approvers": []}]}))
+    assert "codex lets MORE people approve" in dropped.stdout
+    assert "codex lets MORE people approve" in cli("history").stdout

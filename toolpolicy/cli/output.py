@@ -94,9 +94,11 @@ def show_changes(changes: Sequence[Json], indent: str = "") -> None:
 
 def show_impact(impact: Iterable[Json], indent: str = "") -> None:
     for effect in impact:
-        rules = defaultdict(list)
+        rules, approvers = defaultdict(list), defaultdict(list)
         for rule in effect.get("rules", ()):
             rules[rule["change"]].append(rule["name"])
+        for asked in effect.get("approvers", ()):
+            approvers[asked["change"]].append(asked["name"])
         for verb, names, colour in (
             ("gains", effect["gained"], "green"),
             ("loses", effect["lost"], "red"),
@@ -104,6 +106,9 @@ def show_impact(impact: Iterable[Json], indent: str = "") -> None:
             ("has WIDER rules on", rules["wider"], "red"),
             ("has changed rules, which may be wider, on", rules["changed"], "red"),
             ("has narrower rules on", rules["narrower"], "yellow"),
+            ("lets MORE people approve", approvers["wider"], "red"),
+            ("has other approvers, who may be more, for", approvers["changed"], "red"),
+            ("lets fewer people approve", approvers["narrower"], "yellow"),
         ):
             if names:
                 show(f"{indent}{effect['profile']} {verb} {some(names, 200)}", fg=colour)

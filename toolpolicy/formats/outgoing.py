@@ -125,8 +125,9 @@ def format_notices(tools: Sequence[Tool], format: str) -> Iterator[Notice]:
     if format in FIXED_LISTS:
         for name in (tool.name for tool in usable if tool.action == "preview"):
             yield Notice("approval_unsupported", f"{name!r} needs approval, which {format} cannot ask for.")
-        for name in (tool.name for tool in usable if tool.guarded):
-            message = f"{name!r} has rules on its arguments, so {format} does not allow it."
+        for tool in (tool for tool in usable if tool.guarded):
+            has = "rules on its arguments" + " or approvers" * (tool.action == "preview")
+            message = f"{tool.name!r} has {has}, so {format} does not allow it."
             yield Notice("rules_unsupported", message)
     for tool in usable:
         for objection in refusals.objections(tool.schema_text, format.partition("-")[0]):

@@ -1,5 +1,6 @@
 """Reading the policy, its history, and how sound it is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -9,8 +10,10 @@ from ..base.fields import Model, RevisionNumber
 from ..base.shapes import IfAny, Json, Shaped
 from ..policy.decide.contracts import Breach
 from ..policy.decide.finding import Finding
+from ..policy.decide.lint_approvers import lint_approvers, stored_lists
 from ..policy.model.records import Profile
 from ..store import waiting as definitions
+from ..store.accounts import users
 from ..store.history import Revision, Search, find, suggestions
 from ..store.snapshot import Snapshot
 from .caller import Caller
@@ -116,5 +119,12 @@ def contracts_of(snapshot: Snapshot) -> list[ContractResult]:
 
 
 def findings_of(service: Service, snapshot: Snapshot) -> list[Finding]:
-    """Lint's, errors first, and then one for each definition that waits."""
-    return [*snapshot.findings, *definitions.findings(service.database, snapshot.policy)]
+    """Lint's, errors first, and then those that hang on the users and on the definitions that wait."""
+    waiting = definitions.findings(service.database, snapshot.policy)
+    return [*snapshot.findings, *_about_approvers(service, snapshot), *waiting]
+
+
+def _about_approvers(service: Service, snapshot: Snapshot) -> Iterator[Finding]:
+    if stored_lists(snapshot.policy) and users.are_readable(service.database):
+        decisions = map(snapshot.decision, snapshot.policy.sorted(Profile))
+        yield from lint_approvers(snapshot.policy, decisions, users.people(service.database))

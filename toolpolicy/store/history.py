@@ -180,7 +180,11 @@ def _mentions(connection: Connection, tool: str) -> Condition:
     name, present = json.dumps(tool), {column.name for column in columns_of(connection, impacts)}
     return or_(
         *(holds(impacts.c[names], name) for names in ("gained", "lost", "redefined")),
-        *(holds(impacts.c[by], f"{name}:") for by in ("actions", "rules", "locations") if by in present),
+        *(
+            holds(impacts.c[by], f"{name}:")
+            for by in ("actions", "rules", "locations", "approvers")
+            if by in present
+        ),
     )
 
 
@@ -218,4 +222,6 @@ def _impact(row: Row[Any]) -> Impact:
     rules = tuple(RuleChange(*item) for item in json.loads(getattr(row, "rules", "{}")).items())
     moved = json.loads(getattr(row, "locations", None) or "{}")
     locations = tuple(LocationChange(name, *sides) for name, sides in moved.items())
-    return Impact(row.profile, gained, lost, redefined, actions, rules, locations)
+    asked = json.loads(getattr(row, "approvers", None) or "{}")
+    approvers = tuple(RuleChange(*item) for item in asked.items())
+    return Impact(row.profile, gained, lost, redefined, actions, rules, locations, approvers)

@@ -66,6 +66,7 @@ def record(
             "actions": _text({name: sides for name, *sides in effect.actions}),
             "rules": _text(dict(effect.rules)),
             "locations": _text({name: sides for name, *sides in effect.locations}),
+            "approvers": _text(dict(effect.approvers)),
         }
         for effect in plan.impact
     ]

@@ -28,8 +28,8 @@ def store_allows(draft: Draft, profile: str, allowed: list[Scope], reason: str) 
     """Replaces the profile's exceptions that have this reason."""
     catalog, patterns = draft.base.catalog, _grouped(allowed)
     for scope in (scope for scope in patterns if scope.kind == "url"):
-        if any(_only_asks(one, catalog, scope.tools[0]) for one in _open(draft, profile)):
-            _ask_by_site(draft, profile, scope)
+        if asking := [one for one in _open(draft, profile) if _only_asks(one, catalog, scope.tools[0])]:
+            _ask_by_site(draft, profile, scope, next((one.approvers for one in asking if one.approvers), ()))
     is_open = {guardrail.name for guardrail in _open(draft, profile)}
     for guardrail in draft.sorted(Guardrail):
         found = _exceptions(guardrail, catalog, patterns) if guardrail.name in is_open else ()
@@ -57,7 +57,7 @@ def _open(draft: Draft, profile: str) -> list[Guardrail]:
     return [one for one in applied if not one.description.endswith(IMPORTED)]
 
 
-def _ask_by_site(draft: Draft, name: str, scope: Scope) -> None:
+def _ask_by_site(draft: Draft, name: str, scope: Scope, approvers: tuple[str, ...]) -> None:
     """No exception can lift a `preview` for some sites only. So a rule asks in its place, and takes them."""
     profile = draft.find(Profile, name)
     rule = replace(scope, patterns=(_NO_SITE,), part="only").rule(ASK, "A person must approve this site.")
@@ -67,7 +67,8 @@ def _ask_by_site(draft: Draft, name: str, scope: Scope) -> None:
     )
     if (stored := draft.get(Guardrail, made.name)) and stored.description != description:
         raise invalid("profile", f"the import needs the name of the guardrail {made.name!r}; rename that")
-    draft.put(made.but(exceptions=stored.exceptions if stored else ()))
+    kept = stored or made
+    draft.put(made.but(exceptions=kept.exceptions, approvers=kept.approvers or approvers))
     names = tuple(dict.fromkeys((*profile.context.guardrails, made.name)))
     draft.put(profile.but(context=profile.context.but(guardrails=names)))
 

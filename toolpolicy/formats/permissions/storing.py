@@ -78,7 +78,10 @@ class PermissionImport:
             if (taken := draft.get(Guardrail, name)) and taken.description != description:
                 advice = "Rename that guardrail, or give this file another source"
                 raise invalid("source", f"the guardrail {taken.name!r} was not imported from it. {advice}")
-            draft.put(Guardrail.parse({"name": name, "description": description, **fields}))
+            approvers = taken.approvers if taken else ()  # the team's, of which a client's file says nothing
+            draft.put(
+                Guardrail.parse({"name": name, "description": description, "approvers": approvers, **fields})
+            )
             made.append(name)
         gone = [name for name in earlier if key_of(name) not in map(key_of, made)]
         if self.source_is_guessed:

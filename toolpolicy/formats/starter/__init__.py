@@ -74,10 +74,9 @@ class Starter:
         guardrail = guardrail_for(_sources(tool.ability for tool in draft.of(Projection).values()))
         if stored:
             served = _sources(entry for rule in stored.rules for entry in rule.tools)
-            self.replaces |= stored.but(exceptions=(), enforce=True, always=False) != guardrail_for(served)
-            guardrail = guardrail.but(
-                exceptions=stored.exceptions, enforce=stored.enforce, always=stored.always
-            )
+            kept = {name: getattr(stored, name) for name in ("exceptions", "enforce", "always", "approvers")}
+            self.replaces |= stored != guardrail_for(served).but(**kept)
+            guardrail = guardrail.but(**kept)
         draft.put(guardrail)
 
     def _put_profile(self, draft: Draft, new_abilities: set[str]) -> None:
@@ -113,7 +112,8 @@ class Starter:
         shared = draft.find(Guardrail, GUARDRAIL)
         # In the shared guardrail, an exception that names no profile would reach the other clients.
         exceptions = (one.but(profiles=one.profiles or (self.client,)) for one in earlier.exceptions)
-        draft.put(shared.but(exceptions=(*shared.exceptions, *exceptions)))
+        approvers = shared.approvers or earlier.approvers
+        draft.put(shared.but(exceptions=(*shared.exceptions, *exceptions), approvers=approvers))
         draft.cautions.append(
             f"{GUARDRAIL!r} takes the place of {earlier.name!r}, and gets its exceptions but not its rules. "
             "Move any rules of your own to another guardrail, and then delete it."

@@ -1,6 +1,6 @@
 """Who may approve a call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ...base.fields import key_of
 from ..model.catalog import CatalogTool
@@ -23,6 +23,33 @@ def lists_for(evaluation: Evaluation, tool: CatalogTool, failed: Iterable[Guardr
         if not is_spared and evaluation.first_match(guardrail.preview, tool, removing=True):
             lists.append(guardrail.approvers)
     return joined(lists) or joined([evaluation.context.approvers])
+
+
+def asked_about(evaluation: Evaluation, guardrail: Guardrail, *, rules: bool = True) -> int:
+    """The tools in the guardrail's `preview` list, and those with a rule of its that may ask."""
+    tools = evaluation.removed_by([guardrail.preview]) & ~evaluation.spared(guardrail)
+    if rules:
+        asking = evaluation.removed_by(rule.tools for rule in guardrail.rules if rule.may_ask)
+        tools |= asking & evaluation.guarded_by(guardrail)
+    return tools
+
+
+def in_words(lists: Lists) -> str:
+    """Who may answer, as in "ana or finance"."""
+    each = [" or ".join("the token's owner" if name == OWNER else name for name in one) for one in lists]
+    return each[0] if len(each) == 1 else "someone who counts as " + ", and also as ".join(each)
+
+
+def approvers_said(evaluation: Evaluation, tool: CatalogTool) -> Iterator[str]:
+    """Who is asked about a visible tool's calls, where that is not the runtime's own user."""
+    action, always = evaluation.action(tool), lists_for(evaluation, tool)
+    if action == "preview" and always:
+        yield f"A call of it waits for {in_words(always)}."
+    for guardrail, rules in evaluation.rules(tool) if action != "forbidden" else ():
+        if guardrail.enforce and any(rule.may_ask for rule in rules):
+            lists = lists_for(evaluation, tool, [guardrail])
+            if lists and (action == "direct" or lists != always):
+                yield f"A call that the guardrail {guardrail.name!r} asks about waits for {in_words(lists)}."
 
 
 def joined(lists: Iterable[Iterable[str]]) -> Lists:

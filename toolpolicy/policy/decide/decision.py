@@ -14,7 +14,7 @@ from ..model.policy import Policy
 from ..model.records import Agent, Profile
 from ..rules.rule import Rule
 from . import reasons
-from .approvers import lists_for
+from .approvers import approvers_said, lists_for
 from .gates import GATES, Evaluation, Gate
 from .reasons import Reason
 
@@ -72,8 +72,8 @@ class ToolVerdict(NamedTuple):
 
     @property
     def grounds(self) -> tuple[str, ...]:
-        """Why a visible tool is there."""
-        return reasons.grounds(self.evaluation, self.tool)
+        """Why a visible tool is there, and who approves its calls."""
+        return (*reasons.grounds(self.evaluation, self.tool), *approvers_said(self.evaluation, self.tool))
 
     @property
     def because(self) -> tuple[str, ...]:
@@ -240,11 +240,12 @@ class Decision:
 
     @property
     def required_but_unattended(self) -> list[ToolVerdict]:
-        """The required tools that need an approval, when no person is behind the run to give one."""
+        """The required tools that need an approval, when the run has no person and no approvers to ask."""
         if not self.context.autonomous:
             return []
         required = (self.verdict(name) for name in dict.fromkeys(map(str.lower, self.context.required_tools)))
-        return [verdict for verdict in required if verdict and verdict.action == "preview"]
+        asking = (verdict for verdict in required if verdict and verdict.action == "preview")
+        return [verdict for verdict in asking if not lists_for(verdict.evaluation, verdict.tool)]
 
     @property
     def client_tool_count(self) -> int:

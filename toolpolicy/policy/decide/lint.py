@@ -72,7 +72,7 @@ def _unusable(profile: Profile, decision: Decision, spelling: Spelling) -> Itera
         yield _from_reasons("missing_required", required, f"The required tool {name!r} is missing.", reasons)
     for verdict in delivered.required_but_unattended:
         message = f"The run is autonomous, so nobody can approve its required tool {verdict.tool.name!r}."
-        remedy = f"{verdict.reasons[0].fix} Or, if a person is behind the run, turn off autonomous."
+        remedy = f"{verdict.reasons[0].fix} Or name approvers, or turn off autonomous if a person is there."
         yield Finding("required_needs_approval", required, f"{message} {verdict.reasons[0].message}", remedy)
     for verdict in decision.undelivered:
         message = f"The runtime cannot use {verdict.tool.name!r}."

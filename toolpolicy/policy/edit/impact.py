@@ -11,6 +11,7 @@ from ..decide.decision import Decision
 from ..model.bits import select
 from ..model.catalog import Catalog
 from ..rules.rule import Rule
+from .approver_impact import approver_changes
 
 
 class ActionChange(NamedTuple):
@@ -41,11 +42,11 @@ class Impact(Shaped):
     actions: tuple[Annotated[ActionChange, AsObject], ...] = ()
     rules: Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny] = ()
     locations: Annotated[tuple[Annotated[LocationChange, AsObject], ...], IfAny] = ()
+    approvers: Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny] = ()
 
     def __bool__(self) -> bool:
-        return bool(
-            self.gained or self.lost or self.redefined or self.actions or self.rules or self.locations
-        )
+        moved = self.actions or self.rules or self.locations or self.approvers
+        return bool(self.gained or self.lost or self.redefined or moved)
 
     def about(self, tools: Container[str]) -> "Impact":
         """The part that concerns these lower-case names."""
@@ -56,7 +57,8 @@ class Impact(Shaped):
         actions = tuple(change for change in self.actions if change.name.lower() in tools)
         rules = tuple(change for change in self.rules if change.name.lower() in tools)
         locations = tuple(change for change in self.locations if change.name.lower() in tools)
-        return Impact(self.profile, gained, lost, redefined, actions, rules, locations)
+        approvers = tuple(change for change in self.approvers if change.name.lower() in tools)
+        return Impact(self.profile, gained, lost, redefined, actions, rules, locations, approvers)
 
 
 def redefined_between(before: Catalog, after: Catalog) -> set[str]:
@@ -104,7 +106,8 @@ def impact(
             locations.append(LocationChange(name, old_tool.location, new_tool.location))
     in_order = tuple(filter(changed.__contains__, after.names)) if changed else ()
     rules = tuple(_rule_changes(before, after, renamed))
-    return Impact(profile, gained, lost, in_order, tuple(actions), rules, tuple(locations))
+    approvers = tuple(RuleChange(*pair) for pair in approver_changes(before, after, renamed))
+    return Impact(profile, gained, lost, in_order, tuple(actions), rules, tuple(locations), approvers)
 
 
 def with_later_impact(
@@ -128,16 +131,21 @@ def _joined(one: Impact, other: Impact) -> Impact:
     for change in other.actions:
         if change.name not in actions or ACTIONS.index(change.after) < ACTIONS.index(change.before):
             actions[change.name] = change
-    rules = dict(one.rules)
-    for name, how in other.rules:
-        rules[name] = how if rules.get(name, how) == how else "changed"
     return replace(
         one,
         gained=tuple(sorted({*one.gained, *other.gained})),
         lost=tuple(sorted({*one.lost, *other.lost})),
         actions=tuple(sorted(actions.values())),
-        rules=tuple(RuleChange(*pair) for pair in sorted(rules.items())),
+        rules=_either(one.rules, other.rules),
+        approvers=_either(one.approvers, other.approvers),
     )
+
+
+def _either(one: tuple[RuleChange, ...], other: tuple[RuleChange, ...]) -> tuple[RuleChange, ...]:
+    changes = dict(one)
+    for name, how in other:
+        changes[name] = how if changes.get(name, how) == how else "changed"
+    return tuple(RuleChange(*pair) for pair in sorted(changes.items()))
 
 
 def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str]) -> Iterator[RuleChange]:

@@ -203,6 +203,11 @@ class Rule(Model):
         return self
 
     @property
+    def may_ask(self) -> bool:
+        """Whether a call that fails it can still be approved."""
+        return self.unsure_action == "preview"
+
+    @property
     def unsure_action(self) -> str:
         """The action for a value that the rule cannot read, or cannot be sure of."""
         return min(self.action, self.if_unsure, key=ACTIONS.index)

@@ -14,7 +14,7 @@ from ...base.jsondata import text_fault
 from ...policy.decide.approvers import OWNER
 from ..sql.database import Database
 from ..sql.tables import ROLES, sign_in_failures, sign_ins, tokens, users
-from ..sql.versions import FIRST_VERSION, exists
+from ..sql.versions import FIRST_VERSION, exists, may_read, version_of
 from .tokens import PEOPLE_VERSION, hash_of
 
 SHORTEST_PASSWORD = 8
@@ -67,6 +67,11 @@ def groups_of(connection: Connection, name: str) -> list[str]:
     if not exists(connection, users.c.groups):
         return []
     return list(json.loads(connection.scalar(select(users.c.groups).where(users.c.name == name)) or "[]"))
+
+
+def are_readable(database: Database) -> bool:
+    with database.reading() as connection:
+        return may_read(connection, users)
 
 
 def people(database: Database) -> dict[str, list[str]]:
@@ -139,6 +144,13 @@ def set_role(database: Database, name: str, role: str, *, was: str | None = None
         if role != "admin":
             _keep_an_admin(connection, user)
         connection.execute(users.update().where(users.c.name == user.name).values(role=role))
+
+
+def require_groups(database: Database) -> None:
+    """Raises for a database whose schema has none."""
+    with database.reading() as connection:
+        if not exists(connection, users.c.groups):
+            raise database.wrong_schema(version_of(connection))
 
 
 def set_groups(database: Database, name: str, groups: Sequence[str]) -> list[str]:

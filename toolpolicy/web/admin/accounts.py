@@ -5,6 +5,8 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...base.errors import ConflictError, InvalidInputError, Problem, UnknownRecordError, invalid, no_such
+from ...base.fields import key_of
+from ...base.words import some
 from ...store.accounts import signins, tokens, users
 from ...store.activity.reading import last_seen
 from .. import signin
@@ -26,16 +28,23 @@ TOKEN_ROLE_LABELS = {
     "editor": "Editor: also changes the policy, under the token's name",
 }
 _LENGTH = f"At least {users.SHORTEST_PASSWORD} characters."
+_GROUPS = "A list of approvers can name a group. Whoever is in it may then answer, whatever their role."
+
+
+def _owners() -> dict[str, str]:
+    return {"": "Nobody"} | {account.name: account.name for account in users.list_all(service().database)}
 
 
 class UserForm(RecordForm):
     name = Line("User name")
     password = Secret("Password", _LENGTH)
     role = Select("Role", choices=ROLE_LABELS)
+    groups = Picker("Groups", _GROUPS, source="groups")
 
 
 class AccountForm(RecordForm):
     role = Select("Role", choices=ROLE_LABELS)
+    groups = Picker("Groups", _GROUPS, source="groups")
     password = Secret(
         "New password", f"Leave it blank to keep the one that they have. {_LENGTH} It signs them out."
     )
@@ -49,6 +58,11 @@ class TokenForm(RecordForm):
         "For a runtime. A bound token can ask only about these. With none, it can ask about anything.",
         source="profiles",
     )
+    owner = Select(
+        "Owner",
+        "The user whose agent holds it. They approve its calls only where a list of approvers says owner.",
+        choices=_owners,
+    )
     expires = Line("Expires", "A span (90d, 6mo, 1y) or a date (2031-06-30). Blank means never.")
 
 
@@ -58,14 +72,28 @@ class PasswordForm(RecordForm):
     repeat = Secret("New password, again")
 
 
-def _change_account(account: users.User, opened_with: str, role: str, password: str | None) -> str:
-    """Make both changes or neither, and say which were made. A role that was left as shown is no change."""
+def _edited_groups(now: list[str], shown: list[str], sent: list[str]) -> list[str]:
+    """Only the form's own edits are made, so an old page puts nobody back in a group."""
+    removed = set(map(key_of, set(shown) - set(sent)))
+    kept = (name for name in now if key_of(name) not in removed)
+    return users.checked_groups([*kept, *(name for name in sent if name not in shown)])
+
+
+def _change_account(
+    account: users.User, opened_with: str, role: str, password: str | None, groups: list[str] | None
+) -> str:
+    """Make all changes or none, and say which were made. A role that was left as shown is no change."""
     database, done = service().database, []
     if password:
         users.check_password(password)
+    if groups is not None:
+        users.require_groups(database)
     if role not in (opened_with, account.role):
         users.set_role(database, account.name, role, was=opened_with)
         done.append(f"the role {role}")
+    if groups is not None:
+        users.set_groups(database, account.name, groups)
+        done.append(f"the groups {some(groups)}" if groups else "no group")
     if password:
         users.set_password(database, account.name, password)
         done.append("a new password")
@@ -81,12 +109,14 @@ class UsersView(View):
         form, database = UserForm(request.form), service().database
         if request.method == "POST":
             try:
-                added = users.add(database, form.name.data or "", form.password.data or "", form.role.data)
+                name, password = form.name.data or "", form.password.data or ""
+                added = users.add(database, name, password, form.role.data, form.groups.data)
                 flash(f"Added the {added.role} {added.name}.")
                 return redirect(url_for(".index"))
             except InvalidInputError as error:
                 form.mark(error.problems)
-        return self.render("accounts/users.html", form=form, users=Page(users.list_all(database), 50))
+        listed = Page(users.list_all(database), 50)
+        return self.render("accounts/users.html", form=form, users=listed, groups=users.people(database))
 
     @expose("/edit", methods=("GET", "POST"))
     @needs("admin")
@@ -95,11 +125,16 @@ class UsersView(View):
         everyone = {account.name: account for account in users.list_all(database)}
         if name not in everyone:
             raise UnknownRecordError(no_such("user", name, everyone))
-        form = AccountForm(data={"role": everyone[name].role, **request.form.to_dict()})
+        groups = users.people(database).get(name, [])
+        shown = request.form.getlist("shown_group") if request.form else groups
+        form = AccountForm(request.form, data={"role": everyone[name].role, "groups": groups})
+        form.role.data = form.role.data or everyone[name].role
         opened_with = request.form.get("opened_with", everyone[name].role)
         if request.method == "POST":
             try:
-                flash(_change_account(everyone[name], opened_with, form.role.data, form.password.data))
+                edited = _edited_groups(groups, shown, form.groups.data)
+                changes = form.role.data, form.password.data, None if edited == groups else edited
+                flash(_change_account(everyone[name], opened_with, *changes))
                 return redirect(url_for("admin.index" if name == user().name else ".index"))
             except InvalidInputError as error:
                 form.mark(error.problems)
@@ -108,7 +143,12 @@ class UsersView(View):
                 opened_with = everyone[name].role
         is_last_admin = [a.name for a in everyone.values() if a.role == "admin"] == [name]
         return self.render(
-            "accounts/user.html", form=form, name=name, opened_with=opened_with, is_last_admin=is_last_admin
+            "accounts/user.html",
+            form=form,
+            name=name,
+            opened_with=opened_with,
+            shown=shown,
+            is_last_admin=is_last_admin,
         )
 
     @expose("/remove", methods=("POST",))
@@ -116,9 +156,12 @@ class UsersView(View):
     def remove(self) -> ResponseReturnValue:
         name = request.form.get("name", "")
         if "sure" not in request.form:
-            return self.render(
-                "accounts/sure.html", name=name, verb="Remove", effect="Their sign-ins end at once."
-            )
+            effect = "Their sign-ins end at once."
+            owned = [
+                t.name for t in tokens.list_all(service().database) if key_of(t.owner or "") == key_of(name)
+            ]
+            effect += f" So do the tokens that they own: {some(owned)}." if name and owned else ""
+            return self.render("accounts/sure.html", name=name, verb="Remove", effect=effect)
         users.remove(service().database, name)
         flash(f"Removed {name}.")
         return redirect(url_for(".index"))
@@ -137,7 +180,8 @@ class TokensView(View):
                     tokens.parse_expiry(form.expires.data, service().now()) if form.expires.data else None
                 )
                 name, role = form.name.data or "", form.role.data or "runtime"
-                secret = tokens.create(service().reader, name, form.profiles.data, expires_at, role)
+                profiles, owner = form.profiles.data, form.owner.data
+                secret = tokens.create(service().reader, name, profiles, expires_at, role, owner)
                 form = TokenForm()
             except (InvalidInputError, UnknownRecordError) as error:
                 form.mark(error.problems)

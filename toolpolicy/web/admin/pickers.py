@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from heapq import nsmallest
+from itertools import chain
 
 from flask import request
 from flask_admin import expose
@@ -9,12 +10,14 @@ from werkzeug.exceptions import BadRequest
 
 from ...base.fields import BUILT_IN_MODES
 from ...base.words import nearest
+from ...policy.decide.approvers import OWNER
 from ...policy.model.bits import select
 from ...policy.model.records import KINDS, Ability, Guardrail, Profile
 from ...policy.model.schemas import argument_names
+from ...store.accounts import users
 from ..access import needs
 from ..forms.rules import RulePart
-from ..state import snapshot
+from ..state import can, service, snapshot
 from .view import View
 
 MOST = 20
@@ -36,6 +39,11 @@ def _candidates(source: str, typed: str) -> Iterable[str]:
         entries = request.args.get("tools", "").split()[:100]
         tools = select(policy.catalog.tools, policy.catalog.matching(entries, removing=True))
         return {name for tool in tools[:200] for name in argument_names(tool.input_schema.value)}
+    if source == "approvers":  # a viewer's what-if has this picker too, and a viewer is not told the users
+        people = users.people(service().database) if can("editor") else {}
+        return {OWNER, *people, *chain.from_iterable(people.values())}
+    if source == "groups" and can("admin"):
+        return set(chain.from_iterable(users.people(service().database).values()))
     if source == "modes":
         return {*BUILT_IN_MODES, *policy.catalog.by_mode}
     raise BadRequest("There is no such source of suggestions.")

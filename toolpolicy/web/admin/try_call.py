@@ -1,4 +1,4 @@
-"""Try a call: what `check` would answer for some arguments. Nothing is called, and nothing is recorded."""
+"""Try a call: what a dry `admit` would answer. Nothing is called, and nothing is recorded."""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -8,6 +8,7 @@ from flask import request
 
 from ...base.errors import InvalidInputError
 from ...base.text import load
+from ...policy.decide.approvers import in_words
 from ...policy.decide.calls import CallVerdict, judge
 from ...policy.decide.decision import Decision, ToolVerdict
 from ...policy.model.records import ExpectedCall, Profile
@@ -66,6 +67,12 @@ class Trial:
             trial.result = judge(decision, call.call)
             trial.call = call.but(action=trial.result.action)
         return trial
+
+    @property
+    def who_is_asked(self) -> str:
+        if self.result and self.result.approvers:
+            return f"It would wait for {in_words(self.result.approvers)}."
+        return "No approvers are named for it, so the runtime would ask its own user."
 
     def passes(self, rule: Rule) -> bool:
         assert self.call

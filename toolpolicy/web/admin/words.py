@@ -36,6 +36,10 @@ _REASON_WORDS = GATE_WORDS | {
     "left_to_client": "Left to the client",
     "withheld": "Withheld by the runtime",
     "already_admitted": "Approval already used",
+    "needs_approver": "Waits for an approver",
+    "admit_required": "Runtime cannot ask an approver",
+    "too_many_pending": "Too many calls waiting",
+    "too_large_to_approve": "Too large to approve",
 }
 _LONGEST_UNBROKEN = 20
 

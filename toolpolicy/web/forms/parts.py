@@ -26,6 +26,7 @@ ACTION_LABELS = {"direct": "Run directly", "preview": "A person approves each ca
 LEVELS = {level: level for level in ACCESS_LEVELS}
 ENTRIES = "Tool names, ability names such as code/git-push, or patterns such as workspace_*."
 GUARDRAILS = "Shared restrictions. Each can only take away, and those marked Always apply anyway."
+APPROVERS = "Users, groups, or owner for the owner of the caller's token."
 
 
 class _Sorting(Part):
@@ -124,6 +125,11 @@ class ContextPart(Part):
     modes = Modes("Modes", "A run gets the tools that share a mode with it. None means pipeline.")
     agent = Select("Agent", "Its standing rules apply too.", choices=_agents)
     guardrails = Picker("Guardrails", GUARDRAILS)
+    approvers = Picker(
+        "Approvers",
+        f"{APPROVERS} They answer where a guardrail names none. With none, the runtime asks its own user.",
+        source="approvers",
+    )
     allow_list = Radio("Allow list", choices={"": "No allow list", "only": "Only these tools"})
     allow_only = Picker(
         "Allowed tools",

@@ -18,6 +18,7 @@ from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, S
 from .exceptions import ExceptionPart
 from .parts import (
     ACTION_LABELS,
+    APPROVERS,
     ENTRIES,
     GUARDRAILS,
     LEVELS,
@@ -153,6 +154,11 @@ class GuardrailForm(RecordForm):
     always = Flag("Always", "It applies to every run, whatever its context.")
     deny = Picker("Hide these tools", ENTRIES)
     preview = Picker("A person approves each call of these", ENTRIES)
+    approvers = Picker(
+        "Approvers",
+        f"{APPROVERS} They answer for the calls that this guardrail asks about, in place of the run's own.",
+        source="approvers",
+    )
     rules = Rows(RulePart, "Rules", "Each tests some arguments. A call must pass them all.", noun="rule")
     exceptions = Rows(
         ExceptionPart, "Exceptions", "Each loosens this guardrail, and no other.", noun="exception"
