@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from toolpolicy import ToolPolicyResolver
 
 from ..receiver import SECRET, Receiver
@@ -42,3 +44,17 @@ def test_a_server_posts_what_other_processes_did_even_while_it_was_down(url, sto
         assert f"{first['id']} (policy.changed) was not delivered: the receiver answered 500" in log
         kept = json.dumps(sql(url, "SELECT content, error FROM webhook_messages")) + log
         assert "hidden" not in kept and SECRET[6:] not in kept
+
+
+@pytest.mark.full
+def test_two_servers_with_two_workers_each_send_every_message_once_and_in_order(url, store):
+    with (
+        Receiver() as receiver,
+        Server(url, "--workers", "2", **receiver.settings),
+        Server(url, "--workers", "2", **receiver.settings),
+    ):
+        for number in range(40):
+            store.apply(tools(f"t{number}"))
+        until_delivered(url)
+
+    assert [message["data"]["revision"] for message in receiver.rest()] == list(range(1, 41))

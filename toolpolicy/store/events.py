@@ -17,8 +17,8 @@ from .outbox import Message
 
 def approval_requested(connection: Connection, request: ApprovalRequest) -> None:
     profile = f", as {request.profile}" if request.profile else ""
-    who = "; and in: ".join(map(some, request.approvers))
-    text = f"{request.caller} asks to call {request.tool}{profile}. It waits for someone in: {who}."
+    who = ", who must also be ".join(" or ".join(names) for names in request.approvers)
+    text = f"{request.caller} asks to call {request.tool}{profile}. It waits for {who}."
     data = {name: getattr(request, name) for name in ("id", "caller", "run", "profile", "tool", "approvers")}
     data["expires_at"] = iso(request.expires_at.timestamp())
     path = f"/admin/approvals/{request.id}"
