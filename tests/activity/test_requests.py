@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 from toolpolicy import ToolPolicyResolver
+from toolpolicy.activity.lasting import lasting
 from toolpolicy.activity.replay import sentences
+from toolpolicy.policy.rules.call import Call
+from toolpolicy.service import approvals
 from toolpolicy.service.activity import ActivityRequest, activity
 from toolpolicy.service.caller import Caller
 from toolpolicy.service.service import Service
@@ -162,6 +165,16 @@ def test_erasing_takes_the_values_out_of_closed_requests(admit, answered, cli, u
         kept += "".join(file.read_text("latin-1") for file in path.parent.glob(f"{path.name}*"))
     assert not any(value in kept for value in ("used-value", "declined-value", "private-note"))
     assert admit("dbt declined-value").action == "forbidden" and admit("dbt open-value")
+
+
+def test_no_exception_is_made_from_an_erased_call(answered, cli, url):
+    answered("dbt run")
+    cli("activity", "erase", "--all")
+
+    with closing(Service(url)) as service:
+        [one] = approvals.listed(service)
+        found = lasting(service.reader.current().policy, "run", Call("shell", one.call["arguments"]))
+    assert not found.exceptions and "erased" in found.obstacle
 
 
 def test_erasing_reaches_a_request_that_was_never_recorded(admit, cli):

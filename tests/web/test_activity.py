@@ -234,13 +234,17 @@ def test_a_run_shows_a_requests_life_and_whose_word_an_answer_is(app, url, cli, 
         cli("approvals", "approve", id, "--author", "ana", "-m", VALUE)
         assert resolver.admit("publish_post", context | {"approvers": ["leads"]}, **call)
         assert resolver.admit("publish_post", context, **call, approval="approved", call="c")
+        resolver.check("publish_post", context | {"approvers": ["leads"]}, **call)
 
     page = viewer.get("/admin/activity/", run="r2")
-    assert page.texts(".decisions .tag") == ["? asked", "✓ approved", "✓ approved"]
+    assert page.texts(".decisions .tag") == ["? asked", "✓ approved", "✓ approved", "✕ refused"]
+    assert "Runtime cannot ask an approver" in page.texts(".decisions li")[-1]
+    unasked = viewer.get("/admin/activity/", run="r2", outcome="refused").follow("publish_post")
+    assert "gives the same answer" in unasked.texts("#today")[0]
     life, _, word = page.texts(".life")
     assert re.fullmatch(rf"Request {id}: asked [^,]+, approved by ana [^,]+, used [^,]+", life)
     assert "runtime's word" in word and VALUE not in page.html
-    assert page.soup.select_one(".life a")["href"] == f"/admin/approvals/{id}"
+    assert page.follow(f"Request {id}").path == f"/admin/approvals/{id}"
     ran = viewer.get("/admin/activity/", run="r2", outcome="approved").follow("publish_post")
     assert "approved by ana" in ran.text and "gives the same answer" in ran.texts("#today")[0]
     assert '"by":"ana"' in viewer.get("/admin/activity/export", run="r2", jsonl=1).html

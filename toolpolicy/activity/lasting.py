@@ -19,7 +19,7 @@ from ..policy.rules.email import addresses_in
 from ..policy.rules.kind import RefusedError, listed
 from ..policy.rules.rule import Rule
 from ..policy.rules.values import values_at
-from .masking import MASKED
+from .masking import ERASED, MASKED
 from .offers import unlisted_commands
 from .question import Question
 from .shown import made_visible
@@ -57,6 +57,8 @@ def lasting(policy: Policy, profile: str | None, call: Call) -> Lasting:
 def _lasting(policy: Policy, profile: str | None, call: Call) -> Lasting:
     if profile is None:
         raise _ObstacleError("The run has no profile, so an exception for it would hold for every run.")
+    if ERASED in (call.arguments or {}):
+        raise _ObstacleError("The call's arguments have been erased.")
     decision = Question(profile).decide(policy)
     if decision is None:
         raise _ObstacleError(f"The profile {profile!r} is gone.")

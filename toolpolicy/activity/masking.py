@@ -26,6 +26,7 @@ from .schema_marks import SchemaMarks
 from .secret_patterns import FLAG_KEYS, LABEL_KEYS, TEXT_KEYS, VALUE_KEYS
 
 MASKED = "[masked]"
+ERASED = "[erased]"  # in place of what `activity erase` took out of a request for approval
 LONGEST_VALUE = 2_000
 MOST_BYTES = 16 * 1024
 ALL_MASKED = f'{{"{MASKED}":"{MASKED}"}}'

@@ -27,6 +27,7 @@ _OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused"}
 _ANSWER_OF = {"used": "approved", "declined": "declined"}  # by the state of an approver's request
 # The policy asks about a call that is refused with one of these, but nobody could be asked.
 UNASKED = ("nobody_to_ask", "admit_required", "too_many_pending", "too_large_to_approve")
+BESIDES_POLICY = {*admission.CODES, *UNASKED}
 # What bears on a run's tools besides its profile. A client's own tools are kept by name alone: nothing else
 # about them changes an answer, and their descriptions and schemas can hold anything.
 _RUN_KEYS = {"context", "only", "without", "access_level", "runtime_tools", "required_tools"}
@@ -132,7 +133,7 @@ class RecordedDecision(NamedTuple):
     @property
     def rests_on_runtime(self) -> bool:
         """Whether more than the policy, such as an approval or the lack of one, had a part in its action."""
-        return self.outcome in ANSWERS or not {*admission.CODES, *UNASKED}.isdisjoint(self.reasons)
+        return self.outcome in ANSWERS or not BESIDES_POLICY.isdisjoint(self.reasons)
 
     def to_dict(self, at: float, count: int, *, values: bool = True) -> ActivityRow:
         row = ActivityRow(

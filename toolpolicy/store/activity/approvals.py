@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
+from ...activity.masking import ERASED
 from ...activity.question import Asked, Question
 from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy
@@ -17,7 +18,6 @@ from . import lives, names
 from .reading import Filter, Selection
 from .totals import changing
 
-ERASED = "[erased]"
 _ERASED_CALL = json.dumps({"arguments": {ERASED: ERASED}})
 _MOST_DECLINED = 200  # for one suggestion; each can be large
 _END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()

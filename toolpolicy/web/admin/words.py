@@ -4,6 +4,7 @@ import re
 
 from markupsafe import Markup
 
+from ...activity.recorded import BESIDES_POLICY
 from ...answers import admission
 
 # Each gate in a few words, for a heading or a cell. A reason's own message has the details.
@@ -45,8 +46,11 @@ _LONGEST_UNBROKEN = 20
 
 
 def reasons(codes: tuple[str, ...]) -> str:
-    """The first of a recorded decision's reasons, and how many others it has. The runtime's word leads."""
-    first, *others = sorted(dict.fromkeys(codes or [""]), key=lambda code: code not in admission.CODES)
+    """The first of a recorded decision's reasons, and how many others it has. The policy's own come last."""
+    kept = dict.fromkeys(
+        code for code in codes if code != admission.NEEDS_APPROVER.code
+    )  # its request says so
+    first, *others = sorted(kept or [""], key=lambda code: code not in BESIDES_POLICY)
     return _REASON_WORDS.get(first, first) + (f" +{len(others)}" if others else "")
 
 
