@@ -120,5 +120,5 @@ class ApprovalsView(View):
         if not found.exceptions:
             flash(found.obstacle, "warn")
             return redirect(url_for(".one", id=id))
-        title = f"Allow this call of {one.tool} for {one.profile} from now on"
+        title = f"Add an exception for {one.tool} in {one.profile}"
         return confirm(found.edit, title, url_for(".one", id=id), warnings=found.sentences)
