@@ -12,6 +12,7 @@ from mcp import MCPError, types
 
 from toolpolicy import ToolPolicyResolver
 
+from ..approver import PATIENCE, Approver
 from ..mcp_tests.rig import NEW, OLD, Rig, text_of, tool
 from .frameworks import DRIVERS, Script
 
@@ -70,16 +71,16 @@ def site(tmp_path, url, store, cli):
         return "send"
 
     def drive(enforcer, *calls, options=None, **script):
-        script = Script(list(calls), **script)
+        script, wait = Script(list(calls), **script), (options or {}).get("wait", 0)
         if enforcer in DRIVERS:
             with ToolPolicyResolver(url, record=True) as resolver:
                 DRIVERS[enforcer](
                     resolver, {"profile": "agent", **(options or {})}, [read, write, send], script
                 )
         elif enforcer == "hook":
-            ran.extend(through_hook(url, script))
+            ran.extend(through_hook(url, script, wait))
         else:
-            anyio.run(through_gateway, rig, OLD if "handshake" in enforcer else NEW, script)
+            anyio.run(through_gateway, rig, OLD if "handshake" in enforcer else NEW, script, wait)
             ran[:] = server.calls
         return script
 
@@ -91,25 +92,27 @@ def site(tmp_path, url, store, cli):
     return SimpleNamespace(drive=drive, ran=ran, rows=rows, server=server)
 
 
-async def through_gateway(rig, revision, script):
+async def through_gateway(rig, revision, script, wait):
     async def person(context, params):
         return types.ElicitResult(action="accept" if script.approves(params.message) else "decline")
 
-    async with rig.gateway(revision, elicitation_callback=script.person and person) as agent:
-        for name, arguments in script.calls:
+    async with rig.gateway(revision, wait=wait, elicitation_callback=script.person and person) as agent:
+        while call := script.turn(()):
+            name, arguments, _ = call
             try:
                 script.results.append(text_of(await agent.call(name, arguments)))
             except MCPError as error:
                 script.results.append(error.message)
 
 
-def through_hook(url, script):
+def through_hook(url, script, wait):
     """As Claude Code where there is a person to ask, and otherwise as Codex. Yields the calls that run."""
     command = [sys.executable, "-m", "toolpolicy", "hook", "claude-code" if script.person else "codex"]
-    for name, arguments in script.calls:
+    while call := script.turn(()):
+        name, arguments, _ = call
         event = {"tool_name": f"mcp__notes__{name}", "tool_input": arguments, "cwd": "/", "session_id": "s1"}
         printed = subprocess.check_output(
-            [*command, "agent", "--db", url], input=json.dumps(event), text=True
+            [*command, "agent", "--db", url, "--wait", str(wait)], input=json.dumps(event), text=True
         )
         said = json.loads(printed or "{}").get("hookSpecificOutput", {})
         script.results.append(said.get("permissionDecisionReason", name))
@@ -222,3 +225,62 @@ def test_the_option_run_is_a_value_or_a_function_of_the_frameworks_context(site,
     context = contexts.get(enforcer.partition("-")[0], "Context")
     assert site.ran == [SEND, SEND]
     assert [row["run"] for row in site.rows()] == ["ticket-42", "ticket-42", context, context]
+
+
+@pytest.fixture
+def approver(site, store, url):
+    store.apply({"guardrails": [POLICY["guardrails"][0] | {"approvers": ["ana"]}]})
+    return Approver(url)
+
+
+@pytest.mark.parametrize("enforcer", EVERY)
+def test_a_call_waits_for_its_approver_and_the_runtimes_user_is_never_asked(site, approver, enforcer):
+    with approver.answering(["approved"], ["declined", "Once is enough."]):
+        script = site.drive(enforcer, SEND, SEND, SEND, READ, options={"wait": PATIENCE}, person=lambda: True)
+
+    assert (site.ran, script.questions, approver.states()) == ([SEND, READ], [], ["used", "declined"])
+    assert "Once is enough." in script.results[1] and "Once is enough." in script.results[2]
+    actions = ["preview", "direct", "preview", "forbidden", "forbidden", "direct"]
+    assert [row["action"] for row in site.rows()] == actions
+
+
+@pytest.mark.parametrize("person", [None, lambda: True], ids=["alone", "with a user"])
+@pytest.mark.parametrize("enforcer", EVERY)
+def test_when_the_time_runs_out_the_same_call_can_be_tried_again(site, approver, enforcer, person):
+    turns = iter([list, list, approver.answer, list])
+
+    script = site.drive(
+        enforcer,
+        SEND,
+        SEND,
+        OTHER,
+        SEND,
+        options={"wait": 0.1},
+        person=person,
+        while_thinking=lambda: next(turns)(),
+    )
+
+    used, other = approver.requests()
+    assert (site.ran, script.questions, used.state, other.state) == ([SEND], [], "used", "pending")
+    for told, request in zip(script.results, (used, used, other), strict=False):
+        assert "Try it again unchanged" in told and request.id in told
+
+
+@pytest.mark.parametrize("enforcer", ["pydantic-ai", "gateway", "hook"])
+def test_the_model_is_given_the_link_where_there_is_one(site, approver, enforcer, monkeypatch):
+    monkeypatch.setenv("TOOLPOLICY_PUBLIC_URL", "https://policy.example.com")
+
+    [told] = site.drive(enforcer, SEND).results
+
+    assert told.endswith(f" https://policy.example.com/admin/approvals/{approver.pending().id}")
+
+
+@pytest.mark.parametrize("enforcer", HEARING_THE_ANSWER)
+def test_a_users_yes_counts_for_nothing_once_the_call_has_approvers(site, store, url, enforcer):
+    def person():
+        store.apply({"guardrails": [POLICY["guardrails"][0] | {"approvers": ["ana"]}]})
+        return True
+
+    script = site.drive(enforcer, SEND, person=person)
+
+    assert (site.ran, len(script.questions), Approver(url).states()) == ([], 1, ["pending"])

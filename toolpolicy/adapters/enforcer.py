@@ -1,7 +1,9 @@
 """What every adapter does, whatever its framework: choose the tools to offer, and admit each call."""
 
+import asyncio
 import json
 import logging
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -9,7 +11,7 @@ from hashlib import sha256
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
-from ..answers.admission import ALREADY_ADMITTED, DECLINED, refused
+from ..answers.admission import ALREADY_ADMITTED, DECLINED, is_for_user, is_pending, refused
 from ..answers.values import Check
 from ..base.errors import InvalidInputError, NotWritableError, ToolPolicyError, invalid
 from ..base.fields import LONGEST_NAME
@@ -17,8 +19,10 @@ from ..base.words import quoted, slug
 from ..client.async_resolver import AsyncToolPolicyResolver
 from ..client.resolver import RunContext, ToolPolicyResolver
 from ..client.used_in_memory import UsedInMemory
+from ..client.waiting import pauses, where_to_answer
 from ..formats.tool import Tool
 from ..policy.decide.reasons import Reason
+from ..policy.decide.request import AdmitRequest
 
 log = logging.getLogger("toolpolicy")
 
@@ -35,6 +39,15 @@ class Options(TypedDict, total=False):
     source: str | None  # the source that the tools were imported under; their own names are then used
     base: str | PathLike[str] | None  # the folder where relative paths start
     run: RunId | None  # by default the framework's id for the conversation
+    wait: float  # the seconds for which a call waits for an approver
+
+
+class Said(TypedDict, total=False):
+    """What a framework says of one call."""
+
+    approval: str | None
+    call: str | None
+    can_ask: bool
 
 
 def why(check: Check) -> str:
@@ -44,13 +57,16 @@ def why(check: Check) -> str:
 
 def refusal(check: Check) -> str:
     """What to tell the model of a call that was not admitted."""
-    return DECLINED.message if DECLINED in check.reasons else f"This call did not run. {why(check)}"
+    if declined := next((reason for reason in check.reasons if reason.code == DECLINED.code), None):
+        return declined.message
+    where = f" {where_to_answer(check.approval.id, check.approval.url)}" if check.approval else ""
+    return f"This call did not run. {why(check)}{where}"
 
 
 class Enforcer:
     """Asks about one profile or context, in the names that a framework has for its tools.
 
-    Its methods block, so an async adapter calls them on a thread.
+    Its plain methods block, so an async adapter calls them on a thread.
     """
 
     def __init__(self, resolver: Resolver, **options: Unpack[Options]) -> None:
@@ -63,6 +79,7 @@ class Enforcer:
         self._resolver = resolver._resolver if isinstance(resolver, AsyncToolPolicyResolver) else resolver
         self._profile, self._context = options.get("profile"), options.get("context")
         self._source, self._base, self._run = options.get("source"), options.get("base"), options.get("run")
+        self._wait = AdmitRequest.parse({"tool": "", "wait": options.get("wait", 0)}).wait
         self._looked_up: set[str] = set()
         self._used = UsedInMemory()
 
@@ -93,6 +110,33 @@ class Enforcer:
         return (present & visible) - forbidden - (unchecked & limited)
 
     def admit(
+        self, name: str, arguments: Mapping[str, Any] | str, run: str | None, **said: Unpack[Said]
+    ) -> Check:
+        """`arguments` may be JSON text. It never raises: a call that cannot be checked is forbidden."""
+        check = self._try(name, arguments, run, **said)
+        for pause in pauses(self._wait):
+            if not is_pending(check):
+                break
+            time.sleep(pause)
+            check = self._try(name, arguments, run, **said)
+        return check
+
+    async def admit_async(
+        self, name: str, arguments: Mapping[str, Any] | str, run: str | None, **said: Unpack[Said]
+    ) -> Check:
+        """It waits on the loop, so a call that waits holds no thread, and can be cancelled."""
+        attempt = partial(self._try, name, arguments, run, **said)
+        check = await asyncio.to_thread(attempt)
+        for pause in pauses(self._wait):
+            if not is_pending(check):
+                break
+            await asyncio.sleep(pause)
+            # A thread cannot be cancelled, so it only looks. Else it might spend an approval for nobody.
+            if not is_pending(await asyncio.to_thread(attempt, dry_run=True)):
+                check = await asyncio.to_thread(attempt)
+        return check
+
+    def _try(
         self,
         name: str,
         arguments: Mapping[str, Any] | str,
@@ -103,7 +147,6 @@ class Enforcer:
         can_ask: bool = False,
         dry_run: bool = False,
     ) -> Check:
-        """`arguments` may be JSON text. It never raises: a call that cannot be checked is forbidden."""
         try:
             admit = partial(
                 self._resolver.admit,
@@ -121,6 +164,8 @@ class Enforcer:
             try:
                 return admit(call=call)
             except NotWritableError:
+                if approval != "approved":  # a request to an approver can be kept only in the database
+                    raise
                 # A runtime may have a read-only role. The approval is then good once in this process.
                 if self._used.use(run, call):
                     return admit()
@@ -131,14 +176,14 @@ class Enforcer:
             return Check(0, name, "forbidden", (Reason("not_checked", message, ""),))
 
     def question(self, name: str, arguments: Mapping[str, Any] | str, run: str | None) -> str | None:
-        """Why a person must approve a call, or None. For a framework that asks in a step before the call.
+        """Why the framework's user must approve a call, or None. For one that asks in a step before the call.
 
         The question is recorded. Any other call is left to `admit`, which must come last.
         """
-        check = self.admit(name, arguments, run, can_ask=True, dry_run=True)
-        if check.action != "preview":
+        check = self._try(name, arguments, run, can_ask=True, dry_run=True)
+        if not is_for_user(check):
             return None
-        self.admit(name, arguments, run, can_ask=True)
+        self._try(name, arguments, run, can_ask=True)
         return why(check)
 
     def _own_name(self, tool: Tool) -> str | None:

@@ -24,7 +24,7 @@ __all__ = ["ToolPolicyMiddleware"]
 
 
 class ToolPolicyMiddleware(Middleware):
-    """Add it last, with `server.add_middleware(...)`. Approvals need a client that supports elicitation."""
+    """Add it last, with `server.add_middleware(...)`. To ask its user, a client needs elicitation."""
 
     def __init__(self, resolver: Resolver, **options: Unpack[Options]) -> None:
         self._enforcer = Enforcer(resolver, **options)
@@ -51,7 +51,7 @@ class ToolPolicyMiddleware(Middleware):
     ) -> ToolResult:
         params, server = context.message, context.fastmcp_context
         arguments = params.arguments or {}
-        admit = partial(to_thread, self._enforcer.admit, params.name, arguments, self._run(server))
+        admit = partial(self._enforcer.admit_async, params.name, arguments, self._run(server))
         call = ElicitedCall(params.name, None, arguments)
         outcome = await self._elicitations.admit(call, params, _request_of(server), admit)
         if isinstance(outcome, types.InputRequiredResult):

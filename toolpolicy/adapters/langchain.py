@@ -15,7 +15,8 @@ from langgraph.pregel import Pregel
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, interrupt
 
-from .enforcer import Enforcer, Options, Resolver, refusal
+from ..answers.values import Check
+from .enforcer import Enforcer, Options, Resolver, Said, refusal
 
 __all__ = ["ToolPolicyMiddleware"]
 
@@ -62,12 +63,16 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
     ) -> Result:
-        return self._refusal(request, _approval(request)) or handler(request)
+        call, run = request.tool_call, self._run(request.state)
+        check = self._enforcer.admit(call["name"], call["args"], run, **_said(request))
+        return handler(request) if check else _refusal(request, check)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
-        return await to_thread(self._refusal, request, _approval(request)) or await handler(request)
+        call, run = request.tool_call, self._run(request.state)
+        check = await self._enforcer.admit_async(call["name"], call["args"], run, **_said(request))
+        return await handler(request) if check else _refusal(request, check)
 
     def _narrowed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         own = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
@@ -75,20 +80,22 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
         offered = self._enforcer.offered(own, self._run(request.state), providers)
         return request.override(tools=[tool for tool in request.tools if _name(tool) in offered])
 
-    def _refusal(self, request: ToolCallRequest, approval: str | None) -> ToolMessage | None:
-        call, run = request.tool_call, self._run(request.state)
-        call_id = _id_of(request) if approval else None
-        check = self._enforcer.admit(call["name"], call["args"], run, approval=approval, call=call_id)
-        if check:
-            return None
-        return ToolMessage(refusal(check), tool_call_id=call["id"], name=call["name"], status="error")
-
     def _run(self, state: Any) -> str | None:
         """The thread, which lasts through approvals. Without one, the run's own id or its first message's."""
         runtime = get_runtime()
         info = runtime.execution_info
         own = (info and (info.thread_id or info.run_id)) or next((it.id for it in state["messages"]), None)
         return self._enforcer.run_of(runtime, str(own) if own else None)
+
+
+def _said(request: ToolCallRequest) -> Said:
+    approval = _approval(request)
+    return {"approval": approval, "call": _id_of(request) if approval else None}
+
+
+def _refusal(request: ToolCallRequest, check: Check) -> ToolMessage:
+    call = request.tool_call
+    return ToolMessage(refusal(check), tool_call_id=call["id"], name=call["name"], status="error")
 
 
 def _latest_reply(state: Any) -> AIMessage | None:

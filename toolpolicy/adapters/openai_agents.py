@@ -46,6 +46,7 @@ class ToolPolicyAgent(Agent[TContext]):
     source: str | None = None
     base: str | PathLike[str] | None = None
     run: RunId | None = None
+    wait: float = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()  # type: ignore[no-untyped-call]
@@ -56,13 +57,14 @@ class ToolPolicyAgent(Agent[TContext]):
             source=self.source,
             base=self.base,
             run=self.run,
+            wait=self.wait,
         )
 
     async def get_all_tools(self, run_context: RunContextWrapper[TContext]) -> list[Tool]:
         tools, saved = await super().get_all_tools(run_context), _SavedState(run_context)
         run = self._enforcer.run_of(run_context, saved.run)
         for name, arguments in saved.take_declined(self.name):
-            await to_thread(self._enforcer.admit, name, arguments, run, approval="declined")
+            await self._enforcer.admit_async(name, arguments, run, approval="declined")
         functions = [tool.name for tool in tools if isinstance(tool, FunctionTool)]
         others = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
         offered = await to_thread(self._enforcer.offered, functions, run, others)
@@ -91,8 +93,7 @@ def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str | None, agent: str
 
     async def admit(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         call, saved = data.context, _SavedState(data.context)
-        check = await to_thread(
-            enforcer.admit,
+        check = await enforcer.admit_async(
             tool.name,
             call.tool_arguments,
             run,

@@ -22,6 +22,7 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset, RenamedToolset, WrapperToolset
 
+from ..answers.admission import is_for_user
 from .enforcer import Enforcer, Options, Resolver, refusal, why
 
 __all__ = ["ToolPolicyCapability"]
@@ -60,8 +61,8 @@ class ToolPolicyCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         for call in _declined(request_context.messages):
-            await to_thread(
-                self._enforcer.admit, call.tool_name, call.args or {}, self._run(ctx), approval="declined"
+            await self._enforcer.admit_async(
+                call.tool_name, call.args or {}, self._run(ctx), approval="declined"
             )
         given = request_context.model_request_parameters
         functions = [tool for tool in given.function_tools if _HIDDEN not in (tool.metadata or {})]
@@ -86,8 +87,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
         return args
 
     async def _admit(self, ctx: RunContext[Any], call: ToolCallPart, can_ask: bool) -> None:
-        check = await to_thread(
-            self._enforcer.admit,
+        check = await self._enforcer.admit_async(
             call.tool_name,
             call.args or {},
             self._run(ctx),
@@ -95,7 +95,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
             call=_id_of(ctx, call),
             can_ask=can_ask,
         )
-        if check.action == "preview":
+        if is_for_user(check):
             raise ApprovalRequired(metadata={"reason": why(check)})
         if not check:
             raise ToolFailed(refusal(check))

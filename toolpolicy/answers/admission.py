@@ -66,6 +66,11 @@ def needs_approver(check: Check) -> bool:
     return any(reason.code == NEEDS_APPROVER.code for reason in check.reasons)
 
 
+def is_for_user(check: Check) -> bool:
+    """Whether the runtime is to ask its own user about the call."""
+    return check.action == "preview" and not needs_approver(check)
+
+
 def is_pending(check: Check) -> bool:
     return check.approval is not None and check.approval.state == "pending"
 

@@ -14,7 +14,7 @@ from ..formats.servers import ServerList
 from ..policy.decide.request import Request
 from .backends import open_runtime_backend
 from .listening import listen, url_at
-from .options import database_option, open_service, record_option
+from .options import database_option, open_service, record_option, wait_option
 from .output import say
 from .server_files import project_option, require_mcp, servers_from, timeout_option
 
@@ -39,6 +39,7 @@ def _log(text: str) -> None:
 )
 @project_option
 @timeout_option
+@wait_option
 @record_option
 @database_option
 def gateway(
@@ -50,6 +51,7 @@ def gateway(
     origins: tuple[str, ...],
     project: str | None,
     seconds: float,
+    wait: float,
     record: bool,
 ) -> None:
     """Be an MCP server that offers only a profile's tools.
@@ -78,9 +80,9 @@ def gateway(
 
     # A mistake is reported before any server starts.
     if profile is None:
-        anyio.run(_for_a_team(pool, host, port, origins, record))
+        anyio.run(_for_a_team(pool, host, port, origins, record, wait))
     else:
-        anyio.run(_for_one_client(pool, profile, record))
+        anyio.run(_for_one_client(pool, profile, record, wait))
 
 
 def _say_what_is_left_out(found: ServerList) -> None:
@@ -90,7 +92,7 @@ def _say_what_is_left_out(found: ServerList) -> None:
         _log(f"server {source} is skipped: {why}")
 
 
-def _for_one_client(pool: Callable[[], "UpstreamPool"], profile: str, record: bool) -> Serve:
+def _for_one_client(pool: Callable[[], "UpstreamPool"], profile: str, record: bool, wait: float) -> Serve:
     from ..mcp.gateway import Gateway
     from ..mcp.stdio import serve_stdio
 
@@ -99,13 +101,18 @@ def _for_one_client(pool: Callable[[], "UpstreamPool"], profile: str, record: bo
 
     async def serve() -> None:
         shared = pool()
-        await serve_stdio(Gateway(backend, profile, shared, _log), shared, backend.close)
+        await serve_stdio(Gateway(backend, profile, shared, _log, wait), shared, backend.close)
 
     return serve
 
 
 def _for_a_team(
-    pool: Callable[[], "UpstreamPool"], host: str, port: int, origins: tuple[str, ...], record: bool
+    pool: Callable[[], "UpstreamPool"],
+    host: str,
+    port: int,
+    origins: tuple[str, ...],
+    record: bool,
+    wait: float,
 ) -> Serve:
     from ..mcp.http import HttpGateway
 
@@ -117,6 +124,6 @@ def _for_a_team(
 
     async def serve() -> None:
         _log(f"the gateway is at {url_at(host, port)}mcp/PROFILE")
-        await HttpGateway(service, pool(), origins).run(listener)
+        await HttpGateway(service, pool(), origins, wait).run(listener)
 
     return serve

@@ -1,5 +1,6 @@
 """`hook`."""
 
+import math
 import os
 import shlex
 import subprocess
@@ -11,7 +12,7 @@ from ..adapters.hooks import clients
 from ..adapters.hooks.process import PREVIEWS, TIMEOUT, run
 from ..client.server import address_of, is_server
 from ..store.sql.engine import file_of, url_of
-from .options import database_option, database_target, record_option
+from .options import database_option, database_target, record_option, wait_option
 from .output import say, show_document
 
 CLIENT_WAITS_LONGER = 20  # seconds
@@ -36,21 +37,24 @@ CLIENT_WAITS_LONGER = 20  # seconds
     help="For a call that needs approval. ask (the default): have the client ask, or refuse where it cannot. "
     "client: leave it to the client's own prompts, which may let it run unasked.",
 )
+@wait_option
 @record_option
 @database_option
-def hook(client: str, profile: str, print_settings: bool, seconds: int, preview: str, record: bool) -> None:
+def hook(
+    client: str, profile: str, print_settings: bool, seconds: int, preview: str, wait: float, record: bool
+) -> None:
     """Check a coding agent's tool call, from the event on standard input. Any failure refuses the call."""
     if not print_settings:
         target = click.get_current_context().meta.get("db")
-        run(client, profile, target, seconds, record=record, preview=preview)
+        run(client, profile, target, seconds, record=record, preview=preview, wait=wait)
     # Without -P, a file in the agent's own folder could stand in for a module of ours.
     words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
     words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
-    words += ["--preview", preview] * (preview != "ask")
+    words += ["--preview", preview] * (preview != "ask") + ["--wait", f"{wait:g}"] * bool(wait)
     # A program that cannot be started must block the call too. Gemini CLI ignores a failure that is silent.
     block = "{ echo The toolpolicy hook failed. >&2; exit 2; }" if client == "gemini-cli" else "exit 2"
     command = f"{shlex.join(words)} || {block}" if os.name == "posix" else subprocess.list2cmdline(words)
-    show_document(clients.settings(client, command, seconds + CLIENT_WAITS_LONGER) + "\n")
+    show_document(clients.settings(client, command, seconds + math.ceil(wait) + CLIENT_WAITS_LONGER) + "\n")
     say(f"Put that in {clients.SETTINGS_FILES[client]}.")
 
 

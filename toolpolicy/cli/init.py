@@ -1,5 +1,6 @@
 """`init`."""
 
+import shlex
 from typing import Any
 
 import click
@@ -12,23 +13,34 @@ from ..policy.model.policy import Policy
 from ..policy.model.records import Profile
 from ..service.changes import ChangeRequest, commit_and_report
 from ..store.sql import schema
+from ..store.sql.engine import file_of, url_of
 from .backends import owner
 from .changing import change_options, commit
 from .hook import hook
-from .options import open_service
+from .options import database_target, open_service
 from .output import say
+
+WAIT = 300  # seconds for which the printed hook waits for an approver
 
 
 @click.command()
 @click.argument("client", type=click.Choice(CLIENTS))
 @click.option("--update", is_flag=True, help="Store the starter even where it replaces what is stored.")
+@click.option(
+    "--approvers",
+    multiple=True,
+    metavar="NAME",
+    help="A user or group who answers the calls that need approval, in place of the client. May be repeated.",
+)
 @change_options
-def init(client: str, update: bool, as_json: bool, message: str | None, **terms: Any) -> None:
+def init(
+    client: str, update: bool, approvers: tuple[str, ...], as_json: bool, message: str | None, **terms: Any
+) -> None:
     """Set up a coding agent: import its tools, store the starter policy, and print its settings.
 
     Run again, it shows what this release's starter would change. Exceptions are always kept.
     """
-    service, starter = open_service(), Starter(client)
+    service, starter = open_service(), Starter(client, approvers)
     snapshot = None if schema.is_empty(service.database) else service.reader.current()
     policy = snapshot.policy if snapshot else Policy(now=service.now())
     Plan(policy, starter)
@@ -51,4 +63,23 @@ def init(client: str, update: bool, as_json: bool, message: str | None, **terms:
         if not policy.get(Profile, client):
             raise ToolPolicyError(f"{client} is not set up yet.")
     elif not terms["dry_run"] and not as_json:
-        click.get_current_context().invoke(hook, client=client, profile=client, print_settings=True)
+        profile = service.reader.current().policy.get(Profile, client)
+        names = profile.context.approvers if profile else ()
+        wait = WAIT if names else 0
+        click.get_current_context().invoke(
+            hook, client=client, profile=client, print_settings=True, wait=wait
+        )
+        if names:
+            _say_how_to_answer(names)
+
+
+def _say_how_to_answer(names: tuple[str, ...]) -> None:
+    url = url_of(database_target())
+    db = f"--db {shlex.quote(file_of(url) or url.render_as_string(hide_password=True))}"
+    say(f"A call that needs approval waits up to {WAIT // 60} minutes for {' or '.join(names)}.")
+    say("To answer in a second terminal:")
+    say(f"  toolpolicy approvals list {db}")
+    say(f"  toolpolicy approvals approve ID {db}")
+    say("To answer in the browser, start the server, sign in as an approver and open Approvals:")
+    say(f"  toolpolicy user add NAME --role viewer {db}    # if they have no account yet")
+    say(f"  toolpolicy serve {db}")

@@ -1,5 +1,6 @@
 """Options and inputs that several commands share."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from ..base.errors import InvalidInputError, Problem, ToolPolicyError, invalid
 from ..base.jsondata import MAX_BYTES
 from ..base.times import span_in_words, system_clock
 from ..client.server import is_server
+from ..client.waiting import LONGEST_WAIT
 from ..service.service import Service
 from ..settings import Settings
 from ..store.sql.database import Database
@@ -34,6 +36,22 @@ database_option = click.option(
     help="A database's URL, an SQLite path, or a server's URL. Default: $TOOLPOLICY_DB, else toolpolicy.db.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class _Seconds(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(seconds := super().convert(value, param, ctx)):  # which no range keeps out
+            self.fail("nan is not a number of seconds.", param, ctx)
+        return seconds
+
+
+wait_option = click.option(
+    "--wait",
+    type=_Seconds(0, LONGEST_WAIT),
+    default=0,
+    metavar="SECONDS",
+    help="Let a call wait this long for an approver. Default: 0.",
+)
 record_option = click.option(
     "--no-record", "record", flag_value=False, default=True, help="Keep its decisions out of the activity."
 )

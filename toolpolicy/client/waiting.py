@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from time import monotonic
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.2, 2.0  # seconds
+LONGEST_WAIT = 86_400
 
 
 def pauses(seconds: float) -> Iterator[float]:
@@ -12,3 +13,8 @@ def pauses(seconds: float) -> Iterator[float]:
     while (left := end - monotonic()) > 0:
         yield min(pause, left)
         pause = min(pause * 1.5, LONGEST_PAUSE)
+
+
+def where_to_answer(id: str, url: str) -> str:
+    """For the model to pass on. `url` is only a path if the server's public address is not set."""
+    return f"Its request is {id}." if url.startswith("/") else f"An approver can answer it at {url}"

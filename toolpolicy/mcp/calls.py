@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from ..answers.admission import DECLINED, NOBODY_TO_ASK, WITHHELD
+from ..answers.admission import DECLINED, NOBODY_TO_ASK, WITHHELD, is_pending
 from ..answers.values import Check, ToolSet
 from ..base.errors import (
     AccessDeniedError,
@@ -19,10 +19,11 @@ from ..base.errors import (
     UnknownRecordError,
 )
 from ..base.words import quoted
+from ..client.waiting import pauses, where_to_answer
 from ..policy.model.records import Origin
 from .elicitation import Elicitations, ElicitedCall
 from .offering import objection, origin_of
-from .tool_list import ToolList
+from .tool_list import ToolList, is_permitted
 from .transport import RateLimitedError, ServerError, SessionLostError
 
 POLICY_AWAY = "The tool policy cannot be read at the moment, so no tool can be used."
@@ -62,21 +63,51 @@ def _forbidden(check: Check, tools: ToolSet) -> _RefusedError:
     return _RefusedError(for_log, " ".join([f"{check.tool} was not run.", *why]))
 
 
+def _still_waiting(check: Check) -> str:
+    assert check.approval
+    why = [reason.message for reason in check.reasons]
+    return " ".join(
+        [f"{check.tool} was not run.", *why, where_to_answer(check.approval.id, check.approval.url)]
+    )
+
+
 def _unknown(name: str, for_log: str) -> _RefusedError:
     """One answer for hidden and unknown tools, so that an agent cannot tell what exists."""
     return _RefusedError(for_log, f"Unknown tool: {name}", types.INVALID_PARAMS)
 
 
 def _origin_in(tools: ToolSet, check: Check) -> Origin | None:
-    return origin_of(tools[check.tool]) if check.action != "forbidden" and check.tool in tools else None
+    return origin_of(tools[check.tool]) if is_permitted(check) and check.tool in tools else None
 
 
 def _failed(text: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
+class _Progress:
+    """One call's progress, for a client that asked for it. It must only grow, through a wait and the work."""
+
+    def __init__(self, context: ServerRequestContext[Any]) -> None:
+        self.is_wanted = (context.meta or {}).get("progress_token") is not None
+        self.in_order = anyio.Lock()
+        self._session = context.session
+        self._waits = 0
+
+    async def of_waiting(self, message: str) -> None:
+        if self.is_wanted:
+            await self._session.report_progress(self._waits, None, message)
+            self._waits += 1
+
+    async def of_server(self, progress: float, total: float | None, message: str | None) -> None:
+        async with self.in_order:
+            await self._session.report_progress(
+                progress + self._waits, total and total + self._waits, message
+            )
+
+
 class Calls:
-    def __init__(self, tool_list: ToolList, log: Callable[[str], None]) -> None:
+    def __init__(self, tool_list: ToolList, log: Callable[[str], None], wait: float) -> None:
+        self._wait = wait
         self._tool_list = tool_list
         self._log = log
         self._elicitations = Elicitations()
@@ -87,20 +118,23 @@ class Calls:
         try:
             origin = await self._origin(params)
             call = ElicitedCall(params.name, origin, params.arguments)
-            admit = partial(self._admit, params, run, origin)
+            progress = _Progress(context)
+            admit = partial(self._admit_in_time, params, run, origin, progress)
             outcome = await self._elicitations.admit(call, params, context, admit)
             if isinstance(outcome, types.InputRequiredResult):
                 return outcome
+            if not outcome:
+                return _failed(_still_waiting(outcome))
             assert origin
             try:
-                return await self._forward(origin, params, context)
+                return await self._forward(origin, params, context, progress)
             except SessionLostError:  # the call never ran, so it is sent once more if nothing has changed
                 if obstacle := await self._obstacle(params, origin, has_waited=True):
                     raise obstacle from None
                 again, _ = await self._ask(params, dry_run=True)
                 if not again and again.revision != outcome.revision:
                     raise _not_run(params.name, "it now needs a person's approval") from None
-                return await self._forward(origin, params, context)
+                return await self._forward(origin, params, context, progress)
         except SessionLostError as error:
             return _failed(f"{params.name} was not run: {error}.")
         except _RefusedError as refusal:
@@ -109,32 +143,65 @@ class Calls:
                 return _failed(refusal.for_client)
             raise MCPError(refusal.code, refusal.for_client) from None
 
+    async def _admit_in_time(
+        self,
+        params: Params,
+        run: str | None,
+        origin: Origin | None,
+        progress: _Progress,
+        *,
+        approval: str | None,
+        can_ask: bool,
+    ) -> Check:
+        """While it waits it only looks, so no approval is spent until the server is seen to be ready."""
+        admit = partial(self._admit, params, run, origin, approval=approval, can_ask=can_ask)
+        check = await admit(has_waited=approval is not None)
+        for pause in pauses(self._wait):
+            if not (check.approval and is_pending(check)):
+                break
+            where = where_to_answer(check.approval.id, check.approval.url)
+            await progress.of_waiting(f"Waiting for an approver. {where}")
+            await anyio.sleep(pause)
+            now, _ = await self._ask(params, run=run, dry_run=True)
+            if not is_pending(now):
+                check = await admit(has_waited=True)
+        return check
+
     async def _admit(
-        self, params: Params, run: str | None, origin: Origin | None, *, approval: str | None, can_ask: bool
+        self,
+        params: Params,
+        run: str | None,
+        origin: Origin | None,
+        *,
+        approval: str | None,
+        can_ask: bool,
+        has_waited: bool,
     ) -> Check:
         """Raises unless the call may go to `origin` now, or a person is to be asked.
 
         The gateway's own objections come first, so that a call which it withholds is recorded as refused.
         """
-        obstacle = await self._obstacle(params, origin, has_waited=approval is not None)
+        obstacle = await self._obstacle(params, origin, has_waited=has_waited)
         said = {"approval": approval, "can_ask": can_ask, "withheld": obstacle is not None}
         check, tools = await self._ask(params, run=run, **said)
         if check.action == "forbidden":
             raise obstacle if obstacle and WITHHELD in check.reasons else _forbidden(check, tools)
         if origin is None or _origin_in(tools, check) != origin:
             raise _changed(params.name)
+        request = f"request {check.approval.id}, " if check.approval else ""
         if check:
-            how = "approved, " if approval else ""
+            how = f"approved, {request}" if approval or request else ""
             self._log(
                 f"allowed {quoted(params.name)} ({how}server {origin.source}, revision {check.revision})"
             )
         else:
-            self._log(f"asked about {quoted(params.name)} (revision {check.revision})")
+            self._log(f"asked about {quoted(params.name)} ({request}revision {check.revision})")
         return check
 
     async def _origin(self, params: Params) -> Origin | None:
         """Where the call would go. None if the policy forbids it, so that no server is troubled for it."""
-        check, tools = await self._ask(params, dry_run=True)
+        # As a withheld call it gets the policy's word alone, whatever an approver has said.
+        check, tools = await self._ask(params, dry_run=True, withheld=True)
         return _origin_in(tools, check)
 
     async def _obstacle(
@@ -166,19 +233,13 @@ class Calls:
             raise refusal(params.name, str(error)) from None
 
     async def _forward(
-        self, origin: Origin, params: Params, context: ServerRequestContext[Any]
+        self, origin: Origin, params: Params, context: ServerRequestContext[Any], progress: _Progress
     ) -> types.CallToolResult:
         """Cancelling this cancels the server's call too."""
-        source, in_order = origin.source, anyio.Lock()
-
-        async def pass_progress(progress: float, total: float | None, message: str | None) -> None:
-            async with in_order:
-                await context.session.report_progress(progress, total, message)
-
-        wanted = (context.meta or {}).get("progress_token") is not None
+        source, pass_progress = origin.source, progress.of_server if progress.is_wanted else None
         try:
             upstream = self._tool_list.pool.upstreams[source]
-            result = await upstream.call(origin.name, params.arguments, pass_progress if wanted else None)
+            result = await upstream.call(origin.name, params.arguments, pass_progress)
         except SessionLostError:
             raise
         except RateLimitedError as error:
@@ -186,7 +247,7 @@ class Calls:
         except ServerError as error:
             self._log(f"no result for {quoted(params.name)} from the server {source}")
             return _failed(f"The server {source} gave no result: {error}. The call may have taken effect.")
-        async with in_order:  # progress that is sent after the result would be dropped
+        async with progress.in_order:  # progress that is sent after the result would be dropped
             return _for_revision(result, context.protocol_version)
 
 

@@ -12,6 +12,7 @@ from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
+from ..answers.admission import is_for_user
 from ..answers.values import Check
 from ..policy.model.records import Origin
 
@@ -74,10 +75,10 @@ class Elicitations:
         context: ServerRequestContext[Any] | None,
         admit: Admit,
     ) -> Check | types.InputRequiredResult:
-        """Admit a call, asking the person first if it needs that. The answer is never `preview`."""
+        """Admit a call, asking the person first if it needs that. It is `preview` only for an approver."""
         can_ask = context is not None and _can_ask(context)
         check = await admit(approval=self._answer_in(params, call), can_ask=can_ask)
-        if check.action != "preview" or context is None:
+        if not is_for_user(check) or context is None:
             return check
         if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
             return self._question_for_client(call, check)

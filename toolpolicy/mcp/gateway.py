@@ -30,11 +30,11 @@ class Gateway:
     """What one caller gets for one profile, over any transport. Make it inside the event loop."""
 
     def __init__(
-        self, backend: Backend, profile: str, pool: UpstreamPool, log: Callable[[str], None]
+        self, backend: Backend, profile: str, pool: UpstreamPool, log: Callable[[str], None], wait: float = 0
     ) -> None:
         self.tool_list = ToolList(backend, profile, pool, log, self._announce)
         self._stdio_run = f"gateway-{secrets.token_hex(16)}"
-        self._calls = Calls(self.tool_list, log)
+        self._calls = Calls(self.tool_list, log, wait)
         self._subscribers = InMemorySubscriptionBus()  # how a 2026-07-28 client hears of changes
         self._sessions: set[ServerSession] = set()  # and how an older one does
         self.server = _Server(

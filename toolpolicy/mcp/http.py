@@ -68,8 +68,10 @@ class _Tenant:
 class HttpGateway:
     """An ASGI app. `origins` are the web pages, beside those on loopback, whose scripts may use it."""
 
-    def __init__(self, service: Service, pool: UpstreamPool, origins: Collection[str]) -> None:
-        self._service, self._pool = service, pool
+    def __init__(
+        self, service: Service, pool: UpstreamPool, origins: Collection[str], wait: float = 0
+    ) -> None:
+        self._service, self._pool, self._wait = service, pool, wait
         self._origins = {origin.lower().rstrip("/") for origin in origins}
         self._tenants: dict[tuple[str, str], _Tenant] = {}
         self._adding_tenant = anyio.Lock()
@@ -122,7 +124,8 @@ class HttpGateway:
         key = (tokens.hash_of(bearer_token(authorization)), key_of(profile))
         async with self._adding_tenant:
             if key not in self._tenants:
-                gateway = Gateway(backend, profile, self._pool, partial(self._log, caller.name, profile))
+                log = partial(self._log, caller.name, profile)
+                gateway = Gateway(backend, profile, self._pool, log, self._wait)
                 await self._tasks.start(self._keep, key, _Tenant(identify, gateway))
             self._tenants[key].used_at = anyio.current_time()
             return self._tenants[key]

@@ -6,6 +6,7 @@ from typing import Any
 
 import anyio
 
+from ..answers.admission import WITHHELD
 from ..answers.values import Check, ToolSet
 from ..base.errors import InvalidInputError, ToolPolicyError, UnknownRecordError
 from ..base.words import some
@@ -19,6 +20,11 @@ from .upstream import Upstream
 # In seconds.
 READ_POLICY_EVERY = 0.5
 WAIT_FOR_LISTS = 1
+
+
+def is_permitted(check: Check) -> bool:
+    """Whether the policy lets the call run, now or once it is approved."""
+    return check.action != "forbidden" or WITHHELD in check.reasons
 
 
 class ToolList:
@@ -52,7 +58,7 @@ class ToolList:
         request = AdmitRequest.parse({"profile": self._profile, **call})
         check, tools = await self.pool.ask(lambda: self._backend.admit(request)), self._tools
         # A change by hand makes no revision, but may have added the tool.
-        is_new = tools is not None and check.action != "forbidden" and check.tool not in tools
+        is_new = tools is not None and is_permitted(check) and check.tool not in tools
         if tools is None or tools.revision != check.revision or is_new:
             tools = await self.resolve()
         return check, tools

@@ -7,14 +7,17 @@ which blocks it. Against a server, this imports little beyond the standard libra
 import faulthandler
 import json
 import os
+import select
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
+from ...client.waiting import LONGEST_WAIT, pauses, where_to_answer
 from .clients import EVENTS, Json, answer, call_in, can_ask, project_of, would_guess_path
 
 TIMEOUT = 10.0  # seconds
@@ -34,22 +37,41 @@ def run_if_plain(words: list[str]) -> None:
     options = dict(zip(rest[::2], rest[1::2], strict=False))
     seconds = options.pop("--timeout", str(int(TIMEOUT)))
     target, preview = options.pop("--db", None), options.pop("--preview", "ask")
+    wait = options.pop("--wait", "0")
     is_plain = len(words) > 1 and words[0] in EVENTS and not words[1].startswith("-") and len(rest) % 2 == 0
-    if is_plain and not options and preview in PREVIEWS and seconds.isdecimal() and 0 < int(seconds) <= 3600:
-        run(words[0], words[1], target, int(seconds), record="--no-record" not in words, preview=preview)
+    is_plain &= not options and preview in PREVIEWS and seconds.isdecimal() and wait.isdecimal()
+    if is_plain and 0 < int(seconds) <= 3600 and int(wait) <= LONGEST_WAIT:
+        record = "--no-record" not in words
+        run(words[0], words[1], target, int(seconds), record=record, preview=preview, wait=int(wait))
 
 
 def run(
-    client: str, profile: str, target: str | None, seconds: float, *, record: bool, preview: str = "ask"
+    client: str,
+    profile: str,
+    target: str | None,
+    seconds: float,
+    *,
+    record: bool,
+    preview: str = "ask",
+    wait: float = 0,
 ) -> NoReturn:
-    """`target` is what `--db` gave, if anything."""
-    outcomes: SimpleQueue[str | BaseException] = SimpleQueue()
+    """`target` is what `--db` gave, if anything. `wait` is only for a call that needs an approver."""
+    outcomes: SimpleQueue[str | BaseException | None] = SimpleQueue()
+    began, parent = time.monotonic(), os.getppid()
+
+    def tries() -> Iterator[None]:
+        outcomes.put(None)
+        for pause in pauses(began + wait - time.monotonic()):
+            time.sleep(pause)
+            if os.getppid() != parent or _is_unheard():  # an approval would be spent on nothing
+                raise OSError("the client has stopped waiting")
+            yield
 
     def work() -> None:
         with ExitStack() as stack:
             try:
                 admit = _connect(_database(target), seconds, record, stack)
-                outcomes.put(_decide(client, profile, admit, preview))
+                outcomes.put(_decide(client, profile, admit, preview, tries()))
             except BaseException as error:
                 outcomes.put(error)
 
@@ -58,7 +80,9 @@ def run(
         _set_last_deadline(seconds + _TIME_TO_RECORD + 1)
         worker = threading.Thread(target=work, daemon=True)
         worker.start()
-        outcome = outcomes.get(timeout=seconds)
+        while (outcome := outcomes.get(timeout=max(0, began + seconds - time.monotonic()))) is None:
+            seconds += wait
+            _set_last_deadline(began + seconds - time.monotonic() + _TIME_TO_RECORD + 1)
         if isinstance(outcome, BaseException):
             raise outcome
         if outcome and sys.stdout is None:  # `print` would say nothing, and silence lets the call run
@@ -76,6 +100,15 @@ def run(
             )
     finally:
         os._exit(status)  # an ordinary exit would wait for a thread that is stuck
+
+
+def _is_unheard() -> bool:
+    """Whether the reader of standard output has closed it. Windows cannot tell."""
+    if not hasattr(select, "poll"):
+        return False
+    output = select.poll()
+    output.register(1, select.POLLERR | select.POLLHUP)
+    return bool(output.poll(0))
 
 
 def _set_last_deadline(seconds: float) -> None:
@@ -118,28 +151,35 @@ def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Adm
     return admit
 
 
-def _decide(client: str, profile: str, admit: Admit, preview: str = "ask") -> str:
-    """What to print, which is nothing for a call that is left to the client."""
+def _decide(client: str, profile: str, admit: Admit, preview: str = "ask", tries: Iterable[None] = ()) -> str:
+    """What to print, which is nothing for a call that is left to the client.
+
+    For a call that waits for an approver, `tries` yields each time that it should look again.
+    """
     event = _read_event()
     call = call_in(event, client)
     call |= {"profile": profile, "base": project_of(event, client), "can_ask": can_ask(event, client)}
-    if event.get("tool_target_is_remote") is not True:
-        call |= _on_this_machine(call)
+    call |= _on_this_machine(event, call)
     if preview == "client":
         call["left_to_client"] = True
-    if is_withheld := would_guess_path(event, call):
-        call["withheld"] = True
     # Codex writes the hyphens in a server's name as underscores.
     if client == "codex" and "_" in call["source"] and _is_unknown(admit(call | {"dry_run": True})):
         call["source"] = call["source"].replace("_", "-")
     check = admit(call)
-    if is_withheld:
+    for _ in tries if _is_pending(check) else ():
+        if not _is_pending(admit(call | {"dry_run": True})):
+            call |= _on_this_machine(event, call)  # a link may lead elsewhere by now, which is another call
+            if not _is_pending(check := admit(call)):
+                break
+    if call.get("withheld"):
         return answer(event, client, "deny", _NO_SUCH_FILE)
     is_preview = check["action"] == "preview" and "approval" not in check  # that is an approver's to answer
     if (check["action"] == "direct" and check["allowed"] is True) or (is_preview and preview == "client"):
         return ""
     messages = dict.fromkeys(reason["message"] for reason in check["reasons"])  # rules can share a doubt
     why = " ".join(messages) or "The tool policy does not allow it."
+    if _is_pending(check):
+        why += f" {where_to_answer(check['approval']['id'], check['approval']['url'])}"
     return answer(event, client, "ask" if is_preview and call["can_ask"] else "deny", why)
 
 
@@ -152,8 +192,11 @@ def _read_event() -> Any:
         raise ValueError("its input is not JSON") from None
 
 
-def _on_this_machine(call: Json) -> Json:
-    """The call's `home` and `real_paths`."""
+def _on_this_machine(event: Json, call: Json) -> Json:
+    """What the disk says of the call: its `home` and `real_paths`, and whether it is `withheld`."""
+    withheld: Json = {"withheld": True} if would_guess_path(event, call) else {}
+    if event.get("tool_target_is_remote") is True:
+        return withheld
     from .disk import real_paths  # here, so that a failure to load it refuses the call
 
     home = None
@@ -163,12 +206,17 @@ def _on_this_machine(call: Json) -> Json:
     is_patch = (call["source"], call["tool"]) == ("codex", "apply_patch")
     named = {"paths": call["arguments"]["paths"]} if is_patch else call["arguments"]
     found = real_paths(named, call["base"], call["cwd"], home)
-    return {"home": home, "real_paths": {path: list(map(_as_text, real)) for path, real in found.items()}}
+    paths = {path: list(map(_as_text, real)) for path, real in found.items()}
+    return {"home": home, "real_paths": paths} | withheld
 
 
 def _as_text(path: str) -> str:
     """A file's name may hold bytes that are not text, which no request can carry and no pattern can spell."""
     return path.encode(errors="surrogatepass").decode(errors="replace")
+
+
+def _is_pending(check: Json) -> bool:
+    return "approval" in check and check["approval"]["state"] == "pending"
 
 
 def _is_unknown(check: Json) -> bool:

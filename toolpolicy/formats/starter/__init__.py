@@ -49,6 +49,7 @@ class Starter:
     """Call it on a draft. `replaces` then says whether it alters something that was in use."""
 
     client: str
+    approvers: tuple[str, ...] = ()  # if any, they take the place of the profile's
     replaces: bool = field(default=False, init=False)
 
     def __call__(self, draft: Draft) -> None:
@@ -106,7 +107,7 @@ class Starter:
         expect = profile.expect.but(calls=tuple({call.key: call for call in calls}.values()))
         profile = profile.but(context=context.but(allow_only=names), expect=expect)
         self.replaces |= stored not in (None, profile)
-        draft.put(profile)
+        draft.put(profile.but(context=profile.context.but(approvers=self.approvers or context.approvers)))
 
     def _take_over(self, draft: Draft, earlier: Guardrail) -> None:
         shared = draft.find(Guardrail, GUARDRAIL)

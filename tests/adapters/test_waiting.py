@@ -1,0 +1,51 @@
+"""How the adapters wait for an approver."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from toolpolicy import InvalidInputError, ToolPolicyResolver
+from toolpolicy.adapters.enforcer import Enforcer
+
+from ..approver import PATIENCE, Approver
+from ..policy.policies import tools
+
+
+@pytest.fixture
+def url(sqlite_url):
+    return sqlite_url
+
+
+@pytest.fixture
+def resolver(store, url):
+    profile = {"name": "run", "context": {"approvers": ["ana"]}}
+    store.apply(tools(send={"action_policy": "preview"}, read={}) | {"profiles": [profile]})
+    with ToolPolicyResolver(url) as resolver:
+        yield resolver
+
+
+def test_calls_that_wait_hold_no_thread_and_spend_nothing_once_cancelled(resolver, url):
+    enforcer, approver = Enforcer(resolver, profile="run", wait=PATIENCE), Approver(url)
+
+    async def run():
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+        calls = [asyncio.create_task(enforcer.admit_async("send", {"n": n}, None)) for n in range(3)]
+        await asyncio.sleep(0)
+        assert await enforcer.admit_async("read", {}, None)
+        assert approver.states() == ["pending"] * 3 and not any(call.done() for call in calls)
+        for call in calls[:2]:
+            call.cancel()
+        for _ in calls:
+            approver.answer()
+        assert await calls[2]
+
+    asyncio.run(run())
+
+    assert sorted(approver.states()) == ["approved", "approved", "used"]
+
+
+@pytest.mark.parametrize("wait", [-1, "5", None, True, float("nan"), 86_401])
+def test_a_bad_wait_is_refused_at_once(resolver, wait):
+    with pytest.raises(InvalidInputError, match="wait"):
+        Enforcer(resolver, profile="run", wait=wait)
