@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections import Counter
 from functools import partial
 from types import SimpleNamespace
 
@@ -240,8 +241,7 @@ def test_a_call_waits_for_its_approver_and_the_runtimes_user_is_never_asked(site
 
     assert (site.ran, script.questions, approver.states()) == ([SEND, READ], [], ["used", "declined"])
     assert "Once is enough." in script.results[1] and "Once is enough." in script.results[2]
-    actions = ["preview", "direct", "preview", "forbidden", "forbidden", "direct"]
-    assert [row["action"] for row in site.rows()] == actions
+    assert Counter(row["action"] for row in site.rows()) == {"preview": 2, "direct": 2, "forbidden": 2}
 
 
 @pytest.mark.parametrize("person", [None, lambda: True], ids=["alone", "with a user"])

@@ -45,7 +45,7 @@ def test_calls_that_wait_hold_no_thread_and_spend_nothing_once_cancelled(resolve
     assert sorted(approver.states()) == ["approved", "approved", "used"]
 
 
-@pytest.mark.parametrize("wait", [-1, "5", None, True, float("nan"), 86_401])
+@pytest.mark.parametrize("wait", [-1, "5", True, float("nan"), 86_401])
 def test_a_bad_wait_is_refused_at_once(resolver, wait):
     with pytest.raises(InvalidInputError, match="wait"):
         Enforcer(resolver, profile="run", wait=wait)

@@ -81,5 +81,5 @@ def _say_how_to_answer(names: tuple[str, ...]) -> None:
     say(f"  toolpolicy approvals list {db}")
     say(f"  toolpolicy approvals approve ID {db}")
     say("To answer in the browser, start the server, sign in as an approver and open Approvals:")
-    say(f"  toolpolicy user add NAME --role viewer {db}    # if they have no account yet")
+    say(f"  toolpolicy user add NAME {db}    # if they have no account yet")
     say(f"  toolpolicy serve {db}")
