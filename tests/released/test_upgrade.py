@@ -144,6 +144,7 @@ def test_a_releases_dump_reads_as_it_did_before_and_after_the_upgrade(url, relea
         assert [status(token, "policy") for token in ("runtime", "viewer", "editor")] == [403, 200, 200]
         assert [status("bound", f"profiles/{name}/tools") for name in ("desk", "night shift")] == [200, 403]
         assert [Visitor(app, name).get("/admin/users/").status for name in ("root", "old")] == [200, 403]
+        assert "Nothing is waiting for you" in Visitor(app, "guest").get("/admin/approvals/").text
         assert "no_such_tool" in Visitor(app, "guest").get("/admin/activity/", since="2020-01-01").text
 
     everything_reads()

@@ -134,6 +134,13 @@ def test_it_shows_that_callers_run_before_the_call_with_values_for_editors(
     assert len(page.texts("#before li")) == 1 and not page.texts("#before .values")
 
 
+def test_an_earlier_request_of_the_run_says_who_answered_it(viewer, ask, service):
+    viewer.get(ask({"amount": 900})).press("Decline")
+    link = ask({"amount": 450})
+    service.recorder.close()
+    assert "declined by viewer" in viewer.get(link).texts("#before li")[0]
+
+
 def test_the_menu_counts_what_waits_for_this_user_and_an_open_list_keeps_its_rows(viewer, editor, ask):
     first, second = ask({"amount": 250}), ask({"amount": 251})
     assert viewer.get("/admin/").texts("#count") == ["2"] and editor.get("/admin/").texts("#count") == [""]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
-from sqlalchemy import func
+from sqlalchemy import Connection, func
 
 from ...activity.lasting import Lasting, lasting
 from ...base.errors import AccessDeniedError, ConflictError, DatabaseUnavailableError
@@ -35,8 +35,12 @@ def _steps_before(one: ApprovalRequest) -> list[reading.Row] | None:
     if not one.run:
         return None
     run = reading.Selection(None, None, one.caller, one.run, None, 0, one.created_at.timestamp())
-    rows = recorded(lambda connection: reading.find(connection, run.conditions(connection), STEPS_SHOWN + 1))
-    return rows and rows[::-1]
+
+    def read(connection: Connection) -> list[reading.Row]:
+        rows = reading.find(connection, run.conditions(connection), STEPS_SHOWN + 1)
+        return reading.with_requests(connection, rows[::-1], service().now())
+
+    return recorded(read)
 
 
 def _lasting(one: ApprovalRequest) -> Lasting:
