@@ -44,7 +44,7 @@ def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_re
     expect(page.locator("#then")).to_contain_text("The allow list does not include 'web_search'")
 
     press(page, "Grant web_search")
-    expect(page.locator(".review .danger").first).to_contain_text("2 of 31 calls would now be ALLOWED")
+    expect(page.locator(".review .danger").first).to_contain_text("2 of 32 calls would now be ALLOWED")
     expect(page.locator("#replayed")).to_contain_text("web_search")
     assert not resolver.check("web_search", profile="codebox sandbox")
     press(page, "Confirm and save")

@@ -35,9 +35,10 @@ runpy.run_module("tests.released.filling", run_name="__main__")
 
 
 def as_released(readings):
-    """Without the keys that the activity's rows have gained since."""
+    """Without the keys that the activity's rows and a replay have gained since."""
     for name in {"activity", "refused"} & readings.keys():
         readings[name] = [{key: row[key] for key in row.keys() - ADDED_KEYS} for row in readings[name]]
+    readings.get("replay", {}).pop("questions", None)  # the proposal asks about a tool
     return readings
 
 
