@@ -8,6 +8,7 @@ from mcp import MCPError
 
 from ..approver import PATIENCE, Approver
 from .rig import text_of, tool, until
+from .test_service import client, service, token
 
 pytestmark = pytest.mark.anyio
 
@@ -72,6 +73,32 @@ async def test_no_approval_is_spent_on_a_tool_that_changed_during_the_wait(rig, 
             await agent.call("send")
 
     assert (server.calls, approver.states()) == ([], ["approved"])
+
+
+@pytest.mark.full
+async def test_over_http_a_client_that_gives_up_spends_nothing_and_another_connection_can(rig, server, approver, revision):
+    secret, run = token(rig, "laptop", "agent"), {"Toolpolicy-Run": "r1"}
+
+    async def approve(*report):
+        if "pending" in approver.states():
+            approver.answer()
+
+    with service(rig, "--wait", str(PATIENCE)) as url:
+        async with client(f"{url}/agent", secret, revision, run) as agent:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(agent.call, "send", {"to": "a"})
+                await until(approver.states)
+                tasks.cancel_scope.cancel()
+            await agent.call("read")
+        approver.answer()
+        await anyio.sleep(1)  # in which a call that still waited would look again
+        assert approver.states() == ["approved"]
+        async with client(f"{url}/agent", secret, revision, run) as agent:
+            await agent.call("send", {"to": "a"})
+            await agent.call("send", {"to": "b"}, progress_callback=approve)
+
+    assert server.calls[1:] == [("send", {"to": "a"}), ("send", {"to": "b"})]
+    assert approver.states() == ["used", "used"]
 
 
 async def test_a_call_too_large_for_an_approver_is_told_so(rig, server):

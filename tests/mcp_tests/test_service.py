@@ -24,7 +24,7 @@ each_revision = pytest.mark.parametrize("revision", [pytest.param(OLD, marks=pyt
 
 
 @contextmanager
-def service(rig):
+def service(rig, *options):
     port = free_port()
     command = [
         *rig.command[:4],
@@ -34,6 +34,7 @@ def service(rig):
         str(port),
         "--origin",
         "https://app.test",
+        *options,
     ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
