@@ -92,3 +92,11 @@ def test_init_adds_approvers_to_a_client_that_is_set_up_and_keeps_them(cli):
     assert "--wait 300 " in found["command"] and found["timeout"] == 330 and again.stdout == first.stdout
     advice = next(line for line in first.stderr.splitlines() if "approvals list" in line)
     assert "No request is pending." in cli(*shlex.split(advice)[1:]).stderr
+
+
+@pytest.mark.parametrize("name", ["", "a\nb", "a" * 201])
+def test_init_refuses_what_is_no_name(cli, name):
+    done = cli("init", "codex", "--approvers", name)
+
+    assert done.exit_code != 0 and "approvers[0]" in done.stderr and not done.stdout
+    assert cli("init", "codex").exit_code == 0

@@ -76,7 +76,9 @@ async def test_no_approval_is_spent_on_a_tool_that_changed_during_the_wait(rig, 
 
 
 @pytest.mark.full
-async def test_over_http_a_client_that_gives_up_spends_nothing_and_another_connection_can(rig, server, approver, revision):
+async def test_over_http_a_client_that_gives_up_spends_nothing_and_another_connection_can(
+    rig, server, approver, revision
+):
     secret, run = token(rig, "laptop", "agent"), {"Toolpolicy-Run": "r1"}
 
     async def approve(*report):

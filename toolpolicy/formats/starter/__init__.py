@@ -10,6 +10,7 @@ from typing import Any
 from ...base.errors import invalid
 from ...base.text import load
 from ...policy.edit.draft import Draft
+from ...policy.model.context import Context
 from ...policy.model.records import ExpectedCall, Guardrail, Profile, Projection
 from ..clients import CLIENTS, catalog_of
 from ..importing import Import
@@ -107,7 +108,8 @@ class Starter:
         expect = profile.expect.but(calls=tuple({call.key: call for call in calls}.values()))
         profile = profile.but(context=context.but(allow_only=names), expect=expect)
         self.replaces |= stored not in (None, profile)
-        draft.put(profile.but(context=profile.context.but(approvers=self.approvers or context.approvers)))
+        approvers = Context.parse({"approvers": self.approvers}).approvers or context.approvers
+        draft.put(profile.but(context=profile.context.but(approvers=approvers)))
 
     def _take_over(self, draft: Draft, earlier: Guardrail) -> None:
         shared = draft.find(Guardrail, GUARDRAIL)
