@@ -5,6 +5,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from threading import Barrier, Timer
 
 import pytest
@@ -19,10 +20,12 @@ from toolpolicy import (
 )
 from toolpolicy.activity.shown import made_visible, without_credentials
 from toolpolicy.policy.decide.approvers import may_answer
+from toolpolicy.policy.decide.request import AdmitRequest
 from toolpolicy.service import approvals, requesting
+from toolpolicy.service.admit import admit
 from toolpolicy.service.caller import Caller
 from toolpolicy.service.service import Service
-from toolpolicy.store.accounts import tokens
+from toolpolicy.store.accounts import tokens, users
 from toolpolicy.store.reader import Reader
 
 from ..server import Server
@@ -132,6 +135,21 @@ def test_the_policy_has_the_last_word(store, resolver, answer, cli, changes):
     assert resolver.admit("refund", **CALL).approval.state == "pending"
     listed = json.loads(cli("approvals", "list", "--all", "--json").stdout)
     assert [(row["state"], row["by"]) for row in listed] == [("pending", None), ("cancelled", "ana")]
+
+
+def test_a_token_inherits_no_approval_from_one_of_the_same_name(url, database, answer):
+    request = AdmitRequest.parse(CALL | {"tool": "refund"})
+    with closing(Service(url)) as service:
+        ask = partial(admit, service, Caller("bot", is_token=True), request)
+        tokens.create(Reader(database), "bot")
+        answer(ask())
+        tokens.revoke(database, "bot")
+        assert [one.state for one in approvals.listed(service)] == ["cancelled"]
+        tokens.create(Reader(database), "bot", owner="cy")
+        answer(ask())
+        users.remove(database, "cy")
+        tokens.create(Reader(database), "bot", owner="ana")
+        assert ask().action == "preview"
 
 
 def test_limits_on_what_is_asked(url, resolver, answer, monkeypatch):

@@ -85,7 +85,7 @@ class World:
             assert (check.action, check.approval.id) == ("forbidden", asked.id)
         elif state == "approved" and holds:
             assert check and check.approval.id == asked.id
-            asked.state, self.used[call, key] = "used", asked.expires
+            asked.state, self.used[call, key] = "used", self.now + timedelta(minutes=5)
             self.runs[call] += 1
             self.seen["ran"] += 1
         else:

@@ -1,7 +1,8 @@
 """A call as its approver sees it: whole, but for credentials.
 
-The activity drops any text that may hold a secret. Here that would hide what is being approved, so only the
-secret itself is masked, and only where it is one plain word, which can be no path, address or command line.
+The activity drops any text that may hold a secret. Here that would hide what is being approved. So a text is
+masked whole only under a name such as `password`. In any other, only the secret itself is, and only where it
+is one plain word, which can be no path, address or command line.
 """
 
 import re

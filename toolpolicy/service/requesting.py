@@ -27,6 +27,7 @@ from .caller import Caller
 from .service import Service
 
 MOST_PENDING = 50  # for one caller
+RESENT_WITHIN = timedelta(minutes=5)
 LARGEST_CALL = 256 * 1024  # characters of JSON
 
 _SHOWN = ("source", "arguments", "base", "cwd", "home", "real_paths")
@@ -80,7 +81,7 @@ class Requesting:
         if self._call is None:
             return Outcome(refused(self._check, _CANNOT_BE_SHOWN))
         known = self._known(connection)
-        if self._attempt and (used := next((one for one in known if one.attempt == self._attempt), None)):
+        if used := next(filter(self._is_resent, known), None):
             return Outcome(self._admitted(used), is_news=False)
         if declined := next((one for one in known if one.state == "declined"), None):
             answer = refused(self._check, declined_by_approver(declined.note))
@@ -111,6 +112,11 @@ class Requesting:
     def _known(self, connection: Connection) -> list[ApprovalRequest]:
         conditions = requests.c.key == self._key, requests.c.expires_at > self._now
         return requests.newest(connection, self._now, *conditions)
+
+    def _is_resent(self, one: ApprovalRequest) -> bool:
+        """Whether this very request used it a moment ago, so that its reply must have been lost."""
+        is_recent = one.closed_at is not None and self._now - one.closed_at < RESENT_WITHIN
+        return self._attempt is not None and one.attempt == self._attempt and is_recent
 
     def _holds(self, connection: Connection, one: ApprovalRequest) -> bool:
         """Whether it is still open, and about the tool as it is now."""

@@ -97,6 +97,14 @@ def state_at(stored: str, expires_at: datetime, now: datetime) -> str:
     return "expired" if stored in ("pending", "approved") and expires_at <= now else stored
 
 
+def cancel_open(connection: Connection, caller: str, now: datetime) -> None:
+    if exists(connection, table):
+        is_open = c.state.in_(("pending", "approved")) & (c.expires_at > now)
+        connection.execute(
+            table.update().where(c.caller == caller, is_open).values(state="cancelled", closed_at=now)
+        )
+
+
 def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:
     values = row._asdict() | {name: json.loads(getattr(row, name)) for name in _JSON}
     values["approvers"] = tuple(map(tuple, values["approvers"]))
