@@ -13,7 +13,7 @@ from .policies import policy_of, tools
 
 NAME_TYPES = [get_args(kind)[1] for kind in (ToolName, AbilityName, Entry, Name, Word)]
 # These hold a name, but no other record's.
-OWN_NAMES = {"name", "former_names", "modes", "mode", "source", "arguments"}
+OWN_NAMES = {"name", "former_names", "modes", "mode", "source", "arguments", "approvers"}
 RULE = {"tools": ["old"], "arguments": ["x"], "only": ["y"]}
 EXCEPTION = {"profiles": ["run"], "tools": ["old", "x/old"], "reason": "Why."}
 LISTS = {"tool_policy": {"mode": "deny", "tools": ["old", "x/old"]}, "guardrails": ["old"]}
