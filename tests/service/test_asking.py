@@ -5,7 +5,6 @@ import json
 import pytest
 
 from toolpolicy import ToolPolicyResolver
-from toolpolicy.service import asking
 
 from ..api.client import new_token
 from .serving import served
@@ -36,7 +35,7 @@ def test_nothing_is_kept_for_contexts_arguments_or_unknown_names(demo, resolver)
 
 
 def test_the_kept_answers_are_bounded(demo, resolver, monkeypatch):
-    monkeypatch.setattr(asking, "MOST_ANSWERS_KEPT", 5)
+    monkeypatch.setattr("toolpolicy.store.snapshot.MOST_ANSWERS_KEPT", 5)
     first = resolver.check("web_search", **SANDBOX)
 
     for tool in demo.export()["projections"][:6]:

@@ -32,8 +32,13 @@ NEEDS_APPROVER = Reason(
 )
 ADMIT_REQUIRED = Reason(
     "admit_required",
-    "This call needs a named person's approval, which this runtime cannot ask for.",
+    "This call must be counted, remembered or put to an approver, and this runtime cannot see to that.",
     "Have the runtime call admit, and not check. An earlier release of toolpolicy needs upgrading.",
+)
+RUN_STOPPED = Reason(
+    "run_stopped",
+    "An operator has stopped this run, so none of its calls can run. Stop working, and tell the person.",
+    "Resume the run.",
 )
 # The codes that come from the runtime's word, and not from the policy.
 CODES = {reason.code for reason in (DECLINED, NOBODY_TO_ASK, LEFT_TO_CLIENT, WITHHELD, ALREADY_ADMITTED)}

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from .errors import InvalidInputError, invalid
 from .words import counted, quoted
@@ -25,6 +26,27 @@ Clock = Callable[[], datetime]
 
 def system_clock() -> datetime:
     return datetime.now(UTC)
+
+
+class FixedSpan(NamedTuple):
+    """A length of time that is the same wherever it starts, as a month is not."""
+
+    number: int
+    unit: str
+
+    @property
+    def seconds(self) -> int:
+        return self.number * int(timedelta(**{f"{self.unit}s": 1}).total_seconds())
+
+    def __str__(self) -> str:
+        return self.unit if self.number == 1 else counted(self.number, self.unit)
+
+
+def span_of(text: str) -> FixedSpan | None:
+    span = _SPAN.fullmatch(text.strip().lower())
+    if not span or _UNITS[span[2]] in ("month", "year"):
+        return None
+    return FixedSpan(int(span[1]), _UNITS[span[2]])
 
 
 def moment(text: str, place: str, now: datetime, *, ahead: bool = False) -> datetime:

@@ -68,6 +68,7 @@ class RemoteBackend:
         asked = {
             key: value for key, value in request.to_document().items() if key in CheckRequest.model_fields
         }
+        asked.pop("facts", None)  # it would refuse the key, and has no rule that reads one
         if request.dry_run or request.withheld or is_used:
             asked["record"] = False
         answer = settled(self._send("check", Check, encoded(asked | self._always)), request)

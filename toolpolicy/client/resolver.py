@@ -42,6 +42,7 @@ class _ToolArguments(_RunArguments, total=False):
     cwd: str | PathLike[str] | None
     home: str | PathLike[str] | None
     real_paths: Mapping[str, Sequence[str]] | None
+    facts: Mapping[str, Any] | None
     approval: str | None
 
 

@@ -1,91 +1,161 @@
-"""Letting a call run. Every enforcer asks this once, as its last step before the tool."""
+"""Letting a call run. Every enforcer asks this once, as its last step before the tool.
 
+A call is judged up to three times, and goes no further than it must: by the policy alone, then with what the
+database remembers, and last under the write lock, so that judging and spending are one transaction.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from ..answers.admission import ALREADY_ADMITTED, refused, settled
+from ..answers.admission import ALREADY_ADMITTED, RUN_STOPPED, refused, settled
+from ..answers.from_decision import check_of
 from ..answers.values import Check
+from ..base.errors import DatabaseUnavailableError
+from ..policy.decide.calls import CallVerdict, judge
 from ..policy.decide.decision import Decision
 from ..policy.decide.request import AdmitRequest
-from ..store import approval_requests, used_approvals
+from ..store import approval_requests, memory, used_approvals
 from ..store.snapshot import Snapshot
 from . import scope
 from .asking import decide, judged, snapshot_for
 from .caller import Caller
+from .remembering import Remembering, keep_alive
 from .requesting import Requesting
 from .service import Service
 
 
 class _Admission(NamedTuple):
     decision: Decision
+    verdict: CallVerdict
     answer: Check
-    visible: bool
     is_news: bool = True  # false for a call that waits on, or that was admitted and whose reply was lost
     has_approvers: bool = False
+    has_past: bool = False  # its answer depends on what was done before, or it must be remembered itself
 
 
 def admit(
     service: Service, caller: Caller, request: AdmitRequest, idempotency_key: str | None = None
 ) -> Check:
     """Whether to run a call now. A request that is sent again with its `idempotency_key` spends once."""
-    database = service.database
-    admission = _judge(snapshot_for(service, caller, request), request)
-    must_write = bool(admission.answer) and request.uses_approval
-    if admission.has_approvers:
-        requesting = Requesting(
-            service, caller, request, admission.decision, admission.answer, idempotency_key
-        )
-        with database.reading(since=approval_requests.SINCE) as connection:
-            outcome = requesting.as_it_stands(connection)
-        must_write = outcome is None
-        admission = admission._replace(**outcome._asdict()) if outcome else admission
-    if must_write:
-        since = approval_requests.SINCE if admission.has_approvers else used_approvals.SINCE
-        with database.reading() if request.dry_run else database.writing(since=since) as connection:
-            admission = _spend(service, connection, caller, request, idempotency_key)
+    snapshot = snapshot_for(service, caller, request)
+    admission = _by_policy(snapshot, request)
+    if request.run and admission.decision.remembers_runs and not request.dry_run:
+        keep_alive(service, snapshot, caller.name, request.run)
+    if admission.has_past or admission.has_approvers or (admission.answer and request.uses_approval):
+        admission = _Admitting(service, caller, request, idempotency_key).finish(snapshot, admission)
     if not request.dry_run and admission.is_news:
         # With approvers, the runtime's word for a yes counts for nothing, and is not recorded as if it did.
         said = request.but(approval=None) if admission.has_approvers else request
         service.recorder.record(caller, said, admission.decision, admission.answer)
-    if caller.is_bound and not admission.visible:
-        return scope.no_such_tool(admission.answer.revision, request.tool)
-    return admission.answer
+    return scope.as_told(caller, request, admission.answer, admission.verdict.visible)
 
 
-def _judge(snapshot: Snapshot, request: AdmitRequest) -> _Admission:
+def _by_policy(snapshot: Snapshot, request: AdmitRequest) -> _Admission:
     decision = decide(snapshot, request)
-    check, visible = judged(snapshot, decision, request)
-    # A runtime may refuse a call that has approvers, but not approve it.
-    if check.approvers and request.approval != "declined" and not request.withheld:
-        return _Admission(decision, check, visible, has_approvers=True)
-    return _Admission(decision, settled(check, request), visible)
+    check, verdict = judged(snapshot, decision, request)
+    if request.run in snapshot.stopped:
+        return _Admission(decision, verdict, refused(check, RUN_STOPPED))
+    admission = _with_runtimes_word(decision, verdict, check, request)
+    may_run = check.action != "forbidden" and not request.is_refused_by_runtime
+    return admission._replace(has_past=True) if verdict.remembered and may_run else admission
 
 
-def _spend(
-    service: Service,
-    connection: Connection,
-    caller: Caller,
-    request: AdmitRequest,
-    idempotency_key: str | None,
+def _with_runtimes_word(
+    decision: Decision, verdict: CallVerdict, check: Check, request: AdmitRequest
 ) -> _Admission:
-    # The policy may have changed during the wait for the lock, so the call is judged again under it.
-    admission = _judge(service.reader.load(connection), request)
-    if admission.has_approvers:
-        requesting = Requesting(
-            service, caller, request, admission.decision, admission.answer, idempotency_key
+    """A runtime may refuse a call that has approvers, but not approve it."""
+    if check.approvers and not request.is_refused_by_runtime:
+        return _Admission(decision, verdict, check, has_approvers=True)
+    return _Admission(decision, verdict, settled(check, request))
+
+
+class _Admitting:
+    """One call that needs the database."""
+
+    def __init__(
+        self, service: Service, caller: Caller, request: AdmitRequest, idempotency_key: str | None
+    ) -> None:
+        self._service, self._caller, self._request = service, caller, request
+        self._idempotency_key = idempotency_key
+        # A key stands for one request, so it lets no other arguments through.
+        self._attempt = idempotency_key and used_approvals.digest(
+            caller.name, idempotency_key, request.to_document()
         )
-        return admission._replace(**requesting.settle(connection)._asdict())
-    if not admission.answer or not request.uses_approval:
-        return admission
-    key = used_approvals.digest(caller.name, request.run, request.call)
-    # A key stands for one request, so it lets no other arguments through.
-    attempt = used_approvals.digest(idempotency_key, request.to_document()) if idempotency_key else None
-    earlier = used_approvals.find(connection, key)
-    if earlier is None:
-        if not request.dry_run:
-            used_approvals.add(connection, key, attempt, service.now())
-        return admission
-    if attempt and earlier.attempt == attempt:
-        return admission._replace(is_news=False)
-    return admission._replace(answer=refused(admission.answer, ALREADY_ADMITTED))
+
+    def finish(self, snapshot: Snapshot, admission: _Admission) -> _Admission:
+        if admission.has_past and not admission.verdict.needs_admit:
+            # Only guardrails that watch would remember it, and those refuse nothing.
+            with suppress(DatabaseUnavailableError):
+                return self._read_and_write(snapshot, admission)
+            admission = admission._replace(has_past=False)
+        return self._read_and_write(snapshot, admission)
+
+    def _read_and_write(self, snapshot: Snapshot, admission: _Admission) -> _Admission:
+        database, since = self._service.database, _schema_needed(admission)
+        with database.reading() as connection:
+            if known := self._settle(connection, snapshot, admission, is_locked=False):
+                return known
+        with database.writing(since=since) as connection:
+            # The policy may have changed during the wait for the lock, so the call is judged again under it.
+            if (latest := self._service.reader.load(connection)) is not snapshot:
+                snapshot, admission = latest, _by_policy(latest, self._request)
+            written = self._settle(connection, snapshot, admission, is_locked=True)
+        assert written
+        return written
+
+    def _settle(
+        self, connection: Connection, snapshot: Snapshot, admission: _Admission, *, is_locked: bool
+    ) -> _Admission | None:
+        """The answer. None if giving it takes a write, and the lock is not held."""
+        request, decision = self._request, admission.decision
+        if not admission.has_past:
+            return self._with_approval(connection, admission, is_locked=is_locked)
+        run = Remembering(connection, self._service.now(), self._caller, request, decision, self._attempt)
+        if run.is_resent():
+            answer = replace(admission.answer, action="direct", reasons=())
+            return admission._replace(answer=answer, is_news=False)
+        verdict = judge(decision, request.tool_call, past=run.past)
+        admission = _with_runtimes_word(decision, verdict, check_of(verdict, snapshot.revision), request)
+        approved = self._with_approval(connection, admission, is_locked=is_locked)
+        if approved is None or request.dry_run or not approved.is_news:
+            return approved
+        writes = run.writes(verdict, admitted=bool(approved.answer))
+        if writes and not is_locked:
+            return None
+        for write in writes:
+            write()
+        return approved
+
+    def _with_approval(
+        self, connection: Connection, admission: _Admission, *, is_locked: bool
+    ) -> _Admission | None:
+        """Ask approvers, or use an approval up. None as for `_settle`."""
+        service, caller, request = self._service, self._caller, self._request
+        if admission.has_approvers:
+            asking = Requesting(
+                service, caller, request, admission.decision, admission.answer, self._idempotency_key
+            )
+            outcome = asking.settle(connection) if is_locked else asking.as_it_stands(connection)
+            return outcome and admission._replace(**outcome._asdict())
+        if not (admission.answer and request.uses_approval):
+            return admission
+        if not (is_locked or request.dry_run):
+            return None
+        key = used_approvals.digest(caller.name, request.run, request.call)
+        earlier = used_approvals.find(connection, key)
+        if earlier is None:
+            if not request.dry_run:
+                used_approvals.add(connection, key, self._attempt, service.now())
+            return admission
+        if self._attempt and earlier.attempt == self._attempt:
+            return admission._replace(is_news=False)
+        return admission._replace(answer=refused(admission.answer, ALREADY_ADMITTED))
+
+
+def _schema_needed(admission: _Admission) -> str:
+    if admission.has_past:
+        return str(memory.SINCE)
+    return str(approval_requests.SINCE if admission.has_approvers else used_approvals.SINCE)

@@ -3,11 +3,11 @@
 Only answers for stored profiles are reused, so memory does not grow with what is asked.
 """
 
-from ..answers.admission import ADMIT_REQUIRED, refused
+from ..answers.admission import ADMIT_REQUIRED, RUN_STOPPED, refused
 from ..answers.from_decision import check_of, explanation, tool_set
 from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import AccessDeniedError
-from ..policy.decide.calls import judge
+from ..policy.decide.calls import CallVerdict, judge
 from ..policy.decide.decision import Decision
 from ..policy.decide.request import CheckRequest, Request
 from ..policy.model.records import Profile
@@ -15,8 +15,6 @@ from ..store.snapshot import Snapshot
 from . import scope
 from .caller import Caller
 from .service import Service
-
-MOST_ANSWERS_KEPT = 20_000
 
 
 def resolve(service: Service, caller: Caller, request: Request) -> ToolSet:
@@ -30,7 +28,7 @@ def resolve(service: Service, caller: Caller, request: Request) -> ToolSet:
         if caller.is_bound:
             tools = scope.redacted(tools, request)
         if request.bare_profile:
-            _keep(snapshot, key, tools)
+            snapshot.keep(key, tools)
     service.recorder.record(caller, request, decision, tools)
     return tools
 
@@ -49,11 +47,13 @@ def check(service: Service, caller: Caller, request: CheckRequest) -> Check:
     """Whether a run may call a tool."""
     snapshot = snapshot_for(service, caller, request)
     decision = decide(snapshot, request)
-    answer, visible = judged(snapshot, decision, request)
-    if answer.approvers:  # a runtime that got a preview would ask its own user
+    answer, verdict = judged(snapshot, decision, request)
+    if request.run in snapshot.stopped:
+        answer = refused(answer, RUN_STOPPED)
+    elif verdict.needs_admit:  # a runtime would run it uncounted, or ask its own user
         answer = refused(answer, *answer.reasons, ADMIT_REQUIRED)
     service.recorder.record(caller, request, decision, answer)
-    return answer if visible or not caller.is_bound else scope.no_such_tool(answer.revision, request.tool)
+    return scope.as_told(caller, request, answer, verdict.visible)
 
 
 def snapshot_for(service: Service, caller: Caller, request: Request) -> Snapshot:
@@ -69,20 +69,14 @@ def decide(snapshot: Snapshot, request: Request) -> Decision:
     return snapshot.decisions.get(name) or snapshot.decision(snapshot.policy.find(Profile, name, "profile"))
 
 
-def judged(snapshot: Snapshot, decision: Decision, request: CheckRequest) -> tuple[Check, bool]:
-    """The policy's answer for a call, and whether the run sees its tool."""
+def judged(snapshot: Snapshot, decision: Decision, request: CheckRequest) -> tuple[Check, CallVerdict]:
+    """The policy's answer for a call, whatever its run has done."""
     is_reusable = request.arguments is None and request.bare_profile
     key = (decision, request.tool, request.source)
-    known: tuple[Check, bool] | None = snapshot.answers.get(key) if is_reusable else None
+    known: tuple[Check, CallVerdict] | None = snapshot.answers.get(key) if is_reusable else None
     if known is None:
         verdict = judge(decision, request.tool_call)
-        known = check_of(verdict, snapshot.revision), verdict.visible
+        known = check_of(verdict, snapshot.revision), verdict
         if is_reusable and snapshot.policy.catalog.get(verdict.tool):
-            _keep(snapshot, key, known)
+            snapshot.keep(key, known)
     return known
-
-
-def _keep(snapshot: Snapshot, key: object, answer: object) -> None:
-    if len(snapshot.answers) >= MOST_ANSWERS_KEPT:
-        snapshot.answers = {}
-    snapshot.answers[key] = answer

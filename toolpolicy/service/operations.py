@@ -9,7 +9,7 @@ from typing import Any, Literal, get_type_hints
 
 from ..base.fields import Model
 from ..base.shapes import Json, dump
-from . import activity, asked, changes, reading, suggest
+from . import activity, asked, changes, reading, runs, suggest
 from .caller import Caller
 from .service import Service
 
@@ -41,4 +41,6 @@ OPERATIONS = {
     "asked": Operation("GET", asked.asked),
     "apply": Operation("POST", changes.apply),
     "revert": Operation("POST", changes.revert),
+    "runs/stop": Operation("POST", runs.stop),
+    "runs/resume": Operation("POST", runs.resume),
 }

@@ -30,7 +30,7 @@ MOST_PENDING = 50  # for one caller
 RESENT_WITHIN = timedelta(minutes=5)
 LARGEST_CALL = 256 * 1024  # characters of JSON
 
-_SHOWN = ("source", "arguments", "base", "cwd", "home", "real_paths")
+_SHOWN = ("source", "arguments", "base", "cwd", "home", "real_paths", "facts")
 _ABOUT_THE_RUN = ("context", "only", "without", "access_level", "runtime_tools", "required_tools")
 _CANNOT_BE_SHOWN = Reason(
     "too_large_to_approve",
@@ -144,7 +144,8 @@ class Requesting:
             run=self._request.run,
             profile=self._profile,
             tool=check.tool,
-            call=call | {"arguments": without_credentials(call["arguments"])},
+            call=call
+            | {name: without_credentials(call[name]) for name in ("arguments", "facts") if name in call},
             reasons=list(map(_why, check.reasons)),
             approvers=check.approvers,
             revision=check.revision,

@@ -5,12 +5,14 @@ It must not be able to tell a hidden tool from an unknown one, or another profil
 
 from collections.abc import Sequence
 
+from ..answers.admission import RUN_STOPPED
 from ..answers.values import Check, ToolSet
 from ..base.errors import AccessDeniedError
 from ..base.fields import key_of
 from ..policy.decide.notices import Notice
 from ..policy.decide.reasons import Reason
-from ..policy.decide.request import PER_RUN, Request
+from ..policy.decide.request import PER_RUN, CheckRequest, Request
+from .caller import Caller
 
 _NO_SUCH_TOOL = Reason(
     "unknown_tool", "This run has no such tool.", "Call one of the tools that resolve lists."
@@ -25,8 +27,11 @@ def require_within(profiles: Sequence[str], request: Request) -> None:
         )
 
 
-def no_such_tool(revision: int, name: str) -> Check:
-    return Check(revision, name, "forbidden", (_NO_SUCH_TOOL,))
+def as_told(caller: Caller, request: CheckRequest, answer: Check, is_visible: bool) -> Check:
+    if is_visible or not caller.is_bound:
+        return answer
+    reason = RUN_STOPPED if RUN_STOPPED in answer.reasons else _NO_SUCH_TOOL
+    return Check(answer.revision, request.tool, "forbidden", (reason,))
 
 
 def redacted(tools: ToolSet, request: Request) -> ToolSet:

@@ -97,12 +97,13 @@ def state_at(stored: str, expires_at: datetime, now: datetime) -> str:
     return "expired" if stored in ("pending", "approved") and expires_at <= now else stored
 
 
-def cancel_open(connection: Connection, caller: str, now: datetime) -> None:
-    if exists(connection, table):
-        is_open = c.state.in_(("pending", "approved")) & (c.expires_at > now)
-        connection.execute(
-            table.update().where(c.caller == caller, is_open).values(state="cancelled", closed_at=now)
-        )
+def cancel_open(connection: Connection, which: ColumnElement[bool], now: datetime) -> int:
+    """Returns how many there were."""
+    if not exists(connection, table):
+        return 0
+    is_open = c.state.in_(("pending", "approved")) & (c.expires_at > now)
+    cancel = table.update().where(which, is_open).values(state="cancelled", closed_at=now)
+    return connection.execute(cancel).rowcount
 
 
 def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:

@@ -4,11 +4,14 @@ They give names and counts only. A call's reasons quote its arguments, and so ma
 """
 
 from datetime import datetime
+from urllib.parse import urlencode
 
 from sqlalchemy import Connection
 
 from ..base.times import iso
 from ..base.words import counted, some
+from ..policy.decide.counting import Count
+from ..policy.decide.past import Past
 from ..policy.edit.change import Plan
 from . import outbox
 from .approval_requests import ApprovalRequest
@@ -36,3 +39,18 @@ def policy_changed(connection: Connection, revision: int, plan: Plan, at: dateti
         "profiles": len(plan.impact),
     }
     outbox.add(connection, Message.new(at, "policy.changed", text, f"/admin/history/{revision}", data))
+
+
+def limit_reached(
+    connection: Connection, count: Count, past: Past, profile: str | None, at: datetime
+) -> None:
+    name, limit = count.guardrail.name, count.limit
+    text = f"{past.caller} has reached a limit of the guardrail {name}. {limit.sentence}"
+    data = {"guardrail": name, "limit": limit.to_document(), "caller": past.caller, "run": past.run}
+    path = f"/admin/guardrail/details/?{urlencode({'id': name})}"
+    outbox.add(connection, Message.new(at, "limit.reached", text, path, data | {"profile": profile}))
+
+
+def run_stopped(connection: Connection, run: str, by: str, at: datetime) -> None:
+    path, data = f"/admin/run/?{urlencode({'id': run})}", {"run": run, "by": by}
+    outbox.add(connection, Message.new(at, "run.stopped", f"{by} stopped the run {run}.", path, data))

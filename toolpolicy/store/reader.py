@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.request import Request
-from . import revisions, rows
+from . import revisions, rows, stops
 from .snapshot import Snapshot
 from .sql import schema
 from .sql.database import Database
@@ -69,7 +69,8 @@ class Reader:
 
     def load(self, connection: Connection, *, lock: bool = False) -> Snapshot:
         """The snapshot that this transaction sees. `lock` holds off changes by hand until it ends."""
-        row = connection.execute(select(stamp).with_for_update() if lock else select(stamp)).one()
+        query = select(stamp.c.value, stamp.c.recorded, stamp.c.revision)
+        row = connection.execute(query.with_for_update() if lock else query).one()
         value = self.database.stamp_in(connection)
         if snapshot := self._known(value):
             return self._on_time(snapshot)
@@ -82,7 +83,9 @@ class Reader:
             raise
         # This compiles the catalog now, or every waiting thread would compile its own.
         policy = policy.at(self.database.now())
-        snapshot = self.snapshot = Snapshot(policy, row.revision, value, unrecorded)
+        snapshot = self.snapshot = Snapshot(
+            policy, row.revision, value, unrecorded, stops.stopped(connection)
+        )
         return snapshot
 
     def at(self, revision: int | None, stamp_just_read: str | None = None) -> Snapshot:
@@ -105,5 +108,5 @@ class Reader:
             latest = connection.execute(select(stamp.c.revision)).scalar_one()
             if number > latest:
                 raise revisions.no_such_revision(number, latest, "at")
-            policy = revisions.policy_at(connection, number)
-        return Snapshot(policy.at(self.database.now()), number)
+            policy, stopped = revisions.policy_at(connection, number), stops.stopped(connection)
+        return Snapshot(policy.at(self.database.now()), number, stopped=stopped)

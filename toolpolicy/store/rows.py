@@ -115,9 +115,13 @@ def _later_fields(record: Record) -> Iterator[tuple[str, str]]:
             yield "0005", "pinned locations"
         if any(call.home or call.real_paths for call in record.expect.calls):
             yield "0006", "a call with home or real_paths in its contract"
+        if any(call.facts or call.after for call in record.expect.calls):
+            yield "0009", "a call with facts or after in its contract"
         if record.context.approvers:
             yield "0007", "approvers"
     if isinstance(record, Guardrail):
+        if record.limits or record.after or any(rule.only_facts for rule in record.rules):
+            yield "0009", "limits, after or only_facts"
         if record.approvers:
             yield "0007", "approvers"
         if record.exceptions:

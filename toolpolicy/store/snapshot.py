@@ -14,6 +14,8 @@ from ..policy.decide.reasons import Place
 from ..policy.model.policy import Policy
 from ..policy.model.records import Profile
 
+MOST_ANSWERS_KEPT = 20_000
+
 
 class Snapshot:
     """One revision of the policy, and what has been worked out from it.
@@ -21,11 +23,19 @@ class Snapshot:
     So no cache outlives its revision, or an exception that was open when it was filled.
     """
 
-    def __init__(self, policy: Policy, revision: int, stamp: str = "", unrecorded: bool = False) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        revision: int,
+        stamp: str = "",
+        unrecorded: bool = False,
+        stopped: frozenset[str] = frozenset(),
+    ) -> None:
         self.policy = policy
         self.revision = revision
         self.stamp = stamp
         self.unrecorded = unrecorded  # it has been changed by hand since that revision
+        self.stopped = stopped  # the ids of the runs that an operator has stopped
         self.earlier: Snapshot | None = None  # the last one that `at` asked for
         self.decisions: dict[str, Decision] = {}
         self.answers: dict[object, Any] = {}  # kept here by the service
@@ -36,9 +46,16 @@ class Snapshot:
         if not self.policy.endings or now < self.policy.endings[0]:
             return self
         if self._later is None:
-            self._later = Snapshot(self.policy.at(now), self.revision, self.stamp, self.unrecorded)
+            self._later = Snapshot(
+                self.policy.at(now), self.revision, self.stamp, self.unrecorded, self.stopped
+            )
         self._later = self._later.as_of(now)
         return self._later
+
+    def keep(self, key: object, answer: object) -> None:
+        if len(self.answers) >= MOST_ANSWERS_KEPT:
+            self.answers = {}
+        self.answers[key] = answer
 
     def decision(self, profile: Profile) -> Decision:
         if profile.name not in self.decisions:

@@ -13,7 +13,7 @@ from ..policy.edit.change import BrokenContractError, Change, Plan
 from ..policy.edit.diff import RecordChange
 from ..policy.edit.draft import Draft, Edit
 from ..policy.edit.revert import undo
-from . import events, history, revisions, rows
+from . import events, history, memory, revisions, rows
 from .accounts import bindings
 from .past import StoredPast
 from .reader import Reader
@@ -128,9 +128,10 @@ def _record(
         at, message = reader.database.now(), options.message.strip()
         revisions.record(connection, revision, plan, at, options.author, options.by_token, message, reverts)
         bindings.follow_renames(connection, plan.pairs)
+        memory.follow_change(connection, plan)
         events.policy_changed(connection, revision, plan, at, options.author)
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
-    return Snapshot(plan.after, revision, reader.database.stamp_in(connection))
+    return Snapshot(plan.after, revision, reader.database.stamp_in(connection), stopped=snapshot.stopped)
 
 
 def _record_hand_edits(reader: Reader, connection: Connection, snapshot: Snapshot) -> Snapshot:

@@ -15,6 +15,7 @@ from ..model.records import Contract, ExpectedCall, Profile
 from .calls import CallVerdict, judge
 from .decision import Decision
 from .notices import Spelling
+from .past import Past
 from .reasons import Place, Reason, action_rule
 
 _LONGEST_ARGUMENTS_SAID = 200
@@ -110,7 +111,7 @@ def _holds(term: Term, decision: Decision) -> bool:
 
 
 def _tried(tool: str, expected: ExpectedCall, decision: Decision) -> CallVerdict:
-    return judge(decision, expected.call._replace(tool=tool))
+    return judge(decision, expected.call._replace(tool=tool), past=Past.after(expected.after))
 
 
 def _why_broken(term: Term, profile: Profile, decision: Decision, spelling: Spelling) -> tuple[Reason, ...]:

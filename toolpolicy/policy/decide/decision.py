@@ -1,7 +1,8 @@
 """What the gates make of every tool for one run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ...base.lazy import lazy
@@ -11,11 +12,12 @@ from ..model.catalog import Catalog, CatalogTool
 from ..model.context import Context
 from ..model.exceptions import GuardrailException
 from ..model.policy import Policy
-from ..model.records import Agent, Profile
+from ..model.records import Agent, Guardrail, Profile
 from ..rules.rule import Rule
 from . import reasons
 from .approvers import approvers_said, lists_for
 from .gates import GATES, Evaluation, Gate
+from .past import Mark, any_matches
 from .reasons import Reason
 
 
@@ -40,8 +42,8 @@ class ToolVerdict(NamedTuple):
 
     @property
     def guarded(self) -> bool:
-        """Whether each call must be asked about: it has an enforced rule on its arguments, or approvers."""
-        if self.evaluation.guarded >> self.tool.index & 1:
+        """Whether each call must be asked about, for an enforced rule, limit or `after`, or approvers."""
+        if (self.evaluation.guarded | self.evaluation.remembered) >> self.tool.index & 1:
             return True
         return self.action == "preview" and bool(lists_for(self.evaluation, self.tool))
 
@@ -68,7 +70,7 @@ class ToolVerdict(NamedTuple):
         why = reasons.action_rule(self.evaluation, self.tool)
         if self.action == "preview":
             return (Reason.of("needs_approval", why, only_asks=True),)
-        return (Reason.of("action_forbidden", why),)
+        return (Reason.of("guardrail" if why.place.kind == "guardrail" else "action_forbidden", why),)
 
     @property
     def grounds(self) -> tuple[str, ...]:
@@ -89,6 +91,7 @@ class Decision:
 
     `format` is how the profile is delivered, and changes no action. Only `delivered` gives a `fixed_list`.
     A what-if of a profile is not stored, but has that profile's exceptions: it names it in `exceptions_of`.
+    The run has no past, so no guardrail with `after` applies, unless `after` or `waking` made the decision.
     """
 
     def __init__(
@@ -101,6 +104,7 @@ class Decision:
         format: str | None = None,
         fixed_list: str | None = None,
         exceptions_of: str | None = None,
+        woken: Mapping[str, str] | None = None,
     ) -> None:
         self._exceptions_of = owner = exceptions_of or profile
         self.policy, self.context, self.profile, self.format = policy, context, profile, format
@@ -117,10 +121,8 @@ class Decision:
             for guardrail in guardrails
             if guardrail.exceptions
         }
-        self.evaluations = [
-            Evaluation(catalog, context, agent, guardrails, exceptions, profile, only, without, fixed_list)
-            for catalog in catalogs
-        ]
+        run = (context, agent, guardrails, exceptions, profile, only, without, fixed_list, woken or {})
+        self.evaluations = [Evaluation(catalog, *run) for catalog in catalogs]
         self.stored = self.evaluations[0]
         self.names = self._names(evaluation.visible for evaluation in self.evaluations)
 
@@ -142,11 +144,43 @@ class Decision:
         """The same run, without the exceptions that will have ended by then."""
         return self._again(self.policy.at(moment), self.format, self.stored.fixed_list)
 
-    def _again(self, policy: Policy, format: str | None, fixed_list: str | None) -> "Decision":
-        only, without = self.stored.only, self.stored.without
-        return Decision(
-            policy, self.context, self.profile, only, without, format, fixed_list, self._exceptions_of
-        )
+    def after(self, marks: Iterable[Mark]) -> "Decision":
+        """The same run, once it has called these tools. One that an exception spares does not count."""
+        woken: dict[str, str] = {}
+        for mark in marks if self.stored.dormant else ():
+            names = mark.names(self.policy.catalog)
+            for guardrail in self.stored.dormant:
+                if any_matches(guardrail.after, names) and not self._is_spared(guardrail, mark):
+                    woken.setdefault(guardrail.name, mark.tool)
+        return self.waking(woken) if woken else self
+
+    def _is_spared(self, guardrail: Guardrail, mark: Mark) -> bool:
+        verdict = self.verdict(mark.tool)
+        return verdict is not None and bool(verdict.evaluation.spared(guardrail) >> verdict.tool.index & 1)
+
+    def waking(self, woken: Mapping[str, str]) -> "Decision":
+        """The same run, with these guardrails applying too. Each comes with the tool that made it apply."""
+        return self._woken(tuple(sorted({**self.stored.woken, **woken}.items())))
+
+    @lazy
+    def _woken(self) -> Callable[[tuple[tuple[str, str], ...]], "Decision"]:
+        again = partial(self._again, self.policy, self.format, self.stored.fixed_list)
+        return lru_cache(maxsize=64)(lambda pairs: again(dict(pairs)))
+
+    @lazy
+    def remembers_runs(self) -> bool:
+        """Whether anything is kept of a run for as long as it lasts."""
+        return any(one.after or any(not limit.per for limit in one.limits) for one in self.stored.guardrails)
+
+    def _again(
+        self,
+        policy: Policy,
+        format: str | None,
+        fixed_list: str | None,
+        woken: Mapping[str, str] | None = None,
+    ) -> "Decision":
+        run = (self.context, self.profile, self.stored.only, self.stored.without, format, fixed_list)
+        return Decision(policy, *run, self._exceptions_of, woken or self.stored.woken)
 
     @property
     def temporary_exceptions(self) -> set[GuardrailException]:

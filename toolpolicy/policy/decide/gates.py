@@ -19,7 +19,7 @@ def denied(run: MatchedRun) -> int:
 
 
 def guardrail(run: MatchedRun) -> int:
-    return run.listed_in("deny") if run.guardrails else 0
+    return run.listed_by((one for one in run.enforced if not one.after), "deny") if run.guardrails else 0
 
 
 def disabled(run: MatchedRun) -> int:

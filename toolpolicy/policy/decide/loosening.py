@@ -32,7 +32,7 @@ def is_about(exception: GuardrailException, argument: str) -> bool:
 
 def takes_also(rule: Rule, rules: Sequence[Rule], exception: GuardrailException) -> bool:
     """Whether the exception's `also` goes to this one of a tool's rules."""
-    return bool(rule.only) and _reaches(exception, rule, _lists_commands(rules))
+    return rule.lists_allowed and _reaches(exception, rule, _lists_commands(rules))
 
 
 def takes_also_files(rule: Rule, exception: GuardrailException) -> bool:
@@ -69,8 +69,8 @@ def _loosened(rule: Rule, exceptions: Exceptions, lists_commands: bool) -> tuple
 def _widened(rule: Rule, exceptions: Sequence[GuardrailException]) -> Rule:
     """A list that the rule does not have allows everything already, so nothing is added to it."""
     also = [pattern for one in exceptions for pattern in one.also if not pattern_fault(rule.kind, pattern)]
-    if rule.only and also:
-        rule = rule.but(only=tuple(dict.fromkeys([*rule.only, *also])))
+    if rule.lists_allowed and also:
+        rule = rule.but(only=tuple(dict.fromkeys([*(rule.only or ()), *also])))
     also_files = [pattern for one in exceptions for pattern in one.also_files]
     if rule.files and rule.files.only and also_files:
         rule = rule.but(files=rule.files.but(only=tuple(dict.fromkeys([*rule.files.only, *also_files]))))

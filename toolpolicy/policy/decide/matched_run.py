@@ -1,7 +1,7 @@
 """One run, matched against one catalog: the bit sets that the gates combine."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import chain
 from operator import and_, or_
@@ -13,6 +13,7 @@ from ..model.bits import from_indexes, select
 from ..model.catalog import Catalog, CatalogTool, union
 from ..model.context import Context, ToolPolicy
 from ..model.exceptions import GuardrailException
+from ..model.limits import Limit
 from ..model.records import Agent, Guardrail
 from ..rules.rule import Rule
 from .loosening import AppliedRule, Exceptions, applied, is_about
@@ -31,6 +32,8 @@ class MatchedRun:
     only: tuple[str, ...] | None
     without: tuple[str, ...]
     fixed_list: str | None = None  # the format, to judge the run as one that never asks about a call
+    # For each guardrail with `after` that applies by now, the tool whose call made it so.
+    woken: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.agent_policy = self.agent.tool_policy if self.agent else None
@@ -71,20 +74,29 @@ class MatchedRun:
         return from_indexes([index[key] for key in map(str.lower, names) if key in index])
 
     @lazy
+    def dormant(self) -> list[Guardrail]:
+        """The guardrails that wait for a call of one of their `after` tools."""
+        return [one for one in self.guardrails if one.after and one.name not in self.woken]
+
+    @lazy
+    def applying(self) -> list[Guardrail]:
+        return [one for one in self.guardrails if not one.after or one.name in self.woken]
+
+    @lazy
     def enforced(self) -> list[Guardrail]:
-        return [guardrail for guardrail in self.guardrails if guardrail.enforce]
+        return [guardrail for guardrail in self.applying if guardrail.enforce]
 
     @lazy
     def watching(self) -> list[Guardrail]:
-        return [guardrail for guardrail in self.guardrails if not guardrail.enforce]
+        return [guardrail for guardrail in self.applying if not guardrail.enforce]
 
     def removed_by(self, lists: Iterable[Iterable[str]]) -> int:
         """The tools that any of these lists matches, as a deny list would."""
         return self.catalog.matching(chain.from_iterable(lists), removing=True)
 
-    def listed_in(self, field: Literal["deny", "preview"]) -> int:
-        """The tools that an enforced guardrail has in that list, and has no exception for."""
-        return reduce(or_, (self.removed_by([getattr(g, field)]) & ~self.spared(g) for g in self.enforced), 0)
+    def listed_by(self, guardrails: Iterable[Guardrail], field: Literal["deny", "preview", "after"]) -> int:
+        """The tools that one of the guardrails has in that list, and has no exception for."""
+        return reduce(or_, (self.removed_by([getattr(g, field)]) & ~self.spared(g) for g in guardrails), 0)
 
     def spared(self, guardrail: Guardrail, argument: str | None = None) -> int:
         """The tools that the guardrail leaves alone: altogether, or as far as one argument goes."""
@@ -120,6 +132,39 @@ class MatchedRun:
             bits |= self.removed_by([rule.tools]) & ~lifted
         return bits
 
+    def limits(self, tool: CatalogTool) -> list[tuple[Guardrail, Limit]]:
+        """The limits that count the tool's calls, those of watching guardrails too."""
+        return [(g, limit) for g, limit, tools in self._limited if tools >> tool.index & 1]
+
+    @lazy
+    def _limited(self) -> list[tuple[Guardrail, Limit, int]]:
+        return [(g, limit, self.counted_by(g, limit)) for g in self.applying for limit in g.limits]
+
+    def counted_by(self, guardrail: Guardrail, limit: Limit) -> int:
+        return self.removed_by([limit.tools]) & ~self.spared(guardrail)
+
+    def held_by(self, guardrail: Guardrail) -> int:
+        """The tools that the guardrail has anything to say about, once it applies."""
+        listed = self.listed_by([guardrail], "deny") | self.listed_by([guardrail], "preview")
+        limited = (self.counted_by(guardrail, limit) for limit in guardrail.limits)
+        return reduce(or_, limited, listed | self.guarded_by(guardrail))
+
+    @lazy
+    def remembering(self) -> list[tuple[Guardrail, int]]:
+        """Each guardrail that remembers, with the tools that it counts or has on either side of `after`."""
+        return [
+            (g, self.listed_by([g], "after") | self.held_by(g))
+            if g.after
+            else (g, reduce(or_, (self.counted_by(g, limit) for limit in g.limits)))
+            for g in self.guardrails
+            if g.after or g.limits
+        ]
+
+    @lazy
+    def remembered(self) -> int:
+        """The tools of those that are enforced. Only `admit` can let them run."""
+        return reduce(or_, (tools for guardrail, tools in self.remembering if guardrail.enforce), 0)
+
     @lazy
     def excepted(self) -> int:
         """The tools that any exception is about."""
@@ -142,7 +187,7 @@ class MatchedRun:
 
     @lazy
     def _ruled(self) -> list[tuple[Guardrail, list[tuple[Rule, int]]]]:
-        return [(g, [(rule, self.removed_by([rule.tools])) for rule in g.rules]) for g in self.guardrails]
+        return [(g, [(rule, self.removed_by([rule.tools])) for rule in g.rules]) for g in self.applying]
 
     @lazy
     def actions(self) -> dict[str, int]:
@@ -150,15 +195,21 @@ class MatchedRun:
         actions = self.asked_actions
         if not self.fixed_list:
             return actions
-        usable = actions["direct"] & ~self.guarded
+        usable = actions["direct"] & ~self.guarded & ~self.remembered
         return {"direct": usable, "preview": 0, "forbidden": self.catalog.all & ~usable}
 
     @lazy
     def asked_actions(self) -> dict[str, int]:
         """The same, for a runtime that asks about each call. A guardrail can only make one stricter."""
         own = self.own_actions
-        held = own["direct"] & self.listed_in("preview")
-        return own | {"direct": own["direct"] ^ held, "preview": own["preview"] | held}
+        held = own["direct"] & self.listed_by(self.enforced, "preview")
+        # A guardrail with `after` hides nothing, since a model's list of tools should not shrink under it.
+        refused = self.listed_by((one for one in self.enforced if one.after), "deny")
+        return {
+            "direct": own["direct"] & ~held & ~refused,
+            "preview": (own["preview"] | held) & ~refused,
+            "forbidden": own["forbidden"] | refused,
+        }
 
     @lazy
     def own_actions(self) -> dict[str, int]:

@@ -85,6 +85,13 @@ def denied(run: MatchedRun, tool: CatalogTool) -> Why:
     return Why(f"The deny list has {entry!r}.", f"Remove {entry!r} from", _context(run, "deny"))
 
 
+def named(run: MatchedRun, guardrail: Guardrail) -> str:
+    """The start of a sentence about what a guardrail does."""
+    if tool := run.woken.get(guardrail.name):
+        return f"Since this run has called {tool!r}, the guardrail {guardrail.name!r}"
+    return f"The guardrail {guardrail.name!r}"
+
+
 def _listing(
     run: MatchedRun, tool: CatalogTool, guardrails: list[Guardrail], field: Literal["deny", "preview"]
 ) -> Iterator[Why]:
@@ -96,9 +103,7 @@ def _listing(
         if entry := run.first_match(getattr(found, field), tool, removing=True):
             what = repr(entry) if field == "deny" else f"a person approve each call of {entry!r}"
             says = f"{does} {what}" if found.enforce else f"would {would} {what}, but only watches"
-            yield Why(
-                f"The guardrail {found.name!r} {says}.", f"Remove {entry!r} from", Place.of(found, field)
-            )
+            yield Why(f"{named(run, found)} {says}.", f"Remove {entry!r} from", Place.of(found, field))
 
 
 def guardrail(run: MatchedRun, tool: CatalogTool) -> Why:
@@ -193,7 +198,7 @@ def action_rule(run: MatchedRun, tool: CatalogTool) -> Why:
     """The rule that gives a visible tool its action."""
     action, agent, projection = run.asked_action(tool), run.agent, tool.projection
     if not run.own_actions[action] >> tool.index & 1:
-        return next(_listing(run, tool, run.enforced, "preview"))
+        return next(_listing(run, tool, run.enforced, "deny" if action == "forbidden" else "preview"))
     if agent and run.ruled_by_name >> tool.index & 1:
         who, place = f"The agent {agent.name!r}", Place.of(agent, "action_policy.tools")
     elif agent and tool.is_stored and tool.ability.category in agent.action_policy.categories:
@@ -214,6 +219,13 @@ def not_in_fixed_list(run: MatchedRun, tool: CatalogTool) -> Reason:
         why = action_rule(run, tool)
         message = f"{start} cannot ask for an approval. {why.message}"
         return Reason.of("approval_unsupported", why._replace(message=message))
+    for found, tools in run.remembering:
+        if found.enforce and tools >> tool.index & 1:
+            message = (
+                f"{start} cannot tell of a run's calls. The guardrail {found.name!r} must know of these."
+            )
+            place = Place.of(found, "after" if found.after else "limits")
+            return Reason.of("rules_unsupported", Why(message, f"Take {tool.name!r} out of", place))
     ruling = next(guardrail for guardrail, _ in run.rules(tool) if guardrail.enforce)
     message = f"{start} cannot enforce a rule. The guardrail {ruling.name!r} has one on this tool."
     return Reason.of(

@@ -20,6 +20,7 @@ from ...base.fields import (
 )
 from ...base.words import quoted
 from ..model.context import Context, RuntimeTools
+from ..model.facts import Facts
 from ..model.folders import AbsolutePath, Folder, RealPaths
 from ..model.policy import Policy
 from ..model.records import Profile
@@ -40,7 +41,7 @@ class Request(Model):
     runtime_tools: RuntimeTools = ()
     required_tools: ListOf[ToolName] = ()
     at: RevisionNumber | None = None
-    run: Name | None = Field(default=None, description="The runtime's id for this run, for the activity.")
+    run: Name | None = Field(default=None, description="The runtime's id for this run: a whole conversation.")
     record: bool = Field(default=True, description="False keeps this request out of the activity.")
 
     @property
@@ -97,13 +98,15 @@ class CheckRequest(Request):
         default={},
         description="For an absolute path or glob that the call names, the real paths that it stands for.",
     )
+    facts: Facts = Field(default={}, description="What the runtime knows of the run, for `only_facts`.")
     approval: Literal["approved", "declined"] | None = Field(
         default=None, description="What a person said to this call. It is recorded, and changes no answer."
     )
 
     @property
     def tool_call(self) -> Call:
-        return Call(self.tool, self.arguments, self.base, self.cwd, self.source, self.home, self.real_paths)
+        folders = (self.base, self.cwd, self.source, self.home, self.real_paths)
+        return Call(self.tool, self.arguments, *folders, self.facts)
 
 
 def _not_given(value: object) -> None:
@@ -137,6 +140,10 @@ class AdmitRequest(CheckRequest):
     dry_run: StrictBool = Field(
         default=False, description="Answer as things stand, and change and record nothing."
     )
+
+    @property
+    def is_refused_by_runtime(self) -> bool:
+        return self.approval == "declined" or self.withheld
 
     @property
     def uses_approval(self) -> bool:

@@ -13,6 +13,7 @@ from ..decide.decision import Decision
 from ..model.policy import Policy
 from ..model.records import KINDS, Ability, Agent, Guardrail, Profile, Projection, Record
 from . import cautions
+from .counters import Counters
 from .delivery_cautions import undelivered, unpinned
 from .diff import RecordChange
 from .draft import Draft, Edit
@@ -69,6 +70,8 @@ class Plan:
         }
         self.follow = Renamer(self.renames, self.after)  # rewrites a record or a context from before
         self.cautions = (*draft.cautions, *cautions.of_records(self.after, self.pairs, self.follow))
+        self.counters = Counters.of(self.pairs, self.follow)
+        self.cautions += tuple(self.counters.cautions())
         self.impact: list[Impact] = []
         self.breaches: list[Breach] = []
         if self.pairs:

@@ -33,7 +33,9 @@ from ..rules.call import Call
 from ..rules.rule import Rule
 from .context import Approvers, Context, Guardrails, OptionalToolPolicy
 from .exceptions import GuardrailException
+from .facts import Facts
 from .folders import AbsolutePath, RealPaths
+from .limits import Limit
 
 
 class Record(Model):
@@ -113,6 +115,8 @@ class Guardrail(Record):
     rules: ListOf[Rule] = ()
     exceptions: ListOf[GuardrailException] = ()
     approvers: Approvers = ()  # for the calls that it asks about
+    limits: ListOf[Limit] = ()
+    after: Annotated[ListOf[Entry], Distinct, REMOVED] = ()  # it applies once a run has called one of these
 
 
 class ActionPolicy(Model):
@@ -155,11 +159,14 @@ class ExpectedCall(Model):
     cwd: Text | None = None
     home: AbsolutePath | None = None
     real_paths: RealPaths = Field(default={})
+    facts: Facts = Field(default={})
+    after: Annotated[ListOf[ToolName], Distinct, TOOLS] = ()  # the tools that the run has already called
     action: Action
 
     @property
     def call(self) -> Call:
-        return Call(self.tool, self.arguments.value, self.base, self.cwd, None, self.home, self.real_paths)
+        folders = (self.base, self.cwd, None, self.home, self.real_paths)
+        return Call(self.tool, self.arguments.value, *folders, self.facts)
 
     @property
     def key(self) -> tuple[str | None, ...]:
@@ -172,6 +179,8 @@ class ExpectedCall(Model):
             self.cwd,
             self.home,
             json.dumps(self.real_paths, sort_keys=True),
+            json.dumps(self.facts),
+            " ".join(sorted(map(str.lower, self.after))),
         )
 
 

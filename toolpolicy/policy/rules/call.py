@@ -15,3 +15,4 @@ class Call(NamedTuple):
     home: str | None = None  # what `~` stands for
     # For an absolute path or glob as the call names it, the files that it stands for on the machine.
     real_paths: Mapping[str, Sequence[str]] | None = None
+    facts: Mapping[str, object] | None = None  # what the runtime knows of the run

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -19,12 +19,13 @@ from ...base.fields import ACTIONS, Distinct, Entry, Keyword, ListOf, Model, Nam
 from ...base.jsondata import text_fault
 from ...base.references import REMOVED
 from ...base.words import quoted
+from . import facts
 from .call import Call
 from .command import CommandKind
 from .command_files import CommandWithFiles
 from .command_line import CommandLine, command_lines
 from .email import EmailKind
-from .kind import Folders, Kind, RefusedError, UnsureError, listed
+from .kind import Folders, Kind, RefusedError, UnsureError, listed, shown
 from .locations import is_absolute
 from .number import Bounds, is_number
 from .path import PathKind
@@ -52,8 +53,8 @@ Parsed = dict[str, list[CommandLine]]  # the commands in one call, by their argu
 class Failure:
     """Why a call fails a rule.
 
-    `field` is the part of the rule that it fails: `only`, `never`, `files`, `min` or `max`; `kind` for a
-    value that cannot be read; or `arguments` for a call that has no value to test.
+    `field` is the part of the rule that it fails: `only`, `only_facts`, `never`, `files`, `min` or `max`;
+    `kind` for a value that cannot be read; or `arguments` for a call that has no value to test.
     """
 
     argument: str
@@ -137,12 +138,13 @@ class Rule(Model):
     """A test of some arguments' values, and the action for a call that fails it."""
 
     # A slot is no part of the value: it is not compared, copied or pickled.
-    __slots__ = ("_compiled",)
+    __slots__ = ("_compiled", "_without_only")
 
     tools: Annotated[ListOf[Entry], Distinct, REMOVED]
     arguments: Annotated[ListOf[Argument], Distinct]
     kind: KindName = "text"
     only: Annotated[ListOf[Pattern], Distinct] | None = None
+    only_facts: Annotated[ListOf[Name], Distinct] = ()  # a value may also equal one of these facts
     never: Annotated[ListOf[Pattern], Distinct] = ()
     unless: PathPatterns = ()
     files: Files | None = None
@@ -169,7 +171,7 @@ class Rule(Model):
             raise ValueError("is empty, so the rule would test nothing")
         return items
 
-    @field_validator("only", "never", "unless", "files", "base", "min", "max")
+    @field_validator("only", "only_facts", "never", "unless", "files", "base", "min", "max")
     @classmethod
     def _suits_the_kind(cls, value: Any, info: ValidationInfo) -> Any:
         kind, field = info.data.get("kind"), info.field_name
@@ -179,6 +181,8 @@ class Rule(Model):
             return value
         if field in ("only", "never") and kind == "number":
             raise ValueError("is not for the kind number, which takes min and max")
+        if field == "only_facts" and kind == "command":
+            raise ValueError("is not for the kind command, since a command line has no one value to compare")
         if field in ("min", "max") and kind != "number":
             raise ValueError(f"is only for the kind number, and this rule's kind is {kind}")
         if field == "max" and info.data.get("min") is not None and value < info.data["min"]:
@@ -197,10 +201,21 @@ class Rule(Model):
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
-        if not self.only and not self.never and not self.files and self.min is None and self.max is None:
+        if (
+            not self.lists_allowed
+            and not self.never
+            and not self.files
+            and self.min is None
+            and self.max is None
+        ):
             needed = "min or max" if self.kind == "number" else "only or never"
             raise ValueError(f"tests nothing: give it {needed}")
         return self
+
+    @property
+    def lists_allowed(self) -> bool:
+        """Whether a value passes only if `only` or `only_facts` admits it."""
+        return bool(self.only or self.only_facts)
 
     @property
     def may_ask(self) -> bool:
@@ -233,7 +248,7 @@ class Rule(Model):
                 for value in self._values(arguments, name, {} if parsed is None else parsed):
                     found = True
                     try:
-                        self._test().check(value, folders)
+                        self._check(value, folders, call.facts or {})
                     except UnsureError as doubt:
                         if self.unsure_action == self.action:
                             raise
@@ -253,6 +268,24 @@ class Rule(Model):
             message += " Spell its name exactly so, and only once."
             message += " A dot stands for an object inside another." * ("." in names)
         return Failure(self.arguments[0], message, "arguments", self.action)
+
+    def _check(self, value: object, folders: Folders, known: Mapping[str, object]) -> None:
+        if not self.only_facts:
+            self._test().check(value, folders)
+            return
+        if not hasattr(self, "_without_only"):
+            object.__setattr__(self, "_without_only", self.but(only=None)._compile())
+        object.__getattribute__(self, "_without_only").check(value, folders)
+        for part in facts.unmatched(self.kind, value, self.only_facts, known, folders):
+            try:
+                if not self.only:
+                    raise RefusedError("only", "")
+                self._test().check(part, folders)
+            except RefusedError as refusal:
+                if refusal.field != "only":
+                    raise
+                why = f"{self._allowed()}, and {shown(part)} does not{facts.missing(self.only_facts, known)}"
+                raise RefusedError("only_facts", why) from None
 
     def _values(self, arguments: object, name: str, parsed: Parsed) -> Sequence[object]:
         if self.kind != "command":
@@ -284,15 +317,32 @@ class Rule(Model):
         # One more name, or another spelling of one, is one more way to satisfy a rule that demands a value.
         if not other.optional and (self.optional or not set(self.arguments) <= set(other.arguments)):
             return False
+        if other.lists_allowed and (self.only_facts or other.only_facts):
+            if not self.lists_allowed or not set(self.only_facts) <= set(other.only_facts):
+                return False
+            if self.only and not other.only:
+                return False
+            if not self.only:  # it admits none of the other's patterns, so the rest decides
+                other = other.but(only=None)
         return bool(self._test().at_least_as_strict_as(other._test()))
 
-    def _demand(self) -> str:
-        if self.kind == "number":
-            bounds = (("at least", self.min), ("at most", self.max))
-            return "must be " + " and ".join(f"{words} {n}" for words, n in bounds if n is not None)
-        kind, demands = _WITH_PATTERNS[self.kind], []
+    def _allowed(self) -> str:
+        ways = []
+        if self.only_facts:
+            which = "one of the facts" if len(self.only_facts) > 1 else "the fact"
+            ways.append(f"equal {which} {listed(self.only_facts)}")
         if self.only:
-            demands.append(f"must {kind.only_verb} {'one of ' * (len(self.only) > 1)}{listed(self.only)}")
+            verb = _WITH_PATTERNS[self.kind].only_verb
+            ways.append(f"{verb} {'one of ' * (len(self.only) > 1)}{listed(self.only)}")
+        return f"must {' or '.join(ways)}"
+
+    def _demand(self) -> str:
+        demands = [self._allowed()] if self.lists_allowed else []
+        if self.kind == "number":
+            pairs = (("at least", self.min), ("at most", self.max))
+            bounds = " and ".join(f"{words} {n}" for words, n in pairs if n is not None)
+            return ", and ".join([*demands, f"must be {bounds}"] if bounds else demands)
+        kind = _WITH_PATTERNS[self.kind]
         if self.never:
             demands.append(
                 f"must not {kind.never_verb} {'any of ' * (len(self.never) > 1)}{listed(self.never)}"

@@ -11,7 +11,7 @@ from .wildcard import fold
 Segments = tuple[str, ...]
 
 _LONGEST = 16_384
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+DEFAULT_PORTS = {"http": 80, "https": 443}
 _PARTS = re.compile(r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://|//)?(?P<authority>[^/?#]*)(?P<path>[^?#]*)")
 _ODD_CHARACTER = re.compile("[\\s\\\\\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
@@ -46,8 +46,8 @@ class UrlPattern(NamedTuple):
 
     def matches(self, address: Address) -> bool:
         scheme = address.scheme or "https"
-        port = _DEFAULT_PORTS[scheme] if address.port is None else address.port
-        implied = port if self.broad else _DEFAULT_PORTS[scheme]
+        port = DEFAULT_PORTS[scheme] if address.port is None else address.port
+        implied = port if self.broad else DEFAULT_PORTS[scheme]
         return (
             self.scheme in (None, scheme)
             and self.has_host(address.host)
@@ -81,7 +81,7 @@ class UrlKind(Kind[UrlPattern]):
         )
 
     def check(self, value: object, folders: Folders) -> None:
-        address, *others = _readings(text_of(value, "a URL", _LONGEST))
+        address, *others = readings_of(text_of(value, "a URL", _LONGEST))
         self._check(value, address)
         for other in others:
             try:
@@ -101,7 +101,7 @@ class UrlKind(Kind[UrlPattern]):
             raise self.not_admitted(value)
 
 
-def _readings(text: str) -> list[Address]:
+def readings_of(text: str) -> list[Address]:
     """Where a value leads in a browser, and in other tools if that is somewhere else."""
     try:
         if _BARE_SCHEME.match(text):
@@ -130,7 +130,7 @@ def _read(text: str) -> Address:
     if parts is None or _ODD_CHARACTER.search(text):
         raise ValueError("it has a space, a backslash or a control character in it")
     scheme, authority = parts["scheme"] and parts["scheme"].lower(), parts["authority"]
-    if scheme not in (None, *_DEFAULT_PORTS) or authority.endswith(":"):
+    if scheme not in (None, *DEFAULT_PORTS) or authority.endswith(":"):
         raise ValueError("it does not start with http://, https:// or a host")
     if "@" in authority:
         raise ValueError("it has a user name in it")

@@ -14,7 +14,7 @@ from ...base.fields import Model, Name, key_of, one_of
 from ...base.times import moment
 from ...base.words import nearest, quoted
 from ...policy.model.records import Profile
-from ..approval_requests import cancel_open
+from .. import approval_requests as requests
 from ..reader import Reader
 from ..sql.database import Database
 from ..sql.tables import TOKEN_ROLES, tokens, users
@@ -87,7 +87,7 @@ def create(
         if owner is not None:
             row["owner"] = _user_named(connection, owner)
         # An earlier token of this name may have gone with its owner, and left requests behind.
-        cancel_open(connection, name, reader.database.now())
+        requests.cancel_open(connection, requests.c.caller == name, reader.database.now())
         connection.execute(tokens.insert().values(row))
     return secret
 
@@ -107,7 +107,7 @@ def revoke(database: Database, name: str) -> None:
         if key_of(name) not in names:
             raise UnknownRecordError(no_such("token", name, names.values()))
         connection.execute(tokens.delete().where(tokens.c.name == names[key_of(name)]))
-        cancel_open(connection, names[key_of(name)], database.now())
+        requests.cancel_open(connection, requests.c.caller == names[key_of(name)], database.now())
 
 
 def list_all(database: Database) -> list[Token]:

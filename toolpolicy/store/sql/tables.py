@@ -8,12 +8,14 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from sqlalchemy import (
+    BigInteger,
     Boolean,
     CheckConstraint,
     Column,
     DateTime,
     Dialect,
     ForeignKey,
+    Identity,
     Index,
     Integer,
     MetaData,
@@ -135,6 +137,8 @@ guardrails = _named(
     _json("rules"),
     since("0006", _json("exceptions", nullable=True)),
     since("0007", _json("approvers", nullable=True)),
+    since("0009", _json("limits", nullable=True)),
+    since("0009", _json("after", nullable=True)),
 )
 since("0002", guardrails)
 
@@ -168,6 +172,7 @@ stamp = Table(
     _text("value"),
     _text("recorded"),
     Column("revision", Integer, nullable=False),
+    since("0009", _json("stopped_runs", nullable=True)),
     CheckConstraint("id = 1", name="one_row"),
 )
 
@@ -212,6 +217,8 @@ revision_impacts = Table(
     since("0002", _json("rules")),  # {tool: change}
     since("0005", _json("locations", nullable=True)),  # {tool: [before, after]}
     since("0007", _json("approvers", nullable=True)),  # {tool: "narrower", "wider" or "changed"}
+    since("0009", _json("limits", nullable=True)),  # the same
+    since("0009", _json("after", nullable=True)),  # the same
 )
 
 # Definitions that an import found changed, until an operator accepts them. They are no part of the policy.
@@ -280,6 +287,56 @@ webhook_sender = Table(
     Column("busy_until", Instant, nullable=False),
 )
 since("0008", webhook_sender)
+
+
+def _until() -> Column[datetime]:
+    """When a row stops counting, and may be deleted."""
+    return Column("until", Instant, nullable=False, index=True)
+
+
+def _keys(*names: str) -> list[Column[str]]:
+    return [Column(name, Text, primary_key=True) for name in names]
+
+
+# What admitted calls have spent of each limit. Amounts are fractions, as text, so that sums are exact.
+spending = Table(
+    "spending",
+    metadata,
+    *_keys("counter", "scope"),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    *map(_text, ("amount", "total", "caller")),
+    Column("run", Text, index=True),
+    _until(),
+    Index("ix_spending_span", "counter", "scope", "until", "number"),
+)
+
+# The tools that each run has called, of those that a guardrail's `after` names.
+marks = Table(
+    "marks",
+    metadata,
+    *_keys("run", "caller", "tool", "ability"),
+    Column("at", Instant, nullable=False),
+    _until(),
+)
+
+# Hashes of what must not happen twice for a while: admitting one request, and telling of one limit.
+done_once = Table("done_once", metadata, *_keys("key"), _until())
+
+# The columns are the fields of an `Event`.
+audit_events = Table(
+    "audit_events",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), Identity(), primary_key=True),
+    Column("at", Instant, nullable=False, index=True),
+    _text("actor"),
+    Column("by_token", Boolean, nullable=False),
+    _text("kind"),
+    Column("subject", Text, nullable=False, index=True),
+    _json("details"),
+)
+
+for _table in (spending, marks, done_once, audit_events):
+    since("0009", _table)
 
 users = _named(
     "users",

@@ -1,0 +1,33 @@
+"""What a runtime knows of its run, such as the ticket's customer. The model never sets these."""
+
+from typing import Annotated
+
+from pydantic import PlainValidator, WithJsonSchema
+
+from ...base.fields import MAX_ENTRIES, MapOf, Name
+from ...base.jsondata import text_fault
+from ...base.words import quoted
+from ..rules.number import is_number
+
+_ONE_VALUE = {"type": ["string", "number", "boolean"]}
+
+
+def _fact(value: object) -> object:
+    is_list = isinstance(value, list | tuple)
+    items = tuple(value) if isinstance(value, list | tuple) else (value,)
+    if len(items) > MAX_ENTRIES:
+        raise ValueError(f"has {len(items):,} entries, over the limit of {MAX_ENTRIES:,} for one list")
+    for item in items:
+        if not (isinstance(item, str | bool) or is_number(item)):
+            raise ValueError(f"must be text, a number, true or false, or a list of those, not {quoted(item)}")
+        if isinstance(item, str) and (fault := text_fault(item)):
+            raise ValueError(fault)
+    return items if is_list else value
+
+
+Fact = Annotated[
+    object,
+    PlainValidator(_fact),
+    WithJsonSchema({"anyOf": [_ONE_VALUE, {"type": "array", "items": _ONE_VALUE}]}),
+]
+Facts = MapOf[Name, Fact]

@@ -1,0 +1,83 @@
+"""What `admit` reads of a run's past, and what it adds to it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from ..base.errors import DatabaseUnavailableError
+from ..policy.decide.calls import CallVerdict
+from ..policy.decide.counting import Count
+from ..policy.decide.decision import Decision
+from ..policy.decide.request import AdmitRequest
+from ..store import events, memory
+from ..store.snapshot import Snapshot
+from ..store.used_approvals import digest
+from .caller import Caller
+from .requesting import RESENT_WITHIN
+from .service import Service
+
+
+class Remembering:
+    """One call, in one transaction. `attempt` stands for the request with its Idempotency-Key."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        now: datetime,
+        caller: Caller,
+        request: AdmitRequest,
+        decision: Decision,
+        attempt: str | None,
+    ) -> None:
+        self._connection, self._now, self._attempt, self._profile = connection, now, attempt, decision.profile
+        has_marks = bool(decision.stored.dormant)
+        self.past = memory.StoredRun(connection, now, caller.name, request.run, with_marks=has_marks)
+
+    def is_resent(self) -> bool:
+        """Whether this very request was admitted a moment ago, so that its reply must have been lost."""
+        return self._attempt is not None and memory.was_done(self._connection, self._attempt, self._now)
+
+    def writes(self, verdict: CallVerdict, *, admitted: bool) -> list[Callable[[], None]]:
+        """What is to be written, once the lock is held. An admitted call spends from every meter."""
+        if not admitted:
+            return [
+                partial(self._tell, one) for one in verdict.counts if self._is_newly_reached(one, verdict)
+            ]
+        amounts = {one.meter: one.amount for one in verdict.counts if one.amount}
+        writes: list[Callable[[], None]] = [partial(self.past.spend, *pair) for pair in amounts.items()]
+        writes += [partial(self.past.mark, mark) for mark in verdict.marks if mark not in self.past.marks]
+        if writes and self._attempt:
+            writes.append(
+                partial(memory.note_done, self._connection, self._attempt, self._now, RESENT_WITHIN)
+            )
+        return writes
+
+    def _is_newly_reached(self, count: Count, verdict: CallVerdict) -> bool:
+        is_reached = count.amount is not None and count.objection in verdict.reasons
+        return is_reached and not memory.was_done(self._connection, _key_of(count), self._now)
+
+    def _tell(self, count: Count) -> None:
+        """Once in each span, or an agent in a loop would flood the channel."""
+        memory.note_done(self._connection, _key_of(count), self._now, count.meter.span or timedelta(days=1))
+        events.limit_reached(self._connection, count, self.past, self._profile, self._now)
+
+
+def _key_of(count: Count) -> str:
+    return digest(count.meter.counter, count.meter.scope, count.limit.max)
+
+
+def keep_alive(service: Service, snapshot: Snapshot, caller: str, run: str) -> None:
+    """Any call keeps a run's marks and totals from lapsing. Each process looks once a day for each run."""
+    now = service.now()
+    if (key := (caller, run, now.date())) in snapshot.answers:
+        return
+    snapshot.keep(key, True)
+    with suppress(DatabaseUnavailableError):  # no answer depends on it yet, and tomorrow will do
+        with service.database.reading(since=memory.SINCE) as connection:
+            is_due = memory.needs_renewal(connection, caller, run, now)
+        if is_due:
+            with service.database.writing(since=memory.SINCE) as connection:
+                memory.renew(connection, caller, run, now)

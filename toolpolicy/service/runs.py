@@ -1,0 +1,53 @@
+"""Stopping a run, and letting it go on."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from ..base.errors import AccessDeniedError
+from ..base.fields import Model, Name
+from ..store import approval_requests, audit, events, stops
+from .caller import Caller
+from .service import Service
+
+
+class RunRequest(Model):
+    run: Name = Field(description="The run's id. It stands for that run of every caller.")
+    author: Name | None = Field(default=None, description="Only on a database. A token's name is its own.")
+
+
+@dataclass(frozen=True)
+class RunState:
+    """`changed` is false if the run was in that state already."""
+
+    run: str
+    stopped: bool
+    changed: bool
+    cancelled_requests: int
+
+
+def stop(service: Service, caller: Caller, request: RunRequest) -> RunState:
+    """Refuse every later check and admit of a run, and cancel its requests for approval."""
+    return _set(service, caller, request, stopped=True)
+
+
+def resume(service: Service, caller: Caller, request: RunRequest) -> RunState:
+    """Let a stopped run go on, with what it had spent and its marks."""
+    return _set(service, caller, request, stopped=False)
+
+
+def _set(service: Service, caller: Caller, request: RunRequest, *, stopped: bool) -> RunState:
+    if not caller.can("editor"):
+        raise AccessDeniedError("Stopping or resuming a run needs the role editor.")
+    run, by = request.run, request.author if request.author and caller.can("owner") else caller.name
+    with service.database.writing(since=stops.SINCE) as connection:
+        runs, now, cancelled = stops.stopped(connection), service.now(), 0
+        if (run in runs) == stopped:
+            return RunState(run, stopped, False, 0)
+        stops.save(connection, runs ^ {run})
+        kind = "run.stopped" if stopped else "run.resumed"
+        audit.add(connection, audit.Event(now, by, caller.is_token, kind, run, {}))
+        if stopped:
+            cancelled = approval_requests.cancel_open(connection, approval_requests.c.run == run, now)
+            events.run_stopped(connection, run, by, now)
+    return RunState(run, stopped, True, cancelled)

@@ -1,0 +1,37 @@
+"""The audit log: who did what, of the things that are no change to the policy."""
+
+import json
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from ..base.shapes import Json
+from .sql.tables import audit_events as table
+from .sql.versions import exists
+
+c = table.c
+
+
+class Event(NamedTuple):
+    at: datetime
+    actor: str
+    by_token: bool  # a token and a user may have the same name
+    kind: str  # such as run.stopped
+    subject: str  # what it was done to
+    details: Json
+
+
+def add(connection: Connection, event: Event) -> None:
+    """In the transaction that does it."""
+    if exists(connection, table):
+        connection.execute(table.insert(), event._asdict() | {"details": json.dumps(event.details)})
+
+
+def newest(connection: Connection, *conditions: ColumnElement[bool], most: int | None = None) -> list[Event]:
+    if not exists(connection, table):
+        return []
+    query = select(*(c[name] for name in Event._fields)).where(*conditions).order_by(c.id.desc()).limit(most)
+    return [
+        Event(**row._asdict() | {"details": json.loads(row.details)}) for row in connection.execute(query)
+    ]

@@ -1,0 +1,163 @@
+"""What runs have spent, and their marks. Whatever writes here holds the write lock.
+
+Each admitted call adds a row for each meter, with the running total. So what a span holds is the difference
+of two rows, however many lie between. A meter with no span has one row, which is replaced.
+"""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from fractions import Fraction
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select, tuple_
+
+from ..base.fields import key_of
+from ..policy.decide.past import Mark, Meter, Past
+from ..policy.edit.change import Plan
+from ..policy.model.records import Guardrail, Profile
+from .sql.tables import done_once, marks, spending
+from .sql.versions import exists
+
+SINCE = spending.info["since"]
+IDLE_RUN_KEPT_FOR = timedelta(days=90)
+_KEPT_FOR = IDLE_RUN_KEPT_FOR + timedelta(days=2)  # a run's rows are renewed only about once a day
+_TRIMMED_AT_ONCE = 100  # so that no one call pays for a burst that has just left its span
+_NO_SPAN = 0  # the number of the one row
+
+c = spending.c
+_ROWS = select(c.number, c.amount, c.total, c.until).limit(1)
+_ROWS = _ROWS.where(c.counter == bindparam("counter"), c.scope == bindparam("scope"))
+_NEWEST = _ROWS.order_by(c.number.desc())
+_OLDEST_IN_SPAN = _ROWS.where(c.until > bindparam("now")).order_by(c.until, c.number)
+_FROM_NUMBER = _ROWS.where(c.number >= bindparam("number")).order_by(c.number)
+
+
+class StoredRun(Past):
+    """One run's past at one moment, as one transaction sees it."""
+
+    def __init__(
+        self, connection: Connection, now: datetime, caller: str, run: str | None, *, with_marks: bool = True
+    ) -> None:
+        self._connection, self._now = connection, now
+        self._ends: dict[Meter, tuple[Row[Any] | None, Row[Any] | None]] = {}
+        super().__init__(caller, run)
+        if run and with_marks:
+            query = select(marks.c.tool, marks.c.ability).where(_of_run(marks, caller, run, now))
+            self.marks = [Mark(*row) for row in connection.execute(query.order_by(marks.c.at, marks.c.tool))]
+
+    def used(self, meter: Meter) -> Fraction:
+        oldest, newest = self._ends_of(meter)
+        return Fraction(newest.total) - _before(oldest) if oldest and newest else Fraction(0)
+
+    def freed_at(self, meter: Meter, amount: Fraction) -> datetime:
+        oldest, newest = self._ends_of(meter)
+        assert oldest and newest
+
+        def row(number: int) -> Any:
+            return self._row(_FROM_NUMBER, meter, number=number)
+
+        numbers = range(oldest.number, newest.number + 1)
+        found = bisect_left(numbers, _before(oldest) + amount, key=lambda n: Fraction(row(n).total))
+        until: datetime = row(numbers[found]).until
+        return until
+
+    def spend(self, meter: Meter, amount: Fraction) -> None:
+        _, newest = self._ends_of(meter)
+        if meter.span is None:
+            total = amount = self.used(meter) + amount
+            number, until = _NO_SPAN, self._now + _KEPT_FOR
+            self._connection.execute(
+                spending.delete().where(c.counter == meter.counter, c.scope == meter.scope)
+            )
+        elif newest:
+            # Another server's clock may be ahead, and rows must leave the span in their order.
+            number, until = newest.number + 1, max(self._now + meter.span, newest.until)
+            total = Fraction(newest.total) + amount
+        else:
+            number, until, total = 1, self._now + meter.span, amount
+        row = {"counter": meter.counter, "scope": meter.scope, "number": number, "until": until}
+        row |= {"amount": str(amount), "total": str(total), "caller": self.caller, "run": self.run}
+        _add(self._connection, spending, row, self._now)
+        del self._ends[meter]
+
+    def mark(self, mark: Mark) -> None:
+        key = {"run": self.run, "caller": self.caller, **mark._asdict()}
+        self._connection.execute(marks.delete().filter_by(**key))  # one that has lapsed
+        _add(self._connection, marks, key | {"at": self._now, "until": self._now + _KEPT_FOR}, self._now)
+
+    def _ends_of(self, meter: Meter) -> tuple[Row[Any] | None, Row[Any] | None]:
+        if meter not in self._ends:
+            self._ends[meter] = self._row(_OLDEST_IN_SPAN, meter, now=self._now), self._row(_NEWEST, meter)
+        return self._ends[meter]
+
+    def _row(self, query: Any, meter: Meter, **more: object) -> Row[Any] | None:
+        return self._connection.execute(
+            query, {"counter": meter.counter, "scope": meter.scope, **more}
+        ).first()
+
+
+def _before(row: Row[Any]) -> Fraction:
+    return Fraction(row.total) - Fraction(row.amount)
+
+
+def _of_run(table: Table, caller: str, run: str, now: datetime) -> ColumnElement[bool]:
+    return (table.c.run == run) & (table.c.caller == caller) & (table.c.until > now)
+
+
+def _add(connection: Connection, table: Table, row: Mapping[str, object], now: datetime) -> None:
+    key = table.primary_key.columns
+    lapsed = select(*key).where(table.c.until <= now).limit(_TRIMMED_AT_ONCE)
+    connection.execute(table.delete().where(tuple_(*key).in_(lapsed)))
+    connection.execute(table.insert(), row)
+
+
+def _ageing(caller: str, run: str, now: datetime) -> dict[Table, ColumnElement[bool]]:
+    """The rows that last as long as their run, and were not renewed in the last day."""
+    since = now + _KEPT_FOR - timedelta(days=1)
+    return {
+        marks: _of_run(marks, caller, run, now) & (marks.c.until < since),
+        spending: _of_run(spending, caller, run, now) & (c.until < since) & (c.number == _NO_SPAN),
+    }
+
+
+def needs_renewal(connection: Connection, caller: str, run: str, now: datetime) -> bool:
+    found = (select(table).where(ageing).limit(1) for table, ageing in _ageing(caller, run, now).items())
+    return any(connection.execute(query).first() for query in found)
+
+
+def renew(connection: Connection, caller: str, run: str, now: datetime) -> None:
+    for table, ageing in _ageing(caller, run, now).items():
+        connection.execute(table.update().where(ageing).values(until=now + _KEPT_FOR))
+
+
+def was_done(connection: Connection, key: str, now: datetime) -> bool:
+    query = select(done_once.c.key).where(done_once.c.key == key, done_once.c.until > now)
+    return connection.scalar(query) is not None
+
+
+def note_done(connection: Connection, key: str, now: datetime, span: timedelta) -> None:
+    connection.execute(done_once.delete().where(done_once.c.key == key))  # one that has lapsed
+    _add(connection, done_once, {"key": key, "until": now + span}, now)
+
+
+def follow_change(connection: Connection, plan: Plan) -> None:
+    """Keep what was spent through a rename, and forget it with its limit."""
+    if not exists(connection, spending):
+        return
+    if plan.counters.dropped:
+        connection.execute(spending.delete().where(c.counter.in_(plan.counters.dropped)))
+    _move(connection, c.counter, plan.counters.moved)
+    profiles = {old: key_of(new) for old, new in plan.renames[Profile.kind].items()}
+    guardrails = plan.after.of(Guardrail).values()
+    if counters := [one.counter(g.name) for g in guardrails for one in g.limits if one.each == "profile"]:
+        _move(connection, c.scope, profiles, c.counter.in_(counters))
+
+
+def _move(connection: Connection, column: Any, moves: Mapping[str, str], *among: ColumnElement[bool]) -> None:
+    """In two steps, since a name may be given up and taken in one change. No name starts with a newline."""
+    for old, new in moves.items():
+        connection.execute(spending.update().where(column == old, *among).values({column: f"\n{new}"}))
+    for new in moves.values():
+        connection.execute(spending.delete().where(column == new, *among))
+        connection.execute(spending.update().where(column == f"\n{new}", *among).values({column: new}))
