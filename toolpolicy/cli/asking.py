@@ -13,7 +13,16 @@ from ..base.text import decode, load
 from ..base.words import counted
 from ..policy.model.context import Context
 from .backends import open_resolver
-from .options import about_file, at_option, database_option, json_option, options, read_file, record_option
+from .options import (
+    about_file,
+    at_option,
+    database_option,
+    fact_option,
+    json_option,
+    options,
+    read_file,
+    record_option,
+)
 from .output import say, show, show_json, show_reasons, show_table
 
 _VERDICTS = {
@@ -131,6 +140,7 @@ call_options = options(
         help="An absolute path or glob, and a file that it leads to. Repeat it for more.",
     ),
     click.option("--source", metavar="NAME", help="TOOL is the name that the tool has at this source."),
+    fact_option,
 )
 
 
