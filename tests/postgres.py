@@ -6,7 +6,7 @@ import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -81,3 +81,26 @@ class Postgres:
     def drop_database(self, url):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    @contextmanager
+    def behind_pgbouncer(self, url, connections):
+        """The URL through PgBouncer in transaction mode, where all clients share so many connections."""
+        import pytest  # the benchmark uses this module without it
+
+        program, port = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"), free_port()
+        if not program:
+            pytest.skip("pgbouncer is not installed")
+        settings = self.folder / f"pgbouncer-{port}.ini"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port} user=postgres\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            f"pool_mode = transaction\ndefault_pool_size = {connections}\n"
+            "log_connections = 0\nlog_disconnections = 0\nlog_stats = 0\n"
+        )
+        command = [program, *(["-u", "postgres"] if self.as_root else []), settings]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                next(line for line in process.stderr if "process up" in line)
+                yield url.replace(f":{self.port}/", f":{port}/")
+            finally:
+                process.kill()

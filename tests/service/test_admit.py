@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from threading import Thread
 
 import pytest
 
@@ -26,7 +24,7 @@ from ..adapters.frameworks import Script, pydantic_ai
 from ..api.client import new_token, sqlite_only
 from ..hooks.test_hook import decision, hook
 from ..policy.policies import tools
-from ..server import Server
+from ..server import Server, losing_first_replies
 from ..store.outside import sql
 from .serving import served
 
@@ -188,34 +186,13 @@ def test_an_idempotency_key_repeats_only_the_very_same_request(url, cli):
     assert [row["count"] for row in json.loads(cli("activity", "--outcome=approved", "--json").stdout)] == [1]
 
 
-@contextmanager
-def losing_the_first_reply(port):
-    """A proxy for two connections. It closes the first once the server has answered."""
-
-    def serve():
-        for is_lost in (True, False):
-            with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", port)) as server:
-                for source, target in ((client, server), (server, None if is_lost else client)):
-                    data = b""
-                    while not data.endswith(b"}"):
-                        data += source.recv(65536)
-                    if target:
-                        target.sendall(data)
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        listener.settimeout(30)
-        (thread := Thread(target=serve)).start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread.join()
-
-
 @sqlite_only
 def test_a_client_answers_and_a_lost_reply_does_not_cost_it_the_approval(url):
     token = new_token(url, "app")
     with Server(url) as server, ToolPolicyResolver(server.address, token=token, max_staleness=60) as remote:
         assert_answers_the_cases(lambda tool, more: remote.admit(tool, **more).to_dict())
 
-        with losing_the_first_reply(server.port) as proxy, ToolPolicyResolver(proxy, token=token) as unlucky:
+        with losing_first_replies(server.port) as proxy, ToolPolicyResolver(proxy, token=token) as unlucky:
             assert unlucky.admit("send", **APPROVED)
         assert codes(remote.admit("send", **APPROVED)) == ["already_admitted"]
 

@@ -1,10 +1,8 @@
 """Postgres as it is deployed: behind a pooler, frozen, with a standby, and in another locale."""
 
 import os
-import shutil
 import signal
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -20,29 +18,13 @@ from .policies import revisions, seen, tools
 pytestmark = pytest.mark.parametrize("url", ["postgres"], indirect=True)
 
 
-@pytest.fixture
-def pooled(url, postgres):
-    """The URL through PgBouncer in transaction mode, where all clients share one server connection."""
-    program, port = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"), free_port()
-    if not program:
-        pytest.skip("pgbouncer is not installed")
-    settings = postgres.folder / f"pgbouncer-{port}.ini"
-    settings.write_text(
-        f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n[pgbouncer]\n"
-        f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
-        "pool_mode = transaction\ndefault_pool_size = 1\nlog_connections = 0\nlog_disconnections = 0\n"
-    )
-    command = [program, *(["-u", "postgres"] if postgres.as_root else []), settings]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            next(line for line in process.stderr if "process up" in line)
-            yield url.replace(f":{postgres.port}/", f":{port}/")
-        finally:
-            process.kill()
-
-
-def test_no_write_is_lost_behind_pgbouncer(url, pooled):
-    with Store(pooled) as one, Store(pooled) as other, ToolPolicyResolver(pooled) as resolver:
+def test_no_write_is_lost_behind_pgbouncer(url, postgres):
+    with (
+        postgres.behind_pgbouncer(url, connections=1) as pooled,
+        Store(pooled) as one,
+        Store(pooled) as other,
+        ToolPolicyResolver(pooled) as resolver,
+    ):
         for number in range(1, 31):
             document = tools("a", description=str(number))
             document["projections"][0]["enabled"] = enabled = number % 2 == 0
