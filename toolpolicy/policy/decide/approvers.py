@@ -15,7 +15,7 @@ Lists = tuple[tuple[str, ...], ...]  # whoever answers must be in every one
 def lists_for(evaluation: Evaluation, tool: CatalogTool, failed: Iterable[Guardrail] = ()) -> Lists:
     """For a call that needs approval: the lists of the guardrails that ask about it, or else the run's own.
 
-    `failed` are the guardrails whose rules the call fails.
+    `failed` are the guardrails whose rules or limits the call fails.
     """
     lists = [guardrail.approvers for guardrail in failed if guardrail.enforce]
     for guardrail in evaluation.enforced:
@@ -26,11 +26,13 @@ def lists_for(evaluation: Evaluation, tool: CatalogTool, failed: Iterable[Guardr
 
 
 def asked_about(evaluation: Evaluation, guardrail: Guardrail, *, rules: bool = True) -> int:
-    """The tools in the guardrail's `preview` list, and those with a rule of its that may ask."""
+    """The tools in the guardrail's `preview` list, and those with a rule or a limit of its that may ask."""
     tools = evaluation.removed_by([guardrail.preview]) & ~evaluation.spared(guardrail)
     if rules:
         asking = evaluation.removed_by(rule.tools for rule in guardrail.rules if rule.may_ask)
         tools |= asking & evaluation.guarded_by(guardrail)
+        for limit in guardrail.limits:
+            tools |= evaluation.counted_by(guardrail, limit) if limit.action == "preview" else 0
     return tools
 
 
@@ -45,8 +47,10 @@ def approvers_said(evaluation: Evaluation, tool: CatalogTool) -> Iterator[str]:
     action, always = evaluation.action(tool), lists_for(evaluation, tool)
     if action == "preview" and always:
         yield f"A call of it waits for {in_words(always)}."
-    for guardrail, rules in evaluation.rules(tool) if action != "forbidden" else ():
-        if guardrail.enforce and any(rule.may_ask for rule in rules):
+    asking = {one.name for one, rules in evaluation.rules(tool) if any(rule.may_ask for rule in rules)}
+    asking |= {one.name for one, limit in evaluation.limits(tool) if limit.action == "preview"}
+    for guardrail in evaluation.enforced if action != "forbidden" else ():
+        if guardrail.name in asking:
             lists = lists_for(evaluation, tool, [guardrail])
             if lists and (action == "direct" or lists != always):
                 yield f"A call that the guardrail {guardrail.name!r} asks about waits for {in_words(lists)}."

@@ -17,6 +17,7 @@ from ..rules.rule import Rule
 from . import reasons
 from .approvers import approvers_said, lists_for
 from .gates import GATES, Evaluation, Gate
+from .memory_words import memory_said
 from .past import Mark, any_matches
 from .reasons import Reason
 
@@ -78,9 +79,15 @@ class ToolVerdict(NamedTuple):
         return (*reasons.grounds(self.evaluation, self.tool), *approvers_said(self.evaluation, self.tool))
 
     @property
+    def memory(self) -> list[tuple[Guardrail, tuple[str, ...]]]:
+        """What limits and `after` do to its calls, in sentences for each guardrail, watching ones too."""
+        return list(memory_said(self.evaluation, self.tool))
+
+    @property
     def because(self) -> tuple[str, ...]:
-        """Its grounds, and its enforced rules."""
-        return self.grounds + reasons.rules_said(self.evaluation, self.tool)
+        """Its grounds, and its enforced rules, limits and `after`."""
+        remembered = (line for guardrail, lines in self.memory if guardrail.enforce for line in lines)
+        return (*self.grounds, *reasons.rules_said(self.evaluation, self.tool), *remembered)
 
 
 class Decision:

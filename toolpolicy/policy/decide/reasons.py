@@ -262,8 +262,9 @@ def grounds(run: MatchedRun, tool: CatalogTool) -> tuple[str, ...]:
 
 def _exceptions_said(run: MatchedRun, tool: CatalogTool) -> Iterator[str]:
     """The exceptions without which an enforced guardrail would be stricter about the tool."""
-    for found, rules in run.stored_rules(tool) if run.excepted >> tool.index & 1 else ():
-        is_listed = run.removed_by([found.deny, found.preview]) >> tool.index & 1
+    for found in run.guardrails if run.excepted >> tool.index & 1 else ():
+        rules = [rule for rule in found.rules if run.removed_by([rule.tools]) >> tool.index & 1]
+        is_listed = run.removed_by([found.listed]) >> tool.index & 1
         for one in run.exceptions_on(found, tool) if found.enforce else ():
             lifts_list = is_listed and not (one.adds or one.arguments)
             if lifts_list or applied(rules, (one,)) != applied(rules, ()):

@@ -118,6 +118,12 @@ class Guardrail(Record):
     limits: ListOf[Limit] = ()
     after: Annotated[ListOf[Entry], Distinct, REMOVED] = ()  # it applies once a run has called one of these
 
+    @property
+    def listed(self) -> tuple[str, ...]:
+        """Its entries outside its rules. Only an exception for the whole tool lifts these."""
+        counted = (entry for limit in self.limits for entry in limit.tools)
+        return (*self.deny, *self.preview, *self.after, *counted)
+
 
 class ActionPolicy(Model):
     tools: Annotated[MapOf[ToolName, Action], TOOLS] = Field(default={})
