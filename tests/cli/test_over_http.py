@@ -113,6 +113,20 @@ def test_only_an_editor_writes_and_under_the_token_s_name(site):
     assert site.store.export() == before
 
 
+def test_only_an_editor_stops_a_run_and_resumes_it(site):
+    def is_allowed():
+        return site.run("runtime", "check", "workspace_read", SANDBOX, "--run", "a/b").exit_code == 0
+
+    for verb, allowed in (("stop", False), ("resume", True)):
+        assert [site.run(role, "run", verb, "a/b").exit_code for role in ("runtime", "viewer")] == [2, 2]
+        assert is_allowed() != allowed
+        assert json.loads(site.run("editor", "run", verb, "a/b", "--author", "ops", "--json").stdout)[
+            "changed"
+        ]
+        assert is_allowed() == allowed
+        assert printed(site.run("editor", "run", verb, "a/b")) == printed(site.run(None, "run", verb, "a/b"))
+
+
 def test_no_token_gets_past_a_contract(site):
     before = latest(site)
     broken = site.run("editor", "apply", "-", "--json", input=BREAKING)

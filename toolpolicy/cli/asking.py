@@ -140,6 +140,7 @@ call_options = options(
         help="An absolute path or glob, and a file that it leads to. Repeat it for more.",
     ),
     click.option("--source", metavar="NAME", help="TOOL is the name that the tool has at this source."),
+    click.option("--run", metavar="ID", help="The runtime's id for the run."),
     fact_option,
 )
 
@@ -162,7 +163,6 @@ def check(
 
 @click.command()
 @options(click.argument("tool"), question, call_options)
-@click.option("--run", metavar="ID", help="The runtime's id for the run.")
 @click.option(
     "--approval", type=click.Choice(["approved", "declined"]), help="What your user said to the call."
 )

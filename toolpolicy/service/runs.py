@@ -13,7 +13,9 @@ from .service import Service
 
 class RunRequest(Model):
     run: Name = Field(description="The run's id. It stands for that run of every caller.")
-    author: Name | None = Field(default=None, description="Only on a database. A token's name is its own.")
+    author: Name | None = Field(
+        default=None, description="Who asks. A token is recorded under its own name, on behalf of this one."
+    )
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ def _set(service: Service, caller: Caller, request: RunRequest, *, stopped: bool
             return RunState(run, stopped, False, 0)
         stops.save(connection, runs ^ {run})
         kind = "run.stopped" if stopped else "run.resumed"
-        audit.add(connection, audit.Event(now, by, caller.is_token, kind, run, {}))
+        details = {} if request.author in (None, by) else {"on_behalf_of": request.author}
+        audit.add(connection, audit.Event(now, by, caller.is_token, kind, run, details))
         if stopped:
             cancelled = approval_requests.cancel_open(connection, approval_requests.c.run == run, now)
             events.run_stopped(connection, run, by, now)
