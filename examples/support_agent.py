@@ -1,38 +1,68 @@
-"""A support agent that waits for a manager: python examples/support_agent.py
+"""A support agent with a budget, and a manager to ask: python examples/support_agent.py
 
-It makes a small refund at once. For a large one, it prints the command to run in a second terminal.
+It works through three tickets, with the calls that a model might ask for. The last call waits for a manager,
+and the agent prints the command to run in a second terminal.
 """
 
 import shlex
+import subprocess
+import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from toolpolicy import Store, ToolPolicyResolver
 
-REFUNDS = [
-    {"order": "A-1001", "amount": 20},
-    {"order": "A-1002", "amount": 450},
-]  # what a model would ask for
-PATIENCE = 300  # seconds
+TOOLS = {
+    "refund": lambda customer, order, amount: f"Refunded {amount} for {order}.",
+    "send_email": lambda to, text: f"Sent {text!r} to {to}.",
+    "web_fetch": lambda url: f"Read {url}.",
+}
 
 
-def refund(order: str, amount: float) -> str:
-    return f"Refunded {amount} for {order}."
+@dataclass
+class Ticket:
+    """One conversation. Its customer comes from the help desk, and never from the model."""
 
+    resolver: ToolPolicyResolver
+    id: str
+    customer: str
 
-def call_refund(resolver: ToolPolicyResolver, arguments: dict, database: Path) -> str:
-    """Returns what the model is told."""
-    call = {"profile": "support", "run": "ticket-7", "arguments": arguments}
-    answer = resolver.admit("refund", **call)
-    if answer.approval and answer.approval.state == "pending":
-        # With a server, a manager opens answer.approval.url instead.
-        print(f"The refund for {arguments['order']} waits for a manager. Run this, or the same with decline:")
-        print(
-            f"  toolpolicy approvals approve {answer.approval.id} --db {shlex.quote(str(database))}",
-            flush=True,
+    def call(self, tool: str, wait: float = 0, **arguments: object) -> str | None:
+        """Prints what the model is told. Returns the request's id, if the call waits for a manager."""
+        facts = {"customer": self.customer, "email": f"{self.customer}@example.com"}
+        answer = self.resolver.admit(
+            tool, profile="support", run=self.id, facts=facts, arguments=arguments, wait=wait
         )
-        answer = resolver.admit("refund", **call, wait=PATIENCE)
-    return refund(**arguments) if answer else " ".join(reason.message for reason in answer.reasons)
+        told = TOOLS[tool](**arguments) if answer else " ".join(reason.message for reason in answer.reasons)
+        print(f"{self.id}, {tool}: {told}", flush=True)
+        return answer.approval.id if answer.approval and answer.approval.state == "pending" else None
+
+
+def work(resolver: ToolPolicyResolver, database: Path) -> None:
+    ticket = Ticket(resolver, "ticket-7", customer="c42")
+    ticket.call("refund", customer="c43", order="A-2001", amount=90)  # not this ticket's customer
+    for order in ("A-1001", "A-1002", "A-1003", "A-1004"):  # the fourth is one too many
+        ticket.call("refund", customer="c42", order=order, amount=90)
+    ticket.call("send_email", to="c42@example.com", text="Three are refunded.")
+    ticket.call("web_fetch", url="https://example.com/parcels/A-1004")
+    ticket.call("send_email", to="c42@example.com", text="The fourth is on its way.")  # now it asks
+
+    ticket = Ticket(resolver, "ticket-8", customer="c43")
+    ticket.call("refund", customer="c43", order="A-2001", amount=90)  # past the day's total, so it asks
+    # An operator has seen enough of this run.
+    subprocess.run(
+        [sys.executable, "-m", "toolpolicy", "run", "stop", ticket.id, "--db", database], check=True
+    )
+    ticket.call("web_fetch", url="https://example.com/parcels/A-2001")
+
+    ticket = Ticket(resolver, "ticket-9", customer="c44")
+    large = {"customer": "c44", "order": "A-3001", "amount": 450}
+    request = ticket.call("refund", **large)
+    # With a server, a manager opens answer.approval.url instead.
+    print("As the manager, run this, or the same with decline:")
+    print(f"  toolpolicy approvals approve {request} --db {shlex.quote(str(database))}", flush=True)
+    ticket.call("refund", wait=300, **large)
 
 
 if __name__ == "__main__":
@@ -42,5 +72,4 @@ if __name__ == "__main__":
             store.apply(Path(__file__).with_name("support.yaml").read_text())
         # In real use: ToolPolicyResolver("https://policy.example.com", token=...).
         with ToolPolicyResolver(database, record=True, caller="support agent") as resolver:
-            for arguments in REFUNDS:
-                print(call_refund(resolver, arguments, database))
+            work(resolver, database)

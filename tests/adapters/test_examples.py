@@ -33,20 +33,45 @@ def test_an_example_writes_a_note_and_is_refused_the_rest(framework):
     assert "The guardrail 'own notes' refuses this call" in outside and "Erased" not in hidden
 
 
+SUPPORT_AGENT_IS_TOLD = [
+    "must equal the fact 'customer', and 'c43' does not",
+    *(f"Refunded 90 for A-100{n}." for n in (1, 2, 3)),
+    "allows at most 3 calls",
+    "Sent 'Three are refunded.'",
+    "Read https://example.com/",
+    "Since this run has called 'web_fetch'",
+    "This call would make it 360",
+    "An operator has stopped this run",
+    "must be at most 100, not 450",
+    "As the manager, run this",
+]
+
+
 @pytest.mark.parametrize(
-    ("verb", "told"), [("approve", "Refunded 450 for A-1002."), ("decline", "They said: Offer a voucher.")]
+    ("verb", "told"), [("approve", "Refunded 450 for A-3001."), ("decline", "They said: Offer a voucher.")]
 )
-def test_the_support_agent_waits_for_a_manager(cli, verb, told):
+def test_the_support_agent_keeps_to_its_policy_and_waits_for_a_manager(cli, verb, told):
     command = [sys.executable, ROOT / "examples/support_agent.py"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as agent:
         try:
-            small, waits, advice = (agent.stdout.readline() for _ in range(3))
-            assert small == "Refunded 20 for A-1001.\n" and "waits for a manager" in waits
-            answering = shlex.split(advice.replace("approve", verb, 1))[1:]
+            for expected in SUPPORT_AGENT_IS_TOLD:
+                assert expected in agent.stdout.readline()
+            answering = shlex.split(agent.stdout.readline().replace("approve", verb, 1))[1:]
             assert cli(*answering, "-m", "Offer a voucher.").exit_code == 0
             assert agent.stdout.read().strip().endswith(told) and agent.wait() == 0
         finally:
             agent.kill()
+
+
+def test_the_support_policy_keeps_its_contract_which_holds_its_facts_and_its_after(cli):
+    policy = (ROOT / "examples/support.yaml").read_text()
+    assert [cli(*command, "-", input=policy).exit_code for command in (["test"], ["lint", "--strict"])] == [
+        0,
+        0,
+    ]
+
+    for guardrail in (", own customer", ", careful after the web"):
+        assert cli("test", "-", input=policy.replace(guardrail, "")).exit_code == 1
 
 
 @pytest.mark.parametrize(("framework", "name"), FRAMEWORKS.items())
