@@ -32,6 +32,13 @@ def test_the_document_is_valid_openapi_3_1():
     assert schema.specification.version == "3.1.0"
 
 
+def test_each_operation_has_an_id_that_a_generated_client_can_use_as_a_name():
+    ids = [route["operationId"] for methods in document()["paths"].values() for route in methods.values()]
+
+    assert all(map(str.isidentifier, ids)) and len(set(ids)) == len(ids)
+    assert {"apply", "profileTools", "runsStop"} <= set(ids)
+
+
 @sqlite_only
 def test_the_document_has_every_route_that_takes_a_token(app):
     routes = {rule.rule.replace("<name:profile>", "{name}") for rule in app.url_map.iter_rules()}
@@ -49,7 +56,7 @@ def aim(case, profile):
     elif isinstance(case.body, dict):
         body = {key: value for key, value in case.body.items() if key not in ("profile", "context", "at")}
         if isinstance(context := case.body.get("context"), dict):
-            body = {key: body[key] for key in ("only", "without", "format", "tool") if key in body}
+            body = {key: body[key] for key in ("only", "without", "format", "tool", "facts") if key in body}
             case.body = {**body, "context": {**context, "agent": None}}
         else:
             case.body = {**body, "profile": profile}
@@ -67,6 +74,11 @@ def test_generated_requests_get_no_500_and_no_reply_outside_the_document(app, re
         response = case.call(headers={"Authorization": f"Bearer {token}"})
         case.validate_response(response, checks=WITHIN_THE_DOCUMENT)
         seen[response.status_code] += 1
+
+    for profile in (SANDBOX, "admin chat"):  # so that the bound token's 200 and 403 do not hang on chance
+        body = {"tool": "web_search"} if path.endswith(("check", "admit")) else {}
+        aim(case := operation.Case(**{} if "{" in path else {"body": body}), profile)
+        send(case, bound)
 
     for mode in GenerationMode:
 
@@ -88,6 +100,8 @@ AIMED = {
     "apply": {"document": {"profiles": [{"name": "admin chat", "context": {"deny": ["web_*"]}}]}},
     "revert": {"revision": 1, "dry_run": True},
     "suggest": {"profile": SANDBOX},
+    "runs/stop": {"run": "ticket-7"},
+    "runs/resume": {"run": "ticket-7"},
 }
 
 

@@ -12,6 +12,7 @@ from .client import SANDBOX, Client, problem, sqlite_only
 ASKING = ("/api/v1/resolve", "/api/v1/explain", "/api/v1/check", "/api/v1/admit", "/api/v1/profiles/")
 AGENT = {"agents": [{"name": "new"}]}
 BODIES = {"/api/v1/apply": {"document": AGENT}, "/api/v1/revert": {"revision": 1}}
+BODIES |= {"/api/v1/runs/stop": {"run": "r"}, "/api/v1/runs/resume": {"run": "r"}}
 
 
 def routes(app):

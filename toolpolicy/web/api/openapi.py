@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
+from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema
 
 from ...answers.values import Check, Explanation, Resolution
@@ -12,6 +13,7 @@ from ...base.jsondata import JsonText
 from ...base.shapes import Json
 from ...base.targets import FORMATS
 from ...policy.decide.request import AdmitRequest, CheckRequest, Request
+from ...service.changes import ChangeRequest
 from ...service.operations import OPERATIONS, Operation
 from .problems import ProblemDetails
 from .questions import ResolveRequest
@@ -140,7 +142,8 @@ def _profile_tools() -> Json:
 
 def _operator_route(name: str, operation: Operation) -> Json:
     summary = (operation.function.__doc__ or name).partition("\n")[0].rstrip(".")
-    route, fields = _route(name, summary, operation.answer), operation.request.model_fields
+    route = _route(to_camel(name.replace("/", "_")), summary, operation.answer)
+    fields = operation.request.model_fields
     if operation.method == "GET":
         route["description"] = "Needs a viewer's or an editor's token."
         route["parameters"] = [
@@ -148,7 +151,9 @@ def _operator_route(name: str, operation: Operation) -> Json:
             for key, schema in query_of(operation.request).items()
         ]
         return route
-    route["description"] = "Needs an editor's token, or for a dry run a viewer's."
-    conflict = "The store has moved on, a record is in use, or the change would break a contract."
-    route["responses"]["409"] = route["responses"]["422"] | {"description": conflict}
+    route["description"] = "Needs an editor's token."
+    if issubclass(operation.request, ChangeRequest):
+        route["description"] = "Needs an editor's token, or for a dry run a viewer's."
+        conflict = "The store has moved on, a record is in use, or the change would break a contract."
+        route["responses"]["409"] = route["responses"]["422"] | {"description": conflict}
     return route | _body(operation.request)
