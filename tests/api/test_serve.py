@@ -6,15 +6,18 @@ import socket
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.service import approvals
 from toolpolicy.service.caller import Caller
 from toolpolicy.service.service import Service
 from toolpolicy.web import server as web_server
 
+from ..data import DEMO
 from ..postgres import free_port
 from ..server import PASSWORD, Server
 from ..web.pages import Visitor
@@ -88,6 +91,29 @@ def test_the_demo_has_a_request_that_its_admin_can_answer(serve, url):
         [waiting] = approvals.listed(service)
         given = approvals.Answer(id=waiting.id, state="approved")
         assert approvals.answer(service, Caller("admin", "admin"), given).answered_by == "admin"
+
+
+def test_the_demo_has_a_partly_used_budget_a_marked_run_and_a_stopped_one(serve, url, cli):
+    serve("--demo")
+
+    with ToolPolicyResolver(url, caller="demo") as resolver:
+        admit = partial(resolver.admit, profile="blog writer", arguments={})
+        assert [admit("save_draft", run=run).action for run in ("new", "demo-write-post")] == [
+            "direct",
+            "preview",
+        ]
+        assert admit("web_search", run="demo-search-loop").reasons[0].code == "run_stopped"
+        assert sum(bool(admit("web_search", run=f"run {n}")) for n in range(30)) == 30 - 11
+    assert [cli(command).exit_code for command in ("test", "lint")] == [0, 0]
+
+
+@sqlite_only
+def test_the_demo_s_memory_leaves_the_sandbox_as_it_is(serve, resolver, tmp_path):
+    serve("--demo")
+
+    with Store(tmp_path / "plain.db") as store, ToolPolicyResolver(tmp_path / "plain.db") as plain:
+        store.apply(DEMO)
+        assert resolver.explain(profile=SANDBOX) == plain.explain(profile=SANDBOX)
 
 
 @pytest.mark.parametrize("by_hand", [False, True])

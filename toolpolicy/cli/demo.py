@@ -13,8 +13,9 @@ from ..service.admit import admit
 from ..service.asking import check, resolve
 from ..service.caller import Caller
 from ..service.changes import ChangeRequest, commit
+from ..service.runs import RunRequest, stop
 from ..service.service import Service
-from ..store import approval_requests, history
+from ..store import history
 from ..store.sql import schema
 from ..store.sql.database import Database, is_older
 
@@ -34,7 +35,7 @@ _WAITING = {
 
 def load(service: Service) -> bool:
     """Returns whether it was loaded, which it is only into a store that has never been written to."""
-    document = Document(files(__package__).joinpath("demo.yaml").read_bytes())
+    document = Document.of_files({name: _read(name) for name in ("demo.yaml", "demo_memory.yaml")})
     with suppress(ConflictError):
         if service.reader.current().revision == 0:
             commit(service, DEMO, ChangeRequest(message="Load the demo", if_revision=0), document.apply_to)
@@ -45,13 +46,22 @@ def load(service: Service) -> bool:
 
 def _make_activity(service: Service) -> None:
     """Really ask the resolver, so that the pages about activity and approvals have something to show."""
-    for run in text.load(files(__package__).joinpath("demo_runs.yaml").read_bytes()):
-        asked = {key: value for key, value in run.items() if key != "calls"}
+    for run in text.load(_read("demo_runs.yaml")):
+        asked = {key: run.get(key) for key in ("run", "profile", "context")}
         resolve(service, DEMO, Request.parse(asked))
         for tool, arguments in run["calls"]:
-            check(service, DEMO, CheckRequest.parse({**asked, "tool": tool, "arguments": arguments}))
-    if (schema.current_version(service.database) or "") >= approval_requests.SINCE:
-        admit(service, DEMO, AdmitRequest.parse(_WAITING))
+            call = {**asked, "tool": tool, "arguments": arguments, "facts": run.get("facts")}
+            if run.get("admit"):
+                admit(service, DEMO, AdmitRequest.parse(call))
+            else:
+                check(service, DEMO, CheckRequest.parse(call))
+        if run.get("stop"):
+            stop(service, DEMO, RunRequest(run=run["run"]))
+    admit(service, DEMO, AdmitRequest.parse(_WAITING))
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
 
 
 def upgrade(database: Database) -> str | None:

@@ -42,3 +42,32 @@
   calls:
     - [web_search, {}]
     - [publish_post, {}]
+# These two go through `admit`, so they spend from the budget and are marked.
+- run: demo-write-post
+  profile: blog writer
+  admit: true
+  facts: {post: 7}
+  calls:
+    - [web_search, {query: sourdough starter}]
+    - [web_search, {query: sourdough hydration}]
+    - [save_draft, {title: Sourdough, body: An outline.}]
+    - [web_search, {query: rye flour}]
+    - [web_fetch, {url: "https://example.com/rye"}]
+    - [save_draft, {title: Sourdough, body: Start with rye.}]
+    - [publish_post, {post_id: 8}]
+- run: demo-search-loop
+  profile: blog writer
+  admit: true
+  stop: true
+  facts: {post: 9}
+  calls:
+    - &again [web_search, {query: best bread}]
+    - *again
+    - *again
+    - *again
+    - *again
+    - *again
+    - *again
+    - *again
+    - *again
+    - *again
