@@ -12,7 +12,7 @@ from .recorded import ANSWERS, GuardrailRow
 _COLUMNS = (
     *("time", "count", "kind", "caller", "run", "profile", "tool", "action", "approval"),
     *("reasons", "watched", "revision", "context", "arguments", "guardrails", "base", "cwd"),
-    *("home", "real_paths", "request", "request_state", "answered_by"),
+    *("home", "real_paths", "request", "request_state", "answered_by", "facts"),
 )
 
 

@@ -7,6 +7,7 @@ from ..base.errors import ToolPolicyError
 from ..base.fields import ACTIONS
 from ..policy.decide.calls import CallVerdict, judge, tools_meant
 from ..policy.decide.decision import Decision, ToolVerdict
+from ..policy.decide.past import Past
 from ..policy.decide.reasons import Place, Reason, Why
 from ..policy.decide.request import Request
 from ..policy.model.catalog import CatalogTool
@@ -36,6 +37,7 @@ class Question(NamedTuple):
     name_at_source: str | None = None
     home: str | None = None
     real_paths: str | None = None  # as JSON, or MASKED
+    facts: str | None = None  # as `arguments`
 
     @property
     def context(self) -> dict[str, Any] | None:
@@ -47,17 +49,26 @@ class Question(NamedTuple):
         return json.loads(self.arguments) if self.arguments else None
 
     @property
+    def fact_values(self) -> dict[str, Any] | None:
+        """The facts, where they were kept."""
+        return json.loads(self.facts) if self.facts else None
+
+    @property
     def call(self) -> Call:
         arguments = {} if self.arguments == NOT_KEPT else self.values
         real_paths = json.loads(self.real_paths) if self.real_paths and self.real_paths != MASKED else {}
         tool = self.name_at_source or self.tool
-        return Call(tool, arguments, self.base, self.cwd, self.source, self.home, real_paths)
+        return Call(
+            tool, arguments, self.base, self.cwd, self.source, self.home, real_paths, self.fact_values
+        )
 
     @property
     def is_whole(self) -> bool:
         """Whether all that the call gave was kept."""
         if self.arguments is None:
             return True
+        if self.facts == NOT_KEPT or MASKED in (self.facts or ""):
+            return False
         is_cut = self.arguments == NOT_KEPT or MASKED in self.arguments or TEXT_NOT_KEPT in self.arguments
         return not (is_cut or self._has_masked_folder)
 
@@ -84,11 +95,11 @@ class Question(NamedTuple):
         """The tools that the call may mean, of those that the run sees."""
         return [tool for tool in tools_meant(decision, self.call) if tool.visible] if decision else []
 
-    def verdict(self, decision: Decision | None) -> CallVerdict:
+    def verdict(self, decision: Decision | None, past: Past | None = None) -> CallVerdict:
         """As far as the values that were kept tell."""
         if decision is None:
             return CallVerdict(self.tool, False, "forbidden", ())
-        return judge(decision, self.call, None if self.is_whole else self)
+        return judge(decision, self.call, None if self.is_whole else self, past)
 
     def doubts(self, decision: Decision | None, verdict: CallVerdict) -> set[str]:
         """The untested rules and schemas that could make the action stricter, each as its JSON."""
@@ -126,8 +137,15 @@ class Question(NamedTuple):
         """Whether the rule reads anything that was not kept."""
         if self.arguments == NOT_KEPT or ((rule.kind == "path" or rule.files) and self._has_masked_folder):
             return True
+        if any(map(self._lacks_fact, rule.only_facts)):
+            return True
         bodies = (MASKED,) if rule.kind == "command" else (MASKED, TEXT_NOT_KEPT)
         return any(_masked_at(self.values, fold(name), bodies) for name in rule.arguments)
+
+    def _lacks_fact(self, name: str) -> bool:
+        """Whether the runtime may have given this fact, or a part of it, that was not kept."""
+        kept = self.fact_values or {}
+        return self.facts == NOT_KEPT or _masked_at(kept.get(name, kept.get(MASKED)), "", ())
 
     def hides_from_schema(self, tool: CatalogTool) -> bool:
         """Whether the schema that the tool's calls must fit tests anything that was not kept."""

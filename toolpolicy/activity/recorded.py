@@ -13,7 +13,7 @@ from ..base.fields import LONGEST_NAME, ActionName
 from ..base.times import iso
 from ..policy.decide.decision import Decision
 from ..policy.decide.reasons import Reason
-from ..policy.decide.request import CheckRequest, Request
+from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from ..policy.model.catalog import Catalog
 from .credentials import holds_credential
 from .masking import ALL_MASKED, MASKED, masked, masked_real_paths, may_be_kept
@@ -75,6 +75,7 @@ class ActivityRow(TypedDict):
     approval: NotRequired[str]  # an approver's answer if the row has a `request`, or else the runtime's word
     request: NotRequired[RequestRow]
     guardrails: NotRequired[list[GuardrailRow]]
+    facts: NotRequired[dict[str, Any]]
     base: NotRequired[str]
     cwd: NotRequired[str]
     home: NotRequired[str]
@@ -102,6 +103,7 @@ class RecordedDecision(NamedTuple):
     watched: tuple[Objection, ...] = ()
     enforced: tuple[Objection, ...] = ()  # those of the reasons that came from guardrails
     request: str = ""  # the id of its request to named approvers
+    is_check: bool = False  # a `check` spends nothing and marks nothing, as an `admit` may
 
     @classmethod
     def of(cls, caller: str, request: Request, decision: Decision, answer: ToolSet | Check) -> Self:
@@ -120,7 +122,8 @@ class RecordedDecision(NamedTuple):
         question = _question(request, decision, answer.tool, is_known="unknown_tool" not in reasons)
         why = reasons, _objections(answer.watched), _objections(answer.reasons)
         id = answer.approval.id if answer.approval else ""
-        return cls(caller, run, question, answer.revision, outcome, answer.action, *why, id)
+        is_check = not isinstance(request, AdmitRequest)
+        return cls(caller, run, question, answer.revision, outcome, answer.action, *why, id, is_check)
 
     @property
     def guardrails(self) -> list[GuardrailRow]:
@@ -157,6 +160,8 @@ class RecordedDecision(NamedTuple):
             row["request"] = RequestRow(id=self.request)
         if guardrails := self.guardrails:
             row["guardrails"] = guardrails
+        if values and (facts := self.question.fact_values):
+            row["facts"] = facts
         if values and self.question.base:
             row["base"] = self.question.base
         if values and self.question.cwd:
@@ -179,7 +184,7 @@ def _objections(reasons: tuple[Reason, ...]) -> tuple[Objection, ...]:
 def _question(request: CheckRequest, decision: Decision, tool: str, *, is_known: bool) -> Question:
     """The names of a tool that the policy knows are no secret, whatever they look like."""
     tool = tool if is_known else _name(tool)
-    arguments = base = cwd = home = real_paths = source = name_at_source = None
+    arguments = base = cwd = home = real_paths = source = name_at_source = facts = None
     if request.arguments is not None and decision.records_arguments:
         arguments = _arguments(request, decision, tool)
         base, cwd, home = _kept(request.base), _kept(request.cwd), _kept(request.home)
@@ -187,11 +192,13 @@ def _question(request: CheckRequest, decision: Decision, tool: str, *, is_known:
             real_paths = masked_real_paths(request.real_paths, arguments, f"{base} {cwd} {home}")
     elif request.arguments is not None:
         arguments = NOT_KEPT
+    if request.facts:
+        facts = masked(request.facts) if decision.records_arguments else NOT_KEPT
     if request.source:
         source = request.source if is_known else _kept(request.source)
         name_at_source = request.tool if is_known else _name(request.tool)
     run = decision.profile or "", _run_keys(request, decision)
-    return Question(*run, tool, arguments, base, cwd, source, name_at_source, home, real_paths)
+    return Question(*run, tool, arguments, base, cwd, source, name_at_source, home, real_paths, facts)
 
 
 def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:

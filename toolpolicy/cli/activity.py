@@ -98,6 +98,7 @@ def _cells(row: Json) -> tuple[str, ...]:
     if guardrails := row.get("guardrails"):
         why.append(f"[{shorten(guardrails_in_words(guardrails), 80, placeholder=' ...')}]")
     why += [JsonText.of(row["arguments"])[:80]] if row["arguments"] else []
+    why += [f"(facts: {JsonText.of(row['facts'])[:80]})"] if "facts" in row else []
     who = row["time"][:19].replace("T", " "), row["caller"], row["profile"] or "(a context)"
     what = row["tool"] or "(resolve)", row.get("approval") or row["action"] or ""
     return *who, *what, str(row["count"]), " ".join(why)

@@ -33,7 +33,8 @@ def declined(connection: Connection, wanted: Selection, policy: Policy) -> list[
     for one in connection.execute(query.order_by(c.created_at.desc()).limit(_MOST_DECLINED)):
         call = json.loads(one.call)
         folders = {name: call.get(name) for name in ("base", "cwd", "home")}
-        question = Question(one.profile, "", one.tool, json.dumps(call["arguments"] or {}), **folders)
+        arguments, facts = (json.dumps(call.get(name) or {}) for name in ("arguments", "facts"))
+        question = Question(one.profile, "", one.tool, arguments, facts=facts, **folders)
         question = Renaming(renames, one.revision, policy).of(question)
         found.append(Asked(question, 1, one.created_at.timestamp()))
     return found

@@ -11,12 +11,14 @@ from ...activity.recorded import Objection, RecordedDecision
 # The keys of a stored request that are about its call, each with its field in a `Question`.
 _CALL_KEYS = {"source": "source", "tool": "name_at_source", "base": "base", "cwd": "cwd"}
 # Release 170732e may share the database, and cannot replay a request with a key that it does not know. It
-# does pass over the first of two members with one name. So `home` and `real_paths` go in front, as a list
-# under `cwd`, and the true `cwd` always follows: {"cwd":[HOME,REAL_PATHS],"base":...,"cwd":...}.
+# does pass over the first of two members with one name. So these go in front, as a list under `cwd`, and the
+# true `cwd` always follows: {"cwd":[HOME,REAL_PATHS,FACTS],"base":...,"cwd":...}.
+_FRONT_FIELDS = ("home", "real_paths", "facts")
 _FRONT = '{"cwd":['
 # A request's id stands before the codes, after this mark. No release that would misread it knows a schema
 # that has requests.
 REQUEST_MARK = "#"
+CHECK_MARK = "?"  # in the same place, since a `check` has no request
 
 
 def request_text(question: Question) -> str:
@@ -25,8 +27,8 @@ def request_text(question: Question) -> str:
     for key, field in _CALL_KEYS.items():
         if (value := getattr(question, field)) is not None:
             keys[key] = value
-    if question.home or question.real_paths:
-        front = to_json([question.home, question.real_paths]).decode()
+    if question.home or question.real_paths or question.facts is not None:
+        front = to_json([getattr(question, field) for field in _FRONT_FIELDS]).decode()
         return _FRONT + front[1:] + "," + to_json(keys | {"cwd": question.cwd}).decode()[1:]
     return to_json(keys).decode() if keys else ""
 
@@ -37,7 +39,7 @@ def question_of(profile: str, request: str | None, tool: str, arguments: str | N
     keys = json.loads(request)
     about_call = {field: keys.pop(key, None) for key, field in _CALL_KEYS.items()}
     if request.startswith(_FRONT):
-        about_call["home"], about_call["real_paths"] = json.loads(request, object_pairs_hook=list)[0][1]
+        about_call.update(zip(_FRONT_FIELDS, json.loads(request, object_pairs_hook=list)[0][1], strict=False))
     return Question(profile, to_json(keys).decode() if keys else "", tool, arguments, **about_call)
 
 
@@ -46,6 +48,8 @@ def reason_texts(decision: RecordedDecision, *, with_rules: bool) -> tuple[str, 
     codes = " ".join(decision.reasons)
     if decision.request:
         codes = f"{REQUEST_MARK}{decision.request} {codes}"
+    elif decision.is_check and with_rules:
+        codes = CHECK_MARK + codes
     if not (decision.enforced or decision.watched):
         return codes, ""
     if not with_rules:
@@ -66,8 +70,8 @@ def decision_of(row: Any) -> RecordedDecision:
     """The row also has its request's JSON, as `request_text`."""
     question = question_of(row.profile, row.request_text, row.tool, row.arguments)
     codes, _, enforced = row.reasons.partition("\n")
-    request = ""
+    request, is_check, codes = "", codes.startswith(CHECK_MARK), codes.removeprefix(CHECK_MARK)
     if codes.startswith(REQUEST_MARK):
         request, _, codes = codes.removeprefix(REQUEST_MARK).partition(" ")
-    why = tuple(codes.split()), _objections(row.watched), _objections(enforced), request
+    why = tuple(codes.split()), _objections(row.watched), _objections(enforced), request, is_check
     return RecordedDecision(row.caller, row.run, question, row.revision, row.outcome, row.action, *why)
