@@ -95,16 +95,22 @@ class _Admitting:
 
     def _read_and_write(self, snapshot: Snapshot, admission: _Admission) -> _Admission:
         database, since = self._service.database, _schema_needed(admission)
-        with database.reading() as connection:
-            if known := self._settle(connection, snapshot, admission, is_locked=False):
-                return known
-        with database.writing(since=since) as connection:
+        if not self._is_likely_to_spend(admission):
+            with database.reading() as connection:
+                if known := self._settle(connection, snapshot, admission, is_locked=False):
+                    return known
+        with database.writing(since=since, often=True) as connection:
             # The policy may have changed during the wait for the lock, so the call is judged again under it.
-            if (latest := self._service.reader.load(connection)) is not snapshot:
+            if (latest := self._service.reader.renewed(connection, snapshot)) is not snapshot:
                 snapshot, admission = latest, _by_policy(latest, self._request)
             written = self._settle(connection, snapshot, admission, is_locked=True)
         assert written
         return written
+
+    def _is_likely_to_spend(self, admission: _Admission) -> bool:
+        """Then a first look without the lock would only be more work."""
+        always_counted = any(one.limits and not one.after for one in admission.verdict.remembered)
+        return always_counted and bool(admission.answer) and not self._request.dry_run
 
     def _settle(
         self, connection: Connection, snapshot: Snapshot, admission: _Admission, *, is_locked: bool

@@ -5,12 +5,12 @@ of two rows, however many lie between. A meter with no span has one row, which i
 """
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, select, tuple_, union_all
 
 from ..base.fields import key_of
 from ..policy.decide.past import Mark, Meter, Past
@@ -23,13 +23,16 @@ SINCE = spending.info["since"]
 IDLE_RUN_KEPT_FOR = timedelta(days=90)
 _KEPT_FOR = IDLE_RUN_KEPT_FOR + timedelta(days=2)  # a run's rows are renewed only about once a day
 _TRIMMED_AT_ONCE = 100  # so that no one call pays for a burst that has just left its span
+_TRIMMED_EVERY = 25  # calls of one meter
 _NO_SPAN = 0  # the number of the one row
 
 c = spending.c
 _ROWS = select(c.number, c.amount, c.total, c.until).limit(1)
 _ROWS = _ROWS.where(c.counter == bindparam("counter"), c.scope == bindparam("scope"))
-_NEWEST = _ROWS.order_by(c.number.desc())
-_OLDEST_IN_SPAN = _ROWS.where(c.until > bindparam("now")).order_by(c.until, c.number)
+_NEWEST = _ROWS.order_by(c.number.desc()).subquery()
+_OLDEST_IN_SPAN = _ROWS.where(c.until > bindparam("now")).order_by(c.until, c.number).subquery()
+_ENDS = union_all(select(_OLDEST_IN_SPAN), select(_NEWEST))
+_SPEND = spending.insert()
 _FROM_NUMBER = _ROWS.where(c.number >= bindparam("number")).order_by(c.number)
 
 
@@ -54,8 +57,8 @@ class StoredRun(Past):
         oldest, newest = self._ends_of(meter)
         assert oldest and newest
 
-        def row(number: int) -> Any:
-            return self._row(_FROM_NUMBER, meter, number=number)
+        def row(number: int) -> Row[Any]:
+            return self._rows(_FROM_NUMBER, meter, number=number)[0]
 
         numbers = range(oldest.number, newest.number + 1)
         found = bisect_left(numbers, _before(oldest) + amount, key=lambda n: Fraction(row(n).total))
@@ -78,7 +81,9 @@ class StoredRun(Past):
             number, until, total = 1, self._now + meter.span, amount
         row = {"counter": meter.counter, "scope": meter.scope, "number": number, "until": until}
         row |= {"amount": str(amount), "total": str(total), "caller": self.caller, "run": self.run}
-        _add(self._connection, spending, row, self._now)
+        if not newest or number % _TRIMMED_EVERY == 1:
+            _trim(self._connection, spending, self._now)
+        self._connection.execute(_SPEND, row)
         del self._ends[meter]
 
     def mark(self, mark: Mark) -> None:
@@ -87,14 +92,14 @@ class StoredRun(Past):
         _add(self._connection, marks, key | {"at": self._now, "until": self._now + _KEPT_FOR}, self._now)
 
     def _ends_of(self, meter: Meter) -> tuple[Row[Any] | None, Row[Any] | None]:
+        """The oldest row that is still in the span, and the newest of all."""
         if meter not in self._ends:
-            self._ends[meter] = self._row(_OLDEST_IN_SPAN, meter, now=self._now), self._row(_NEWEST, meter)
+            rows = sorted(self._rows(_ENDS, meter, now=self._now))
+            self._ends[meter] = rows[0] if len(rows) == 2 else None, rows[-1] if rows else None
         return self._ends[meter]
 
-    def _row(self, query: Any, meter: Meter, **more: object) -> Row[Any] | None:
-        return self._connection.execute(
-            query, {"counter": meter.counter, "scope": meter.scope, **more}
-        ).first()
+    def _rows(self, query: Executable, meter: Meter, **more: object) -> Sequence[Row[Any]]:
+        return self._connection.execute(query, {"counter": meter.counter, "scope": meter.scope, **more}).all()
 
 
 def _before(row: Row[Any]) -> Fraction:
@@ -106,10 +111,14 @@ def _of_run(table: Table, caller: str, run: str, now: datetime) -> ColumnElement
 
 
 def _add(connection: Connection, table: Table, row: Mapping[str, object], now: datetime) -> None:
+    _trim(connection, table, now)
+    connection.execute(table.insert(), row)
+
+
+def _trim(connection: Connection, table: Table, now: datetime) -> None:
     key = table.primary_key.columns
     lapsed = select(*key).where(table.c.until <= now).limit(_TRIMMED_AT_ONCE)
     connection.execute(table.delete().where(tuple_(*key).in_(lapsed)))
-    connection.execute(table.insert(), row)
 
 
 def _ageing(caller: str, run: str, now: datetime) -> dict[Table, ColumnElement[bool]]:

@@ -88,6 +88,12 @@ class Reader:
         )
         return snapshot
 
+    def renewed(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
+        """As `load`, for one who has just read a snapshot and then waited for the lock."""
+        if self.database.is_unchanged(connection, snapshot.stamp):
+            return self._on_time(snapshot)
+        return self.load(connection)
+
     def at(self, revision: int | None, stamp_just_read: str | None = None) -> Snapshot:
         """As of a revision, or as it is now. Either way, an exception that has ended stays ended."""
         now = self.snapshot

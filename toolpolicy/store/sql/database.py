@@ -88,6 +88,10 @@ class Database:
         value, mark = connection.exec_driver_sql(query).one()
         return f"{value} {mark}"
 
+    def is_unchanged(self, connection: Connection, stamp: str) -> bool:
+        """Whether this transaction began with the policy of a stamp that was read just before."""
+        return stamp.startswith(f"{connection.get_execution_options()['stamp_value']} ")
+
     def _read_stamp(self, query: str, parameters: tuple[str, ...]) -> tuple[str, Any]:
         """One read in no transaction, on the driver's own cursor, which is several times as fast as Core."""
         rows: Sequence[Any]
@@ -138,39 +142,40 @@ class Database:
         """Our own Postgres connections have the limit for reading already. A writer also waits for locks."""
         if self.is_sqlite or not (self._borrowed or writes):
             return nullcontext()
-        return postgres.time_limit(driver_connection, self.timeout + (self._lock_timeout if writes else 0))
+        seconds = self.timeout + (self._lock_timeout if writes else 0)
+        return postgres.time_limit(driver_connection, seconds, may_prepare=not self._borrowed)
 
     @contextmanager
-    def connection(self, *first: str, writes: bool = False) -> Iterator[Connection]:
+    def connection(self, *first: str, writes: bool = False, often: bool = False) -> Iterator[Connection]:
         """A connection in autocommit, which has run `first`."""
         try:
             with ExitStack() as stack:
-                if self.is_sqlite:
-                    stack.enter_context(self._file.in_use() if self._file else self._memory_lock.held())
+                if self.is_sqlite and not self._file:
+                    stack.enter_context(self._memory_lock.held())
                 try:
-                    connection = stack.enter_context(self._connect(first))
+                    connection = stack.enter_context(self._connect(first, often))
                 except SQLAlchemyError as error:
                     if not getattr(error, "connection_invalidated", False):
                         raise
-                    connection = stack.enter_context(self._connect(first))
+                    connection = stack.enter_context(self._connect(first, often))
                 with self._time_limit(connection.connection.driver_connection, writes=writes):
                     yield connection
         except self._driver_errors as error:
             raise self._translate(error, getattr(error, "statement", None), writes=writes) from error
 
-    def _connect(self, statements: tuple[str, ...]) -> Connection:
-        connection = self.engine.connect()
-        try:
-            with self._time_limit(connection.connection.driver_connection, writes=False):
-                if self._borrowed and not self.is_sqlite:
-                    connection.execution_options(isolation_level="AUTOCOMMIT")
-                for statement in statements:
-                    connection.exec_driver_sql(statement)
-        except BaseException:
-            self._roll_back(connection)
-            connection.close()
-            raise
-        return connection
+    @contextmanager
+    def _connect(self, statements: tuple[str, ...], often: bool) -> Iterator[Connection]:
+        with self._file.connection(keep=often) if self._file else self.engine.connect() as connection:
+            try:
+                with self._time_limit(connection.connection.driver_connection, writes=False):
+                    if self._borrowed and not self.is_sqlite:
+                        connection.execution_options(isolation_level="AUTOCOMMIT")
+                    for statement in statements:
+                        connection.exec_driver_sql(statement)
+            except BaseException:
+                self._roll_back(connection)
+                raise
+            yield connection
 
     def _roll_back(self, connection: Connection) -> None:
         """Leave no open transaction behind in the pool."""
@@ -189,7 +194,7 @@ class Database:
                 connection.exec_driver_sql(statement)
             if since:
                 row = self._require_schema(connection.exec_driver_sql(STAMP_QUERY).first(), since)
-                connection.execution_options(schema_version=row[1])
+                connection.execution_options(stamp_value=row[0], schema_version=row[1])
             yield
             connection.exec_driver_sql("COMMIT")
         except BaseException:
@@ -205,8 +210,12 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, *, since: str | None = POLICY_VERSION) -> Iterator[Connection]:
-        """One transaction, under the lock that every writer takes. Only a migration has no `since`."""
+    def writing(self, *, since: str | None = POLICY_VERSION, often: bool = False) -> Iterator[Connection]:
+        """One transaction, under the lock that every writer takes. Only a migration has no `since`.
+
+        A write that is made `often` stays in SQLite's log: to move it into the file would make every process
+        open the file again.
+        """
         deadline = monotonic() + self._lock_timeout
         with ExitStack() as stack:
             if not stack.enter_context(self._writer_lock.held(self._lock_timeout)):
@@ -214,24 +223,24 @@ class Database:
             if self._file:
                 # Alembic alters a table by copying and dropping it, which foreign keys would not survive.
                 keys = f"PRAGMA foreign_keys = {'ON' if since else 'OFF'}"
-                connection = self._begin_file_write(stack, keys, deadline)
+                connection = self._begin_file_write(stack, keys, deadline, often)
                 lock = [f"PRAGMA busy_timeout = {int(self._lock_timeout * 1000)}"]
             else:
                 begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
                 connection = stack.enter_context(self.connection(begin, writes=True))
                 wait = f"SET LOCAL lock_timeout = {max(int((deadline - monotonic()) * 1000), 100)}"
-                lock = [] if self.is_sqlite else [wait, f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"]
+                lock = [] if self.is_sqlite else [f"{wait}; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"]
             with self._transaction(connection, since, *lock):
                 yield connection
-            if self._file:
+            if self._file and not often:
                 empty_log(connection)
 
-    def _begin_file_write(self, stack: ExitStack, first: str, deadline: float) -> Connection:
+    def _begin_file_write(self, stack: ExitStack, first: str, deadline: float, often: bool) -> Connection:
         """Wait in short tries, since a fork has to wait for any thread that is inside SQLite."""
         while True:
             try:
-                attempt = self.connection(first, "PRAGMA busy_timeout = 50", "BEGIN IMMEDIATE", writes=True)
-                return stack.enter_context(attempt)
+                begin = first, "PRAGMA busy_timeout = 50", "BEGIN IMMEDIATE"
+                return stack.enter_context(self.connection(*begin, writes=True, often=often))
             except LockedError:
                 if monotonic() > deadline:
                     raise

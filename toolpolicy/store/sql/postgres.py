@@ -53,13 +53,14 @@ def configure(connection: Any, seconds: float) -> None:
 
 
 @contextmanager
-def time_limit(connection: Any, seconds: float) -> Iterator[None]:
-    """For the length of the block, give any connection this time limit and no prepared statements."""
+def time_limit(connection: Any, seconds: float, *, may_prepare: bool) -> Iterator[None]:
+    """For the length of the block, give any connection this time limit."""
     if not hasattr(connection, "prepare_threshold"):  # a caller's engine may have another driver
         yield
         return
     wait, threshold = vars(connection).get("wait"), connection.prepare_threshold
-    connection.wait, connection.prepare_threshold = _TimedWait(connection, seconds), None
+    connection.wait = _TimedWait(connection, seconds)
+    connection.prepare_threshold = threshold if may_prepare else None
     try:
         yield
     finally:

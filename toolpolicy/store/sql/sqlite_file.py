@@ -51,16 +51,17 @@ class _Pool(NamedTuple):
     file: object
     log: int | None
     idle: list[_ReadConnection]
+    writers: list[Connection]
 
 
 class SQLiteFile:
-    """Keeps the connections of single reads. The engine has no pool: each transaction opens the file anew."""
+    """Keeps the connections of single reads and frequent writes. Other transactions open the file anew."""
 
     def __init__(self, path: str, engine: Engine) -> None:
         self._path = path
         self._log_path = f"{os.path.realpath(path)}-shm"
         self._engine = engine
-        self._pool = _Pool(None, None, [])
+        self._pool = _Pool(None, None, [], [])
         _files.add(self)
 
     def rows(self, query: str, parameters: tuple[str, ...]) -> tuple[list[Any], int]:
@@ -85,10 +86,23 @@ class SQLiteFile:
             return found
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
+    def connection(self, *, keep: bool) -> Iterator[Connection]:
+        """With `keep`, one that stays open for the next such use, unless this one ends in an error."""
         with _fork_barrier:
-            self._current_pool()
-            yield
+            pool = self._current_pool()
+            kept = pool.writers if keep else []
+            try:
+                connection = kept.pop()
+            except IndexError:
+                connection = self._engine.connect()
+            try:
+                yield connection
+            except BaseException:
+                connection.close()
+                raise
+            kept.append(connection)
+            if kept is not self._pool.writers:
+                _close_all(kept)
 
     def close(self) -> None:
         with _fork_barrier:
@@ -124,7 +138,7 @@ class SQLiteFile:
         The index also keeps the size of a file that has since been copied over.
         """
         for other in list(_files):
-            file, log, _ = other._pool
+            file, log, *_ = other._pool
             if other._log_path == self._log_path and (file != now.file or log not in (None, now.log)):
                 other._replace_pool()
         deadline = time.monotonic() + 1  # for the reads that other threads have begun
@@ -137,13 +151,14 @@ class SQLiteFile:
             time.sleep(0.005)
 
     def _replace_pool(self, file: object = None, log: int | None = None) -> _Pool:
-        old, pool = self._pool, _Pool(file, log, [])
+        old, pool = self._pool, _Pool(file, log, [], [])
         self._pool = pool
         _close_all(old.idle)
+        _close_all(old.writers)
         return pool
 
 
-def _close_all(idle: list[_ReadConnection]) -> None:
+def _close_all(idle: list[_ReadConnection] | list[Connection]) -> None:
     with suppress(IndexError):  # other threads take from the list too
         while True:
             idle.pop().close()
