@@ -238,7 +238,7 @@ def test_a_run_shows_a_requests_life_and_whose_word_an_answer_is(app, url, cli, 
 
     page = viewer.get("/admin/activity/", run="r2")
     assert page.texts(".decisions .tag") == ["? asked", "✓ approved", "✓ approved", "✕ refused"]
-    assert "Runtime cannot ask an approver" in page.texts(".decisions li")[-1]
+    assert "Runtime must use admit" in page.texts(".decisions li")[-1]
     unasked = viewer.get("/admin/activity/", run="r2", outcome="refused").follow("publish_post")
     assert "gives the same answer" in unasked.texts("#today")[0]
     life, _, word = page.texts(".life")

@@ -8,6 +8,7 @@ from flask import Flask, g
 from flask_admin import Admin
 
 from ...activity import replay
+from ...activity.masking import MASKED
 from ...activity.shown import made_visible, without_credentials
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
@@ -16,6 +17,7 @@ from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit import showing
 from ...policy.edit.grants import can_grant
+from ...policy.model.limits import in_digits
 from ...service.approvals import fate_of
 from ..state import can, service, snapshot, waiting_definitions
 from . import effects, links, untrusted, words
@@ -31,6 +33,7 @@ from .kinds import AbilityView, AgentView, ProfileView, ProjectionView
 from .matrix import MatrixView
 from .pickers import PickersView
 from .resolve import ResolveView
+from .runs import RunView
 from .view import View
 from .waiting import WaitingView
 
@@ -43,6 +46,7 @@ def install(app: Flask) -> None:
         "Watch": [
             ApprovalsView("Approvals", endpoint="approvals"),
             ActivityView("Activity", endpoint="activity"),
+            RunView("Runs", endpoint="run"),
             HistoryView("History", endpoint="history"),
             LintView("Lint", endpoint="lint"),
         ],
@@ -59,6 +63,7 @@ def install(app: Flask) -> None:
         g=g,
         menu=lambda: {group: [v for v in views if v.is_visible()] for group, views in menu.items()},
         can=can,
+        masked=MASKED,
         count_to_answer=count_to_answer,
         now=lambda: service().now(),
         span_in_words=span_in_words,
@@ -83,6 +88,8 @@ def install(app: Flask) -> None:
         as_exception=effects.as_exception,
         as_rule=effects.as_rule,
         counted=counted,
+        in_digits=in_digits,
+        as_limit=words.limit,
         as_json=untrusted.as_json,
         as_key=untrusted.as_key,
         visible=made_visible,

@@ -11,6 +11,8 @@ from sqlalchemy import Connection, func
 from ...activity.lasting import Lasting, lasting
 from ...base.errors import AccessDeniedError, ConflictError, DatabaseUnavailableError
 from ...base.words import quoted
+from ...policy.decide.counting import LIMIT_REACHED
+from ...policy.model.records import Guardrail
 from ...policy.rules.call import Call
 from ...service import approvals
 from ...store import approval_requests as requests
@@ -44,8 +46,13 @@ def _steps_before(one: ApprovalRequest) -> list[reading.Row] | None:
 
 
 def _lasting(one: ApprovalRequest) -> Lasting:
-    folders = {key: one.call.get(key) for key in ("base", "cwd", "home", "real_paths")}
-    return lasting(snapshot().policy, one.profile, Call(one.tool, one.call["arguments"], **folders))
+    policy = snapshot().policy
+    for reason in one.reasons:
+        guardrail = policy.get(Guardrail, reason.get("guardrail") or "")
+        if reason["code"] == LIMIT_REACHED or (guardrail and guardrail.after):
+            return Lasting(obstacle="It was asked because of earlier calls. To change that, edit the guardrail.")
+    rest = {key: one.call.get(key) for key in ("base", "cwd", "home", "real_paths", "facts")}
+    return lasting(policy, one.profile, Call(one.tool, one.call["arguments"], **rest))
 
 
 def count_to_answer() -> int:

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 from ...base.words import counted, some
 from ...policy.model.records import Agent, Guardrail, Profile
+from ...service import usage
 from ...service.replay import if_enforced, undelivered_if_enforced
 from ..forms.records import GuardrailForm
 from ..state import service, snapshot, user
@@ -22,8 +23,10 @@ def _profiles_under(guardrail: Guardrail) -> list[Profile]:
 
 def _summary(guardrail: Guardrail) -> str:
     parts = (
+        guardrail.after and f"starts after {some(guardrail.after, 3)}",
         guardrail.rules and counted(len(guardrail.rules), "rule"),
-        guardrail.deny and f"hides {some(guardrail.deny, 3)}",
+        guardrail.limits and counted(len(guardrail.limits), "limit"),
+        guardrail.deny and f"{'refuses' if guardrail.after else 'hides'} {some(guardrail.deny, 3)}",
         guardrail.preview and f"asks before {some(guardrail.preview, 3)}",
         guardrail.exceptions and counted(len(guardrail.exceptions), "exception"),
     )
@@ -54,12 +57,16 @@ class GuardrailView(RecordView):
     def search_text(self, record: Guardrail) -> str:
         ruled = (name for rule in record.rules for name in (*rule.tools, *rule.arguments))
         excepted = (text for one in record.exceptions for text in (*one.tools, *one.also, one.reason))
-        return " ".join((record.name, record.description, *record.deny, *record.preview, *ruled, *excepted))
+        limited = (name for limit in record.limits for name in (*limit.tools, limit.sum or ""))
+        listed = (*record.deny, *record.preview, *record.after)
+        return " ".join((record.name, record.description, *listed, *ruled, *limited, *excepted))
 
     def reach(self, record: Guardrail) -> dict[str, Any]:
         policy = snapshot().policy
         agents = [agent for agent in policy.sorted(Agent) if record.name in agent.guardrails]
         shown: dict[str, Any] = {"users": Page(_profiles_under(record), 50), "agents": agents}
+        if record.limits:
+            shown["usage"] = usage.of_guardrail(service(), policy, record)
         if not record.enforce:
             shown["replay"] = if_enforced(service(), user(), policy, [record])
             shown["cautions"] = undelivered_if_enforced(policy, [record])

@@ -16,6 +16,7 @@ from ...policy.model.records import KINDS, Ability, Guardrail, Profile
 from ...policy.model.schemas import argument_names
 from ...store.accounts import users
 from ..access import needs
+from ..forms.limits import LimitPart
 from ..forms.rules import RulePart
 from ..state import can, service, snapshot
 from .view import View
@@ -71,5 +72,6 @@ class PickersView(View):
     @expose("/rule", methods=("GET", "POST"))
     @needs("viewer")
     def rule(self) -> dict[str, str]:
-        """Says a rule back while it is being typed."""
-        return {"sentence": RulePart(request.values).sentence}
+        """Says a rule or a limit back while it is being typed."""
+        part = LimitPart if request.values.get("noun") == "limit" else RulePart
+        return {"sentence": part(request.values).sentence}

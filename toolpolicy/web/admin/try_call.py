@@ -1,4 +1,4 @@
-"""Try a call: what a dry `admit` would answer. Nothing is called, and nothing is recorded."""
+"""Try a call: what a dry `admit` would answer in a run that has spent nothing. Nothing is recorded."""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -11,6 +11,7 @@ from ...base.text import load
 from ...policy.decide.approvers import in_words
 from ...policy.decide.calls import CallVerdict, judge
 from ...policy.decide.decision import Decision, ToolVerdict
+from ...policy.decide.past import Past
 from ...policy.model.records import ExpectedCall, Profile
 from ...policy.rules.rule import Parsed, Rule
 
@@ -19,8 +20,9 @@ def posted_call() -> ExpectedCall:
     """The call in the request's form. It has an `action` only once it has been tried and is to be kept."""
     form = request.form
     folders = {name: form.get(name) or None for name in ("base", "cwd", "home")}
-    objects = {name: _posted_object(name) for name in ("arguments", "real_paths")}
-    call = {"tool": form.get("tool", "").strip(), **objects, **folders}
+    objects = {name: _posted_object(name) for name in ("arguments", "facts", "real_paths")}
+    after = form.get("after", "").replace(",", " ").split()
+    call = {"tool": form.get("tool", "").strip(), "after": after, **objects, **folders}
     return ExpectedCall.parse(call | {"action": form.get("action", "direct")})
 
 
@@ -48,6 +50,7 @@ class Trial:
     problems: list[str] = field(default_factory=list)
     call: ExpectedCall | None = None
     result: CallVerdict | None = None
+    unknown: list[str] = field(default_factory=list)  # of the tools that the run is said to have called
     parsed: Parsed = field(default_factory=dict)
 
     @classmethod
@@ -64,7 +67,10 @@ class Trial:
         except InvalidInputError as error:
             trial.problems = [str(problem) for problem in error.problems[:10]]
         else:
-            trial.result = judge(decision, call.call)
+            past = Past.after(call.after)
+            trial.tool = decision.after(past.marks).verdict(name)
+            trial.result = judge(decision, call.call, past=past)
+            trial.unknown = [tool for tool in call.after if decision.verdict(tool) is None]
             trial.call = call.but(action=trial.result.action)
         return trial
 

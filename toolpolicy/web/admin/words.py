@@ -6,6 +6,8 @@ from markupsafe import Markup
 
 from ...activity.recorded import BESIDES_POLICY
 from ...answers import admission
+from ...base.errors import InvalidInputError
+from ...policy.model.limits import Limit
 
 # Each gate in a few words, for a heading or a cell. A reason's own message has the details.
 GATE_WORDS = {
@@ -38,7 +40,10 @@ _REASON_WORDS = GATE_WORDS | {
     "withheld": "Withheld by the runtime",
     "already_admitted": "Approval already used",
     "needs_approver": "Waits for an approver",
-    "admit_required": "Runtime cannot ask an approver",
+    "admit_required": "Runtime must use admit",
+    "limit_reached": "Past a limit",
+    "run_required": "Names no run",
+    "run_stopped": "The run is stopped",
     "too_many_pending": "Too many calls waiting",
     "too_large_to_approve": "Too large to approve",
 }
@@ -52,6 +57,14 @@ def reasons(codes: tuple[str, ...]) -> str:
     )  # its request says so
     first, *others = sorted(kept or [""], key=lambda code: code not in BESIDES_POLICY)
     return _REASON_WORDS.get(first, first) + (f" +{len(others)}" if others else "")
+
+
+def limit(document: object) -> str:
+    """Empty for a limit from the history that today's checks would refuse."""
+    try:
+        return Limit.parse(document).sentence
+    except InvalidInputError:
+        return ""
 
 
 def breakable(name: str) -> str:

@@ -173,19 +173,22 @@ class ContextPart(Part):
 
 class CallPart(Part):
     model = ExpectedCall
-    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Folders": ("base", "cwd", "home", "real_paths")}
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {"The run so far": ("after", "facts"), "Folders": ("base", "cwd", "home", "real_paths")}
 
     tool = Line("Tool")
     arguments = Schema("Arguments", 'A JSON object, such as {"path": ".env"}.')
     action = Select("Must be", choices=dict(reversed(ACTION_LABELS.items())))
+    after = Picker("Tools already called", "For the guardrails that start after a call.")
+    facts = Schema("Facts", 'What the runtime knows of the run, such as {"customer": "c42"}.')
     base = Line("Base", "The folder that the runtime gives, for relative paths and patterns.")
     cwd = Line("Working folder", "Where relative paths start, if not at the base.")
     home = Line("Home folder", "The folder that ~ stands for.")
     real_paths = Schema("Real paths", 'Where links lead, as in {"/repo/link": ["/etc/hosts"]}.')
 
     def gather(self) -> Any:
-        lines = (self.tool.data, self.base.data, self.cwd.data, self.home.data)
-        return self.data if any(lines) or (self.arguments.text + self.real_paths.text).strip() else None
+        lines = (self.tool.data, self.base.data, self.cwd.data, self.home.data, *self.after.data)
+        objects = self.arguments.text + self.facts.text + self.real_paths.text
+        return self.data if any(lines) or objects.strip() else None
 
 
 class ContractPart(Part):

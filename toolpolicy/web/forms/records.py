@@ -16,6 +16,7 @@ from ...policy.model.exceptions import GuardrailException
 from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
 from .controls import Flag, Group, Line, Modes, Paragraph, Part, Picker, Rows, Schema, Select
 from .exceptions import ExceptionPart
+from .limits import LimitPart
 from .parts import (
     ACTION_LABELS,
     APPROVERS,
@@ -144,7 +145,8 @@ class ProjectionForm(RecordForm):
 
 class GuardrailForm(RecordForm):
     model = Guardrail
-    folds: ClassVar[dict[str, tuple[str, ...]]] = {"Whole tools": ("deny", "preview")}
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {
+"Only after a call": ("after",), "Whole tools": ("deny", "preview")}
 
     name = Line("Name", "Agents and runs refer to the guardrail by this name.")
     description = Paragraph("Description")
@@ -152,6 +154,10 @@ class GuardrailForm(RecordForm):
         "Enforce", "Off, it only watches: no answer changes, and Activity shows what it would refuse."
     )
     always = Flag("Always", "It applies to every run, whatever its context.")
+    after = Picker(
+        "Start once the run has called one of these",
+        f"{ENTRIES} With none, it applies from the start. With some, it refuses the tools that it would hide.",
+    )
     deny = Picker("Hide these tools", ENTRIES)
     preview = Picker("A person approves each call of these", ENTRIES)
     approvers = Picker(
@@ -160,6 +166,9 @@ class GuardrailForm(RecordForm):
         source="approvers",
     )
     rules = Rows(RulePart, "Rules", "Each tests some arguments. A call must pass them all.", noun="rule")
+    limits = Rows(
+        LimitPart, "Limits", "Budgets: each counts calls, or adds up one of their arguments.", noun="limit"
+    )
     exceptions = Rows(
         ExceptionPart, "Exceptions", "Each loosens this guardrail, and no other.", noun="exception"
     )

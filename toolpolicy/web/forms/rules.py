@@ -27,6 +27,7 @@ KIND_LABELS = {
 _KINDS_OF = {
     **dict.fromkeys(("only", "never"), KIND_LABELS.keys() - {"number"}),
     **dict.fromkeys(("min", "max"), frozenset({"number"})),
+    "only_facts": KIND_LABELS.keys() - {"command"},
     "unless": {"path"},
     "files": {"command"},
     "base": {"path", "command"},
@@ -53,6 +54,10 @@ class RulePart(Part):
     arguments = Picker("Arguments", "Use dots to go into an object, as in files.path.", source="arguments")
     kind = Select("Kind of value", choices=KIND_LABELS)
     only = Lines("Only", "Each value must match one of these patterns. One on each line.")
+    only_facts = Lines(
+        "Only the run's own facts",
+        "A value passes if it equals one of these facts, such as customer. One on each line.",
+    )
     never = Lines("Never", "No value may match any of these. One on each line.")
     unless = Lines("But for", "The paths that Never spares, such as .env.example. One on each line.")
     files = Group(FilesPart, "Files that the command may touch", "Path patterns, one on each line.")
@@ -114,7 +119,7 @@ def _in_short(rule: Rule) -> str:
     """Where the sentence is too long for a heading, the start of each list stands for it."""
     if len(rule.sentence) <= _LONGEST_SENTENCE:
         return rule.sentence
-    lists = {"only": rule.only, "never": rule.never, "but for": rule.unless}
+    lists = {"only": rule.only, "only the facts": rule.only_facts, "never": rule.never, "but for": rule.unless}
     lists |= {f"files {name.replace('_', ' ')}": patterns for name, patterns in rule.files or ()}
     said = "; ".join(
         f"{name} {some(map(quoted, patterns), 2)}" for name, patterns in lists.items() if patterns

@@ -125,9 +125,11 @@ async function describe(row) {
   const asked = query();
   // Posted, since a long list of patterns does not fit in an address.
   const body = new URLSearchParams(`${asked}&csrf_token=${encodeURIComponent(row.closest("form").elements.csrf_token.value)}`);
+  const sentence = row.querySelector(".sentence");
+  body.set("noun", sentence.dataset.noun);
   const said = await ask("rule", "", { method: "POST", body }).catch(() => ({}));
   asking.delete(row);
-  if (asked === query()) row.querySelector(".sentence").textContent = said.sentence ?? "";
+  if (asked === query()) sentence.textContent = said.sentence ?? "";
   else if (row.isConnected) describe(row);
 }
 
