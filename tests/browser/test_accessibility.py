@@ -29,6 +29,7 @@ MORE = [
     "/admin/activity/6",
     "/admin/activity/?run=demo-fix-login",
     "/admin/resolve/?profile=guarded sandbox",
+    "/admin/run/?id=demo-fix-login",
     "/admin/resolve/?profile=needy",
     '/admin/resolve/?profile=admin chat&what_if={"agent":"coder"}',
     "/admin/matrix/?profile=admin chat&profile=needy&differ=1",

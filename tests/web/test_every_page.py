@@ -100,6 +100,7 @@ def test_an_empty_store_shows_how_to_begin_and_no_page_fails(url, database):
         ("/history/1", "page"),
         ("/suggest/", "source q"),
         ("/users/edit", "name"),
+        ("/run/", "id page"),
     ],
 )
 def test_nonsense_in_the_query_never_causes_a_server_error(admin, path, keys):
@@ -123,7 +124,7 @@ def large_policy(tools, profiles):
 
 
 PAGES = [
-    *("/", "/lint/", "/suggest/", "/tokens/", "/users/", "/import/"),
+    *("/", "/lint/", "/suggest/", "/tokens/", "/users/", "/import/", "/run/", "/run/?id=r1"),
     *("/resolve/", "/resolve/?profile=p1", "/resolve/payload?profile=p1"),
     *("/matrix/", "/matrix/?differ=1&profile=p0&profile=p1"),
     *("/history/", "/history/?tool=t1", "/history/2", "/history/3"),

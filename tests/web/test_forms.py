@@ -37,6 +37,12 @@ EVERYTHING = {
             "rules": [
                 {"tools": ["odd_one"], "arguments": ["z"], "only": [" padded ", "two\nlines", ""]},
                 {"tools": ["odd_one"], "arguments": ["a, b"], "kind": "number", "min": 0, "max": 1.5},
+                {"tools": ["odd_one"], "arguments": ["n"], "kind": "number", "only_facts": ["a, b"]},
+            ],
+            "after": ["odd/one", "web_*"],
+            "limits": [
+                {"tools": ["odd_one"], "max": 0, "each": "run"},
+                {"tools": ["*"], "sum": "a, b", "max": 0.1, "per": "2 Hours", "action": "preview"},
             ],
         }
     ],
@@ -71,7 +77,13 @@ EVERYTHING = {
                 "actions": {"odd_one": "direct"},
                 "abilities": {"odd_one": "odd/one"},
                 "calls": [
-                    {"tool": "odd_one", "arguments": {"z": 1, "a": False}, "base": "/a", "action": "direct"}
+                    {"tool": "odd_one", "arguments": {"z": 1, "a": False}, "base": "/a", "action": "direct"},
+                    {
+                        "tool": "odd_one",
+                        "after": ["odd_one"],
+                        "facts": {"a, b": [1, True]},
+                        "action": "direct",
+                    },
                 ],
             },
         }

@@ -50,7 +50,9 @@ def _lasting(one: ApprovalRequest) -> Lasting:
     for reason in one.reasons:
         guardrail = policy.get(Guardrail, reason.get("guardrail") or "")
         if reason["code"] == LIMIT_REACHED or (guardrail and guardrail.after):
-            return Lasting(obstacle="It was asked because of earlier calls. To change that, edit the guardrail.")
+            return Lasting(
+                obstacle="It was asked because of earlier calls. To change that, edit the guardrail."
+            )
     rest = {key: one.call.get(key) for key in ("base", "cwd", "home", "real_paths", "facts")}
     return lasting(policy, one.profile, Call(one.tool, one.call["arguments"], **rest))
 

@@ -10,6 +10,7 @@ from ...base.fields import ACCESS_LEVELS, ACTIONS
 from ...base.words import some
 from ...policy.model.bits import select
 from ...policy.model.exceptions import GuardrailException
+from ...policy.model.limits import Limit
 from ...policy.model.records import Ability, Agent, Guardrail, Profile, Projection, Record
 from ...policy.rules.rule import Rule
 from ...store.activity.reading import last_used
@@ -38,8 +39,8 @@ def _held_back(projection: Projection) -> str | None:
     return f"No: its ability is {'unavailable' if _ability(projection).enabled else 'disabled'}"
 
 
-def _guarding(projection: Projection) -> list[tuple[Guardrail, bool, bool, list[Rule]]]:
-    """Each guardrail that bears on the tool: whether it hides it, whether it asks first, and its rules."""
+def _guarding(projection: Projection) -> list[tuple[Guardrail, bool, bool, bool, list[Rule], list[Limit]]]:
+    """Each guardrail on the tool: if it hides it, asks first or starts after it, its rules and limits."""
     policy = snapshot().policy
     bit = policy.catalog.matching([projection.name])
 
@@ -47,7 +48,14 @@ def _guarding(projection: Projection) -> list[tuple[Guardrail, bool, bool, list[
         return bool(bit & policy.catalog.matching(entries, removing=True))
 
     found = (
-        (g, covered_by(g.deny), covered_by(g.preview), [rule for rule in g.rules if covered_by(rule.tools)])
+        (
+            g,
+            covered_by(g.deny),
+            covered_by(g.preview),
+            covered_by(g.after),
+            [rule for rule in g.rules if covered_by(rule.tools)],
+            [limit for limit in g.limits if covered_by(limit.tools)],
+        )
         for g in policy.sorted(Guardrail)
     )
     return [row for row in found if any(row[1:])]

@@ -30,10 +30,13 @@ class Column(NamedTuple):
         return verdict if verdict and verdict.tool.name == tool.name else None
 
     def guardrails(self, tool: CatalogTool) -> list[str]:
-        """The names of those that enforce rules on a tool that the run sees."""
+        """The names of those that enforce rules, limits or `after` on a tool that the run sees."""
         verdict = self.verdict(tool)
-        ruled = verdict.evaluation.rules(verdict.tool) if verdict and verdict.visible else []
-        return [guardrail.name for guardrail, _ in ruled if guardrail.enforce]
+        if not (verdict and verdict.visible):
+            return []
+        return [
+            name for name, tools in _guards(verdict.evaluation).items() if tools >> verdict.tool.index & 1
+        ]
 
     def codes(self) -> dict[str, str]:
         """For each of the run's tools, its action, place and guards, or the first reason that hides it."""
@@ -53,12 +56,21 @@ class Column(NamedTuple):
         return codes
 
 
+def _remembering(evaluation: Evaluation) -> dict[str, int]:
+    """The tools of each enforced guardrail that counts calls or starts after one."""
+    return {guardrail.name: tools for guardrail, tools in evaluation.remembering if guardrail.enforce}
+
+
+def _guards(evaluation: Evaluation) -> dict[str, int]:
+    found = {guardrail.name: evaluation.guarded_by(guardrail) for guardrail in evaluation.enforced}
+    return found | {name: found.get(name, 0) | tools for name, tools in _remembering(evaluation).items()}
+
+
 def _guardrails_by_tool(evaluation: Evaluation) -> dict[str, list[str]]:
     found = defaultdict(list)
-    for guardrail in evaluation.enforced:
-        ruled = evaluation.visible & evaluation.guarded_by(guardrail)
-        for name in select(evaluation.catalog.names, ruled):
-            found[name].append(guardrail.name)
+    for guardrail, tools in _guards(evaluation).items():
+        for name in select(evaluation.catalog.names, evaluation.visible & tools):
+            found[name].append(guardrail)
     return found
 
 
@@ -93,9 +105,17 @@ def _demand(rule: Rule) -> Hashable:
     )
 
 
+def _memory(guardrail: str) -> Hashable:
+    """Two guardrails' limits are never alike, since each keeps its own count."""
+    return "remembers", guardrail
+
+
 def _terms(verdict: ToolVerdict | None) -> tuple[str, str, frozenset[Hashable]] | None:
     if verdict and verdict.visible:
-        return verdict.action, verdict.location, frozenset(map(_demand, verdict.enforced_rules))
+        index = verdict.tool.index
+        remembering = [name for name, tools in _remembering(verdict.evaluation).items() if tools >> index & 1]
+        demands = frozenset([*map(_demand, verdict.enforced_rules), *map(_memory, remembering)])
+        return verdict.action, verdict.location, demands
     return None
 
 
@@ -108,6 +128,7 @@ def _tools_by_term(evaluation: Evaluation) -> dict[Hashable, int]:
     for tool in select(evaluation.catalog.tools, evaluation.excepted & evaluation.guarded):
         for rule in ToolVerdict(tool, evaluation, ()).enforced_rules:
             tools[_demand(rule)] |= 1 << tool.index
+    tools |= {_memory(name): bits for name, bits in _remembering(evaluation).items()}
     return {term: bits & evaluation.visible for term, bits in tools.items()}
 
 

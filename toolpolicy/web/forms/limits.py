@@ -12,7 +12,9 @@ class LimitPart(Part):
     model = Limit
 
     tools = Picker("Tools", f"{ENTRIES} They share one count.")
-    sum = Line("Add up", "An argument, such as amount. Blank means that calls are counted.", source="arguments")
+    sum = Line(
+        "Add up", "An argument, such as amount. Blank means that calls are counted.", source="arguments"
+    )
     max = Number("At most", "So many calls, or this total.")
     per = Line("In any", "A span such as 10min, 1h or 7d. A limit for each run may have none.")
     each = Select(

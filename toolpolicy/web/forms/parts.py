@@ -173,7 +173,10 @@ class ContextPart(Part):
 
 class CallPart(Part):
     model = ExpectedCall
-    folds: ClassVar[dict[str, tuple[str, ...]]] = {"The run so far": ("after", "facts"), "Folders": ("base", "cwd", "home", "real_paths")}
+    folds: ClassVar[dict[str, tuple[str, ...]]] = {
+        "The run so far": ("after", "facts"),
+        "Folders": ("base", "cwd", "home", "real_paths"),
+    }
 
     tool = Line("Tool")
     arguments = Schema("Arguments", 'A JSON object, such as {"path": ".env"}.')

@@ -146,7 +146,9 @@ class ProjectionForm(RecordForm):
 class GuardrailForm(RecordForm):
     model = Guardrail
     folds: ClassVar[dict[str, tuple[str, ...]]] = {
-"Only after a call": ("after",), "Whole tools": ("deny", "preview")}
+        "Only after a call": ("after",),
+        "Whole tools": ("deny", "preview"),
+    }
 
     name = Line("Name", "Agents and runs refer to the guardrail by this name.")
     description = Paragraph("Description")
@@ -156,7 +158,7 @@ class GuardrailForm(RecordForm):
     always = Flag("Always", "It applies to every run, whatever its context.")
     after = Picker(
         "Start once the run has called one of these",
-        f"{ENTRIES} With none, it applies from the start. With some, it refuses the tools that it would hide.",
+        f"{ENTRIES} With none, it applies from the start. With some, it refuses what it would hide.",
     )
     deny = Picker("Hide these tools", ENTRIES)
     preview = Picker("A person approves each call of these", ENTRIES)

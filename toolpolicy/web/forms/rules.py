@@ -119,7 +119,12 @@ def _in_short(rule: Rule) -> str:
     """Where the sentence is too long for a heading, the start of each list stands for it."""
     if len(rule.sentence) <= _LONGEST_SENTENCE:
         return rule.sentence
-    lists = {"only": rule.only, "only the facts": rule.only_facts, "never": rule.never, "but for": rule.unless}
+    lists = {
+        "only": rule.only,
+        "only the facts": rule.only_facts,
+        "never": rule.never,
+        "but for": rule.unless,
+    }
     lists |= {f"files {name.replace('_', ' ')}": patterns for name, patterns in rule.files or ()}
     said = "; ".join(
         f"{name} {some(map(quoted, patterns), 2)}" for name, patterns in lists.items() if patterns
