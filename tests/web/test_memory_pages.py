@@ -1,5 +1,6 @@
 """Limits, facts, `after` and stopped runs, on the pages."""
 
+import csv
 from datetime import timedelta
 
 import pytest
@@ -141,7 +142,7 @@ def test_an_editor_stops_a_run_finds_it_again_and_resumes_it(editor, service, gu
     assert [reason.code for reason in call(run=run).reasons] == ["run_stopped"]
     assert "already stopped" in before.press("Stop this run").text
 
-    service.recorder.flush()
+    service.recorder.close()
     activity, listed = editor.get("/admin/activity/"), editor.get("/admin/run/")
     assert "The run is stopped" in activity.text and activity.follow(run[:10]).texts("#stop")
     assert f"{run} stopped by editor" in listed.texts("#stopped")[0]
@@ -191,7 +192,7 @@ def test_profiles_that_differ_only_in_a_limit_or_an_after_differ_in_the_matrix(v
     guard(CAREFUL | {"always": False}, {"name": "budget", "limits": [HOURLY], "always": False})
     demo.apply({"profiles": [{"name": "support", "context": {"guardrails": ["careful", "budget"]}}]})
     rows = viewer.get("/admin/matrix/export.csv", differ=1).html.splitlines()[1:]
-    assert sorted(row.split(",")[0] for row in rows) == ["refund", "send_email", "web_fetch"]
+    assert sorted(row[1] for row in csv.reader(rows)) == ["refund", "send_email", "web_fetch"]
     assert sum("direct (guarded by careful)" in row for row in rows) == 2
 
 
@@ -200,3 +201,17 @@ def test_an_approver_sees_the_facts_and_is_offered_no_exception_for_a_limit(edit
     page = editor.get(call(facts={"customer": "c42"}).approval.url)
     assert page.texts("#call dd") == ["1", '"c42"'] and "Where it runs" not in page.text
     assert "because of earlier calls" in page.texts("#lasting")[0]
+
+
+def test_the_activity_shows_facts_to_editors_and_claims_no_change_for_a_limit(
+    editor, viewer, service, demo, guard, call
+):
+    guard({"limits": [HOURLY | {"max": 1}]})
+    demo.apply({"profiles": [{"name": "support", "record_arguments": True}]})
+    assert call() and not call(facts={"customer": "c42"})
+    service.recorder.close()
+    for visitor in (editor, viewer):
+        activity = visitor.get("/admin/activity/", profile="support", outcome="refused")
+        decision = activity.follow("refund")
+        assert ("c42" in activity.text, "c42" in decision.text) == (visitor is editor,) * 2
+        assert "Past a limit" in activity.text and "in a run with no past" in decision.texts("#today")[0]

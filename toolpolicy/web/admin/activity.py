@@ -139,6 +139,7 @@ class ActivityView(View):
                 "action_then": was.action if row.decision.rests_on_runtime else row.decision.action,
                 "reasons_today": _apart(renamed.reasons(verdict, values=values), now.policy),
                 "action_today": None if renamed.doubts(today, verdict) else verdict.action,
+                "needs_past": verdict.action != "forbidden" and any(g.enforce for g in verdict.remembered),
                 "tool": today.verdict(renamed.tool) if today else None,
             }
         return self.render("activity/decision.html", **shown)
