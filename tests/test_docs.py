@@ -3,6 +3,7 @@ import shlex
 
 import pydantic_ai
 import pytest
+import yaml
 
 from .data import ROOT
 
@@ -35,6 +36,20 @@ def test_the_guardrails_pages_example_keeps_its_own_contract(demo):
     example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/guardrails.md").read_text(), re.DOTALL)[1]
 
     assert "box" not in [found.profile for found in demo.apply(example, dry_run=True).broken_contracts]
+
+
+def test_the_page_on_memory_shows_the_examples_guardrails_and_their_real_answers(store, cli):
+    page, example = (ROOT / "docs/memory.md").read_text(), (ROOT / "examples/support.yaml").read_text()
+    store.apply(example)
+    stored = [one | {"description": ""} for one in yaml.safe_load(example)["guardrails"]]
+    for shown in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
+        assert yaml.safe_load(shown)[0] | {"description": ""} in stored
+
+    steps = re.findall(r"^\$ toolpolicy (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
+    for command, shown in steps:
+        assert cli(*shlex.split(command)).stdout.startswith(shown)
+    fourth = [cli(*shlex.split(steps[0][0])).stdout for _ in range(3)][-1]
+    assert re.search(r"```text\n(.*)", page)[1] in fourth
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)
