@@ -17,6 +17,7 @@ from toolpolicy.policy.rules.call import Call
 from ..properties import scaled
 from .policies import applied, explain, policy_of, tools
 
+LIMIT = {"tools": ["refund"], "max": 5, "per": "1h", "action": "preview"}
 PEOPLE = {"ana": ["Finance"], "bo": ["legal"], "cy": ["finance", "ops"]}
 
 
@@ -150,6 +151,9 @@ def findings(document):
         (document([], asks("finance"), asks("legal") | {"enforce": False}), []),
         (document([], asks("finance"), asks("legal"), deny=["refund"]), []),
         (document(["legal"], asks("finance")), []),
+        (document([], asks("finance"), asks("legal") | {"after": ["read"]}), ["no_common_approver"]),
+        (document([], asks("finance"), asks("legal", limits=[LIMIT])), ["no_common_approver"]),
+        (document([], asks("finance"), asks("legal", limits=[LIMIT | {"action": "forbidden"}])), []),
         (document([], asks("owner"), asks("finance")), ["no_common_approver"]),
         (document([], asks("owner"), asks("Owner", "finance")), []),
         (document([], asks("ana", "bo"), asks("bo", "cy"), asks("cy", "ana")), ["no_common_approver"]),

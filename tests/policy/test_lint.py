@@ -17,7 +17,52 @@ def agent(**fields):
     return {"agents": [{"name": "bot", **fields}]}
 
 
+def guardrail(**fields):
+    return {"guardrails": [{"name": "care", "always": True, **fields}]}
+
+
+def limit(*tools, **more):
+    return {"tools": list(tools), "max": 5, "per": "1h", **more}
+
+
+def taking(**types):
+    properties = {name: {"type": kind} for name, kind in types.items()}
+    return {"input_schema": {"type": "object", "properties": properties}}
+
+
+SHOP = tools("any", refund=taking(amount="number", note="string"), lookup=taking(id="string"))
 FINDINGS = [
+    (
+        "counted_under_one_name",
+        TWO_NAMES | guardrail(limits=[limit("push")]),
+        "limits[0].tools",
+        "'x/push' is counted as push, but not as send",
+    ),
+    (
+        "after_under_one_name",
+        TWO_NAMES | guardrail(after=["push"], deny=["read"]),
+        "after of guardrail",
+        "as push, but not as send",
+    ),
+    ("after_without_effect", READ | guardrail(after=["read"]), "after of guardrail", "restricts no tool"),
+    (
+        "unknown_sum",
+        SHOP | guardrail(limits=[limit("refund", sum="Amount")]),
+        "limits[0].sum",
+        "did you mean 'amount'?",
+    ),
+    (
+        "unknown_sum",
+        SHOP | guardrail(limits=[limit("*", sum="amount")]),
+        "limits[0].sum",
+        "refuses each call of lookup, which",
+    ),
+    (
+        "sum_of_no_number",
+        SHOP | guardrail(limits=[limit("refund", sum="note")]),
+        "limits[0].sum",
+        "in refund",
+    ),
     ("broken_contract", READ | profile(hidden=["read"]), "expect of profile", "must never see read"),
     (
         "missing_required",
@@ -120,6 +165,38 @@ def test_naming_an_ability_without_a_projection_is_told_apart_from_a_typo():
     ids=["empty", "demo", "inert mode", "allows none", "only actions", "denied by ability", "runtime tool"],
 )
 def test_a_sound_policy_has_no_finding(document):
+    assert lint(policy_of(document)) == []
+
+
+@pytest.mark.parametrize(
+    ("document", "codes"),
+    [
+        (guardrail(limits=[limit("raed")]), ["unmatched_entry", "limit_without_tools"]),
+        (guardrail(after=["raed"], deny=["read"]), ["unmatched_entry", "after_without_tools"]),
+        (profile(calls=[{"tool": "read", "after": ["raed"], "action": "direct"}]), ["unmatched_entry"]),
+    ],
+)
+def test_a_misspelt_tool_is_named_and_so_is_what_it_voids(document, codes):
+    assert [finding.code for finding in lint(policy_of(READ | document))] == codes
+
+
+SPARED = [{"tools": ["read"], "reason": "Trusted."}]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        TWO_NAMES | guardrail(limits=[limit("x/push")]),
+        TWO_NAMES | guardrail(limits=[limit("push"), limit("send", max=50)]),
+        TWO_NAMES | guardrail(limits=[limit("push")], deny=["send"]),
+        TWO_NAMES | guardrail(after=["x/push"], limits=[limit("read")]),
+        TWO_NAMES | guardrail(limits=[limit("*")], exceptions=SPARED),
+        TWO_NAMES | guardrail(after=["*"], deny=["x/push"], exceptions=SPARED),
+        SHOP | guardrail(limits=[limit("refund", "any", sum="amount")]),
+        READ | guardrail(rules=[{"tools": ["read"], "arguments": ["email"], "only_facts": ["email"]}]),
+    ],
+)
+def test_sound_limits_facts_and_after_have_no_finding(document):
     assert lint(policy_of(document)) == []
 
 

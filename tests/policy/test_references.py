@@ -13,14 +13,33 @@ from .policies import policy_of, tools
 
 NAME_TYPES = [get_args(kind)[1] for kind in (ToolName, AbilityName, Entry, Name, Word)]
 # These hold a name, but no other record's.
-OWN_NAMES = {"name", "former_names", "modes", "mode", "source", "arguments", "approvers"}
+OWN_NAMES = {
+    "name",
+    "former_names",
+    "modes",
+    "mode",
+    "source",
+    "arguments",
+    "approvers",
+    "sum",
+    "facts",
+    "only_facts",
+}
 RULE = {"tools": ["old"], "arguments": ["x"], "only": ["y"]}
 EXCEPTION = {"profiles": ["run"], "tools": ["old", "x/old"], "reason": "Why."}
 LISTS = {"tool_policy": {"mode": "deny", "tools": ["old", "x/old"]}, "guardrails": ["old"]}
 HOST = {"default_location": "runner", "tools": {"old": {"execution_location": "disabled"}}}
 EVERY_REFERENCE = tools("old") | {
     "guardrails": [
-        {"name": "old", "deny": ["old"], "preview": ["x/old"], "rules": [RULE], "exceptions": [EXCEPTION]}
+        {
+            "name": "old",
+            "deny": ["old"],
+            "preview": ["x/old"],
+            "rules": [RULE],
+            "exceptions": [EXCEPTION],
+            "limits": [{"tools": ["old", "x/old"], "max": 1, "per": "1h"}],
+            "after": ["old", "x/old"],
+        }
     ],
     "agents": [{"name": "old", "action_policy": {"tools": {"old": "preview"}}, **LISTS}],
     "profiles": [
@@ -36,7 +55,7 @@ EVERY_REFERENCE = tools("old") | {
                 "actions": {"old": "direct"},
                 "abilities": {"old": "x/old"},
                 "locations": {"old": "runner"},
-                "calls": [{"tool": "old", "action": "direct"}],
+                "calls": [{"tool": "old", "after": ["old"], "action": "direct"}],
             },
         }
     ],

@@ -61,7 +61,8 @@ def _profile(profile: Profile, decision: Decision) -> Iterator[Finding]:
     forbidden = [name for name, action in profile.expect.actions.items() if action == "forbidden"]
     yield from from_notices(spelling.entries(forbidden, Place.of(profile, "expect.actions")))
     refused = [call.tool for call in profile.expect.calls if call.action == "forbidden"]
-    yield from from_notices(spelling.entries(refused, Place.of(profile, "expect.calls")))
+    called = [name for call in profile.expect.calls for name in call.after]
+    yield from from_notices(spelling.entries(refused + called, Place.of(profile, "expect.calls")))
 
 
 def _unusable(profile: Profile, decision: Decision, spelling: Spelling) -> Iterator[Finding]:

@@ -55,12 +55,13 @@ def _clashes(
     def clash(guardrails: Iterable[Guardrail]) -> bool:
         return not is_answerable(joined(one.approvers for one in guardrails))
 
-    listing = [one for one in run.enforced if one.approvers and not clash([one])]
+    # One with `after` counts too, since a run may come to have them all.
+    listing = [one for one in run.guardrails if one.enforce and one.approvers and not clash([one])]
     if len(listing) < 2 or not clash(listing):
         return
     alike: list[tuple[int, list[Guardrail]]] = [(run.visible & ~run.actions["forbidden"], [])]
     for one in sorted(listing, key=lambda one: one.name):
-        asked = asked_about(run, one)
+        asked = asked_about(run, one) & ~run.listed_by([one], "deny")
         split = (((tools & asked, [*asking, one]), (tools & ~asked, asking)) for tools, asking in alike)
         alike = [part for parts in split for part in parts if part[0]]
     for tools, asking in alike:

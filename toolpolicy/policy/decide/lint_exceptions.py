@@ -90,7 +90,7 @@ def _effects(
         yield _idle(_at(place, "also_files"), message, "For a path rule, write the patterns under also.")
     elif exception.also_files:
         yield from _traps(guardrail, _at(place, "also_files"), exception.also_files, kind="path")
-    listed = guardrail.deny + guardrail.preview
+    listed = guardrail.listed
     is_listed = any(c.matching(exception.tools) & c.matching(listed, removing=True) for c in catalogs)
     if not (exception.adds or exception.arguments or tested or is_listed):
         message = f"The guardrail does not restrict {tools}, so the exception changes nothing."

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ...base.words import some
-from ..model.bits import select
 from ..model.catalog import Catalog
 from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile
@@ -12,6 +11,7 @@ from ..rules.wildcard import fold
 from .argument_kinds import is_path
 from .finding import Finding, from_notices
 from .lint_exceptions import contracts_that_will_break, lint_exceptions
+from .lint_memory import escapes, lint_memory, list_the_ability
 from .notices import Spelling
 from .reasons import Place
 from .traps import tools_of, traps
@@ -36,6 +36,7 @@ def lint_guardrails(policy: Policy, spelling: Spelling) -> Iterator[Finding]:
                 yield Finding("rule_without_tools", place, message, "Correct its tools, or remove it.")
         yield from traps(guardrail, spelling.catalogs)
         yield from _other_paths(guardrail, policy.catalog)
+        yield from lint_memory(guardrail, spelling.catalogs)
         yield from lint_exceptions(policy, guardrail, spelling.catalogs)
     yield from contracts_that_will_break(policy)
 
@@ -43,14 +44,12 @@ def lint_guardrails(policy: Policy, spelling: Spelling) -> Iterator[Finding]:
 def _other_names(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:
     ruled = tuple(entry for rule in guardrail.rules for entry in rule.tools)
     lists = {"deny": guardrail.deny, "preview": guardrail.preview, "rules": ruled}
-    covered = catalog.disabled | catalog.matching(guardrail.deny + guardrail.preview + ruled, removing=True)
     for field, entries in lists.items():
-        tools = select(catalog.tools, catalog.matching(entries, removing=True))
-        for ability, name in {tool.ability.name: tool.name for tool in tools}.items():
-            if others := select(catalog.names, catalog.matching([ability]) & ~covered):
-                message = f"The ability {ability!r} is guarded as {name}, but open as {some(others)}."
-                remedy = f"List {ability!r}, which covers every projection of it."
-                yield Finding("guarded_under_one_name", Place.of(guardrail, field), message, remedy)
+        for ability, name, others in escapes(catalog, entries, guardrail.restricted):
+            message = f"The ability {ability!r} is guarded as {name}, but open as {some(others)}."
+            yield Finding(
+                "guarded_under_one_name", Place.of(guardrail, field), message, list_the_ability(ability)
+            )
 
 
 def _other_paths(guardrail: Guardrail, catalog: Catalog) -> Iterator[Finding]:

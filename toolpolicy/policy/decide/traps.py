@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...base.words import did_you_mean, nearest, quoted
 from ..model.bits import select
 from ..model.catalog import Catalog, CatalogTool
+from ..model.limits import Limit
 from ..model.records import Guardrail
 from ..rules.call import Call
 from ..rules.programs import runs_others
@@ -51,7 +52,7 @@ class Trap(NamedTuple):
     remedy: str
 
 
-def tools_of(rule: Rule, catalogs: Sequence[Catalog]) -> list[CatalogTool]:
+def tools_of(rule: Rule | Limit, catalogs: Sequence[Catalog]) -> list[CatalogTool]:
     return [
         tool
         for catalog in catalogs
@@ -101,7 +102,9 @@ def _text_kind(
     rule: Rule, guardrail: Guardrail, catalogs: Sequence[Catalog], schemas: dict[str, list[Schema]]
 ) -> Iterator[Trap]:
     only = rule.only or ()
-    if rule.kind != "text" or (only and "*" not in "".join(only)):  # exact values leave no way round
+    if rule.kind != "text" or (
+        rule.lists_allowed and "*" not in "".join(only)
+    ):  # exact values leave no way round
         return
     for name in rule.arguments:
         kind = kind_of(name, schemas, (*only, *rule.never))
@@ -116,7 +119,7 @@ def _is_an_extra(rule: Rule, name: str, kind: str, guardrail: Guardrail, catalog
     held = {
         tool.name
         for other in guardrail.rules
-        if other.kind == kind and name in other.arguments and (other.only or not rule.only)
+        if other.kind == kind and name in other.arguments and (other.lists_allowed or not rule.only)
         for tool in tools_of(other, catalogs)
     }
     return bool(held) and all(tool.name in held for tool in tools_of(rule, catalogs))

@@ -124,6 +124,12 @@ class Guardrail(Record):
         counted = (entry for limit in self.limits for entry in limit.tools)
         return (*self.deny, *self.preview, *self.after, *counted)
 
+    @property
+    def restricted(self) -> tuple[str, ...]:
+        """The entries of all that it refuses, asks about, tests or counts."""
+        parts: tuple[Rule | Limit, ...] = (*self.rules, *self.limits)
+        return (*self.deny, *self.preview, *(entry for part in parts for entry in part.tools))
+
 
 class ActionPolicy(Model):
     tools: Annotated[MapOf[ToolName, Action], TOOLS] = Field(default={})
