@@ -5,6 +5,8 @@ import json
 import pytest
 
 from ..policy.policies import tools
+from ..policy.test_memory_impact import after, limit
+from ..service.remembering import policy
 
 COMMANDS = [f"program{number} --with-a-long-option *" for number in range(9)]
 SHELL = {"tools": ["shell"], "arguments": ["command"], "kind": "command", "only": COMMANDS}
@@ -92,3 +94,16 @@ def test_a_null_that_a_schema_gains_is_shown(store, cli):
     printed = cli("apply", "-", input=json.dumps(with_schema(const=None, title="Path"))).stdout
 
     assert "input_schema.properties.path.const is null: false -> true" in printed
+
+
+def test_a_change_to_limits_and_after_is_told_kept_found_by_tool_and_reverted(store, cli):
+    store.apply(policy(limit(), after()))
+    edit = json.dumps(policy(limit(max=30), after(deny=["send_email"])))
+
+    for printed in (cli("apply", "-", input=edit).stdout, cli("history", "--limit", 1).stdout):
+        assert "support has WIDER limits on refund" in printed
+        assert "support has narrower rules, depending on what a run has called, on send_email" in printed
+    found = json.loads(cli("history", "--tool", "refund", "--json").stdout)[0]
+    assert (found["revision"], found["impact"][0]["limits"]) == (2, [{"name": "refund", "change": "wider"}])
+    assert "after" not in found["impact"][0]
+    assert "support has narrower limits on refund" in cli("revert", 2).stdout

@@ -67,3 +67,18 @@ def test_each_page_of_a_large_revision_counts_the_whole_of_it(viewer, demo):
         page = page.follow("More records") if last < 130 else page
     assert len(set(listed)) == 130
     assert len(page.follow("More profiles").soup.select(".impact li")) == 10
+
+
+def test_a_wider_limit_is_marked_as_a_risk_and_so_is_its_reverts_loss_of_an_after(editor, demo):
+    def care(most, **more):
+        limits = [{"tools": ["web_search"], "max": most, "per": "1h"}]
+        return {"guardrails": [{"name": "budget", "always": True, "limits": limits}, {"name": "care"} | more]}
+
+    demo.apply(care(5))
+    demo.apply(care(9, always=True, after=["web_fetch"], preview=["web_search"]))
+    page = editor.get("/admin/history/3")
+
+    assert "admin chat has wider limits on web_search" in page.texts(".impact .danger")
+    risks = " ".join(page.press("Revert").texts(".impact .danger"))
+    assert "has wider rules, depending on what a run has called, on web_search" in risks
+    assert "limits" not in risks

@@ -1,7 +1,6 @@
 """Printing. Results go to standard output, and messages to standard error."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -14,6 +13,7 @@ from ..base.shapes import Json
 from ..base.text import dump_json
 from ..base.words import some
 from ..policy.edit.diff import FieldChange, RecordChange
+from ..policy.edit.impact import DIRECTIONS
 from ..policy.edit.replayed import Replay
 from ..policy.edit.showing import list_edit, parts, passages
 
@@ -92,23 +92,21 @@ def show_changes(changes: Sequence[Json], indent: str = "") -> None:
         show(f"{indent}... and {len(changes) - MOST_CHANGES_SHOWN:,} more (--json lists them all)")
 
 
+def _directions(effect: Json) -> Iterator[tuple[str, list[str], str]]:
+    for field, verbs in DIRECTIONS.items():
+        for change, verb in verbs.items():
+            names = [one["name"] for one in effect.get(field, ()) if one["change"] == change]
+            loud = verb.replace("wider", "WIDER").replace("more", "MORE") if change == "wider" else verb
+            yield loud, names, "yellow" if change == "narrower" else "red"
+
+
 def show_impact(impact: Iterable[Json], indent: str = "") -> None:
     for effect in impact:
-        rules, approvers = defaultdict(list), defaultdict(list)
-        for rule in effect.get("rules", ()):
-            rules[rule["change"]].append(rule["name"])
-        for asked in effect.get("approvers", ()):
-            approvers[asked["change"]].append(asked["name"])
         for verb, names, colour in (
             ("gains", effect["gained"], "green"),
             ("loses", effect["lost"], "red"),
             ("has a new definition of", effect["redefined"], "yellow"),
-            ("has WIDER rules on", rules["wider"], "red"),
-            ("has changed rules, which may be wider, on", rules["changed"], "red"),
-            ("has narrower rules on", rules["narrower"], "yellow"),
-            ("lets MORE people approve", approvers["wider"], "red"),
-            ("has other approvers, who may be more, for", approvers["changed"], "red"),
-            ("lets fewer people approve", approvers["narrower"], "yellow"),
+            *_directions(effect),
         ):
             if names:
                 show(f"{indent}{effect['profile']} {verb} {some(names, 200)}", fg=colour)

@@ -13,7 +13,7 @@ from ..base.fields import Model, Name, RevisionNumber, key_of, one_of
 from ..base.jsondata import JsonText
 from ..base.shapes import IfAny, Internal, Json, Shaped
 from ..policy.edit.diff import RecordChange
-from ..policy.edit.impact import ActionChange, Impact, LocationChange, RuleChange
+from ..policy.edit.impact import DIRECTIONS, ActionChange, Impact, LocationChange, RuleChange
 from ..policy.model.records import KINDS
 from . import past_names
 from .revisions import no_such_revision
@@ -180,11 +180,7 @@ def _mentions(connection: Connection, tool: str) -> Condition:
     name, present = json.dumps(tool), {column.name for column in columns_of(connection, impacts)}
     return or_(
         *(holds(impacts.c[names], name) for names in ("gained", "lost", "redefined")),
-        *(
-            holds(impacts.c[by], f"{name}:")
-            for by in ("actions", "rules", "locations", "approvers")
-            if by in present
-        ),
+        *(holds(impacts.c[by], f"{name}:") for by in ("actions", "locations", *DIRECTIONS) if by in present),
     )
 
 
@@ -219,9 +215,10 @@ def change_of(row: Row[Any]) -> StoredChange:
 def _impact(row: Row[Any]) -> Impact:
     gained, lost, redefined = (tuple(json.loads(names)) for names in (row.gained, row.lost, row.redefined))
     actions = tuple(ActionChange(name, *sides) for name, sides in json.loads(row.actions).items())
-    rules = tuple(RuleChange(*item) for item in json.loads(getattr(row, "rules", "{}")).items())
     moved = json.loads(getattr(row, "locations", None) or "{}")
     locations = tuple(LocationChange(name, *sides) for name, sides in moved.items())
-    asked = json.loads(getattr(row, "approvers", None) or "{}")
-    approvers = tuple(RuleChange(*item) for item in asked.items())
-    return Impact(row.profile, gained, lost, redefined, actions, rules, locations, approvers)
+    directions = {
+        field: tuple(RuleChange(*item) for item in json.loads(getattr(row, field, None) or "{}").items())
+        for field in DIRECTIONS
+    }
+    return Impact(row.profile, gained, lost, redefined, actions, locations=locations, **directions)

@@ -64,9 +64,8 @@ def record(
             "lost": _text(effect.lost),
             "redefined": _text(effect.redefined),
             "actions": _text({name: sides for name, *sides in effect.actions}),
-            "rules": _text(dict(effect.rules)),
             "locations": _text({name: sides for name, *sides in effect.locations}),
-            "approvers": _text(dict(effect.approvers)),
+            **{field: _text(dict(changes)) for field, changes in effect.directions.items()},
         }
         for effect in plan.impact
     ]

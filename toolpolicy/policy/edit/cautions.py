@@ -9,6 +9,7 @@ from ...base.words import some
 from ..decide.contracts import terms
 from ..decide.decision import Decision
 from ..decide.lint_exceptions import lint_exceptions
+from ..decide.lint_memory import lint_memory
 from ..decide.notices import Spelling
 from ..decide.traps import traps
 from ..model.bits import select
@@ -39,6 +40,7 @@ def of_records(after: Policy, pairs: Pairs, follow: Renamer) -> Iterator[str]:
         yield from (notice.message for notice in spelling.record(new) if notice.message not in known)
         if isinstance(new, Guardrail):
             yield from _traps(new, spelling) - _traps(was, spelling)
+            yield from _in_need_of_runs(was, new)
         if isinstance(was, Guardrail) and isinstance(new, Guardrail):
             yield from _prolonged(was, new, after.now)
         if was:
@@ -53,8 +55,26 @@ def _traps(record: Record | None, spelling: Spelling) -> Counter[str]:
     """Counted, so that a second rule with an old rule's mistake is new, and a rule that only moves is not."""
     if not isinstance(record, Guardrail):
         return Counter()
-    found = [*traps(record, spelling.catalogs), *lint_exceptions(spelling.policy, record, spelling.catalogs)]
+    catalogs = spelling.catalogs
+    found = [
+        *traps(record, catalogs),
+        *lint_memory(record, catalogs),
+        *lint_exceptions(spelling.policy, record, catalogs),
+    ]
     return Counter(f"In the guardrail {record.name!r}: {trap.message} {trap.remedy}" for trap in found)
+
+
+def _in_need_of_runs(old: Record | None, new: Guardrail) -> Iterator[str]:
+    def goes_by_run(one: Record | None) -> bool:
+        if not isinstance(one, Guardrail) or not one.enforce:
+            return False
+        return bool(one.after) or any(limit.each == "run" for limit in one.limits)
+
+    if goes_by_run(new) and not goes_by_run(old):
+        yield (
+            f"The guardrail {new.name!r} will go by what a run has done. Where a runtime gives no id for its"
+            " run, the calls that it must know of are refused."
+        )
 
 
 def _prolonged(old: Guardrail, new: Guardrail, now: datetime | None) -> Iterator[str]:
@@ -79,6 +99,8 @@ def _loosened(old: Record, new: Record) -> Iterator[str]:
             yield f"The guardrail {new.name!r} will only watch, so it will refuse nothing."
         if old.always and not new.always:
             yield f"The guardrail {new.name!r} will no longer apply to every run."
+        if new.after and not old.after:
+            yield f"The guardrail {new.name!r} will not apply until a run has called {some(new.after)}."
 
 
 def _dropped_terms(old: Profile, new: Profile) -> Iterator[str]:
@@ -104,13 +126,20 @@ def of_answer(was: Decision | None, now: Decision, renamed: dict[str, str]) -> I
 
 
 def of_guarded_tools(before: Policy, after: Policy) -> Iterator[str]:
-    """A rule knows an argument by its name, so it misses one that is renamed or added."""
-    entries = [
-        entry for found in after.of(Guardrail).values() for rule in found.rules for entry in rule.tools
-    ]
+    """A rule or a sum knows an argument by its name, so it misses one that is renamed or added."""
+    guardrails = after.of(Guardrail).values()
+    ruled = [entry for found in guardrails for rule in found.rules for entry in rule.tools]
+    for name, moves in _moved_arguments(before, after, ruled):
+        yield f"{name!r} has rules on its arguments, and it {moves}. Check the rules."
+    summed = [entry for found in guardrails for limit in found.limits if limit.sum for entry in limit.tools]
+    for name, moves in _moved_arguments(before, after, summed):
+        yield f"A limit adds up an argument of {name!r}, which {moves}. Check the limit."
+
+
+def _moved_arguments(before: Policy, after: Policy, entries: list[str]) -> Iterator[tuple[str, str]]:
     for tool in select(after.catalog.tools, after.catalog.matching(entries, removing=True)):
         if (old := before.catalog.get(tool.name)) and old.input_schema != tool.input_schema:
             had, has = (set(argument_names(side.input_schema.value)) for side in (old, tool))
             moves = (("gains", has - had), ("loses", had - has))
             if said := " and ".join(f"{verb} {some(sorted(names))}" for verb, names in moves if names):
-                yield f"{tool.name!r} has rules on its arguments, and it {said}. Check the rules."
+                yield tool.name, said

@@ -83,8 +83,8 @@ class Plan:
     def _compare(self, old: Profile | None, new: Profile | None, redefined: set[str]) -> None:
         was = Decision.of_profile(self.before, old) if old else None
         now = Decision.of_profile(self.after, new) if new else None
-        effect = impact(_order((old, new))[1], was, now, redefined, self.renamed_tools)
-        if whole := with_later_impact(effect, was, now, self.renamed_tools):
+        effect = impact(_order((old, new))[1], was, now, redefined, self.renamed_tools, self.counters)
+        if whole := with_later_impact(effect, was, now, self.renamed_tools, self.counters):
             self.impact.append(whole)
         if whole != effect:
             self.cautions += (

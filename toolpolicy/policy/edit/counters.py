@@ -34,9 +34,16 @@ class Counters(NamedTuple):
         moved = {old: new for old, new in heirs.items() if new and new != old}
         return cls(moved, {old for old, new in heirs.items() if new is None}, list(unclaimed.values()))
 
+    def heir(self, counter: str) -> str | None:
+        """The counter that goes on with this one's count, if any does."""
+        return None if counter in self.dropped else self.moved.get(counter, counter)
+
     def cautions(self) -> Iterator[str]:
         for guardrail, limit in self.new:
             yield (
                 f"A new limit of the guardrail {guardrail.name!r} starts at nothing, so earlier calls do not"
                 f" count against it. {limit.sentence}"
             )
+
+
+UNCHANGED = Counters({}, set(), [])

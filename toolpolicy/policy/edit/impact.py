@@ -3,15 +3,18 @@
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from ...base.fields import ACTIONS, ActionName
 from ...base.shapes import AsObject, IfAny, Shaped
 from ..decide.decision import Decision
 from ..model.bits import select
 from ..model.catalog import Catalog
-from ..rules.rule import Rule
+from .after_impact import after_changes
 from .approver_impact import approver_changes
+from .counters import UNCHANGED, Counters
+from .limit_impact import limit_changes
+from .sides import Changes, Sides, covers, direction, either
 
 
 class ActionChange(NamedTuple):
@@ -31,6 +34,33 @@ class RuleChange(NamedTuple):
     change: str  # narrower, wider or changed
 
 
+RuleChanges = Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny]
+
+# The fields of an impact that hold those, each with the words for its three kinds of change.
+DIRECTIONS = {
+    "rules": {
+        "wider": "has wider rules on",
+        "changed": "has changed rules, which may be wider, on",
+        "narrower": "has narrower rules on",
+    },
+    "limits": {
+        "wider": "has wider limits on",
+        "changed": "has changed limits, which may be wider, on",
+        "narrower": "has narrower limits on",
+    },
+    "after": {
+        "wider": "has wider rules, depending on what a run has called, on",
+        "changed": "has changed rules, which may be wider depending on what a run has called, on",
+        "narrower": "has narrower rules, depending on what a run has called, on",
+    },
+    "approvers": {
+        "wider": "lets more people approve",
+        "changed": "has other approvers, who may be more, for",
+        "narrower": "lets fewer people approve",
+    },
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Impact(Shaped):
     """How one profile's answer differs after a change."""
@@ -40,12 +70,22 @@ class Impact(Shaped):
     lost: tuple[str, ...] = ()
     redefined: tuple[str, ...] = ()
     actions: tuple[Annotated[ActionChange, AsObject], ...] = ()
-    rules: Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny] = ()
+    rules: RuleChanges = ()
     locations: Annotated[tuple[Annotated[LocationChange, AsObject], ...], IfAny] = ()
-    approvers: Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny] = ()
+    approvers: RuleChanges = ()
+    limits: RuleChanges = ()
+    after: RuleChanges = ()
+
+    @property
+    def directions(self) -> dict[str, tuple[RuleChange, ...]]:
+        return {field: getattr(self, field) for field in DIRECTIONS}
+
+    @property
+    def may_be_wider(self) -> bool:
+        return any(one.change != "narrower" for changes in self.directions.values() for one in changes)
 
     def __bool__(self) -> bool:
-        moved = self.actions or self.rules or self.locations or self.approvers
+        moved = self.actions or self.locations or any(self.directions.values())
         return bool(self.gained or self.lost or self.redefined or moved)
 
     def about(self, tools: Container[str]) -> "Impact":
@@ -55,10 +95,12 @@ class Impact(Shaped):
             for names in (self.gained, self.lost, self.redefined)
         )
         actions = tuple(change for change in self.actions if change.name.lower() in tools)
-        rules = tuple(change for change in self.rules if change.name.lower() in tools)
         locations = tuple(change for change in self.locations if change.name.lower() in tools)
-        approvers = tuple(change for change in self.approvers if change.name.lower() in tools)
-        return Impact(self.profile, gained, lost, redefined, actions, rules, locations, approvers)
+        directions = {
+            field: tuple(change for change in changes if change.name.lower() in tools)
+            for field, changes in self.directions.items()
+        }
+        return Impact(self.profile, gained, lost, redefined, actions, locations=locations, **directions)
 
 
 def redefined_between(before: Catalog, after: Catalog) -> set[str]:
@@ -73,6 +115,7 @@ def impact(
     after: Decision | None,
     redefined: set[str],
     renamed: Mapping[str, str],
+    counters: Counters = UNCHANGED,
 ) -> Impact:
     """`redefined` is for the stored tools. A profile that is new, or gone, has no decision on one side."""
     if before is None or after is None:
@@ -106,12 +149,17 @@ def impact(
             locations.append(LocationChange(name, old_tool.location, new_tool.location))
     in_order = tuple(filter(changed.__contains__, after.names)) if changed else ()
     rules = tuple(_rule_changes(before, after, renamed))
-    approvers = tuple(RuleChange(*pair) for pair in approver_changes(before, after, renamed))
-    return Impact(profile, gained, lost, in_order, tuple(actions), rules, tuple(locations), approvers)
+    both = Sides(before, after, renamed, counters)
+    others = (_listed(compare(both)) for compare in (approver_changes, limit_changes, after_changes))
+    return Impact(profile, gained, lost, in_order, tuple(actions), rules, tuple(locations), *others)
 
 
 def with_later_impact(
-    now: Impact, before: Decision | None, after: Decision | None, renamed: Mapping[str, str]
+    now: Impact,
+    before: Decision | None,
+    after: Decision | None,
+    renamed: Mapping[str, str],
+    counters: Counters,
 ) -> Impact:
     """`now`, and what will differ once exceptions have ended. So to move an end later is to widen."""
     if before is None or after is None:
@@ -121,7 +169,7 @@ def with_later_impact(
     moments = {one.ends - timedelta.resolution for one in old ^ new if one.ends}
     moments.update(sorted(one.ends for one in old | new if one.ends)[-1:])
     for moment in sorted(moments):
-        now = _joined(now, impact(now.profile, before.at(moment), after.at(moment), set(), renamed))
+        now = _joined(now, impact(now.profile, before.at(moment), after.at(moment), set(), renamed, counters))
     return now
 
 
@@ -131,20 +179,19 @@ def _joined(one: Impact, other: Impact) -> Impact:
     for change in other.actions:
         if change.name not in actions or ACTIONS.index(change.after) < ACTIONS.index(change.before):
             actions[change.name] = change
+    directions: dict[str, Any] = {
+        field: _listed(either(one.directions[field], other.directions[field])) for field in DIRECTIONS
+    }
     return replace(
         one,
         gained=tuple(sorted({*one.gained, *other.gained})),
         lost=tuple(sorted({*one.lost, *other.lost})),
         actions=tuple(sorted(actions.values())),
-        rules=_either(one.rules, other.rules),
-        approvers=_either(one.approvers, other.approvers),
+        **directions,
     )
 
 
-def _either(one: tuple[RuleChange, ...], other: tuple[RuleChange, ...]) -> tuple[RuleChange, ...]:
-    changes = dict(one)
-    for name, how in other:
-        changes[name] = how if changes.get(name, how) == how else "changed"
+def _listed(changes: Changes) -> tuple[RuleChange, ...]:
     return tuple(RuleChange(*pair) for pair in sorted(changes.items()))
 
 
@@ -155,9 +202,8 @@ def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str])
         was, now = before.verdict(former.get(name, name)), after.verdict(name)
         if was and now and was.visible and now.visible:
             old, new = was.enforced_rules, now.enforced_rules
-            narrower, wider = _covers(new, old), _covers(old, new)
-            if not (narrower and wider):
-                yield RuleChange(name, "narrower" if narrower else "wider" if wider else "changed")
+            if how := direction(covers(new, old), covers(old, new)):
+                yield RuleChange(name, how)
 
 
 def _guarded(decision: Decision) -> list[str]:
@@ -166,8 +212,3 @@ def _guarded(decision: Decision) -> list[str]:
         for evaluation in decision.evaluations
         for name in select(evaluation.catalog.names, evaluation.visible & evaluation.guarded)
     ]
-
-
-def _covers(rules: list[Rule], others: list[Rule]) -> bool:
-    """True only when `rules` stop every call that `others` do, and as strictly."""
-    return all(other in rules or any(rule.at_least_as_strict_as(other) for rule in rules) for other in others)

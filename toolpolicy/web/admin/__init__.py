@@ -17,6 +17,7 @@ from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit import showing
 from ...policy.edit.grants import can_grant
+from ...policy.edit.impact import DIRECTIONS
 from ...policy.model.limits import in_digits
 from ...service.approvals import fate_of
 from ..state import can, service, snapshot, waiting_definitions
@@ -71,6 +72,7 @@ def install(app: Flask) -> None:
         can_grant=can_grant,
         snapshot=snapshot,
         waiting_definitions=waiting_definitions,
+        direction_words=DIRECTIONS,
         replay_sentences=replay.sentences,
         is_loosened=replay.is_loosened,
         grouped=effects.grouped,

@@ -52,9 +52,8 @@ class Effect(NamedTuple):
 
     @property
     def is_risky(self) -> bool:
-        widens = any(rule.change != "narrower" for rule in (*self.impact.rules, *self.impact.approvers))
         loosened = any(loosens(action.before, action.after) for action in self.impact.actions)
-        return bool(self.gained_writes or widens or loosened or self.impact.locations)
+        return bool(self.gained_writes or self.impact.may_be_wider or loosened or self.impact.locations)
 
 
 def loosens(before: str, after: str) -> bool:
