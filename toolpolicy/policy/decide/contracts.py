@@ -1,19 +1,22 @@
 """Contracts: whether a profile's answer is what its `expect` says."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, NamedTuple
 
 from pydantic import Field, PlainSerializer
 
 from ...base.fields import LOCATIONS
+from ...base.jsondata import JsonText
 from ...base.shapes import IfAny, Json, Shaped
+from ...base.words import some
 from ..model.exceptions import in_words
 from ..model.policy import Policy
 from ..model.records import Contract, ExpectedCall, Profile
 from .calls import CallVerdict, judge
-from .decision import Decision
+from .decision import Decision, ToolVerdict
+from .memory_words import once_called
 from .notices import Spelling
 from .past import Past
 from .reasons import Place, Reason, action_rule
@@ -39,15 +42,20 @@ class Term(NamedTuple):
 
     def __str__(self) -> str:
         if self.call:
-            arguments = self.call.arguments[:_LONGEST_ARGUMENTS_SAID]
-            arguments += "..." * (arguments != self.call.arguments)
-            return f"must have the action {self.expected} for {self.tool} with {arguments}"
+            call = f"{self.tool} with {_shortened(self.call.arguments)}"
+            call += f", given the facts {_shortened(JsonText.of(self.call.facts))}" if self.call.facts else ""
+            call += f", in a run that has called {some(self.call.after)}" if self.call.after else ""
+            return f"must have the action {self.expected} for {call}"
         if "/" in self.expected:
             return f"must have the ability {self.expected} behind {self.tool}"
         if self.expected in LOCATIONS:
             return f"must run {self.tool} at {self.expected}"
         terms = {"visible": f"must see {self.tool}", "hidden": f"must never see {self.tool}"}
         return terms.get(self.expected, f"must have the action {self.expected} for {self.tool}")
+
+
+def _shortened(text: str) -> str:
+    return text[:_LONGEST_ARGUMENTS_SAID] + "..." * (len(text) > _LONGEST_ARGUMENTS_SAID)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +67,13 @@ class Breach(Shaped):
     expected: str
     call: Annotated[ExpectedCall | None, _ItsArguments, Field(alias="arguments"), IfAny]
     reasons: tuple[Reason, ...]
+    # These are the call's, and tell two terms with the same arguments apart.
+    facts: Annotated[Json, IfAny] = field(default_factory=dict, init=False, hash=False)
+    after: Annotated[tuple[str, ...], IfAny] = field(default=(), init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "facts", dict(self.call.facts) if self.call else {})
+        object.__setattr__(self, "after", self.call.after if self.call else ())
 
     @property
     def term(self) -> str:
@@ -99,7 +114,7 @@ def _broken_terms(expect: Contract, decision: Decision) -> Iterator[Term]:
 
 def _holds(term: Term, decision: Decision) -> bool:
     if term.call:
-        return _tried(term.tool, term.call, decision).action == term.expected
+        return tried(term.tool, term.call, decision).action == term.expected
     if "/" in term.expected:
         tool = decision.policy.catalog.get(term.tool)
         return tool is not None and tool.ability.name.lower() == term.expected.lower()
@@ -110,7 +125,7 @@ def _holds(term: Term, decision: Decision) -> bool:
     return action != "forbidden" if term.expected == "visible" else action == term.expected
 
 
-def _tried(tool: str, expected: ExpectedCall, decision: Decision) -> CallVerdict:
+def tried(tool: str, expected: ExpectedCall, decision: Decision) -> CallVerdict:
     return judge(decision, expected.call._replace(tool=tool), past=Past.after(expected.after))
 
 
@@ -119,9 +134,7 @@ def _why_broken(term: Term, profile: Profile, decision: Decision, spelling: Spel
     if verdict is None:
         return (spelling.unknown_tool(term.tool),)
     if term.call:
-        fix = "Add a rule that this call fails, or tighten one."
-        passes = Reason("action_direct", "The tool's action is direct, and the call passes every rule.", fix)
-        return _tried(term.tool, term.call, decision).reasons or (passes,)
+        return tried(term.tool, term.call, decision).reasons or (_why_direct(verdict, term.call, decision),)
     if term.expected == "hidden":
         place = Place.in_context(profile.name, "deny")
         return (Reason("visible", " ".join(verdict.because), f"Add {term.tool!r} to {place}.", place),)
@@ -134,6 +147,18 @@ def _why_broken(term: Term, profile: Profile, decision: Decision, spelling: Spel
         fix = f"Locate {term.tool!r} at {term.expected!r} in {place}."
         return (Reason("other_location", f"It is located at {verdict.location!r}.", fix, place),)
     return verdict.reasons or (Reason.of("action_direct", action_rule(verdict.evaluation, verdict.tool)),)
+
+
+def _why_direct(verdict: ToolVerdict, call: ExpectedCall, decision: Decision) -> Reason:
+    message = "The tool's action is direct, and the call passes every rule."
+    for guardrail in decision.after(Past.after(call.after).marks).stored.dormant:
+        if guardrail.enforce and verdict.evaluation.held_by(guardrail) >> verdict.tool.index & 1:
+            message += f" {once_called(guardrail)}, the guardrail {guardrail.name!r} applies, but not yet."
+            place = Place.of(guardrail, "after")
+            return Reason(
+                "action_direct", message, f"Name the same tool in the call's after and in {place}.", place
+            )
+    return Reason("action_direct", message, "Add a rule that this call fails, or tighten one.")
 
 
 def breaches(profile: Profile, decision: Decision, known: Container[object] = ()) -> list[Breach]:

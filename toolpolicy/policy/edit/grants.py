@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...base.errors import ConflictError, UnknownRecordError, no_such
-from ..decide.calls import judge
+from ..decide.contracts import tried
 from ..decide.decision import Decision, ToolVerdict
 from ..model.bits import select
 from ..model.context import Context, HostTool, ToolPolicy
@@ -184,9 +184,7 @@ def amended(policy: Policy, profile: Profile, name: str) -> Profile:
     if is_usable and expect.locations and (expect.exact or locations != expect.locations):
         locations[name] = verdict.location
     calls = [
-        term.but(action=judge(decision, term.call._replace(tool=name)).action)
-        if term.tool.lower() == name.lower()
-        else term
+        term.but(action=tried(name, term, decision).action) if term.tool.lower() == name.lower() else term
         for term in expect.calls
     ]
     pinned = {"actions": actions, "abilities": abilities, "locations": locations}

@@ -7,18 +7,22 @@ from itertools import islice, takewhile
 from operator import eq
 from typing import Any, NamedTuple
 
-from ...base.fields import plain
+from ...base.fields import Model, plain
 from ...base.jsondata import JsonText
+from ..model.limits import Limit
 from ..rules.rule import Files, Rule
 from .diff import FieldChange
 
 LONG = 60  # characters, past which a reader would not spot the difference between two values
 _CONTEXT = 12  # words and signs that stay on each side of a marked passage
 _MOST_COMPARED = 2_000  # words or items, since comparing takes quadratic time
-_RULE_DEFAULTS = {
-    name: plain(field.default) for name, field in Rule.model_fields.items() if not field.is_required()
+_MODELS: dict[str, type[Model]] = {"rules[]": Rule, "rules[].files": Files, "limits[]": Limit}
+_DEFAULTS = {
+    path: {
+        name: plain(field.default) for name, field in model.model_fields.items() if not field.is_required()
+    }
+    for path, model in _MODELS.items()
 }
-_FILES_DEFAULTS = {name: plain(field.default) for name, field in Files.model_fields.items()}
 
 
 class Passage(NamedTuple):
@@ -37,8 +41,7 @@ def _parts(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
     if ascii(before) == ascii(after):  # 1 is not True
         return
     if isinstance(before, dict) and isinstance(after, dict):
-        defaults = _RULE_DEFAULTS if re.fullmatch(r"rules\[\d+]", path) else {}
-        defaults = _FILES_DEFAULTS if re.fullmatch(r"rules\[\d+]\.files", path) else defaults
+        defaults = _DEFAULTS.get(re.sub(r"\[\d+]", "[]", path), {})
         for key in before | after:
             old, new = (side.get(key, defaults.get(key)) for side in (before, after))
             if old is new is None and (key in before) != (key in after):  # as in a schema's `const: null`

@@ -9,7 +9,8 @@ from ...base.fields import Model, key_of
 from ...base.jsondata import Path, place_of
 from ..model.context import Context, HostToolPolicy, RuntimeTool, ToolPolicy
 from ..model.exceptions import GuardrailException
-from ..model.records import ExpectedCall, Origin
+from ..model.limits import Limit
+from ..model.records import ExpectedCall, Guardrail, Origin
 from ..rules.rule import Rule
 
 M = TypeVar("M", bound=Model)
@@ -20,6 +21,9 @@ _UNSAID: dict[tuple[type[Model], str], object] = {
     (Context, "allow_only"): ("*",),
     (Context, "host_tool_policy"): HostToolPolicy(default_location="runner"),
 }
+# In these, no entry at all means no restriction, the default mode, or from the start of a run.
+_NEVER_EMPTY = {(Context, "categories"), (Context, "modes"), (Rule, "only"), (Guardrail, "after")}
+_CASE_MATTERS = {(Rule, "only"), (Rule, "only_facts"), (Rule, "never")}
 _DENY_NOTHING = ToolPolicy(mode="deny")
 
 
@@ -68,6 +72,11 @@ class _Merge:
             # An allow list that has lost its last entry allows everything, unless it is marked explicit.
             listed = sides.each(lambda context: context.has_allow_list)
             fields["allow_only_explicit"] = self.value(listed, path)
+        if model is Rule and _allowed_clashes(sides, fields):
+            fields |= {
+                "only": sides.mine.only,
+                "only_facts": self.clash(sides, (*path, "only_facts")).only_facts,
+            }
         return self.valid(fields, sides.mine, path)
 
     def valid(self, fields: dict[str, Any], mine: Model, path: Path) -> Model:
@@ -96,11 +105,10 @@ class _Merge:
             )
             if _undoes_narrowing(said):
                 return self.clash(sides, path)
-        # In these, no entry at all means no restriction, or the default mode.
-        never_empty = (model, name) in ((Context, "categories"), (Context, "modes"), (Rule, "only"))
+        never_empty = (model, name) in _NEVER_EMPTY
         if never_empty and not all(said):
             return self.clash(sides, path)
-        merged = self.value(said, path, str if model is Rule and name in ("only", "never") else key_of)
+        merged = self.value(said, path, str if (model, name) in _CASE_MATTERS else key_of)
         if never_empty and not merged:
             return self.clash(sides, path)
         return next((side for side in sides[1:] if not side), merged) if merged == unsaid else merged
@@ -115,7 +123,7 @@ class _Merge:
         return {name: item for name, item in merged.items() if item is not None}
 
     def rows(self, sides: Sides, path: Path) -> tuple[Model, ...]:
-        """Rules, exceptions, expected calls or runtime tools, each merged with its own other versions."""
+        """Rules, limits, exceptions, calls or runtime tools, each merged with its own other versions."""
         base: dict[Hashable, Model] = dict(enumerate(sides.base))
         mine, theirs = (_aligned(sides.base, side) for side in sides[1:])
         merged = (
@@ -129,8 +137,21 @@ def _have_parts(sides: Sides) -> bool:
     """Whether the fields mean the same on every side, and each means something without the others."""
     if isinstance(sides.mine, ToolPolicy):  # an allow policy's entries must not end up in a deny policy
         return len({policy.mode for policy in sides}) == 1
+    if isinstance(
+        sides.mine, Limit
+    ):  # twice the max from one side and half the span from the other is neither's
+        base, mine, theirs = sides.each(lambda limit: (limit.sum, limit.max, limit.per, limit.each))
+        return base in (mine, theirs) or bool(mine == theirs)
     # One side's new pattern must not get the other side's new profile or later end, which nobody chose.
     return not isinstance(sides.mine, Origin | GuardrailException)
+
+
+def _allowed_clashes(rules: Sides, merged: Mapping[str, Any]) -> bool:
+    """`only` and `only_facts` are one list of what passes, and without either of them everything does."""
+    base, mine, theirs = rules.each(lambda rule: (rule.only, rule.only_facts))
+    if base in (mine, theirs) or mine == theirs or not any(rule.only_facts for rule in rules):
+        return False
+    return not (all(rule.lists_allowed for rule in rules) and (merged["only"] or merged["only_facts"]))
 
 
 def _entries(sides: Sides, key: Callable[[str], str]) -> tuple[str, ...]:
@@ -164,11 +185,11 @@ def _aligned(base: Sequence[Model], side: Sequence[Model]) -> dict[Hashable, Mod
     """A side's rows, each under the position of the base's row that it was, or else under its identity."""
     places = {_identity(row): index for index, row in enumerate(base)}
     found = [places.pop(_identity(row), None) for row in side]
-    # Rules and exceptions have no names, so an edited one is taken for the missing one that it is most like.
+    # These have no names, so an edited one is taken for the missing one that it is most like.
     likeness = (
         (score, new, old)
         for new, row in enumerate(side)
-        if found[new] is None and isinstance(row, Rule | GuardrailException)
+        if found[new] is None and isinstance(row, Rule | Limit | GuardrailException)
         for old in places.values()
         if (score := _likeness(row, base[old]))
     )
@@ -180,9 +201,11 @@ def _aligned(base: Sequence[Model], side: Sequence[Model]) -> dict[Hashable, Mod
     return {_identity(row) if old is None else old: row for row, old in zip(side, found, strict=True)}
 
 
-def _likeness(row: Rule | GuardrailException, other: Any) -> int:
+def _likeness(row: Rule | Limit | GuardrailException, other: Any) -> int:
     if isinstance(row, Rule):
         is_alike = row.kind == other.kind and (row.tools == other.tools or row.arguments == other.arguments)
+    elif isinstance(row, Limit):
+        is_alike = bool(set(row.tools) & set(other.tools)) or row.but(tools=other.tools) == other
     else:
         is_alike = row.tools == other.tools or row.reason == other.reason
     return sum(value == getattr(other, field) for field, value in row) if is_alike else 0
