@@ -87,7 +87,7 @@ def test_a_guardrail_shows_what_is_in_each_span_exactly(viewer, service, guard, 
     assert call(arguments={"amount": 0.2}) and call(arguments={"amount": 7}, run="r2", profile="sales")
     assert gauges(viewer) == [
         "All runs 3 of 3 full",
-        *("r2 by bot 7 of 1,000", "r1 by bot 0.3 of 1,000"),
+        *("bot, in r2 7 of 1,000", "bot, in r1 0.3 of 1,000"),
         *("support 2 of 3", "sales 1 of 3"),
         "bot 3 of 3 full",
     ]
@@ -116,7 +116,7 @@ def test_only_the_fullest_are_shown_and_the_statements_do_not_grow(viewer, guard
         assert call(arguments={"amount": number}, run=f"r{number}")
     many, page = measure()
     assert many == few
-    assert page.texts(".gauge")[:5] == [f"r{n} by bot {n} of 1,000" for n in range(12, 7, -1)]
+    assert page.texts(".gauge")[:5] == [f"bot, in r{n} {n} of 1,000" for n in range(12, 7, -1)]
     assert "And 7 more runs" in page.text
 
 
@@ -125,7 +125,7 @@ def test_a_runs_page_has_its_share_its_marks_and_its_requests(viewer, guard, cal
     assert call(arguments={"amount": 20}) and call(arguments={"amount": 20}) and call(run="r2")
     assert call("web_fetch") and call("read").approval
     page = viewer.get("/admin/run/", id="r1")
-    assert page.texts(".gauge") == ["All runs 3 of 3 full", "r1 by bot 40 of 1,000"]
+    assert page.texts(".gauge") == ["All runs 3 of 3 full", "bot, in r1 40 of 1,000"]
     assert "2 of that is this run's." in page.text and not page.texts("#unknown")
     assert "That starts careful" in page.texts("#marks")[0] and "Stop this run" not in page.text
     assert page.follow("wants to call read").follow("r1").path == "/admin/run/"

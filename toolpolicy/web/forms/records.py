@@ -167,10 +167,10 @@ class GuardrailForm(RecordForm):
         f"{APPROVERS} They answer for the calls that this guardrail asks about, in place of the run's own.",
         source="approvers",
     )
-    rules = Rows(RulePart, "Rules", "Each tests some arguments. A call must pass them all.", noun="rule")
     limits = Rows(
         LimitPart, "Limits", "Budgets: each counts calls, or adds up one of their arguments.", noun="limit"
     )
+    rules = Rows(RulePart, "Rules", "Each tests some arguments. A call must pass them all.", noun="rule")
     exceptions = Rows(
         ExceptionPart, "Exceptions", "Each loosens this guardrail, and no other.", noun="exception"
     )
