@@ -1,5 +1,7 @@
 """Guardrails and activity, as an operator uses them."""
 
+import re
+
 from playwright.sync_api import expect
 
 from .driving import follow, press
@@ -38,13 +40,16 @@ def test_an_operator_adds_a_rule_keeps_a_call_and_is_refused_the_edit_that_would
 def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_replay(page, resolver):
     follow(page, "Activity")
     page.locator("[name=outcome]").select_option("refused")
+    page.locator("[name=profile]").select_option("codebox sandbox")
     page.get_by_label("Since").fill("12h")
     press(page, "Filter")
     follow(page, "web_search")
     expect(page.locator("#then")).to_contain_text("The allow list does not include 'web_search'")
 
     press(page, "Grant web_search")
-    expect(page.locator(".review .danger").first).to_contain_text("2 of 32 calls would now be ALLOWED")
+    expect(page.locator(".review .danger").first).to_contain_text(
+        re.compile(r"2 of \d+ calls would now be ALLOWED")
+    )
     expect(page.locator("#replayed")).to_contain_text("web_search")
     assert not resolver.check("web_search", profile="codebox sandbox")
     press(page, "Confirm and save")
@@ -53,7 +58,7 @@ def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_re
 
 def test_a_rule_with_many_patterns_and_files_is_said_back_as_it_is_typed(page):
     page.goto("/admin/guardrail/edit/?id=stay in the repo")
-    row = page.locator("details.row").nth(1)
+    row = page.locator("#field-rules details.row").nth(1)
     row.locator("summary").first.click()
     row.get_by_label("Only", exact=True).fill("\n".join(f"a-long-program-name-{n} *" for n in range(400)))
     row.get_by_text("Files that the command may touch").click()

@@ -22,7 +22,7 @@ def home(page, cli, store):
     contexts = {name: {"modes": ["chat"], "allow_only": ["*", *tools]} for name, tools in grants.items()}
     store.apply({"profiles": [{"name": name, "context": context} for name, context in contexts.items()]})
     page.goto("/")
-    expect(page.locator("tbody tr")).to_have_count(11)
+    expect(page.locator("tbody tr")).to_have_count(12)
     return page
 
 

@@ -61,12 +61,13 @@ def test_a_mistake_in_a_rule_is_marked_at_its_control_and_what_was_typed_stays(
 
 def test_editing_one_rule_leaves_the_patterns_that_a_form_cannot_show_as_they_are(editor, demo):
     demo.apply(EVERYTHING)
-    first, second = stored(demo, "guardrails", "odd, guard")["rules"]
+    first, second, third = stored(demo, "guardrails", "odd, guard")["rules"]
     for changes in ({"rules-1-max": "2"}, {"rules-0-action": "preview"}):
         editor.edit("guardrail", "odd, guard").press("Save", changes).confirm()
     assert stored(demo, "guardrails", "odd, guard")["rules"] == [
         first | {"action": "preview"},
         second | {"max": 2},
+        third,
     ]
 
 

@@ -215,3 +215,4 @@ def test_the_activity_shows_facts_to_editors_and_claims_no_change_for_a_limit(
         decision = activity.follow("refund")
         assert ("c42" in activity.text, "c42" in decision.text) == (visitor is editor,) * 2
         assert "Past a limit" in activity.text and "in a run with no past" in decision.texts("#today")[0]
+        assert "at most 1 call" in decision.texts("#then")[0]

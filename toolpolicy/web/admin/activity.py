@@ -136,6 +136,9 @@ class ActivityView(View):
             was, verdict = question.verdict(then), renamed.verdict(today)
             shown |= {
                 "reasons_then": _apart(question.reasons(was, values=values), policy_then),
+                "memory_then": [
+                    line for tool in question.visible_tools(then) for _, said in tool.memory for line in said
+                ],
                 "action_then": was.action if row.decision.rests_on_runtime else row.decision.action,
                 "reasons_today": _apart(renamed.reasons(verdict, values=values), now.policy),
                 "action_today": None if renamed.doubts(today, verdict) else verdict.action,
