@@ -25,14 +25,13 @@ def lists_for(evaluation: Evaluation, tool: CatalogTool, failed: Iterable[Guardr
     return joined(lists) or joined([evaluation.context.approvers])
 
 
-def asked_about(evaluation: Evaluation, guardrail: Guardrail, *, rules: bool = True) -> int:
+def asked_about(evaluation: Evaluation, guardrail: Guardrail) -> int:
     """The tools in the guardrail's `preview` list, and those with a rule or a limit of its that may ask."""
-    tools = evaluation.removed_by([guardrail.preview]) & ~evaluation.spared(guardrail)
-    if rules:
-        asking = evaluation.removed_by(rule.tools for rule in guardrail.rules if rule.may_ask)
-        tools |= asking & evaluation.guarded_by(guardrail)
-        for limit in guardrail.limits:
-            tools |= evaluation.counted_by(guardrail, limit) if limit.action == "preview" else 0
+    asking = evaluation.removed_by(rule.tools for rule in guardrail.rules if rule.may_ask)
+    tools = evaluation.listed_by([guardrail], "preview") | (asking & evaluation.guarded_by(guardrail))
+    for limit in guardrail.limits:
+        if limit.action == "preview":
+            tools |= evaluation.counted_by(guardrail, limit)
     return tools
 
 

@@ -10,7 +10,7 @@ from .sides import Changes, Sides, covers, direction, either, woken
 
 def after_changes(sides: Sides) -> Changes:
     """It leaves out what differs in the same way from the start of a run, which actions and rules tell."""
-    return either(*(_changes(sides, later) for later in sides.later))
+    return either(*(_changes(sides, later) for later in sides.later.values()))
 
 
 def _changes(start: Sides, later: Sides) -> Iterator[tuple[str, str]]:

@@ -1,13 +1,14 @@
 """How a change alters who may approve a tool's calls."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
 from ..decide.approvers import Lists, asked_about, joined
 from ..decide.decision import Decision, ToolVerdict
 from ..model.bits import select
+from ..model.records import Guardrail
 from ..rules.rule import Rule
 from .limit_impact import Budget, budgets
 from .sides import Changes, Sides, direction, either, woken
@@ -26,9 +27,7 @@ class _Asking(NamedTuple):
     @classmethod
     def of(cls, verdict: ToolVerdict, limits: list[Budget]) -> "_Asking":
         run, tool = verdict.evaluation, verdict.tool
-        always = {
-            one.approvers for one in run.enforced if asked_about(run, one, rules=False) >> tool.index & 1
-        }
+        always = {one.approvers for one in run.enforced if run.listed_by([one], "preview") >> tool.index & 1}
         rules = ((rule, one.approvers) for one, rules in run.rules(tool) if one.enforce for rule in rules)
         own = {()} if verdict.action == "preview" else set()
         tests: list[tuple[Test, tuple[str, ...]]] = [*rules, *((one, one.approvers) for one in limits)]
@@ -52,27 +51,9 @@ def approver_changes(sides: Sides) -> Changes:
     """For the calls that need approval on both sides."""
     if not (_has_approvers(sides.before) or _has_approvers(sides.after)):
         return {}
-    # As with rules, whatever lets a new person answer shows in some two of a run's earlier calls.
-    listing = [one for one, later in zip(sides.wakings, sides.later, strict=True) if _wakes_approvers(later)]
-    pairs = {frozenset((one, other)) for one in listing for other in sides.wakings if one != other}
-    cases = chain([sides], sides.later, (sides.waking(*pair) for pair in pairs))
     compare = cache(_compare)
-    return either(
-        *({(name, how) for name, *both in _asked(case) if (how := compare(*both))} for case in cases)
-    )
-
-
-def _asked(sides: Sides) -> Iterator[tuple[str, _Asking, _Asking]]:
-    old, new = ([budget for budget, _ in side] for side in budgets(sides))
-    former = {now: was for was, now in sides.renamed.items()}
-    for run in sides.after.evaluations:
-        for name in select(
-            run.catalog.names, run.visible & (run.actions["preview"] | run.guarded | run.remembered)
-        ):
-            was, now = sides.before.verdict(former.get(name, name)), sides.after.verdict(name)
-            if was and now and "forbidden" not in (was.action, now.action):
-                had, has = ([one for one in side if name in one.tools] for side in (old, new))
-                yield name, _Asking.of(was, had), _Asking.of(now, has)
+    asked = (one for case, names in _cases(sides) if names for one in _asked(case, names))
+    return either((name, how) for name, old, new in asked if (how := compare(old, new)))
 
 
 def _has_approvers(decision: Decision) -> bool:
@@ -80,8 +61,41 @@ def _has_approvers(decision: Decision) -> bool:
     return bool(decision.context.approvers) or any(listing)
 
 
-def _wakes_approvers(sides: Sides) -> bool:
-    return any(one.approvers for one in (*woken(sides.before), *woken(sides.after)))
+def _cases(sides: Sides) -> Iterator[tuple[Sides, set[str]]]:
+    """The run at its start and further on, each time with the tools that may then have other approvers."""
+    yield (
+        sides,
+        {*sides.after.with_action("preview"), *_may_ask(sides, lambda decision: decision.stored.enforced)},
+    )
+    asked = {one: _may_ask(later, woken) for one, later in sides.later.items()}
+    yield from ((sides.later[one], names) for one, names in asked.items())
+    # As with rules, whatever lets a new person answer shows in some two of a run's earlier calls.
+    for one, other in combinations(asked, 2):
+        if names := asked[one] & asked[other]:
+            yield sides.waking(one, other), names
+
+
+def _may_ask(sides: Sides, guardrails: Callable[[Decision], list[Guardrail]]) -> set[str]:
+    """The tools that those guardrails may ask about on either side, by their new names."""
+    old, new = (
+        {
+            name
+            for run in decision.evaluations
+            for one in guardrails(decision)
+            for name in select(run.catalog.names, asked_about(run, one))
+        }
+        for decision in (sides.before, sides.after)
+    )
+    return new.union(sides.renamed.get(name, name) for name in old)
+
+
+def _asked(sides: Sides, names: set[str]) -> Iterator[tuple[str, _Asking, _Asking]]:
+    old, new = ([budget for budget, _ in side] for side in budgets(sides))
+    for name in names & sides.kept.keys():
+        was, now = sides.before.verdict(sides.kept[name]), sides.after.verdict(name)
+        assert was and now
+        had, has = ([one for one in side if name in one.tools] for side in (old, new))
+        yield name, _Asking.of(was, had), _Asking.of(now, has)
 
 
 def _compare(old: _Asking, new: _Asking) -> str | None:

@@ -9,7 +9,7 @@ from ..decide.decision import Decision
 from ..model.bits import select
 from ..model.limits import Limit, exact
 from ..model.records import Guardrail
-from .sides import Changes, Sides, either
+from .sides import Changes, Sides, either, woken
 
 _SHARED_MORE_THAN = {"all": ("profile", "caller", "run"), "profile": ("run",), "caller": ("run",), "run": ()}
 
@@ -63,7 +63,12 @@ def budgets(sides: Sides) -> tuple[Budgets, Budgets]:
 
 def limit_changes(sides: Sides) -> Changes:
     """At the start of a run, and once guardrails with `after` apply."""
-    return either(*map(_changes, (sides, *sides.later)))
+    limited = (
+        later
+        for later in sides.later.values()
+        if any(one.limits for one in (*woken(later.before), *woken(later.after)))
+    )
+    return either(*map(_changes, (sides, *limited)))
 
 
 def _changes(sides: Sides) -> Iterator[tuple[str, str]]:

@@ -66,8 +66,7 @@ class Sides:
             if self.before.actions.get(other, "forbidden") != "forbidden"
         ]
 
-    @lazy
-    def wakings(self) -> set[Waking]:
+    def _wakings(self) -> set[Waking]:
         """What one call can wake. A tool that this profile lacks counts, since a run may change profile."""
         old, new = _woken_by_tool(self.before), _woken_by_tool(self.after)
         if not old and not new:
@@ -95,9 +94,9 @@ class Sides:
         return replace(self, before=before, after=after)
 
     @lazy
-    def later(self) -> list["Sides"]:
+    def later(self) -> dict[Waking, "Sides"]:
         """The run after each kind of call. More calls only add guardrails, so they show nothing wider."""
-        return [self.waking(one) for one in self.wakings]
+        return {one: self.waking(one) for one in self._wakings()}
 
 
 def woken(decision: Decision) -> list[Guardrail]:
