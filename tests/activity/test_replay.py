@@ -241,7 +241,7 @@ def test_runs_that_differ_only_in_their_folder_count_as_one(store, url, monkeypa
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 def test_it_holds_few_of_the_arguments_at_once_and_still_counts_every_call(store, record, url, monkeypatch):
     monkeypatch.setattr(replaying, "MOST_LISTED", 50_000)
-    monkeypatch.setattr(evidence, "_PAGE", 20)
+    monkeypatch.setattr(evidence, "PAGE", 20)
     store.apply(policy())
     record([("a", {"x": number}) for number in range(500)])
     sql(url, f"""UPDATE activity SET arguments = '{{"x":' || id || ',"y":"{"y" * 16_000}"}}'""")

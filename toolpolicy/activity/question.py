@@ -155,11 +155,12 @@ class Question(NamedTuple):
 
 
 class Asked(NamedTuple):
-    """A question, with how often it was asked and when last."""
+    """A question, with how often it was asked, and when."""
 
     question: Question
     times: int
     last_at: float
+    first_at: float = 0
 
 
 def _masked_at(value: object, name: str, bodies: tuple[str, ...]) -> bool:

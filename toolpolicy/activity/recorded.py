@@ -27,7 +27,7 @@ _OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused"}
 _ANSWER_OF = {"used": "approved", "declined": "declined"}  # by the state of an approver's request
 # The policy asks about a call that is refused with one of these, but nobody could be asked.
 UNASKED = ("nobody_to_ask", "admit_required", "too_many_pending", "too_large_to_approve")
-BESIDES_POLICY = {*admission.CODES, *UNASKED}
+BESIDES_POLICY = {*admission.CODES, *UNASKED, admission.RUN_STOPPED.code}
 # What bears on a run's tools besides its profile. A client's own tools are kept by name alone: nothing else
 # about them changes an answer, and their descriptions and schemas can hold anything.
 _RUN_KEYS = {"context", "only", "without", "access_level", "runtime_tools", "required_tools"}

@@ -1,38 +1,54 @@
 """Asking recorded questions again, of the policy before a change and after it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..base.fields import ACTIONS
-from ..base.jsondata import JsonText
 from ..base.times import iso
 from ..base.words import counted
-from ..policy.decide.approvers import lists_for
 from ..policy.decide.calls import CallVerdict
-from ..policy.decide.decision import Decision, ToolVerdict
-from ..policy.edit.replayed import Replay, ReplayedCall, ReplayedContext, ReplayedQuestions
+from ..policy.edit.replayed import (
+    Replay,
+    ReplayedCall,
+    ReplayedCause,
+    ReplayedContext,
+    ReplayedInOrder,
+    ReplayedQuestions,
+)
 from ..policy.model.policy import Policy
-from ..policy.model.records import Profile
+from .causes import cause_in_words, causes_of
+from .compared import Compared
+from .history import History, Remembered
+from .in_order import Walk
 from .question import Asked, Question
 
 MOST_JUDGED = 30_000  # distinct calls whose tool the change bears on
 MOST_RUNS = 2_000  # distinct profiles and contexts
 MOST_LISTED = 4 * 2**20  # characters of arguments, in all the changed calls together
+_MOST_CAUSES_SAID = 10
 
 
 def replay(
-    asked: Iterable[Asked], before: Policy, after: Policy, since: float, *, dropped: int, complete: bool
+    asked: Iterable[Asked],
+    history: Callable[[Remembered], History],
+    before: Policy,
+    after: Policy,
+    since: float,
+    *,
+    dropped: int,
+    complete: bool,
 ) -> Replay:
-    """The newest questions should come first, since the bounds cut off the rest."""
-    runs: dict[tuple[str, str], _Run] = {}
-    changes = _Changes()
-    calls = unknown = unknown_contexts = judged = 0
+    """The newest questions should come first, since the bounds cut off the rest.
+
+    The history is read only if the change bears on a call that a limit or an `after` is about.
+    """
+    runs, changes, remembered = _Runs(before, after), _Changes(after), Remembered(before, after)
+    calls = unknown = unknown_contexts = judged = with_past = 0
+    needs_history = False
     for one in asked:
         question = one.question
-        key = (question.profile, question.run_keys)
-        if judged >= MOST_JUDGED or (key not in runs and len(runs) >= MOST_RUNS):
+        if judged >= MOST_JUDGED or (run := runs.of(question)) is None:
             complete = False
             break
-        run = runs.get(key) or runs.setdefault(key, _Run(question, before, after))
         if not question.profile:
             changes.add_context(one, run)
         if not question.tool:
@@ -41,20 +57,23 @@ def replay(
         calls += one.times
         if run.is_unknown or question.has_masked_name:
             unknown += one.times
-            continue
-        if not run.bears_on(question):
-            continue
-        judged += 1
-        was, now = question.verdict(run.old), question.verdict(run.new)
-        doubts = question.doubts(run.old, was), question.doubts(run.new, now)
-        if (was.action, was.approvers) == (now.action, now.approvers) and doubts[0] == doubts[1]:
-            continue
-        if any(doubts):
-            unknown += one.times
-        else:
-            changes.add_question(one, was, now)
-            if was.action != now.action:
-                changes.add_call(one, run, was.action, now.action)
+        elif remembered.has(question.tool) and run.remembers(question):
+            with_past += one.times
+            needs_history |= run.bears_on(question)
+        elif run.bears_on(question):
+            judged += 1
+            was, now = question.verdict(run.old), question.verdict(run.new)
+            doubts = question.doubts(run.old, was), question.doubts(run.new, now)
+            if not any(doubts):
+                changes.add(one, run, was, now)
+            elif (was.action, was.approvers, doubts[0]) != (now.action, now.approvers, doubts[1]):
+                unknown += one.times
+    in_order = None
+    if needs_history:
+        past = history(remembered)
+        in_order = _walk(Walk(past, remembered, runs.of), since, changes)
+        calls, unknown = calls - with_past + in_order["calls"], unknown + in_order["unknown"]
+        complete &= past.complete
     found = Replay(
         since=iso(since),
         calls=calls,
@@ -69,47 +88,66 @@ def replay(
         found["unknown_contexts"] = unknown_contexts
     if any(changes.questions.values()):
         found["questions"] = changes.questions
+    if changes.causes:
+        found["causes"] = sorted(changes.causes.values(), key=lambda row: -row["count"])
+    if in_order:
+        found["in_order"] = in_order
     return found
 
 
-class _Run:
-    """One profile or context, before the change and after it."""
+def _walk(walk: Walk, since: float, changes: "_Changes") -> ReplayedInOrder:
+    found = ReplayedInOrder(calls=0, unknown=0)
+    for step, run, verdicts, is_unknown in walk.calls(since):
+        found["calls"] += 1
+        found["unknown"] += is_unknown
+        if verdicts:
+            changes.add(Asked(step.decision.question, 1, step.at, step.at), run, *verdicts)
+    return found
 
-    def __init__(self, question: Question, before: Policy, after: Policy) -> None:
-        self.old, self.new = question.decide(before), question.decide(after)
-        self.context = question.context
-        self.context_text = JsonText.of(self.context)
-        # A file renames a profile by deleting it and adding another, so its work may go on under any name.
-        is_gone = question.profile and not any(
-            side.get(Profile, question.profile) for side in (before, after)
-        )
-        self.is_unknown = bool(is_gone) or Question("", question.run_keys).has_masked_name
-        self.gained: tuple[str, ...] = ()
-        self.lost: tuple[str, ...] = ()
-        if not (question.profile or self.is_unknown):
-            was, now = (set(side.names if side else ()) for side in (self.old, self.new))
-            self.gained, self.lost = tuple(sorted(now - was)), tuple(sorted(was - now))
-        self._bears_on: dict[tuple[str | None, ...], bool] = {}
 
-    def bears_on(self, question: Question) -> bool:
-        """Whether the change could give any call of this tool another action, or other approvers."""
-        tool = (question.tool, question.source, question.name_at_source)
-        if tool not in self._bears_on:
-            self._bears_on[tool] = _grounds(question, self.old) != _grounds(question, self.new)
-        return self._bears_on[tool]
+class _Runs:
+    def __init__(self, before: Policy, after: Policy) -> None:
+        self._policies = before, after
+        self._runs: dict[tuple[str, str], Compared] = {}
+
+    def of(self, question: Question) -> Compared | None:
+        """None once there are too many."""
+        key = (question.profile, question.run_keys)
+        if key not in self._runs and len(self._runs) < MOST_RUNS:
+            self._runs[key] = Compared(question, *self._policies)
+        return self._runs.get(key)
 
 
 class _Changes:
     """The rows of a replay. Those that differ only in how often and when are one, with the newest's time."""
 
-    def __init__(self) -> None:
+    def __init__(self, after: Policy) -> None:
+        self._after = after
+        self.causes: dict[object, ReplayedCause] = {}
         self.calls: dict[object, ReplayedCall] = {}
         self.contexts: dict[object, ReplayedContext] = {}
         self.questions = ReplayedQuestions(more=0, fewer=0, reassigned=0)
         self._room = MOST_LISTED
 
-    def add_question(self, asked: Asked, was: CallVerdict, now: CallVerdict) -> None:
-        """The two verdicts differ."""
+    def add(self, asked: Asked, run: Compared, was: CallVerdict, now: CallVerdict) -> None:
+        if (was.action, was.approvers) != (now.action, now.approvers):
+            self._add_question(asked, was, now)
+        if was.action != now.action:
+            self._add_call(asked, run, was.action, now.action)
+        if ACTIONS.index(now.action) > ACTIONS.index(was.action):
+            self._add_causes(asked, now)
+
+    def _add_causes(self, asked: Asked, now: CallVerdict) -> None:
+        for guardrail, rule, why in dict.fromkeys(causes_of(now, self._after)):
+            first_at = iso(asked.first_at)
+            new = ReplayedCause(
+                guardrail=guardrail, rule=rule, why=why, action=now.action, count=0, first_at=first_at
+            )
+            cause = self.causes.setdefault((guardrail, rule, why, now.action), new)
+            cause["count"] += asked.times
+            cause["first_at"] = min(cause["first_at"], first_at)
+
+    def _add_question(self, asked: Asked, was: CallVerdict, now: CallVerdict) -> None:
         if was.action == now.action:
             self.questions["reassigned"] += asked.times
         elif now.action == "preview":
@@ -117,12 +155,14 @@ class _Changes:
         elif was.action == "preview":
             self.questions["fewer"] += asked.times
 
-    def add_call(self, asked: Asked, run: _Run, before: str, after: str) -> None:
+    def _add_call(self, asked: Asked, run: Compared, before: str, after: str) -> None:
         question = asked.question
-        self._room -= len(question.arguments or "")
-        if self._room < 0 or not question.arguments:
-            question = question._replace(arguments=None)
-        key = (question.profile, run.context_text, question.tool, question.arguments, before, after)
+        move = (question.profile, run.context_text, question.tool, before, after)
+        if (move, question.arguments) not in self.calls:
+            self._room -= len(question.arguments or "")
+            if self._room < 0 or not question.arguments:
+                question = question._replace(arguments=None)
+        key = (move, question.arguments)
         if key not in self.calls:
             self.calls[key] = ReplayedCall(
                 profile=question.profile or None,
@@ -134,9 +174,11 @@ class _Changes:
                 count=0,
                 last_at=iso(asked.last_at),
             )
-        self.calls[key]["count"] += asked.times
+        row = self.calls[key]
+        row["count"] += asked.times
+        row["last_at"] = max(row["last_at"], iso(asked.last_at))
 
-    def add_context(self, asked: Asked, run: _Run) -> None:
+    def add_context(self, asked: Asked, run: Compared) -> None:
         if not (run.gained or run.lost):
             return
         key = (run.context_text, run.gained, run.lost)
@@ -149,25 +191,6 @@ class _Changes:
                 last_at=iso(asked.last_at),
             )
         self.contexts[key]["count"] += asked.times
-
-
-def _grounds(question: Question, decision: Decision | None) -> list[object]:
-    """All that a call's action and approvers depend on, besides its arguments."""
-    return [
-        (
-            found.action,
-            found.enforced_rules,
-            found.tool.is_stored and found.tool.projection.input_schema,
-            _approvers(found),
-        )
-        for found in question.visible_tools(decision)
-    ]
-
-
-def _approvers(found: ToolVerdict) -> object:
-    with_rules = found.evaluation.rules(found.tool)
-    of_rules = [(one.approvers, rules) for one, rules in with_rules if one.enforce and one.approvers]
-    return lists_for(found.evaluation, found.tool), of_rules
 
 
 def is_loosened(row: ReplayedCall) -> bool:
@@ -190,9 +213,17 @@ def sentences(replay: Replay) -> list[tuple[str, bool]]:
     for verb, risky, test in moves:
         if count := sum(row["count"] for row in replay["changed"] if test(row)):
             said.append((f"In the last 7 days, {count:,} of {calls} calls would now {verb}.", risky))
+    said += [(cause_in_words(cause), False) for cause in replay.get("causes", [])[:_MOST_CAUSES_SAID]]
     if questions := replay.get("questions"):
         said += [(sentence, False) for sentence in _about_questions(questions)]
-    if unknown := replay["unknown"]:
+    in_order = replay.get("in_order", ReplayedInOrder(calls=0, unknown=0))
+    if unknown := in_order["unknown"]:
+        cause = (
+            "because it hangs on a value that was not kept, on what a person would have said,"
+            " or on earlier calls that the record lacks or cannot put in order"
+        )
+        said.append((f"For {unknown:,} of {calls} recent calls the answer is unknown, {cause}.", True))
+    if unknown := replay["unknown"] - in_order["unknown"]:
         cause = "because their arguments were not kept, a name was masked, or their profile is gone"
         said.append((f"For {unknown:,} of {calls} recent calls the answer is unknown, {cause}.", True))
     if masked := replay.get("unknown_contexts"):
@@ -205,6 +236,8 @@ def sentences(replay: Replay) -> list[tuple[str, bool]]:
     elif not said:
         calls = calls.removeprefix("the ")
         said.append((f"None of the {calls} calls of the last 7 days would get another answer.", False))
+    if in_order["calls"]:
+        said.append(("Calls that were not recorded, or were erased, spend and mark nothing here.", False))
     if replay["dropped"]:
         said.append(
             (f"{replay['dropped']:,} decisions were dropped from the record, and not replayed.", True)

@@ -205,7 +205,7 @@ class _Rules:
         """Each argument that always held text: its name, schema, kind, and values with their folders."""
         seen: dict[str, list[Any]] = defaultdict(list)
         schemas = dict(arguments_of(verdict.tool.input_schema.value))
-        for question, times, _ in self._calls[verdict.tool.name]:
+        for question, times, *_ in self._calls[verdict.tool.name]:
             for name, value in _leaves(question.values, ""):
                 seen[name] += [(value, question.base, question.cwd)] * min(times, _MOST_WEIGHT)
         for name, values in sorted(seen.items()):

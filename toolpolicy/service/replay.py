@@ -1,7 +1,9 @@
 """Replaying the last week's activity against a change."""
 
 from collections.abc import Iterable
+from functools import cache, partial
 
+from ..activity.history import History, Remembered
 from ..activity.replay import replay
 from ..base.targets import FIXED_LISTS
 from ..policy.decide.decision import Decision
@@ -12,8 +14,12 @@ from ..policy.edit.replayed import Replay
 from ..policy.model.policy import Policy
 from ..policy.model.records import Guardrail, Profile
 from ..store.activity import evidence, reading
+from ..store.activity.steps import Steps
+from ..store.activity.trimming import DAY
 from .caller import Caller
 from .service import Service
+
+MOST_REVISIONS = 10  # earlier policies that one replay loads
 
 
 def replayed(service: Service, caller: Caller, plan: Plan) -> Replay | None:
@@ -61,8 +67,21 @@ def _between(
     if not questions and not dropped:
         return None
     asked = questions.read(service.database, before)
-    found = replay(asked, before, after, wanted.start, dropped=dropped, complete=questions.complete)
+    history = partial(_history, service, before, wanted, most_rows)
+    found = replay(asked, history, before, after, wanted.start, dropped=dropped, complete=questions.complete)
     if not caller.sees_values:
         for row in found["changed"]:
             row["arguments"] = None
     return found
+
+
+def _history(
+    service: Service, policy: Policy, week: reading.Selection, most_calls: int | None, remembered: Remembered
+) -> History:
+    kept_since = service.now().timestamp() - service.settings.activity_days * DAY
+    with service.database.reading() as connection:
+        steps = Steps(connection, week, remembered, kept_since, most_calls)
+    latest = service.reader.current().revision
+    known = [number for number in steps.revisions if number <= latest][-MOST_REVISIONS:]
+    policy_at = cache(lambda number: service.reader.at(number).policy if number in known else None)
+    return History(steps.read(service.database, policy), steps.gaps, steps.began, policy_at, steps.complete)

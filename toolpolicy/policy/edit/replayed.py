@@ -38,6 +38,24 @@ class ReplayedQuestions(TypedDict):
     reassigned: int
 
 
+class ReplayedCause(TypedDict):
+    """A limit, an `after` or an `only_facts` that would newly have refused calls, or asked about them."""
+
+    guardrail: str
+    rule: str
+    why: str
+    action: ActionName
+    count: int
+    first_at: str
+
+
+class ReplayedInOrder(TypedDict):
+    """How many of the calls were asked again in their order, and for how many the answer is unknown."""
+
+    calls: int
+    unknown: int
+
+
 class Replay(TypedDict):
     """`calls` counts the checks that were asked again, and `unknown` those whose answer cannot be told.
 
@@ -53,3 +71,5 @@ class Replay(TypedDict):
     contexts: list[ReplayedContext]
     unknown_contexts: NotRequired[int]
     questions: NotRequired[ReplayedQuestions]
+    causes: NotRequired[list[ReplayedCause]]
+    in_order: NotRequired[ReplayedInOrder]

@@ -66,12 +66,17 @@ def _objections(lines: str) -> tuple[Objection, ...]:
     return tuple(Objection(code, *place.rsplit("\t", 1)) for code, _, place in parts)
 
 
+def codes_of(reasons: str) -> tuple[tuple[str, ...], str, bool]:
+    """From that column: the codes, the id of a request for approval, and whether it was a `check`."""
+    codes, request = reasons.partition("\n")[0], ""
+    if codes.startswith(REQUEST_MARK):
+        request, _, codes = codes.removeprefix(REQUEST_MARK).partition(" ")
+    return tuple(codes.removeprefix(CHECK_MARK).split()), request, codes.startswith(CHECK_MARK)
+
+
 def decision_of(row: Any) -> RecordedDecision:
     """The row also has its request's JSON, as `request_text`."""
     question = question_of(row.profile, row.request_text, row.tool, row.arguments)
-    codes, _, enforced = row.reasons.partition("\n")
-    request, is_check, codes = "", codes.startswith(CHECK_MARK), codes.removeprefix(CHECK_MARK)
-    if codes.startswith(REQUEST_MARK):
-        request, _, codes = codes.removeprefix(REQUEST_MARK).partition(" ")
-    why = tuple(codes.split()), _objections(row.watched), _objections(enforced), request, is_check
+    codes, request, is_check = codes_of(row.reasons)
+    why = codes, _objections(row.watched), _objections(row.reasons.partition("\n")[2]), request, is_check
     return RecordedDecision(row.caller, row.run, question, row.revision, row.outcome, row.action, *why)

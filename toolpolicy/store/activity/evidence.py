@@ -16,7 +16,7 @@ from .reading import NOT_ALLOWED, Condition, Selection, c, newest
 from .tables import SINCE, activity, requests
 
 MOST_ROWS_READ = 100_000  # for one replay or suggestion
-_PAGE = 200  # questions, each with up to 16 KiB of arguments
+PAGE = 200  # questions, each with up to 16 KiB of arguments
 
 
 def _decisions(rows: Subquery, *outcomes: str) -> ColumnElement[int]:
@@ -43,7 +43,9 @@ class Questions:
         same = (rows.c.era, rows.c.profile, rows.c.request, rows.c.tool, rows.c.arguments)
         last_id, last_at = func.max(rows.c.id), func.max(rows.c.at)
         counts = (func.sum(rows.c["count"]), _decisions(rows, "asked"), _decisions(rows, *ANSWERS))
-        query = select(last_id, rows.c.era, *counts, last_at, func.count()).group_by(*same)
+        query = select(last_id, rows.c.era, *counts, last_at, func.min(rows.c.at), func.count()).group_by(
+            *same
+        )
         self._groups = connection.execute(query.order_by(last_at.desc(), last_id.desc())).all()
         self.complete = sum(group[-1] for group in self._groups) <= most_rows
 
@@ -56,16 +58,16 @@ class Questions:
         Page by page, so that few arguments are in memory at once and no transaction stays open.
         """
         renaming = cache(lambda era: Renaming(self._renames, era, policy))
-        for start in range(0, len(self._groups), _PAGE):
-            groups = self._groups[start : start + _PAGE]
+        for start in range(0, len(self._groups), PAGE):
+            groups = self._groups[start : start + PAGE]
             with database.reading(since=SINCE) as connection:
-                found = _by_id(connection, [group[0] for group in groups])
-            for id, era, total, asks, answers, at, _ in groups:
+                found = by_id(connection, [group[0] for group in groups])
+            for id, era, total, asks, answers, *when, _ in groups:
                 if id in found:  # or it has just been erased
-                    yield Asked(renaming(era).of(found[id]), int(total - min(asks, answers)) or 1, at)
+                    yield Asked(renaming(era).of(found[id]), int(total - min(asks, answers)) or 1, *when)
 
 
-def _by_id(connection: Connection, ids: list[int]) -> dict[int, Question]:
+def by_id(connection: Connection, ids: list[int]) -> dict[int, Question]:
     query = select(c.id, c.profile, c.request, c.tool, c.arguments).where(c.id.in_(ids))
     rows = connection.execute(query).all()
     texts = {"": ""}

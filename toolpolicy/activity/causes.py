@@ -1,0 +1,48 @@
+"""Which limit, `after` or `only_facts` would have stopped a call that today's policy lets through."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from ..answers.admission import ADMIT_REQUIRED
+from ..base.words import counted, some
+from ..policy.decide.calls import CallVerdict
+from ..policy.decide.reasons import Reason
+from ..policy.edit.replayed import ReplayedCause
+from ..policy.model.policy import Policy
+from ..policy.model.records import Guardrail
+from ..policy.rules.kind import listed
+
+
+def causes_of(verdict: CallVerdict, policy: Policy) -> Iterator[tuple[str, str, str]]:
+    """Each is a guardrail's name, a place in it, and words that follow "refused 14 calls"."""
+    for reason in verdict.reasons:
+        place, decides = reason.place, reason.only_asks == (verdict.action == "preview")
+        guardrail = policy.get(Guardrail, place.name) if place and place.kind == Guardrail.kind else None
+        if place and guardrail and decides and (found := _cause(guardrail, place.field, reason)):
+            yield guardrail.name, *found
+
+
+def _cause(guardrail: Guardrail, field: str, reason: Reason) -> tuple[str, str] | None:
+    if reason.code == ADMIT_REQUIRED.code:
+        return field, "whose runtime used check, and not admit"
+    if reason.code == "run_required":
+        return field, "whose runtime named no run"
+    if index := re.fullmatch(r"limits\[(\d+)\]", field):
+        limit = guardrail.limits[int(index[1])]
+        return (
+            field,
+            f"by its limit ({limit.allowance('any tool' if '*' in limit.tools else some(limit.tools))})",
+        )
+    if index := re.fullmatch(r"rules\[(\d+)\]\.only_facts", field):
+        return field, f"that did not match the run's {listed(guardrail.rules[int(index[1])].only_facts)}"
+    return ("after", f"in runs that had called {some(guardrail.after)}") if guardrail.after else None
+
+
+def cause_in_words(cause: ReplayedCause) -> str:
+    did = "refused" if cause["action"] == "forbidden" else "asked about"
+    first = datetime.fromisoformat(cause["first_at"])
+    return (
+        f"The guardrail {cause['guardrail']!r} would have {did} {counted(cause['count'], 'call')}"
+        f" {cause['why']}, first on {first:%A} {first.day} {first:%b} at {first:%H:%M} UTC."
+    )

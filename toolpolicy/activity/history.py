@@ -1,0 +1,77 @@
+"""The recorded calls that limits and `after` go by, in their order."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ..base.lazy import lazy
+from ..policy.decide.past import any_matches
+from ..policy.model.policy import Policy
+from ..policy.model.records import Guardrail
+from .recorded import RecordedDecision
+
+LONGEST_PAUSE = 24 * 3600  # a run that first shows this long after a gap is taken to have begun then
+
+
+class Step(NamedTuple):
+    """A call, or identical ones that began at this time and came within its second."""
+
+    at: float
+    times: int
+    decision: RecordedDecision
+
+
+class Gap(NamedTuple):
+    """A time from which calls are missing."""
+
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class History:
+    """Oldest first. Before the week that is replayed, `steps` has only the calls that ran."""
+
+    steps: Iterable[Step]
+    gaps: list[Gap]
+    began: Mapping[tuple[str, str], float]  # a run's first row, by caller and run, if that is near a gap
+    policy_at: Callable[[int], Policy | None]  # by revision
+    complete: bool  # whether it has the whole week
+
+
+class Remembered:
+    """What the guardrails with limits or `after` are about, in either of two policies."""
+
+    def __init__(self, *policies: Policy) -> None:
+        self._policies = policies
+        found = [one for side in policies for one in side.of(Guardrail).values() if one.limits or one.after]
+        self._guardrails = found if any(one.enforce for one in found) else []
+        self.has = cache(self._has)
+
+    @property
+    def reach(self) -> float:
+        """How many seconds back a call can bear on another."""
+        spans = [limit.span for one in self._guardrails for limit in one.limits]
+        if None in spans or any(one.after for one in self._guardrails):
+            return float("inf")
+        return max((span.total_seconds() for span in spans if span), default=0)
+
+    @lazy
+    def _entries(self) -> set[str]:
+        lists = [limit.tools for one in self._guardrails for limit in one.limits]
+        for one in self._guardrails:
+            if one.after:
+                lists += [one.after, one.deny, one.preview, *(rule.tools for rule in one.rules)]
+        return {entry for entries in lists for entry in entries}
+
+    def _has(self, name: str) -> bool:
+        """Whether some run may have this tool remembered. A call by source means any tool of its ability."""
+        for policy in self._policies if self._entries else ():
+            catalog = policy.catalog
+            tool = catalog.get(name)
+            if tool and catalog.matching([tool.ability.name]) & catalog.matching(
+                self._entries, removing=True
+            ):
+                return True
+        return any_matches(self._entries, [name.lower()])

@@ -1,0 +1,143 @@
+"""What the recorded calls would have spent and marked under one policy.
+
+The record may not tell whether a call would have run, or what it would have spent. So there are two accounts:
+the least that can be so, and the most. More of either never loosens an answer, so where both give the same
+one, it is known.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..policy.decide.calls import CallVerdict
+from ..policy.decide.counting import Count
+from ..policy.decide.decision import Decision
+from ..policy.decide.past import Mark, Meter, Past
+from .compared import awake
+from .masking import MASKED
+from .question import Question
+
+_PAST_ANY_LIMIT = Fraction(10**400)
+
+
+class Moment(NamedTuple):
+    """Who makes a call and when, and what the record lacks by then."""
+
+    at: float
+    caller: str
+    run: str
+    missing_until: float  # calls may be missing from before this time
+    is_run_missing: bool  # some of them may be this run's
+
+
+class _Spent:
+    """On one meter."""
+
+    def __init__(self) -> None:
+        self._total = Fraction(0)
+        self._leaving: deque[tuple[float, Fraction]] = deque()
+
+    def add(self, amount: Fraction, until: float) -> None:
+        self._total += amount
+        self._leaving.append((until, amount))
+
+    def total(self, now: float) -> Fraction:
+        while self._leaving and self._leaving[0][0] <= now:
+            self._total -= self._leaving.popleft()[1]
+        return self._total
+
+
+class _Account(Past):
+    """It stands for the run of `moment`, which moves from call to call."""
+
+    moment: Moment
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._spent: dict[Meter, _Spent] = defaultdict(_Spent)
+        self._marks: dict[tuple[str, str], frozenset[Mark]] = {}
+        self._after = lru_cache(maxsize=1024)(Decision.after)
+
+    def move_to(self, moment: Moment) -> None:
+        self.moment, self.caller, self.run = moment, moment.caller, moment.run or None
+
+    def woken(self, decision: Decision) -> Decision:
+        return self._after(decision, self._marks.get((self.caller, self.moment.run), frozenset()))
+
+    def used(self, meter: Meter) -> Fraction:
+        return self._spent[meter].total(self.moment.at)
+
+    def freed_at(self, meter: Meter, amount: Fraction) -> datetime:
+        return datetime.fromtimestamp(0, UTC)  # it is only for a message, which no replay shows
+
+    def spend(self, amounts: dict[Meter, Fraction]) -> None:
+        for meter, amount in amounts.items():
+            if not self._is_of_masked_run(meter):
+                span = meter.span.total_seconds() if meter.span else float("inf")
+                self._spent[meter].add(amount, self.moment.at + span)
+
+    def mark(self, marks: Iterable[Mark]) -> None:
+        if marks and self.run != MASKED:
+            run = self.caller, self.moment.run
+            self._marks[run] = self._marks.get(run, frozenset()).union(marks)
+
+    def _is_of_masked_run(self, meter: Meter) -> bool:
+        """Runs whose ids were masked cannot be told apart."""
+        return self.run == MASKED and meter.scope.endswith(f"\n{MASKED}")
+
+
+class _Most(_Account):
+    def woken(self, decision: Decision) -> Decision:
+        return awake(decision) if self.moment.is_run_missing else super().woken(decision)
+
+    def used(self, meter: Meter) -> Fraction:
+        now = self.moment
+        if meter.span and not self._is_of_masked_run(meter):
+            is_missing = now.at - meter.span.total_seconds() < now.missing_until
+        else:
+            is_missing = now.is_run_missing
+        return _PAST_ANY_LIMIT if is_missing else super().used(meter)
+
+
+class Verdicts(NamedTuple):
+    """A call's, by each account."""
+
+    least: CallVerdict
+    most: CallVerdict
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._least, self._most = _Account(), _Most()
+
+    def judge(self, question: Question, decision: Decision | None, moment: Moment) -> Verdicts:
+        least, most = self._least, self._most
+        least.move_to(moment)
+        most.move_to(moment)
+        surely, maybe = (decision and account.woken(decision) for account in (least, most))
+        verdict = question.verdict(surely, least)
+        if surely is maybe and all(least.used(one.meter) == most.used(one.meter) for one in verdict.counts):
+            return Verdicts(verdict, verdict)
+        return Verdicts(verdict, question.verdict(maybe, most))
+
+    def admit(self, verdicts: Verdicts, *, surely: bool) -> None:
+        """The call that was last judged ran, or may have."""
+        least, most = verdicts
+        if surely:
+            self._least.spend({one.meter: one.amount for one in least.counts if one.amount})
+            self._least.mark(least.marks)
+        unknown = {one.meter: _PAST_ANY_LIMIT for one in most.counts if is_unknown(one)}
+        self._most.spend({one.meter: one.amount for one in most.counts if one.amount} | unknown)
+        self._most.mark(most.marks)
+
+    def doubt(self, verdicts: Verdicts) -> None:
+        """Calls that are not on record have spent from the same limits as the one that was last judged."""
+        self._most.spend({one.meter: _PAST_ANY_LIMIT for one in verdicts.most.counts})
+
+
+def is_unknown(count: Count) -> bool:
+    """Whether the amount was not kept."""
+    return count.amount is None and count.objection is None
