@@ -102,11 +102,12 @@ def _for_rule(
         if rule.kind == "number":  # an exception cannot move a bound
             exception = whole.but(arguments=(name,))
             yield exception, _lifting(tool, guardrail, exception)
-        elif rule.only and (patterns := _patterns(own, call)):
+        elif rule.lists_allowed and (patterns := _patterns(own, call)):
             yield (
                 whole.but(arguments=(name,), also=patterns),
                 f"The guardrail {guardrail.name!r} will also allow {', '.join(map(repr, patterns))}"
-                f"{_REACH.get(rule.kind, '')} in the argument {name!r}, whatever the other arguments are.",
+                f"{_REACH.get(rule.kind, '')} in the argument {name!r}, whatever the other arguments"
+                f"{' and the facts of the run' if rule.only_facts else ''} are.",
             )
 
 
@@ -120,6 +121,11 @@ def _lifting(tool: ToolVerdict, guardrail: Guardrail, exception: GuardrailExcept
     if any(rule.action == "forbidden" for rule in rules):
         raise _ObstacleError(
             f"An exception would also lift a rule of the guardrail {guardrail.name!r} that refuses calls."
+            " Edit the guardrail instead."
+        )
+    if not exception.arguments and any(found is guardrail for found, _ in tool.evaluation.limits(tool.tool)):
+        raise _ObstacleError(
+            f"An exception would also lift a limit of the guardrail {guardrail.name!r}."
             " Edit the guardrail instead."
         )
     lifted = "".join(f" This will no longer hold: {rule.sentence}" for rule in rules)

@@ -165,6 +165,9 @@ class _Rules:
             elif _is_asked_about(verdict, name):
                 cause = "a person is asked about what its list lacks, and a new rule would refuse that"
                 self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
+            elif _follows_facts(verdict, name):
+                cause = "a rule ties it to each run's facts, so earlier runs' values say nothing of the next"
+                self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
             elif only:
                 self._offer(verdict, {"arguments": [name], "kind": kind, "only": only}, len(values))
             elif kind != "text" and values:
@@ -256,14 +259,19 @@ def _flagging(verdict: ToolVerdict, question: Question) -> list[Guardrail]:
 def _watcher_of(verdict: ToolVerdict, argument: str) -> Guardrail | None:
     """The watching guardrail that already lists what the argument may be, such as an earlier suggestion."""
     for guardrail, rules in verdict.evaluation.rules(verdict.tool):
-        names = (name for rule in rules if rule.only for name in rule.arguments)
+        names = (name for rule in rules if rule.lists_allowed for name in rule.arguments)
         if not guardrail.enforce and fold(argument) in map(fold, names):
             return guardrail
     return None
 
 
 def _is_asked_about(verdict: ToolVerdict, argument: str) -> bool:
-    rules = (rule for rule in verdict.enforced_rules if rule.only and rule.action == "preview")
+    rules = (rule for rule in verdict.enforced_rules if rule.lists_allowed and rule.action == "preview")
+    return any(fold(argument) in map(fold, rule.arguments) for rule in rules)
+
+
+def _follows_facts(verdict: ToolVerdict, argument: str) -> bool:
+    rules = (rule for rule in verdict.enforced_rules if rule.only_facts)
     return any(fold(argument) in map(fold, rule.arguments) for rule in rules)
 
 

@@ -1,21 +1,26 @@
 """Finding the patterns that would have saved the most questions."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
 from sqlalchemy import or_
 
+from ..activity.history import Remembered
 from ..activity.offers import Offer, allow, offers
-from ..activity.question import Asked
+from ..activity.question import Asked, Question
 from ..activity.recorded import UNASKED
+from ..answers.admission import ADMIT_REQUIRED
 from ..base.errors import AccessDeniedError
 from ..base.fields import Model, Name, Text
 from ..base.shapes import Json
+from ..policy.decide.counting import LIMIT_REACHED
 from ..policy.edit.draft import Draft
 from ..policy.model.policy import Policy
 from ..policy.model.records import Guardrail, Profile
 from ..store.activity import approvals, evidence, reading
+from ..store.activity.columns import CHECK_MARK, names_guardrail
 from ..store.activity.tables import SINCE
 from .caller import Caller
 from .service import Service
@@ -70,20 +75,40 @@ def fewer_questions(
         is_question = or_(
             reading.c.outcome.in_(("asked", "approved")), *map(reading.c.reasons.contains, UNASKED)
         )
-        questions = evidence.Questions(connection, [*which, is_question], most_rows)
+        which += [is_question, reading.c.reasons != CHECK_MARK + ADMIT_REQUIRED.code]
+        questions = evidence.Questions(connection, which, most_rows)
         # Whoever declined a call, and however the list is filtered, it counts against its pattern.
         since = reading.Selection(wanted.profile, None, None, None, "declined", wanted.start, float("inf"))
         refusals = evidence.Questions(connection, since.conditions(connection), MOST_ROWS)
         by_approvers = approvals.declined(connection, since, policy)
     calls = list(_newest(questions.read(service.database, policy)))
     declined = chain(_newest(iter(by_approvers)), _newest(refusals.read(service.database, policy)))
-    found = offers(policy, calls, declined, most_offers)
+    held = _held_by_memory(service, policy, which, most_rows)
+    left = (call._replace(times=call.times - held[call.question]) for call in calls)
+    found = offers(policy, [call for call in left if call.times > 0], declined, most_offers)
     return FewerQuestions(
         questions=sum(call.times for call in calls),
         not_kept=sum(call.times for call in calls if not call.question.arguments),
         complete=questions.complete and len(calls) == len(questions),
         offers=[OfferWithDocument(**vars(offer), document=_document(policy, offer)) for offer in found],
     )
+
+
+def _held_by_memory(
+    service: Service, policy: Policy, which: list[reading.Condition], most_rows: int
+) -> Counter[Question]:
+    """The questions that no pattern would have saved, since a limit or an `after` stopped them too."""
+    held: Counter[Question] = Counter()
+    remembered, reasons = Remembered(policy), reading.c.reasons
+    if not remembered.reach:
+        return held
+    waking = (names_guardrail(reasons, one.name) for one in policy.sorted(Guardrail) if one.after)
+    by_memory = or_(reasons.contains(LIMIT_REACHED), reasons.contains(ADMIT_REQUIRED.code), *waking)
+    with service.database.reading(since=SINCE) as connection:
+        found = evidence.Questions(connection, [*which, by_memory], most_rows)
+    for call in _newest(found.read(service.database, policy)):
+        held[call.question] += call.times if remembered.has(call.question.tool) else 0
+    return held
 
 
 def _newest(calls: Iterator[Asked]) -> Iterator[Asked]:

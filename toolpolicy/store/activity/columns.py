@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from pydantic_core import to_json
+from sqlalchemy import ColumnElement
 
 from ...activity.question import Question
 from ...activity.recorded import Objection, RecordedDecision
@@ -59,6 +60,11 @@ def reason_texts(decision: RecordedDecision, *, with_rules: bool) -> tuple[str, 
 
 def _line(objection: Objection) -> str:
     return f"{objection.code} {objection.guardrail}\t{objection.rule}"
+
+
+def names_guardrail(column: ColumnElement[str], name: str) -> ColumnElement[bool]:
+    """Whether one of the column's objections is that guardrail's."""
+    return column.contains(f" {name}\t", autoescape=True)
 
 
 def _objections(lines: str) -> tuple[Objection, ...]:
