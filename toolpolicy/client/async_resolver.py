@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
 from ..answers.admission import is_pending
@@ -13,7 +13,7 @@ from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.request import AdmitRequest
 from .resolver import AdmitArguments, Arguments, CallArguments, RunContext, ToolPolicyResolver
-from .waiting import pauses
+from .waiting import key_for_tries, pauses
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -80,7 +80,14 @@ class AsyncToolPolicyResolver:
         """The last step before a tool runs. If the answer is truthy, run it now, with these arguments."""
         # It waits on the loop, so that any number of calls can wait without a thread each.
         wait = AdmitRequest.parse({"tool": "", "wait": more.pop("wait", 0)}).wait
-        ask = partial(self._resolver.admit, tool, context, profile=profile, **more)
+        request = cache(
+            lambda: AdmitRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
+        )
+        key = key_for_tries(wait)
+
+        def ask() -> Check:
+            return self._resolver._backend.admit(request(), key)
+
         answer = await self._answer(ask)
         for pause in pauses(wait):
             if not is_pending(answer):

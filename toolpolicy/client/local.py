@@ -25,8 +25,8 @@ class LocalBackend:
     def check(self, request: CheckRequest) -> Check:
         return asking.check(self._service, self._identify(), request)
 
-    def admit(self, request: AdmitRequest) -> Check:
-        return admit(self._service, self._identify(), request)
+    def admit(self, request: AdmitRequest, idempotency_key: str | None = None) -> Check:
+        return admit(self._service, self._identify(), request, idempotency_key)
 
     def close(self) -> None:
         self._service.close()

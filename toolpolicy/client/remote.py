@@ -53,9 +53,9 @@ class RemoteBackend:
     def check(self, request: CheckRequest) -> Check:
         return self._about(request, self._ask("check", Check, request))
 
-    def admit(self, request: AdmitRequest) -> Check:
+    def admit(self, request: AdmitRequest, idempotency_key: str | None = None) -> Check:
         """Its answer is never reused, because each call counts."""
-        headers = {"Idempotency-Key": secrets.token_hex(16)}
+        headers = {"Idempotency-Key": idempotency_key or secrets.token_hex(16)}
         try:
             answer = self._send("admit", Check, encoded(request.to_document() | self._always), headers)
         except NoSuchRouteError:

@@ -15,7 +15,7 @@ from ..base.fields import Model, Name
 from ..base.words import quoted
 from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from .backend import TIMEOUT, open_backend
-from .waiting import pauses
+from .waiting import key_for_tries, pauses
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -153,11 +153,12 @@ class ToolPolicyResolver:
         """
         request = AdmitRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
         at_once = request.but(wait=0) if request.wait else request
-        answer = self._backend.admit(at_once)
+        key = key_for_tries(request.wait)
+        answer = self._backend.admit(at_once, key)
         for pause in pauses(request.wait):
             if not is_pending(answer):
                 break
             time.sleep(pause)
             with suppress(DatabaseUnavailableError):  # the request outlives a restart, and so does the wait
-                answer = self._backend.admit(at_once)
+                answer = self._backend.admit(at_once, key)
         return answer

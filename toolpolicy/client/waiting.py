@@ -1,5 +1,6 @@
 """When to ask again about a call that waits for an approver. It imports little, for the hook's sake."""
 
+import os
 from collections.abc import Iterator
 from time import monotonic
 
@@ -13,6 +14,11 @@ def pauses(seconds: float) -> Iterator[float]:
     while (left := end - monotonic()) > 0:
         yield min(pause, left)
         pause = min(pause * 1.5, LONGEST_PAUSE)
+
+
+def key_for_tries(seconds: float) -> str | None:
+    """The tries of a call that waits share an idempotency key, so a lost reply does not spend it twice."""
+    return os.urandom(16).hex() if seconds else None
 
 
 def where_to_answer(id: str, url: str) -> str:
