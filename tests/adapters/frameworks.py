@@ -10,10 +10,14 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 
+USER_SPEAKS = (
+    None  # among a script's calls: the model ends its turn, and the user goes on with the conversation
+)
+
 
 @dataclass
 class Script:
-    """The model makes one call in each turn, and then stops. `person` is asked for each approval."""
+    """The model makes one call in each reply, and then stops. `person` is asked for each approval."""
 
     calls: list
     person: object = None
@@ -24,9 +28,19 @@ class Script:
     questions: list = field(default_factory=list)
     results: list = field(default_factory=list)
 
+    @property
+    def is_over(self):
+        return len(self.offered) > len(self.calls)
+
+    def each_call(self):
+        """For a client that knows nothing of turns."""
+        while not self.is_over:
+            if call := self.turn(()):
+                yield call[:2]
+
     def turn(self, names):
         self.offered.append(sorted(names))
-        if len(self.offered) > len(self.calls):
+        if self.is_over or self.calls[len(self.offered) - 1] is USER_SPEAKS:
             return None
         self.while_thinking()
         return *self.calls[len(self.offered) - 1], f"call_{len(self.offered)}"
@@ -62,7 +76,10 @@ def pydantic_ai(resolver, options, functions, script):
 
     async def run():
         result = await agent.run("go")
-        while isinstance(result.output, DeferredToolRequests):
+        while not script.is_over:
+            if not isinstance(result.output, DeferredToolRequests):
+                result = await agent.run("go on", message_history=result.all_messages())
+                continue
             answers = {id: script.approves(it["reason"]) for id, it in result.output.metadata.items()}
             history, results = result.all_messages(), DeferredToolResults(approvals=answers)
             for _ in range(script.resumes):
@@ -72,7 +89,7 @@ def pydantic_ai(resolver, options, functions, script):
     script.results = [part.content for part in asyncio.run(run()) if part.part_kind == "tool-return"]
 
 
-def langchain(resolver, options, functions, script, use_async=False):
+def langchain(resolver, options, functions, script, use_async=False, has_thread=True):
     from langchain.agents import create_agent
     from langchain_core.language_models import BaseChatModel
     from langchain_core.messages import AIMessage
@@ -94,15 +111,20 @@ def langchain(resolver, options, functions, script, use_async=False):
             return ChatResult(generations=[ChatGeneration(message=AIMessage("", tool_calls=calls))])
 
     middleware = [ToolPolicyMiddleware(resolver, **options)]
-    agent = create_agent(Model(), functions, middleware=middleware, checkpointer=InMemorySaver())
+    agent = create_agent(
+        Model(), functions, middleware=middleware, checkpointer=InMemorySaver() if has_thread else None
+    )
 
-    thread = {"configurable": {"thread_id": str(uuid.uuid4())}}
+    thread = {"configurable": {"thread_id": str(uuid.uuid4())}} if has_thread else {"run_id": uuid.uuid4()}
 
     def invoke(given):
         return asyncio.run(agent.ainvoke(given, thread)) if use_async else agent.invoke(given, thread)
 
     state = invoke({"messages": ["go"]})
-    while "__interrupt__" in state:
+    while not script.is_over:
+        if "__interrupt__" not in state:
+            state = invoke({"messages": ["go on"] if has_thread else [*state["messages"], "go on"]})
+            continue
         asked = agent.checkpointer
         [request] = state["__interrupt__"][0].value["action_requests"]
         decision = {"type": "approve" if script.approves(request["description"]) else "reject"}
@@ -112,8 +134,17 @@ def langchain(resolver, options, functions, script, use_async=False):
     script.results = [message.content for message in state["messages"] if message.type == "tool"]
 
 
-def openai_agents(resolver, options, functions, script):
-    from agents import Model, ModelResponse, RunConfig, Runner, RunState, Usage, function_tool
+def openai_agents(resolver, options, functions, script, session=None, **settings):
+    from agents import (
+        Model,
+        ModelResponse,
+        RunConfig,
+        Runner,
+        RunState,
+        Usage,
+        function_tool,
+        set_trace_processors,
+    )
     from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
 
     from toolpolicy.adapters.openai_agents import ToolPolicyAgent
@@ -137,11 +168,17 @@ def openai_agents(resolver, options, functions, script):
 
     tools = [function_tool(it) if callable(it) else it for it in functions]
     agent = ToolPolicyAgent(name="a", model=Scripted(), tools=tools, resolver=resolver, **options).clone()
-    config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
+    set_trace_processors([])  # so that no trace is sent anywhere
+    settings = {"group_id": str(uuid.uuid4()), "tool_not_found_behavior": "return_error_to_model"} | settings
+    config = RunConfig(**settings)
 
     async def run():
-        result = await Runner.run(agent, "go", run_config=config)
-        while result.interruptions:
+        result = await Runner.run(agent, "go", run_config=config, session=session)
+        while not script.is_over:
+            if not result.interruptions:
+                said = [*([] if session else result.to_input_list()), {"role": "user", "content": "go on"}]
+                result = await Runner.run(agent, said, run_config=config, session=session)
+                continue
             saved = result.to_state().to_string()
             answers = [script.approves(item.name) for item in result.interruptions]
             for _ in range(script.resumes):
@@ -171,9 +208,10 @@ def fastmcp(resolver, options, functions, script, mode="auto"):
 
     async def run():
         async with Client(server, elicitation_handler=script.person and person, mode=mode) as client:
-            while call := script.turn(tool.name for tool in await client.list_tools()):
-                result = await client.call_tool_mcp(*call[:2])
-                script.results.append(result.content[0].text)
+            while not script.is_over:
+                if call := script.turn(tool.name for tool in await client.list_tools()):
+                    result = await client.call_tool_mcp(*call[:2])
+                    script.results.append(result.content[0].text)
 
     asyncio.run(run())
 
@@ -183,6 +221,7 @@ DRIVERS = {
     "langchain": langchain,
     "langchain-async": partial(langchain, use_async=True),
     "openai-agents": openai_agents,
+    "openai-agents-untraced": partial(openai_agents, tracing_disabled=True),
     "fastmcp": fastmcp,
     "fastmcp-handshake": partial(fastmcp, mode="legacy"),
 }

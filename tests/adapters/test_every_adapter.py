@@ -209,3 +209,5 @@ def test_mistaken_options_are_refused_at_once(app):
         Enforcer("policy.db", profile="writer")
     with pytest.raises(TypeError, match="'sorce'"):
         Enforcer(app.resolver, profile="writer", sorce="notes")
+    with pytest.raises(InvalidInputError, match=r"facts\.customer: must be text"):
+        Enforcer(app.resolver, profile="writer", facts={"customer": {"id": 42}})

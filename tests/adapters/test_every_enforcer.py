@@ -3,7 +3,9 @@
 import json
 import subprocess
 import sys
+import uuid
 from collections import Counter
+from contextlib import closing
 from functools import partial
 from types import SimpleNamespace
 
@@ -12,10 +14,13 @@ import pytest
 from mcp import MCPError, types
 
 from toolpolicy import ToolPolicyResolver
+from toolpolicy.service import runs
+from toolpolicy.service.caller import Caller
+from toolpolicy.service.service import Service
 
 from ..approver import PATIENCE, Approver
 from ..mcp_tests.rig import NEW, OLD, Rig, text_of, tool
-from .frameworks import DRIVERS, Script
+from .frameworks import DRIVERS, USER_SPEAKS, Script
 
 RULE = {"tools": ["write"], "arguments": ["path"], "kind": "path"}
 POLICY = {
@@ -40,7 +45,8 @@ APPROVED, DECLINED = ("send", "direct", "approved", []), ("send", "forbidden", "
 ADAPTERS = list(DRIVERS)
 HEARING_THE_ANSWER = [*ADAPTERS, "gateway", "gateway-handshake"]  # a hook is never told what the person said
 EVERY = [*HEARING_THE_ANSWER, "hook"]
-RESUMABLE = ["pydantic-ai", "langchain", "openai-agents"]
+WITH_A_CONVERSATION = [name for name in EVERY if name not in ("fastmcp", "openai-agents-untraced")]
+RESUMABLE = ["pydantic-ai", "langchain", "openai-agents", "openai-agents-untraced"]
 
 
 @pytest.fixture
@@ -72,16 +78,14 @@ def site(tmp_path, url, store, cli):
         return "send"
 
     def drive(enforcer, *calls, options=None, **script):
-        script, wait = Script(list(calls), **script), (options or {}).get("wait", 0)
+        script, options = Script(list(calls), **script), options or {}
         if enforcer in DRIVERS:
             with ToolPolicyResolver(url, record=True) as resolver:
-                DRIVERS[enforcer](
-                    resolver, {"profile": "agent", **(options or {})}, [read, write, send], script
-                )
+                DRIVERS[enforcer](resolver, {"profile": "agent", **options}, [read, write, send], script)
         elif enforcer == "hook":
-            ran.extend(through_hook(url, script, wait))
+            ran.extend(through_hook(url, script, **options))
         else:
-            anyio.run(through_gateway, rig, OLD if "handshake" in enforcer else NEW, script, wait)
+            anyio.run(through_gateway, rig, OLD if "handshake" in enforcer else NEW, script, options)
             ran[:] = server.calls
         return script
 
@@ -93,25 +97,30 @@ def site(tmp_path, url, store, cli):
     return SimpleNamespace(drive=drive, ran=ran, rows=rows, server=server)
 
 
-async def through_gateway(rig, revision, script, wait):
+async def through_gateway(rig, revision, script, options):
     async def person(context, params):
         return types.ElicitResult(action="accept" if script.approves(params.message) else "decline")
 
-    async with rig.gateway(revision, wait=wait, elicitation_callback=script.person and person) as agent:
-        while call := script.turn(()):
-            name, arguments, _ = call
+    async with rig.gateway(revision, elicitation_callback=script.person and person, **options) as agent:
+        for name, arguments in script.each_call():
             try:
                 script.results.append(text_of(await agent.call(name, arguments)))
             except MCPError as error:
                 script.results.append(error.message)
 
 
-def through_hook(url, script, wait):
+def through_hook(url, script, wait=0, facts=()):
     """As Claude Code where there is a person to ask, and otherwise as Codex. Yields the calls that run."""
     command = [sys.executable, "-m", "toolpolicy", "hook", "claude-code" if script.person else "codex"]
-    while call := script.turn(()):
-        name, arguments, _ = call
-        event = {"tool_name": f"mcp__notes__{name}", "tool_input": arguments, "cwd": "/", "session_id": "s1"}
+    command += [f"--fact={name}={json.dumps(value)}" for name, value in dict(facts).items()]
+    session = str(uuid.uuid4())
+    for name, arguments in script.each_call():
+        event = {
+            "tool_name": f"mcp__notes__{name}",
+            "tool_input": arguments,
+            "cwd": "/",
+            "session_id": session,
+        }
         printed = subprocess.check_output(
             [*command, "agent", "--db", url, "--wait", str(wait)], input=json.dumps(event), text=True
         )
@@ -284,3 +293,135 @@ def test_a_users_yes_counts_for_nothing_once_the_call_has_approvers(site, store,
     script = site.drive(enforcer, SEND, person=person)
 
     assert (site.ran, len(script.questions), Approver(url).states()) == ([], 1, ["pending"])
+
+
+def each_of(enforcers):
+    """The quick run has each enforcer in one of its forms."""
+    forms = ("langchain-async", "openai-agents-untraced", "gateway-handshake")
+    params = [pytest.param(name, marks=[pytest.mark.full] * (name in forms)) for name in enforcers]
+    return pytest.mark.parametrize("enforcer", params)
+
+
+def add_guardrail(store, **fields):
+    store.apply({"guardrails": [{"name": "memory", "always": True, **fields}]})
+
+
+WRITE, OTHER_WRITE = ("write", {"path": "/notes/a"}), ("write", {"path": "/notes/b"})
+ONLY_ITS_NOTE = {"tools": ["write"], "arguments": ["path"], "only_facts": ["note"]}
+
+
+@each_of(WITH_A_CONVERSATION)
+def test_a_mark_lasts_into_the_next_turn_and_reaches_no_other_conversation(site, store, enforcer):
+    add_guardrail(store, after=["read"], deny=["write"])
+
+    marked = site.drive(enforcer, WRITE, READ, USER_SPEAKS, OTHER_WRITE)
+    site.drive(enforcer, WRITE)
+
+    assert site.ran == [WRITE, READ, WRITE]
+    assert "Since this run has called 'read'" in marked.results[2]
+    assert enforcer not in ADAPTERS or all("write" in names for names in marked.offered)
+
+
+@each_of(WITH_A_CONVERSATION)
+def test_a_call_that_ran_on_an_approval_marks_its_run_and_the_next_question_says_so(site, store, enforcer):
+    add_guardrail(store, after=["send"], preview=["write"])
+
+    script = site.drive(enforcer, SEND, WRITE, person=answers(True, False))
+
+    assert site.ran == [SEND] and len(script.questions) == 2
+    assert "openai" in enforcer or "Since this run has called 'send'" in script.questions[1]
+
+
+@each_of(EVERY)
+def test_a_call_is_counted_once_though_a_person_is_asked_past_the_limit(site, store, enforcer):
+    limit = {"tools": ["read"], "per": "1h"}
+    add_guardrail(
+        store, limits=[limit | {"max": 1, "action": "preview"}, limit | {"max": 3, "each": "caller"}]
+    )
+
+    script = site.drive(enforcer, READ, READ, READ, READ, person=lambda: True)
+
+    assert site.ran == [READ] * 3 and len(script.questions) == 2
+    assert "openai" in enforcer or "This call would make it 2." in script.questions[0]
+    assert "This call would make it 4. There will be room at" in script.results[3]
+    assert "must approve" not in script.results[3]
+    assert site.rows()[-1]["reasons"] == ["limit_reached"]
+
+
+@pytest.mark.parametrize("enforcer", ["pydantic-ai", "gateway", "hook"])
+def test_with_nobody_to_ask_past_a_limit_the_model_is_told_of_the_limit(site, store, enforcer):
+    add_guardrail(store, limits=[{"tools": ["read"], "max": 1, "each": "run", "action": "preview"}])
+
+    script = site.drive(enforcer, READ, READ, READ)
+
+    assert site.ran == [READ] and "This call would make it 2." in script.results[2]
+
+
+@each_of(EVERY)
+def test_a_call_that_waits_for_its_approver_is_counted_once_with_its_facts(site, store, approver, enforcer):
+    rule = {"tools": ["send"], "arguments": ["to"], "only_facts": ["people"]}
+    add_guardrail(store, limits=[{"tools": ["send"], "max": 2, "per": "1h"}], rules=[rule])
+
+    with approver.answering(["approved"], ["approved"]):
+        options = {"wait": PATIENCE, "facts": {"people": ["a", "b"]}}
+        script = site.drive(enforcer, SEND, OTHER, SEND, options=options)
+
+    assert (site.ran, approver.states()) == ([SEND, OTHER], ["used", "used"])
+    assert "This call would make it 3." in script.results[2]
+
+
+@each_of(EVERY)
+def test_a_value_must_be_one_of_the_runs_facts_which_no_argument_can_set(site, store, enforcer):
+    add_guardrail(store, rules=[ONLY_ITS_NOTE])
+
+    script = site.drive(enforcer, WRITE, OTHER_WRITE, options={"facts": {"note": "/notes/a"}})
+    without = site.drive(enforcer, WRITE)
+
+    assert site.ran == [WRITE] and "'/notes/b'" in script.results[1]
+    assert "the runtime gave no fact 'note'" in without.results[0]
+
+
+@each_of(ADAPTERS)
+def test_the_option_facts_may_be_a_function_of_the_frameworks_context(site, store, enforcer):
+    add_guardrail(store, rules=[ONLY_ITS_NOTE], preview=["write"])
+    given = []
+
+    def facts(context):
+        given.append(type(context).__name__)
+        return {"note": "/notes/a"}
+
+    site.drive(enforcer, WRITE, OTHER_WRITE, options={"facts": facts}, person=answers(True))
+
+    contexts = {"pydantic": "RunContext", "langchain": "Runtime", "openai": "RunContextWrapper"}
+    assert site.ran == [WRITE] and given[0] == contexts.get(enforcer.partition("-")[0], "Context")
+
+
+@pytest.mark.parametrize("facts", [lambda _: {}["secret"], lambda _: "secret"], ids=["raises", "no mapping"])
+@each_of(ADAPTERS)
+def test_a_call_is_refused_if_its_facts_cannot_be_had(site, enforcer, facts, caplog):
+    [told] = site.drive(enforcer, READ, options={"facts": facts}).results
+
+    assert site.ran == [] and "could not be checked" in told and "secret" not in told
+    assert "The function given as `facts` failed" in caplog.text
+
+
+@each_of(WITH_A_CONVERSATION)
+def test_a_stopped_run_calls_nothing_until_it_is_resumed(site, url, approver, enforcer):
+    def change(use_case):
+        [run] = {request.run for request in approver.requests()}
+        with closing(Service(url)) as service:
+            use_case(service, Caller("ana", "owner"), runs.RunRequest(run=run))
+
+    turns = iter([list, partial(change, runs.stop), list, partial(change, runs.resume)])
+    script = site.drive(enforcer, SEND, READ, SEND, READ, while_thinking=lambda: next(turns)(), person=list)
+
+    assert (site.ran, script.questions, approver.states()) == ([READ], [], ["cancelled"])
+    assert all("An operator has stopped this run" in told for told in script.results[1:3])
+
+
+def test_a_client_with_no_session_is_told_that_it_must_name_its_run(site, store):
+    add_guardrail(store, after=["read"], deny=["write"])
+
+    [told] = site.drive("fastmcp", READ).results
+
+    assert site.ran == [] and "the request names no run" in told

@@ -148,7 +148,7 @@ class Rig:
     def logged(self, start):
         return [line for line in self.log if line.startswith(start)]
 
-    def gateway(self, revision=NEW, seconds=30, wait=0, **options):
+    def gateway(self, revision=NEW, seconds=30, wait=0, facts=None, **options):
         """An agent whose gateway runs in this process, which saves a second or two for each test."""
 
         @asynccontextmanager
@@ -159,7 +159,9 @@ class Rig:
             try:
                 async with create_client_server_memory_streams() as ends, anyio.create_task_group() as tasks:
                     tasks.start_soon(pool.run)
-                    tasks.start_soon(Gateway(backend, "agent", pool, self.log.append, wait).serve, *ends[1])
+                    tasks.start_soon(
+                        Gateway(backend, "agent", pool, self.log.append, wait, facts).serve, *ends[1]
+                    )
                     yield ends[0]
                     tasks.cancel_scope.cancel()
             finally:

@@ -51,7 +51,7 @@ class ToolPolicyMiddleware(Middleware):
     ) -> ToolResult:
         params, server = context.message, context.fastmcp_context
         arguments = params.arguments or {}
-        admit = partial(self._enforcer.admit_async, params.name, arguments, self._run(server))
+        admit = partial(self._enforcer.admit_async, params.name, arguments, self._run(server), server)
         call = ElicitedCall(params.name, None, arguments)
         outcome = await self._elicitations.admit(call, params, _request_of(server), admit)
         if isinstance(outcome, types.InputRequiredResult):

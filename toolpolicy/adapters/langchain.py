@@ -27,6 +27,8 @@ class _State(AgentState[Any]):
     # Why a person is asked, for each call that needs it. A resumed call starts again from the top, and
     # without this a tool that had become `direct` in the meantime would run though they had said no.
     toolpolicy_asking: NotRequired[Annotated[dict[str, str], PrivateStateAttr]]
+    # The run's id where there is no thread, kept in case the first message is trimmed away.
+    toolpolicy_run: NotRequired[Annotated[str | None, PrivateStateAttr]]
 
 
 class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
@@ -52,10 +54,11 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
     def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         reply, run = _latest_reply(state), self._run(state)
         questions = {
-            call["id"]: self._enforcer.question(call["name"], call["args"], run)
+            call["id"]: self._enforcer.question(call["name"], call["args"], run, runtime)
             for call in (reply.tool_calls if reply else ())
         }
-        return {"toolpolicy_asking": {id: why for id, why in questions.items() if why is not None}}
+        asking = {id: why for id, why in questions.items() if why is not None}
+        return {"toolpolicy_asking": asking, "toolpolicy_run": _first_id(state)}
 
     async def aafter_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
         return await to_thread(self.after_model, state, runtime)
@@ -64,14 +67,16 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
     ) -> Result:
         call, run = request.tool_call, self._run(request.state)
-        check = self._enforcer.admit(call["name"], call["args"], run, **_said(request))
+        check = self._enforcer.admit(call["name"], call["args"], run, get_runtime(), **_said(request))
         return handler(request) if check else _refusal(request, check)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
         call, run = request.tool_call, self._run(request.state)
-        check = await self._enforcer.admit_async(call["name"], call["args"], run, **_said(request))
+        check = await self._enforcer.admit_async(
+            call["name"], call["args"], run, get_runtime(), **_said(request)
+        )
         return await handler(request) if check else _refusal(request, check)
 
     def _narrowed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
@@ -81,11 +86,15 @@ class ToolPolicyMiddleware(AgentMiddleware[_State, Any]):
         return request.override(tools=[tool for tool in request.tools if _name(tool) in offered])
 
     def _run(self, state: Any) -> str | None:
-        """The thread, which lasts through approvals. Without one, the run's own id or its first message's."""
+        """The thread, which lasts through approvals. Without one, the id of the first message."""
         runtime = get_runtime()
         info = runtime.execution_info
-        own = (info and (info.thread_id or info.run_id)) or next((it.id for it in state["messages"]), None)
+        own = (info and info.thread_id) or _first_id(state) or (info and info.run_id)
         return self._enforcer.run_of(runtime, str(own) if own else None)
+
+
+def _first_id(state: Any) -> str | None:
+    return state.get("toolpolicy_run") or next((it.id for it in state["messages"]), None)
 
 
 def _said(request: ToolCallRequest) -> Said:
@@ -95,7 +104,9 @@ def _said(request: ToolCallRequest) -> Said:
 
 def _refusal(request: ToolCallRequest, check: Check) -> ToolMessage:
     call = request.tool_call
-    return ToolMessage(refusal(check), tool_call_id=call["id"], name=call["name"], status="error")
+    return ToolMessage(
+        refusal(check, asks_first=True), tool_call_id=call["id"], name=call["name"], status="error"
+    )
 
 
 def _latest_reply(state: Any) -> AIMessage | None:

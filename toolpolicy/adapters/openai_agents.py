@@ -24,7 +24,7 @@ from agents import (
 from agents.tool_context import ToolContext
 
 from ..client.resolver import RunContext
-from .enforcer import Enforcer, Resolver, RunId, refusal
+from .enforcer import Enforcer, Resolver, RunFacts, RunId, log, refusal
 
 __all__ = ["ToolPolicyAgent"]
 
@@ -46,6 +46,7 @@ class ToolPolicyAgent(Agent[TContext]):
     source: str | None = None
     base: str | PathLike[str] | None = None
     run: RunId | None = None
+    facts: RunFacts | None = None
     wait: float = 0
 
     def __post_init__(self) -> None:
@@ -57,6 +58,7 @@ class ToolPolicyAgent(Agent[TContext]):
             source=self.source,
             base=self.base,
             run=self.run,
+            facts=self.facts,
             wait=self.wait,
         )
 
@@ -64,7 +66,7 @@ class ToolPolicyAgent(Agent[TContext]):
         tools, saved = await super().get_all_tools(run_context), _SavedState(run_context)
         run = self._enforcer.run_of(run_context, saved.run)
         for name, arguments in saved.take_declined(self.name):
-            await self._enforcer.admit_async(name, arguments, run, approval="declined")
+            await self._enforcer.admit_async(name, arguments, run, run_context, approval="declined")
         functions = [tool.name for tool in tools if isinstance(tool, FunctionTool)]
         others = [tool.name for tool in tools if not isinstance(tool, FunctionTool)]
         offered = await to_thread(self._enforcer.offered, functions, run, others)
@@ -78,13 +80,23 @@ class ToolPolicyAgent(Agent[TContext]):
 def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str | None, agent: str) -> FunctionTool:
     """A copy that admits each call. The tool's own guardrails and approval step still hold."""
 
+    async def run_for(arguments: dict[str, Any] | str, context: RunContextWrapper[Any]) -> str | None:
+        """An id that began after its conversation did would hide the earlier turns from the policy."""
+        is_late = run == _SavedState(context).late_run
+        if run and is_late and await to_thread(enforcer.needs_run, tool.name, arguments, context):
+            log.warning("The policy needs to know which conversation this is. Give ToolPolicyAgent `run`.")
+            return None
+        return run
+
     async def needs_approval(
         context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str
     ) -> bool:
         saved = _SavedState(context)
         if saved.is_waiting(call_id):  # the run was resumed with this call still unanswered
             return True
-        if await to_thread(enforcer.question, tool.name, arguments, run):
+        if await to_thread(
+            enforcer.question, tool.name, arguments, await run_for(arguments, context), context
+        ):
             saved.note_question(call_id, agent, tool.name, arguments)
             return True
         own = tool.needs_approval
@@ -93,16 +105,19 @@ def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str | None, agent: str
 
     async def admit(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         call, saved = data.context, _SavedState(data.context)
+        if _is_before_approval(call):
+            return ToolGuardrailFunctionOutput.allow()
         check = await enforcer.admit_async(
             tool.name,
             call.tool_arguments,
-            run,
+            await run_for(call.tool_arguments, call),
+            call,
             approval="approved" if saved.is_approved(call.tool_call_id) else None,
             call=f"{saved.id} {call.tool_call_id}",
         )
         if check:
             return ToolGuardrailFunctionOutput.allow()
-        return ToolGuardrailFunctionOutput.reject_content(refusal(check))
+        return ToolGuardrailFunctionOutput.reject_content(refusal(check, asks_first=True))
 
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         return await tool.on_invoke_tool(context, arguments)
@@ -119,6 +134,15 @@ def _guarded(tool: FunctionTool, enforcer: Enforcer, run: str | None, agent: str
     return guarded
 
 
+def _is_before_approval(call: ToolContext[Any]) -> bool:
+    """The SDK can be set to run a tool's guardrails before it asks a person, as well as afterwards."""
+    settings = call.run_config and call.run_config.tool_execution
+    if not (settings and settings.pre_approval_tool_input_guardrails):
+        return False
+    invocation = call._tool_invocations.get(call.tool_call_id)
+    return invocation is not None and not invocation.executed
+
+
 class _SavedState:
     """What must last while a run waits for a person, perhaps as text and in another process.
 
@@ -127,16 +151,26 @@ class _SavedState:
     """
 
     def __init__(self, context: RunContextWrapper[Any]) -> None:
-        self._records = context._approvals
+        self._records, self._input = context._approvals, context.turn_input
         self._notes = context._get_or_create_approval_entry("toolpolicy notes").rejection_messages
         self.id = self._notes.setdefault("id", f"run_{uuid.uuid4().hex}")
 
     @property
     def run(self) -> str:
         """The first of the trace's group, the trace's id and our own. With tracing off there is no trace."""
-        trace = get_current_trace()
-        traced = (trace and trace.export()) or {}
-        return self._notes.setdefault("run", traced.get("group_id") or traced.get("id") or self.id)
+        if "run" not in self._notes:
+            trace = get_current_trace()
+            traced = (trace and trace.export()) or {}
+            self._notes["run"] = traced.get("group_id") or traced.get("id") or self.id
+            has_history = any(item.get("role") not in ("user", "system", "developer") for item in self._input)
+            if has_history and not traced.get("group_id"):
+                self._notes["late run"] = self._notes["run"]
+        return self._notes["run"]
+
+    @property
+    def late_run(self) -> str | None:
+        """`run`, if it was made for a later turn of a conversation that has no id."""
+        return self._notes.get("late run")
 
     def note_question(self, call_id: str, agent: str, tool: str, arguments: dict[str, Any]) -> None:
         self._notes[_ASKED + call_id] = json.dumps([agent, tool, arguments])

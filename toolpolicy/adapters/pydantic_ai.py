@@ -62,7 +62,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
     ) -> ModelRequestContext:
         for call in _declined(request_context.messages):
             await self._enforcer.admit_async(
-                call.tool_name, call.args or {}, self._run(ctx), approval="declined"
+                call.tool_name, call.args or {}, self._run(ctx), ctx, approval="declined"
             )
         given = request_context.model_request_parameters
         functions = [tool for tool in given.function_tools if _HIDDEN not in (tool.metadata or {})]
@@ -91,6 +91,7 @@ class ToolPolicyCapability(AbstractCapability[Any]):
             call.tool_name,
             call.args or {},
             self._run(ctx),
+            ctx,
             approval="approved" if ctx.tool_call_approved else None,
             call=_id_of(ctx, call),
             can_ask=can_ask,

@@ -5,16 +5,16 @@ import signal
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..base.errors import ToolPolicyError, invalid
 from ..formats.servers import ServerList
-from ..policy.decide.request import Request
+from ..policy.decide.request import CheckRequest, Request
 from .backends import open_runtime_backend
 from .listening import listen, url_at
-from .options import database_option, open_service, record_option, wait_option
+from .options import database_option, fact_option, open_service, record_option, wait_option
 from .output import say
 from .server_files import project_option, require_mcp, servers_from, timeout_option
 
@@ -39,6 +39,7 @@ def _log(text: str) -> None:
 )
 @project_option
 @timeout_option
+@fact_option
 @wait_option
 @record_option
 @database_option
@@ -51,6 +52,7 @@ def gateway(
     origins: tuple[str, ...],
     project: str | None,
     seconds: float,
+    facts: dict[str, Any],
     wait: float,
     record: bool,
 ) -> None:
@@ -79,10 +81,11 @@ def gateway(
         return UpstreamPool(found.servers, str(Path(file).absolute()), seconds, _log)
 
     # A mistake is reported before any server starts.
+    CheckRequest.parse({"tool": "", "facts": facts})
     if profile is None:
-        anyio.run(_for_a_team(pool, host, port, origins, record, wait))
+        anyio.run(_for_a_team(pool, host, port, origins, record, wait, facts))
     else:
-        anyio.run(_for_one_client(pool, profile, record, wait))
+        anyio.run(_for_one_client(pool, profile, record, wait, facts))
 
 
 def _say_what_is_left_out(found: ServerList) -> None:
@@ -92,7 +95,9 @@ def _say_what_is_left_out(found: ServerList) -> None:
         _log(f"server {source} is skipped: {why}")
 
 
-def _for_one_client(pool: Callable[[], "UpstreamPool"], profile: str, record: bool, wait: float) -> Serve:
+def _for_one_client(
+    pool: Callable[[], "UpstreamPool"], profile: str, record: bool, wait: float, facts: dict[str, Any]
+) -> Serve:
     from ..mcp.gateway import Gateway
     from ..mcp.stdio import serve_stdio
 
@@ -101,7 +106,7 @@ def _for_one_client(pool: Callable[[], "UpstreamPool"], profile: str, record: bo
 
     async def serve() -> None:
         shared = pool()
-        await serve_stdio(Gateway(backend, profile, shared, _log, wait), shared, backend.close)
+        await serve_stdio(Gateway(backend, profile, shared, _log, wait, facts), shared, backend.close)
 
     return serve
 
@@ -113,6 +118,7 @@ def _for_a_team(
     origins: tuple[str, ...],
     record: bool,
     wait: float,
+    facts: dict[str, Any],
 ) -> Serve:
     from ..mcp.http import HttpGateway
 
@@ -124,6 +130,6 @@ def _for_a_team(
 
     async def serve() -> None:
         _log(f"the gateway is at {url_at(host, port)}mcp/PROFILE")
-        await HttpGateway(service, pool(), origins, wait).run(listener)
+        await HttpGateway(service, pool(), origins, wait, facts).run(listener)
 
     return serve

@@ -1,18 +1,21 @@
 """`hook`."""
 
+import json
 import math
 import os
 import shlex
 import subprocess
 import sys
+from typing import Any
 
 import click
 
 from ..adapters.hooks import clients
-from ..adapters.hooks.process import PREVIEWS, TIMEOUT, run
+from ..adapters.hooks.process import PREVIEWS, TIMEOUT, is_plain_fact, run
 from ..client.server import address_of, is_server
+from ..policy.decide.request import CheckRequest
 from ..store.sql.engine import file_of, url_of
-from .options import database_option, database_target, record_option, wait_option
+from .options import database_option, database_target, fact_option, record_option, wait_option
 from .output import say, show_document
 
 CLIENT_WAITS_LONGER = 20  # seconds
@@ -37,20 +40,31 @@ CLIENT_WAITS_LONGER = 20  # seconds
     help="For a call that needs approval. ask (the default): have the client ask, or refuse where it cannot. "
     "client: leave it to the client's own prompts, which may let it run unasked.",
 )
+@fact_option
 @wait_option
 @record_option
 @database_option
 def hook(
-    client: str, profile: str, print_settings: bool, seconds: int, preview: str, wait: float, record: bool
+    client: str,
+    profile: str,
+    print_settings: bool,
+    seconds: int,
+    preview: str,
+    facts: dict[str, Any],
+    wait: float,
+    record: bool,
 ) -> None:
     """Check a coding agent's tool call, from the event on standard input. Any failure refuses the call."""
     if not print_settings:
         target = click.get_current_context().meta.get("db")
-        run(client, profile, target, seconds, record=record, preview=preview, wait=wait)
+        run(client, profile, target, seconds, record=record, preview=preview, wait=wait, facts=facts)
     # Without -P, a file in the agent's own folder could stand in for a module of ours.
     words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
     words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
     words += ["--preview", preview] * (preview != "ask") + ["--wait", f"{wait:g}"] * bool(wait)
+    CheckRequest.parse({"tool": "", "facts": facts})  # or the hook would refuse every call
+    for name, value in facts.items():
+        words += ["--fact", f"{name}={value if is_plain_fact(value) else json.dumps(value)}"]
     # A program that cannot be started must block the call too. Gemini CLI ignores a failure that is silent.
     block = "{ echo The toolpolicy hook failed. >&2; exit 2; }" if client == "gemini-cli" else "exit 2"
     command = f"{shlex.join(words)} || {block}" if os.name == "posix" else subprocess.list2cmdline(words)

@@ -67,7 +67,7 @@ def init(
         names = profile.context.approvers if profile else ()
         wait = WAIT if names else 0
         click.get_current_context().invoke(
-            hook, client=client, profile=client, print_settings=True, wait=wait
+            hook, client=client, profile=client, print_settings=True, wait=wait, facts={}
         )
         if names:
             _say_how_to_answer(names)

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from ..answers.admission import DECLINED, NOBODY_TO_ASK, WITHHELD, is_pending
+from ..answers.admission import DECLINED, NOBODY_TO_ASK, RUN_STOPPED, WITHHELD, is_pending
 from ..answers.values import Check, ToolSet
 from ..base.errors import (
     AccessDeniedError,
@@ -21,8 +21,9 @@ from ..base.errors import (
 from ..base.words import quoted
 from ..client.waiting import pauses, where_to_answer
 from ..policy.model.records import Origin
-from .elicitation import Elicitations, ElicitedCall
+from .elicitation import Elicitations, ElicitedCall, about_the_call
 from .offering import objection, origin_of
+from .runs import Run
 from .tool_list import ToolList, is_permitted
 from .transport import RateLimitedError, ServerError, SessionLostError
 
@@ -41,8 +42,8 @@ class _RefusedError(Exception):
 
 
 def _not_run(name: str, cause: str, check: Check | None = None) -> _RefusedError:
-    rules = [reason.message for reason in check.reasons if reason.code == "rule_failed"] if check else []
-    return _RefusedError(cause, " ".join([f"{name} was not run: {cause}.", *rules]))
+    why = [reason.message for reason in about_the_call(check)] if check is not None else []
+    return _RefusedError(cause, " ".join([f"{name} was not run: {cause}.", *why]))
 
 
 def _changed(name: str) -> _RefusedError:
@@ -52,7 +53,8 @@ def _changed(name: str) -> _RefusedError:
 def _forbidden(check: Check, tools: ToolSet) -> _RefusedError:
     """The model is told what to change in its arguments. The log gets only codes, which quote no value."""
     for_log = f"{', '.join(reason.code for reason in check.reasons)} (revision {check.revision})"
-    if check.tool not in tools or tools[check.tool].action == "forbidden":
+    is_listed = check.tool in tools and tools[check.tool].action != "forbidden"
+    if not is_listed and RUN_STOPPED not in check.reasons:
         return _unknown(check.tool, for_log)
     if DECLINED in check.reasons:
         return _not_run(check.tool, "the call was not approved")
@@ -60,6 +62,8 @@ def _forbidden(check: Check, tools: ToolSet) -> _RefusedError:
         cause = "it needs a person's approval, and this client cannot ask for it (no elicitation)"
         return _not_run(check.tool, cause, check)
     why = [reason.message for reason in check.reasons]
+    if any(reason.code == "run_required" for reason in check.reasons):
+        why.append("The client must name its conversation in the header Toolpolicy-Run.")
     return _RefusedError(for_log, " ".join([f"{check.tool} was not run.", *why]))
 
 
@@ -113,10 +117,10 @@ class Calls:
         self._elicitations = Elicitations()
 
     async def handle(
-        self, context: ServerRequestContext[Any], params: Params, run: str | None
+        self, context: ServerRequestContext[Any], params: Params, run: Run
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
-            origin = await self._origin(params)
+            origin = await self._origin(params, run)
             call = ElicitedCall(params.name, origin, params.arguments)
             progress = _Progress(context)
             admit = partial(self._admit_in_time, params, run, origin, progress)
@@ -129,11 +133,7 @@ class Calls:
             try:
                 return await self._forward(origin, params, context, progress)
             except SessionLostError:  # the call never ran, so it is sent once more if nothing has changed
-                if obstacle := await self._obstacle(params, origin, has_waited=True):
-                    raise obstacle from None
-                again, _ = await self._ask(params, dry_run=True)
-                if not again and again.revision != outcome.revision:
-                    raise _not_run(params.name, "it now needs a person's approval") from None
+                await self._require_unchanged(params, run, origin, outcome)
                 return await self._forward(origin, params, context, progress)
         except SessionLostError as error:
             return _failed(f"{params.name} was not run: {error}.")
@@ -143,10 +143,23 @@ class Calls:
                 return _failed(refusal.for_client)
             raise MCPError(refusal.code, refusal.for_client) from None
 
+    async def _require_unchanged(self, params: Params, run: Run, origin: Origin, admitted: Check) -> None:
+        """For a call that is to be sent again. It has been counted, so no limit is held against it."""
+        obstacle = await self._obstacle(params, run, origin, has_waited=True)
+        again, tools = await self._ask(params, run, dry_run=True)
+        if RUN_STOPPED in again.reasons:
+            raise _forbidden(again, tools)
+        if obstacle:
+            raise obstacle
+        if again.revision != admitted.revision and any(one.code != "limit_reached" for one in again.reasons):
+            if again.action == "forbidden":
+                raise _forbidden(again, tools)
+            raise _not_run(params.name, "it now needs a person's approval")
+
     async def _admit_in_time(
         self,
         params: Params,
-        run: str | None,
+        run: Run,
         origin: Origin | None,
         progress: _Progress,
         *,
@@ -162,7 +175,7 @@ class Calls:
             where = where_to_answer(check.approval.id, check.approval.url)
             await progress.of_waiting(f"Waiting for an approver. {where}")
             await anyio.sleep(pause)
-            now, _ = await self._ask(params, run=run, dry_run=True)
+            now, _ = await self._ask(params, run, dry_run=True)
             if not is_pending(now):
                 check = await admit(has_waited=True)
         return check
@@ -170,7 +183,7 @@ class Calls:
     async def _admit(
         self,
         params: Params,
-        run: str | None,
+        run: Run,
         origin: Origin | None,
         *,
         approval: str | None,
@@ -181,9 +194,9 @@ class Calls:
 
         The gateway's own objections come first, so that a call which it withholds is recorded as refused.
         """
-        obstacle = await self._obstacle(params, origin, has_waited=has_waited)
+        obstacle = await self._obstacle(params, run, origin, has_waited=has_waited)
         said = {"approval": approval, "can_ask": can_ask, "withheld": obstacle is not None}
-        check, tools = await self._ask(params, run=run, **said)
+        check, tools = await self._ask(params, run, **said)
         if check.action == "forbidden":
             raise obstacle if obstacle and WITHHELD in check.reasons else _forbidden(check, tools)
         if origin is None or _origin_in(tools, check) != origin:
@@ -198,14 +211,14 @@ class Calls:
             self._log(f"asked about {quoted(params.name)} ({request}revision {check.revision})")
         return check
 
-    async def _origin(self, params: Params) -> Origin | None:
+    async def _origin(self, params: Params, run: Run) -> Origin | None:
         """Where the call would go. None if the policy forbids it, so that no server is troubled for it."""
         # As a withheld call it gets the policy's word alone, whatever an approver has said.
-        check, tools = await self._ask(params, dry_run=True, withheld=True)
+        check, tools = await self._ask(params, run, dry_run=True, withheld=True)
         return _origin_in(tools, check)
 
     async def _obstacle(
-        self, params: Params, origin: Origin | None, *, has_waited: bool
+        self, params: Params, run: Run, origin: Origin | None, *, has_waited: bool
     ) -> _RefusedError | None:
         """Why the call cannot go to `origin`, whatever the policy says. Asking its server can take long."""
         pool = self._tool_list.pool
@@ -214,16 +227,18 @@ class Calls:
                 has_waited |= await upstream.freshen()
             except ServerError as error:
                 return _not_run(params.name, f"the server {upstream.source} is unavailable: {error}")
-        if has_waited and await self._origin(params) != origin:
+        if has_waited and await self._origin(params, run) != origin:
             return _changed(params.name)
         if reason := objection(origin, pool.upstreams):
             for_client = f"{params.name} is withheld: {reason.cause}."
             return _RefusedError(pool.explain(reason), for_client, types.INVALID_PARAMS)
         return None
 
-    async def _ask(self, params: Params, **more: Any) -> tuple[Check, ToolSet]:
+    async def _ask(self, params: Params, run: Run, **more: Any) -> tuple[Check, ToolSet]:
         try:
-            return await self._tool_list.admit(tool=params.name, arguments=params.arguments or {}, **more)
+            return await self._tool_list.admit(
+                tool=params.name, arguments=params.arguments or {}, run=run.id, facts=run.facts, **more
+            )
         except (DatabaseUnavailableError, AccessDeniedError) as error:
             raise _RefusedError(str(error), POLICY_AWAY, types.INTERNAL_ERROR) from None
         except UnknownRecordError as error:  # the profile has gone

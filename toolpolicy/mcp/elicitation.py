@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from ..answers.admission import is_for_user
 from ..answers.values import Check
+from ..policy.decide.reasons import Reason
 from ..policy.model.records import Origin
 
 LIFETIME = 15 * 60  # seconds for which a question can be answered
@@ -43,10 +44,19 @@ class ElicitedCall(NamedTuple):
     def question(self, check: Check) -> str:
         where = f", on the server {self.origin.source}" if self.origin else ""
         # A rule may have a message of its own, so it is the fix that is sure to name the rule.
-        rules = [f"{reason.message} {reason.fix}" for reason in check.reasons if reason.code == "rule_failed"]
+        causes = [f"{reason.message} {reason.fix}" for reason in about_the_call(check)]
         lines = json.dumps(self.arguments or {}, indent=2, ensure_ascii=False).split("\n")
-        parts = [f"Allow this call to {self.name}{where}?", *map(_visible, rules)]
+        parts = [f"Allow this call to {self.name}{where}?", *map(_visible, causes)]
         return "\n\n".join([*parts, "\n".join(map(_visible, lines))])
+
+
+def about_the_call(check: Check) -> list[Reason]:
+    """The reasons that come from its arguments or from its run's past, and do not hold for every call."""
+    return [
+        reason
+        for reason in check.reasons
+        if reason.code in ("rule_failed", "limit_reached") or reason.message.startswith("Since this run")
+    ]
 
 
 def _visible(line: str) -> str:

@@ -17,7 +17,7 @@ from ..client.backend import Backend
 from .calls import POLICY_AWAY, Calls
 from .connection import IDENTITY
 from .pool import UpstreamPool
-from .runs import run_in_headers
+from .runs import Facts, Run, facts_in_headers, run_in_headers
 from .tool_list import ToolList
 
 
@@ -30,8 +30,15 @@ class Gateway:
     """What one caller gets for one profile, over any transport. Make it inside the event loop."""
 
     def __init__(
-        self, backend: Backend, profile: str, pool: UpstreamPool, log: Callable[[str], None], wait: float = 0
+        self,
+        backend: Backend,
+        profile: str,
+        pool: UpstreamPool,
+        log: Callable[[str], None],
+        wait: float = 0,
+        facts: Facts | None = None,
     ) -> None:
+        self._facts = facts or {}
         self.tool_list = ToolList(backend, profile, pool, log, self._announce)
         self._stdio_run = f"gateway-{secrets.token_hex(16)}"
         self._calls = Calls(self.tool_list, log, wait)
@@ -66,9 +73,13 @@ class Gateway:
             with anyio.move_on_after(1), suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 await session.send_tool_list_changed()
 
-    def _run_of(self, context: ServerRequestContext[Any]) -> str | None:
+    def _run_of(self, context: ServerRequestContext[Any]) -> Run:
         """On standard input and output there is one client, which lasts as long as the gateway."""
-        return run_in_headers(context) if context.request else self._stdio_run
+        try:
+            facts = {**facts_in_headers(context), **self._facts}  # no client can change the gateway's own
+        except InvalidInputError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        return Run(run_in_headers(context) if context.request else self._stdio_run, facts)
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -78,7 +89,8 @@ class Gateway:
     async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         try:
             tools = [
-                types.Tool.model_validate(tool) for tool in await self.tool_list.tools(self._run_of(context))
+                types.Tool.model_validate(tool)
+                for tool in await self.tool_list.tools(self._run_of(context).id)
             ]
         except InvalidInputError as error:  # the run that the client named
             raise MCPError(types.INVALID_PARAMS, str(error)) from None

@@ -29,6 +29,7 @@ from ..store.accounts import tokens
 from .calls import POLICY_AWAY
 from .gateway import Gateway
 from .pool import UpstreamPool
+from .runs import Facts
 
 # In seconds.
 CHECK_TOKENS_EVERY = 0.5
@@ -69,9 +70,14 @@ class HttpGateway:
     """An ASGI app. `origins` are the web pages, beside those on loopback, whose scripts may use it."""
 
     def __init__(
-        self, service: Service, pool: UpstreamPool, origins: Collection[str], wait: float = 0
+        self,
+        service: Service,
+        pool: UpstreamPool,
+        origins: Collection[str],
+        wait: float = 0,
+        facts: Facts | None = None,
     ) -> None:
-        self._service, self._pool, self._wait = service, pool, wait
+        self._service, self._pool, self._wait, self._facts = service, pool, wait, facts
         self._origins = {origin.lower().rstrip("/") for origin in origins}
         self._tenants: dict[tuple[str, str], _Tenant] = {}
         self._adding_tenant = anyio.Lock()
@@ -125,7 +131,7 @@ class HttpGateway:
         async with self._adding_tenant:
             if key not in self._tenants:
                 log = partial(self._log, caller.name, profile)
-                gateway = Gateway(backend, profile, self._pool, log, self._wait)
+                gateway = Gateway(backend, profile, self._pool, log, self._wait, self._facts)
                 await self._tasks.start(self._keep, key, _Tenant(identify, gateway))
             self._tenants[key].used_at = anyio.current_time()
             return self._tenants[key]

@@ -1,11 +1,40 @@
-"""Which run an MCP request belongs to."""
+"""Which run an MCP request belongs to, and what is known of that run."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from mcp.server import ServerRequestContext
+
+from ..base.errors import InvalidInputError, invalid
+from ..base.read_json import load_json
+from ..policy.decide.request import CheckRequest
+
+Facts = Mapping[str, Any]
+
+
+class Run(NamedTuple):
+    id: str | None
+    facts: Facts
 
 
 def run_in_headers(context: ServerRequestContext[Any]) -> str | None:
     """The run that an HTTP client names, or else its session. From 2026-07-28 on there are no sessions."""
     headers = context.request.headers if context.request else {}
     return headers.get("toolpolicy-run") or headers.get("mcp-session-id") or None
+
+
+def facts_in_headers(context: ServerRequestContext[Any]) -> Facts:
+    """Only a header will do, since a model can write a call's arguments and perhaps its `_meta`."""
+    given = context.request.headers.getlist("toolpolicy-facts") if context.request else []
+    if not given:
+        return {}
+    try:
+        if len(given) > 1:
+            raise invalid("", "it is given twice")
+        facts = load_json(given[0].encode("latin-1").decode())  # which undoes the server's reading
+        if not isinstance(facts, dict):
+            raise invalid("", "it is another kind of value")
+        return CheckRequest.parse({"tool": "", "facts": facts}).facts
+    except (InvalidInputError, UnicodeError) as error:
+        form = 'one JSON object in UTF-8, such as {"customer": "c42"}'
+        raise invalid("", f"The header Toolpolicy-Facts must be {form}: {error}") from None

@@ -34,15 +34,37 @@ Admit = Callable[[Json], Any]
 def run_if_plain(words: list[str]) -> None:
     """Run `hook CLIENT PROFILE` with the options that its settings give it. Return for any other words."""
     rest = [word for word in words[2:] if word != "--no-record"]
-    options = dict(zip(rest[::2], rest[1::2], strict=False))
+    pairs = list(zip(rest[::2], rest[1::2], strict=False))
+    options = {flag: value for flag, value in pairs if flag != "--fact"}
+    given = [value.partition("=") for flag, value in pairs if flag == "--fact"]
+    facts = {name: text for name, equals, text in given if name and equals and is_plain_fact(text)}
     seconds = options.pop("--timeout", str(int(TIMEOUT)))
     target, preview = options.pop("--db", None), options.pop("--preview", "ask")
     wait = options.pop("--wait", "0")
     is_plain = len(words) > 1 and words[0] in EVENTS and not words[1].startswith("-") and len(rest) % 2 == 0
     is_plain &= not options and preview in PREVIEWS and seconds.isdecimal() and wait.isdecimal()
+    is_plain &= len(facts) == len(given)
     if is_plain and 0 < int(seconds) <= 3600 and int(wait) <= LONGEST_WAIT:
         record = "--no-record" not in words
-        run(words[0], words[1], target, int(seconds), record=record, preview=preview, wait=int(wait))
+        run(
+            words[0],
+            words[1],
+            target,
+            int(seconds),
+            record=record,
+            preview=preview,
+            wait=int(wait),
+            facts=facts,
+        )
+
+
+def is_plain_fact(value: object) -> bool:
+    """Whether it is text that `--fact` could not take for JSON."""
+    return (
+        isinstance(value, str)
+        and value not in ("true", "false")
+        and not value.startswith(tuple('["-0123456789'))
+    )
 
 
 def run(
@@ -54,6 +76,7 @@ def run(
     record: bool,
     preview: str = "ask",
     wait: float = 0,
+    facts: Json | None = None,
 ) -> NoReturn:
     """`target` is what `--db` gave, if anything. `wait` is only for a call that needs an approver."""
     outcomes: SimpleQueue[str | BaseException | None] = SimpleQueue()
@@ -71,7 +94,7 @@ def run(
         with ExitStack() as stack:
             try:
                 admit = _connect(_database(target), seconds, record, stack)
-                outcomes.put(_decide(client, profile, admit, preview, tries()))
+                outcomes.put(_decide(client, profile, admit, preview, tries(), facts))
             except BaseException as error:
                 outcomes.put(error)
 
@@ -144,14 +167,21 @@ def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Adm
         try:
             return ask_once(server, "admit", {"record": record} | call, seconds)
         except NoSuchRouteError:
-            is_recorded = record and not (call.get("dry_run") or call.get("withheld"))
+            is_recorded = call.get("record", record) and not (call.get("dry_run") or call.get("withheld"))
             asked = {key: call[key] for key in _EARLIER_KEYS}
             return ask_once(server, "check", asked | {"record": is_recorded}, seconds)
 
     return admit
 
 
-def _decide(client: str, profile: str, admit: Admit, preview: str = "ask", tries: Iterable[None] = ()) -> str:
+def _decide(
+    client: str,
+    profile: str,
+    admit: Admit,
+    preview: str = "ask",
+    tries: Iterable[None] = (),
+    facts: Json | None = None,
+) -> str:
     """What to print, which is nothing for a call that is left to the client.
 
     For a call that waits for an approver, `tries` yields each time that it should look again.
@@ -160,6 +190,8 @@ def _decide(client: str, profile: str, admit: Admit, preview: str = "ask", tries
     call = call_in(event, client)
     call |= {"profile": profile, "base": project_of(event, client), "can_ask": can_ask(event, client)}
     call |= _on_this_machine(event, call)
+    if facts:
+        call["facts"] = facts
     if preview == "client":
         call["left_to_client"] = True
     # Codex writes the hyphens in a server's name as underscores.
@@ -171,9 +203,14 @@ def _decide(client: str, profile: str, admit: Admit, preview: str = "ask", tries
             call |= _on_this_machine(event, call)  # a link may lead elsewhere by now, which is another call
             if not _is_pending(check := admit(call)):
                 break
-    if call.get("withheld"):
+    if call.get("withheld") and _codes(check) != ["run_stopped"]:
         return answer(event, client, "deny", _NO_SUCH_FILE)
-    is_preview = check["action"] == "preview" and "approval" not in check  # that is an approver's to answer
+    if _is_for_client(check) and (call["can_ask"] or preview == "client"):
+        # No client tells what its user says. So the call is counted, and marks its run, as if it will run.
+        counted = admit(call | {"approval": "approved", "record": False})
+        if counted["action"] == "forbidden" or _is_pending(counted):
+            check = counted
+    is_preview = _is_for_client(check)
     if (check["action"] == "direct" and check["allowed"] is True) or (is_preview and preview == "client"):
         return ""
     messages = dict.fromkeys(reason["message"] for reason in check["reasons"])  # rules can share a doubt
@@ -219,8 +256,17 @@ def _is_pending(check: Json) -> bool:
     return "approval" in check and check["approval"]["state"] == "pending"
 
 
+def _is_for_client(check: Json) -> bool:
+    """Whether it needs an approval that is not an approver's to give."""
+    return check["action"] == "preview" and "approval" not in check
+
+
 def _is_unknown(check: Json) -> bool:
-    return [reason["code"] for reason in check["reasons"]] == ["unknown_tool"]
+    return _codes(check) == ["unknown_tool"]
+
+
+def _codes(check: Json) -> list[str]:
+    return [reason["code"] for reason in check["reasons"]]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
