@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from toolpolicy import ToolPolicyResolver
+from toolpolicy import DatabaseUnavailableError, ToolPolicyResolver
 
-from ..api.client import new_token
+from ..api.client import examples, new_token
 from ..data import ROOT
 from ..server import Server
 from ..store.dumping import restore
+from ..store.outside import sql
 
 pytestmark = pytest.mark.parametrize("release", ["170732e"])
 
@@ -70,3 +71,33 @@ def test_its_database_takes_facts_and_asks_for_an_upgrade_before_it_remembers(ur
 
     cli("db", "upgrade")
     assert [cli(*command).exit_code for command in commands] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+@pytest.mark.parametrize("granted_by", ["upgrade", "docs"])
+def test_a_runtime_s_role_spends_and_a_server_s_role_stops(url, release, cli, granted_by):
+    runtime, server = f"{granted_by}_runtime", f"{granted_by}_server"
+    grants = "\n".join(examples("deployment.md", "sql")).replace("toolpolicy_reader", runtime)
+    reading = grants.partition("GRANT SELECT, INSERT")[0]
+    restore(url, release)
+    sql(url, f"{reading} CREATE ROLE {server} LOGIN; GRANT ALL ON ALL TABLES IN SCHEMA public TO {server}")
+    if granted_by == "upgrade":
+        sql(url, f"GRANT INSERT ON activity TO {runtime}")
+    cli("db", "upgrade")
+    cli("apply", "-", input=POLICY.replace("max: 20", "max: 1"))
+    as_runtime, as_server = (url.replace("postgres@", f"{role}@") for role in (runtime, server))
+
+    with ToolPolicyResolver(as_runtime) as resolver:
+
+        def refusals(tool):
+            return [reason.code for reason in resolver.admit(tool, profile="support", run="r").reasons]
+
+        if granted_by == "docs":
+            assert refusals("free") == []
+            with pytest.raises(DatabaseUnavailableError, match="permission denied"):
+                refusals("counted")
+            sql(url, grants.removeprefix(reading).replace("toolpolicy_", f"{granted_by}_"))
+        assert [refusals("counted"), refusals("counted")] == [[], ["limit_reached"]]
+        assert [refusals("marking"), refusals("held")] == [[], ["guardrail"]]
+        assert [cli("run", "stop", "r", "--db", role).exit_code for role in (as_runtime, as_server)] == [2, 0]
+        assert refusals("free") == ["run_stopped"]

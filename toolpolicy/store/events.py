@@ -16,6 +16,8 @@ from ..policy.edit.change import Plan
 from . import outbox
 from .approval_requests import ApprovalRequest
 from .outbox import Message
+from .sql.tables import webhook_sender
+from .sql.versions import may_read
 
 
 def approval_requested(connection: Connection, request: ApprovalRequest) -> None:
@@ -44,6 +46,8 @@ def policy_changed(connection: Connection, revision: int, plan: Plan, at: dateti
 def limit_reached(
     connection: Connection, count: Count, past: Past, profile: str | None, at: datetime
 ) -> None:
+    if not may_read(connection, webhook_sender):  # a runtime's role may spend, and yet post no message
+        return
     name, limit = count.guardrail.name, count.limit
     text = f"{past.caller} has reached a limit of the guardrail {name}. {limit.sentence}"
     data = {"guardrail": name, "limit": limit.to_document(), "caller": past.caller, "run": past.run}
