@@ -310,7 +310,8 @@ def test_a_webhook_tells_of_a_limit_once_in_its_span_and_of_a_stop(store, desk):
     [
         (TWO | {"tools": []}, r"limits\[0\].tools: is empty, so the limit would count nothing"),
         (TWO | {"per": "fortnight"}, r"limits\[0\].per: 'fortnight' is not a span"),
-        (TWO | {"per": "1mo"}, "is not a span"),
+        (TWO | {"per": "1mo"}, "write 30d for a month"),
+        (TWO | {"per": "1M"}, "or 1min for a minute"),
         (TWO | {"per": 60}, "is not a span"),
         (TWO | {"per": "32d"}, "at most 31 days"),
         (TWO | {"per": "0s"}, "more than nothing"),

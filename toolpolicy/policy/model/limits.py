@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -25,6 +26,11 @@ _FOR_WHOM = {
 
 
 def _span(value: object) -> str:
+    # Elsewhere 1M is a minute. Here that would quietly make a month's budget all but endless.
+    if isinstance(value, str) and re.fullmatch(r"\d+ *(M|(?i:mo|months?))", value.strip()):
+        raise ValueError(
+            f"{quoted(value)} is not a span of one length: write 30d for a month, or 1min for a minute"
+        )
     span = span_of(value) if isinstance(value, str) else None
     if span is None:
         raise ValueError(f"{quoted(value)} is not a span such as 30s, 10min, 1h, 7d or 2w")
