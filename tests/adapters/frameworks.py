@@ -89,7 +89,7 @@ def pydantic_ai(resolver, options, functions, script):
     script.results = [part.content for part in asyncio.run(run()) if part.part_kind == "tool-return"]
 
 
-def langchain(resolver, options, functions, script, use_async=False, has_thread=True):
+def langchain(resolver, options, functions, script, use_async=False, has_thread=True, others=()):
     from langchain.agents import create_agent
     from langchain_core.language_models import BaseChatModel
     from langchain_core.messages import AIMessage
@@ -110,7 +110,7 @@ def langchain(resolver, options, functions, script, use_async=False, has_thread=
             calls = [dict(zip(("name", "args", "id"), call, strict=True))] if call else []
             return ChatResult(generations=[ChatGeneration(message=AIMessage("", tool_calls=calls))])
 
-    middleware = [ToolPolicyMiddleware(resolver, **options)]
+    middleware = [*others, ToolPolicyMiddleware(resolver, **options)]
     agent = create_agent(
         Model(), functions, middleware=middleware, checkpointer=InMemorySaver() if has_thread else None
     )

@@ -57,6 +57,20 @@ def test_langchain_without_a_thread_knows_a_conversation_by_its_first_message(re
     assert results(driver, resolver, SEND) == ["sent"]
 
 
+def test_langchain_without_a_thread_keeps_its_run_when_the_first_message_is_trimmed(resolver):
+    from langchain.agents.middleware import before_model
+    from langchain_core.messages import RemoveMessage
+
+    @before_model
+    def trim(state, runtime):
+        first, *rest = state["messages"]
+        return {"messages": [RemoveMessage(first.id)]} if rest and first.type == "human" else None
+
+    driver = partial(langchain, has_thread=False, others=[trim])
+
+    assert "Since this run" in results(driver, resolver, FETCH, SEND)[1]
+
+
 @pytest.mark.parametrize("has_session", [False, True])
 @pytest.mark.parametrize("settings", [{"group_id": None}, {"tracing_disabled": True}], ids=str)
 def test_a_later_openai_turn_with_no_id_is_refused_what_depends_on_its_past(
