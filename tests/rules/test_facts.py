@@ -53,8 +53,10 @@ def test_a_value_may_match_only_instead_and_never_still_holds():
     assert failure(rule("number", max=5), 6, 6).field == "max"
 
 
-def test_a_missing_fact_is_named():
-    assert rule().failure(Call("t", {"a": "x"})).message.endswith("the runtime gave no fact 'f'.")
+@pytest.mark.parametrize("facts", [{}, {"f": None}, {"f": []}])
+def test_a_missing_fact_is_named(facts):
+    call = CheckRequest.parse({"tool": "t", "arguments": {"a": "x"}, "facts": facts}).tool_call
+    assert rule().failure(call).message.endswith("the runtime gave no fact 'f'.")
 
 
 def test_a_link_must_lead_to_a_fact_too():

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from ..answers.admission import is_for_user
 from ..answers.values import Check
-from ..policy.decide.reasons import Reason
+from ..policy.decide.reasons import AFTER_A_CALL, Reason
 from ..policy.model.records import Origin
 
 LIFETIME = 15 * 60  # seconds for which a question can be answered
@@ -55,7 +55,7 @@ def about_the_call(check: Check) -> list[Reason]:
     return [
         reason
         for reason in check.reasons
-        if reason.code in ("rule_failed", "limit_reached") or reason.message.startswith("Since this run")
+        if reason.code in ("rule_failed", "limit_reached") or reason.message.startswith(AFTER_A_CALL)
     ]
 
 

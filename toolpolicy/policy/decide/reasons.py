@@ -85,10 +85,13 @@ def denied(run: MatchedRun, tool: CatalogTool) -> Why:
     return Why(f"The deny list has {entry!r}.", f"Remove {entry!r} from", _context(run, "deny"))
 
 
+AFTER_A_CALL = "Since this run has called"  # how a reason starts if its guardrail has `after`
+
+
 def named(run: MatchedRun, guardrail: Guardrail) -> str:
     """The start of a sentence about what a guardrail does."""
     if tool := run.woken.get(guardrail.name):
-        return f"Since this run has called {tool!r}, the guardrail {guardrail.name!r}"
+        return f"{AFTER_A_CALL} {tool!r}, the guardrail {guardrail.name!r}"
     return f"The guardrail {guardrail.name!r}"
 
 

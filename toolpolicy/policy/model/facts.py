@@ -13,6 +13,8 @@ _ONE_VALUE = {"type": ["string", "number", "boolean"]}
 
 
 def _fact(value: object) -> object:
+    if value is None:  # not known, so it admits nothing, as a fact that is left out
+        return ()
     is_list = isinstance(value, list | tuple)
     items = tuple(value) if isinstance(value, list | tuple) else (value,)
     if len(items) > MAX_ENTRIES:
@@ -28,6 +30,6 @@ def _fact(value: object) -> object:
 Fact = Annotated[
     object,
     PlainValidator(_fact),
-    WithJsonSchema({"anyOf": [_ONE_VALUE, {"type": "array", "items": _ONE_VALUE}]}),
+    WithJsonSchema({"anyOf": [_ONE_VALUE, {"type": "array", "items": _ONE_VALUE}, {"type": "null"}]}),
 ]
 Facts = MapOf[Name, Fact]
