@@ -95,7 +95,7 @@ def test_a_guardrail_shows_what_is_in_each_span_exactly(viewer, service, guard, 
     assert gauges(viewer)[0] == "All runs 2 of 3"
 
 
-def test_only_the_fullest_are_shown_and_the_statements_do_not_grow(viewer, guard, call):
+def test_only_the_fullest_are_shown_and_the_statements_do_not_grow(viewer, service, guard, call):
     guard({"limits": [TOTAL, {"tools": ["*"], "max": 500, "each": "run"}]})
     statements = []
 
@@ -103,6 +103,7 @@ def test_only_the_fullest_are_shown_and_the_statements_do_not_grow(viewer, guard
         statements.append(1)
 
     def measure():
+        service.recorder.close()  # or its writes would be counted
         statements.clear()
         event.listen(Engine, "before_cursor_execute", count)
         pages = viewer.get("/admin/guardrail/details/", id="g0"), viewer.get("/admin/run/", id="r1")

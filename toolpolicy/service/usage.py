@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
-from heapq import nsmallest
+from heapq import nlargest
 from typing import NamedTuple
 
 from ..policy.decide.past import any_matches
@@ -73,7 +73,7 @@ def of_guardrail(service: Service, policy: Policy, guardrail: Guardrail) -> list
             meters[one.counter].append(one)
     found = []
     for limit, counter in zip(guardrail.limits, counters, strict=True):
-        fullest = nsmallest(FULLEST_SHOWN, meters[counter], key=lambda one: (-one.amount, one.scope))
+        fullest = nlargest(FULLEST_SHOWN, meters[counter], key=lambda one: one.amount)
         gauges = [_gauge(policy, limit, one) for one in fullest]
         others = len(meters[counter]) - len(fullest)
         found.append(LimitUsage(limit, gauges or [Gauge(limit, Fraction(0))], others))

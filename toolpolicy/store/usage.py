@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import datetime
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, tuple_
@@ -60,8 +61,13 @@ def _used(connection: Connection, now: datetime, which: ColumnElement[bool]) -> 
     for row, number in ((oldest, span.c.oldest), (newest, span.c.newest)):
         is_that_end = (row.c.counter == span.c.counter) & (row.c.scope == span.c.scope)
         query = query.join_from(span, row, is_that_end & (row.c.number == number))
-    for counter, scope, first, after_first, total in connection.execute(query):
-        yield Used(counter, scope, Fraction(total) - Fraction(after_first) + Fraction(first))
+    for counter, scope, *amounts in connection.execute(query.order_by(span.c.counter, span.c.scope)):
+        yield Used(counter, scope, _in_span(*amounts))
+
+
+@lru_cache(maxsize=1024)  # reading fractions is slow, and many runs have spent alike
+def _in_span(first: str, total_with_first: str, total: str) -> Fraction:
+    return Fraction(total) - Fraction(total_with_first) + Fraction(first)
 
 
 def marks_of_run(connection: Connection, now: datetime, run: str) -> list[Marked]:
