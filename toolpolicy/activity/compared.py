@@ -26,6 +26,7 @@ class Compared:
             was, now = (set(side.names if side else ()) for side in (self.old, self.new))
             self.gained, self.lost = tuple(sorted(now - was)), tuple(sorted(was - now))
         self._bears_on: dict[tuple[str | None, ...], bool] = {}
+        self._remembers: dict[tuple[str | None, ...], bool] = {}
 
     def bears_on(self, question: Question) -> bool:
         """Whether the change could give a call of this tool another action, or other approvers.
@@ -39,12 +40,15 @@ class Compared:
 
     def remembers(self, question: Question) -> bool:
         """Whether either side counts the call, or has it on a side of `after`."""
-        return any(
-            tools >> found.tool.index & 1
-            for side in (self.old, self.new)
-            for found in question.visible_tools(side)
-            for _, tools in found.evaluation.remembering
-        )
+        tool = (question.tool, question.source, question.name_at_source)
+        if tool not in self._remembers:
+            self._remembers[tool] = any(
+                tools >> found.tool.index & 1
+                for side in (self.old, self.new)
+                for found in question.visible_tools(side)
+                for _, tools in found.evaluation.remembering
+            )
+        return self._remembers[tool]
 
 
 def awake(decision: Decision) -> Decision:
