@@ -39,6 +39,12 @@ FINDINGS = [
         "'x/push' is counted as push, but not as send",
     ),
     (
+        "counted_under_one_name",
+        TWO_NAMES | guardrail(limits=[limit("push"), limit("*")]),
+        "limits[0].tools",
+        "'x/push' is counted as push, but not as send",
+    ),
+    (
         "after_under_one_name",
         TWO_NAMES | guardrail(after=["push"], deny=["read"]),
         "after of guardrail",

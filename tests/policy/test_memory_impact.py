@@ -59,6 +59,7 @@ def change(before, now):
         (limit(action="preview"), limit(), NARROWER),
         (limit(action="preview"), limit(max=21), CHANGED),
         (limit(), limit(per="60min"), None),
+        (limit(), limit(tools=["x/refund"]), None),
         (limit(), limit(per="30min"), WIDER),
         (limit(), limit(each="run"), WIDER),
         (limit(each="run"), limit(each="run", per=None), CHANGED),
@@ -68,7 +69,6 @@ def change(before, now):
         # These would be narrower, or the same, if the count did not start again.
         (limit(), limit(per="1d"), CHANGED),
         (limit(each="run"), limit(), CHANGED),
-        (limit(), limit(tools=["x/refund"]), WIDER),
         ([limit(), {}], [{}, limit()], WIDER),
         (limit(), limit() | {"name": "renamed"}, None),
         (limit(), {"limits": [*limit()["limits"], *limit(per="1d", max=99)["limits"]]}, NARROWER),

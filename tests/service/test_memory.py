@@ -12,7 +12,7 @@ from toolpolicy.store import audit, outbox
 
 from ..store.outside import sql
 from .approving import codes
-from .remembering import OWNER, Desk, policy
+from .remembering import OWNER, TOOLS, Desk, policy
 
 TWO = {"tools": ["refund"], "max": 2, "per": "1h"}
 TOTAL = {"tools": ["refund"], "sum": "amount", "max": 100, "per": "1d"}
@@ -165,6 +165,36 @@ def test_past_a_limit_an_approver_is_asked_and_the_approved_call_counts(store, d
     assert desk.admit("refund", {"amount": 20}, facts={"customer": "c1"}).action == "preview"
     assert admitted(desk, 2, arguments={"amount": 20}, key="a") == 2
     assert "would make it 111" in desk.admit("refund", {"amount": 1}).reasons[0].message
+
+
+def test_an_approval_does_not_pass_a_limit_that_filled_after_the_question(store, desk):
+    large = {"tools": ["refund"], "arguments": ["amount"], "kind": "number", "max": 50, "action": "preview"}
+    store.apply(policy({"limits": [TOTAL | {"action": "preview"}], "rules": [large], "approvers": ["f"]}))
+
+    def refund(run):
+        return desk.admit("refund", {"amount": 60}, run=run)
+
+    def approve(answer):
+        approvals.answer(desk.service, OWNER, approvals.Answer(id=answer.approval.id, state="approved"))
+
+    for waiting in [refund("a"), refund("b")]:
+        approve(waiting)
+    assert refund("a")
+    again = refund("b")
+    assert codes(again) == ["rule_failed", "limit_reached", "needs_approver"]
+    approve(again)
+    assert refund("b")
+
+
+def test_naming_the_ability_in_place_of_its_tool_keeps_what_was_spent(store, desk):
+    store.apply(policy({"limits": [TWO]}))
+    store.apply({"projections": [TOOLS["projections"][0] | {"name": "pay_back"}]})
+    assert admitted(desk, 2) == 2 and desk.admit("pay_back")
+
+    change = store.apply(policy({"limits": [TWO | {"tools": ["x/refund"]}]}))
+
+    assert not change.cautions and not change.impact[0].may_be_wider
+    assert not desk.admit("refund") and not desk.admit("pay_back")
 
 
 @pytest.mark.parametrize(

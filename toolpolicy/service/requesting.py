@@ -2,6 +2,8 @@
 
 import json
 import secrets
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from ..base.fields import key_of, plain
 from ..base.shapes import Json
 from ..base.times import iso
 from ..policy.decide.calls import tools_meant
+from ..policy.decide.counting import LIMIT_REACHED
 from ..policy.decide.decision import Decision
 from ..policy.decide.reasons import Reason
 from ..policy.decide.request import AdmitRequest
@@ -122,6 +125,9 @@ class Requesting:
         """Whether it is still open, and about the tool as it is now."""
         if one.state not in ("pending", "approved") or one.terms != self._terms:
             return False
+        # Its approver was not asked about a limit that has filled up since.
+        if _limits_reached(map(_why, self._check.reasons)) - _limits_reached(one.reasons):
+            return False
         if one.profile is None or one.revision == self._check.revision:
             return True
         # A tool that was withdrawn or changed in between voids it, even if that was undone.
@@ -176,6 +182,10 @@ def _as_json(request: AdmitRequest) -> Json | None:
     if len(text) > LARGEST_CALL:
         return None
     return dict(json.loads(text))
+
+
+def _limits_reached(reasons: Iterable[Json]) -> Counter[str]:
+    return Counter(why["guardrail"] for why in reasons if why["code"] == LIMIT_REACHED)
 
 
 def _why(reason: Reason) -> Json:

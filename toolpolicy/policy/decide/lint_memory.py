@@ -28,8 +28,10 @@ def _limit(guardrail: Guardrail, limit: Limit, field: str, catalogs: Sequence[Ca
     if not _match_any(limit.tools, catalogs):
         message = f"The limit on {some(limit.tools)} matches no tool, so it counts nothing."
         yield Finding("limit_without_tools", place, message, "Correct its tools, or remove it.")
-    # A projection with a limit of its own was not overlooked.
-    alike = [entry for other in guardrail.limits if other.sum == limit.sum for entry in other.tools]
+    # A projection with a limit of its own was not overlooked. A limit on both says nothing of that.
+    counted = catalogs[0].matching(limit.tools, removing=True)
+    apart = (one for one in guardrail.limits if not counted & catalogs[0].matching(one.tools, removing=True))
+    alike = [entry for other in (limit, *apart) if other.sum == limit.sum for entry in other.tools]
     for ability, name, others in escapes(catalogs[0], limit.tools, [*alike, *guardrail.deny]):
         message = f"The ability {ability!r} is counted as {name}, but not as {some(others)}."
         yield Finding("counted_under_one_name", place, message, list_the_ability(ability))

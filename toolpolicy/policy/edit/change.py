@@ -70,7 +70,7 @@ class Plan:
         }
         self.follow = Renamer(self.renames, self.after)  # rewrites a record or a context from before
         self.cautions = (*draft.cautions, *cautions.of_records(self.after, self.pairs, self.follow))
-        self.counters = Counters.of(self.pairs, self.follow)
+        self.counters = Counters.of(self.pairs, self.follow, self.after)
         self.cautions += tuple(self.counters.cautions())
         self.impact: list[Impact] = []
         self.breaches: list[Breach] = []

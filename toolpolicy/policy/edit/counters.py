@@ -1,38 +1,55 @@
 """What a change does to what the limits have counted."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
+from ..model.bits import select
+from ..model.catalog import Catalog
 from ..model.limits import Limit
+from ..model.policy import Policy
 from ..model.records import Guardrail, Record
 from .renames import Renamer
 
 
 class Counters(NamedTuple):
-    """A limit keeps its count through a new `max` or `action`, and through any rename."""
+    """A limit keeps its count through a new `max` or `action`, any rename, and other words for its tools."""
 
     moved: dict[str, str]  # from a counter before the change to the one that takes its count over
     dropped: set[str]
     new: list[tuple[Guardrail, Limit]]  # these start at nothing
 
     @classmethod
-    def of(cls, pairs: Sequence[tuple[Record | None, Record | None]], follow: Renamer) -> "Counters":
-        olds = [(old, new) for old, new in pairs if isinstance(old, Guardrail)]
+    def of(
+        cls, pairs: Sequence[tuple[Record | None, Record | None]], follow: Renamer, after: Policy
+    ) -> "Counters":
         news = [(old, new) for old, new in pairs if isinstance(new, Guardrail)]
         added = [new for old, new in news if old is None]
         unclaimed = {limit.counter(new.name): (new, limit) for _, new in news for limit in new.limits}
-        heirs: dict[str, str | None] = {}
-        for old, new in olds:
-            for limit in old.limits:
-                if (counter := limit.counter(old.name)) in heirs:
-                    continue
-                # A file renames a guardrail by deleting it and adding another.
-                owners = [new] if new else added
-                same = (one.counter(owner.name) for owner in owners for one in (limit, follow(limit)))
-                heir = heirs[counter] = next(filter(unclaimed.__contains__, same), None)
-                unclaimed.pop(heir or "", None)
-        moved = {old: new for old, new in heirs.items() if new and new != old}
-        return cls(moved, {old for old, new in heirs.items() if new is None}, list(unclaimed.values()))
+        # A file renames a guardrail by deleting it and adding another.
+        olds = {
+            limit.counter(old.name): (limit, [new] if new else added)
+            for old, new in pairs
+            if isinstance(old, Guardrail)
+            for limit in old.limits
+        }
+
+        def is_same(old: Limit, new: Limit) -> bool:
+            return new.counter("") in (old.counter(""), follow(old).counter(""))
+
+        def is_reworded(old: Limit, new: Limit) -> bool:
+            return is_same(old.but(tools=new.tools), new) and _covers(after.catalog, new, follow(old))
+
+        heirs: dict[str, str] = {}
+        for goes_on, (counter, (limit, owners)) in product((is_same, is_reworded), olds.items()):
+            found = (
+                key for key, (owner, new) in unclaimed.items() if owner in owners and goes_on(limit, new)
+            )
+            if counter not in heirs and (heir := next(found, None)):
+                heirs[counter] = heir
+                del unclaimed[heir]
+        moved = {old: new for old, new in heirs.items() if new != old}
+        return cls(moved, olds.keys() - heirs.keys(), list(unclaimed.values()))
 
     def heir(self, counter: str) -> str | None:
         """The counter that goes on with this one's count, if any does."""
@@ -44,6 +61,13 @@ class Counters(NamedTuple):
                 f"A new limit of the guardrail {guardrail.name!r} starts at nothing, so earlier calls do not"
                 f" count against it. {limit.sentence}"
             )
+
+
+def _covers(catalog: Catalog, new: Limit, old: Limit) -> bool:
+    """Whether it counts all the same tools, and any others are only more projections of their abilities."""
+    had, has = (catalog.matching(limit.tools, removing=True) for limit in (old, new))
+    alike = catalog.matching([tool.ability.name for tool in select(catalog.tools, had)], removing=True)
+    return bool(had) and not had & ~has and not has & ~alike
 
 
 UNCHANGED = Counters({}, set(), [])
