@@ -61,7 +61,7 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "postgresql":
         for like in ("revisions", "users", "activity"):
             grant("SELECT, INSERT, UPDATE, DELETE ON spending, marks, done_once", like)
-        for like in ("revisions", "users"):
+        for like in ("revisions", "users", "tokens"):
             grant("SELECT, INSERT ON audit_events", like)
 
 

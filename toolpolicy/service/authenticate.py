@@ -1,7 +1,7 @@
 """From a credential to its caller. It is looked up each time, so that revoking it is immediate."""
 
 from ..base.errors import AccessDeniedError
-from ..store.accounts import signins, tokens
+from ..store.accounts import members, signins, tokens
 from .caller import Caller
 from .service import Service
 
@@ -22,7 +22,13 @@ def by_token(service: Service, authorization: str) -> Caller:
     token = tokens.authenticate(service.database, bearer_token(authorization))
     if token is None:
         raise UnauthenticatedError("The token is unknown, expired or revoked.")
-    return Caller(token.name, token.role, token.profiles, token.stamp, is_token=True)
+    if token.needs_membership:
+        policy = service.reader.at(None, token.stamp).policy
+        if not members.owner_is_member(service.database, policy, token.name, token.profiles or ()):
+            raise UnauthenticatedError("The token's owner is no longer a member of its profile.")
+    return Caller(
+        token.name, token.role, token.profiles, token.stamp, is_token=True, is_audited=token.audited
+    )
 
 
 def by_sign_in(service: Service, secret: str) -> Caller | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 # Each may do all that those before it may. The `owner` holds the database itself.
-_ROLES = ("runtime", "viewer", "editor", "admin", "owner")
+_ROLES = ("runtime", "member", "viewer", "editor", "admin", "owner")
 
 
 class Caller(NamedTuple):
@@ -15,6 +15,7 @@ class Caller(NamedTuple):
     profiles: Sequence[str] | None = None  # those that it is bound to, or None when it may ask about any run
     stamp: str | None = None  # the policy's, if it was read with the token, which saves a second query
     is_token: bool = False  # a token and a user may have the same name
+    is_audited: bool = False  # its decisions are recorded, whatever its requests say
 
     def can(self, role: str) -> bool:
         """Whether the caller has this role or a higher one."""

@@ -36,7 +36,7 @@ class Recorder:
 
     def record(self, caller: Caller, request: Request, decision: Decision, answer: ToolSet | Check) -> None:
         """`answer` has the true reasons, whatever the caller is told."""
-        if not self._buffers or not request.record or request.at is not None:
+        if not self._buffers or not (request.record or caller.is_audited) or request.at is not None:
             return
         try:
             recorded = RecordedDecision.of(caller.name, request, decision, answer)

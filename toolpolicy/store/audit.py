@@ -12,6 +12,8 @@ from .sql.versions import exists
 
 c = table.c
 
+ITSELF = "toolpolicy"  # the actor when no person asked, as for the first admin
+
 
 class Event(NamedTuple):
     at: datetime
@@ -26,6 +28,11 @@ def add(connection: Connection, event: Event) -> None:
     """In the transaction that does it."""
     if exists(connection, table):
         connection.execute(table.insert(), event._asdict() | {"details": json.dumps(event.details)})
+
+
+def note(connection: Connection, at: datetime, by: str, kind: str, subject: str, **details: object) -> None:
+    """The same, for what no token can do."""
+    add(connection, Event(at, by, False, kind, subject, details))
 
 
 def newest(connection: Connection, *conditions: ColumnElement[bool], most: int | None = None) -> list[Event]:

@@ -117,6 +117,8 @@ def _later_fields(record: Record) -> Iterator[tuple[str, str]]:
             yield "0006", "a call with home or real_paths in its contract"
         if any(call.facts or call.after for call in record.expect.calls):
             yield "0009", "a call with facts or after in its contract"
+        if record.members:
+            yield "0010", "members"
         if record.context.approvers:
             yield "0007", "approvers"
     if isinstance(record, Guardrail):

@@ -225,6 +225,9 @@ class Profile(Record):
     context: Context = Context()
     expect: Contract = Contract()
     record_arguments: bool = False
+    members: Annotated[
+        ListOf[Name], Distinct
+    ] = ()  # the users and groups who may make their own tokens for it
 
     @property
     def has_contract(self) -> bool:

@@ -7,25 +7,30 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, true
 
 from ...base.errors import InvalidInputError, Problem, UnknownRecordError, invalid, no_such
 from ...base.fields import Model, Name, key_of, one_of
-from ...base.times import moment
+from ...base.times import iso, moment
 from ...base.words import nearest, quoted
 from ...policy.model.records import Profile
 from .. import approval_requests as requests
+from .. import audit
 from ..reader import Reader
 from ..sql.database import Database
 from ..sql.tables import TOKEN_ROLES, tokens, users
 from ..sql.versions import FIRST_VERSION, POLICY_VERSION, columns_of
 
 PEOPLE_VERSION = "0007"  # the first in which tokens have owners, and users have groups
+MEMBERS_VERSION = "0010"  # the first with members, audited tokens and users from a provider
 
-# The first schema has no roles. There the inner `role` finds no such column in `tokens`, and so is the outer.
+# An earlier schema lacks these columns. There the inner name finds none in `tokens`, and so is the outer.
+_LATER = {"role": "'runtime'", "audited": "NULL", "needs_membership": "NULL", "last_seen_at": "NULL"}
+_INNER = ", ".join(f"(SELECT {column} FROM tokens WHERE name = token.name)" for column in _LATER)
+_OUTER = ", ".join(f"{default} AS {column}" for column, default in _LATER.items())
 _LOOK_UP = (
-    "SELECT name, profiles, expires_at, (SELECT role FROM tokens WHERE name = token.name) FROM"
-    " (SELECT name, profiles, expires_at, 'runtime' AS role FROM tokens WHERE secret_hash = ?) AS token"
+    f"SELECT name, profiles, expires_at, {_INNER} FROM"
+    f" (SELECT name, profiles, expires_at, {_OUTER} FROM tokens WHERE secret_hash = ?) AS token"
 )
 
 
@@ -37,6 +42,9 @@ class Token(NamedTuple):
     stamp: str | None = None  # the policy's, read with the token to save a request its second query
     role: str = "runtime"
     owner: str | None = None  # a user's name; only a listing reads it
+    audited: bool = False  # it cannot keep its calls out of the activity
+    needs_membership: bool = False  # it works only while its owner is a member of its profiles
+    last_seen_at: datetime | None = None
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
@@ -65,6 +73,10 @@ def create(
     expires_at: datetime | None = None,
     role: str = "runtime",
     owner: str | None = None,
+    *,
+    audited: bool = False,
+    needs_membership: bool = False,
+    by: str = audit.ITSELF,
 ) -> str:
     """Make a token, and return its secret, which is never available again."""
     wanted, secret = _Wanted.parse({"name": name, "role": role}), f"tp_{secrets.token_urlsafe(32)}"
@@ -72,23 +84,30 @@ def create(
     if profiles and wanted.role != "runtime":
         cause = f"the role {wanted.role} reads the whole policy, so its token cannot be bound to profiles"
         raise invalid("profiles", cause)
-    with reader.database.writing(since=POLICY_VERSION if owner is None else PEOPLE_VERSION) as connection:
+    terms = {"audited": audited, "needs_membership": needs_membership} if audited or needs_membership else {}
+    since = MEMBERS_VERSION if terms else POLICY_VERSION if owner is None else PEOPLE_VERSION
+    with reader.database.writing(since=since) as connection:
+        now = reader.database.now()
         policy = reader.load(connection).policy
         bound = sorted({policy.find(Profile, profile, "profiles").name for profile in profiles})
         if any(key_of(other) == key_of(name) for other in connection.scalars(select(tokens.c.name))):
             raise invalid("name", f"there is already a token named {name!r}")
         row = {
             **dict(wanted),
+            **terms,
             "secret_hash": hash_of(secret),
             "profiles": json.dumps(bound) if bound else None,
-            "created_at": reader.database.now(),
+            "created_at": now,
             "expires_at": expires_at,
         }
         if owner is not None:
             row["owner"] = _user_named(connection, owner)
-        # An earlier token of this name may have gone with its owner, and left requests behind.
-        requests.cancel_open(connection, requests.c.caller == name, reader.database.now())
+        # An earlier token of this name may have been deleted by hand, and left requests behind.
+        requests.cancel_open(connection, requests.c.caller == name, now)
         connection.execute(tokens.insert().values(row))
+        expires = expires_at and iso(expires_at.timestamp())
+        about = {"role": wanted.role, "profiles": bound, "owner": row.get("owner"), "expires_at": expires}
+        audit.note(connection, now, by, "token.created", name, **about, audited=audited)
     return secret
 
 
@@ -101,13 +120,20 @@ def _user_named(connection: Connection, owner: str) -> str:
     return str(names[key_of(owner)])
 
 
-def revoke(database: Database, name: str) -> None:
+def revoke(database: Database, name: str, *, by: str = audit.ITSELF, owned_by: str | None = None) -> None:
+    """With `owned_by`, another's token is as unknown as one that does not exist."""
     with database.writing(since=FIRST_VERSION) as connection:
-        names = {key_of(known): known for known in connection.scalars(select(tokens.c.name))}
+        query = select(tokens.c.name).where(true() if owned_by is None else tokens.c.owner == owned_by)
+        names = {key_of(known): known for known in connection.scalars(query)}
         if key_of(name) not in names:
             raise UnknownRecordError(no_such("token", name, names.values()))
-        connection.execute(tokens.delete().where(tokens.c.name == names[key_of(name)]))
-        requests.cancel_open(connection, requests.c.caller == names[key_of(name)], database.now())
+        end(connection, names[key_of(name)], database.now(), by)
+
+
+def end(connection: Connection, name: str, now: datetime, by: str) -> None:
+    connection.execute(tokens.delete().where(tokens.c.name == name))
+    requests.cancel_open(connection, requests.c.caller == name, now)
+    audit.note(connection, now, by, "token.revoked", name)
 
 
 def list_all(database: Database) -> list[Token]:
@@ -121,15 +147,32 @@ def list_all(database: Database) -> list[Token]:
             row.created_at,
             role=getattr(row, "role", "runtime"),
             owner=getattr(row, "owner", None),
+            audited=bool(getattr(row, "audited", None)),
+            needs_membership=bool(getattr(row, "needs_membership", None)),
+            last_seen_at=getattr(row, "last_seen_at", None),
         )
         for row in found
     ]
 
 
 def authenticate(database: Database, secret: str) -> Token | None:
-    stamp, (name, profiles, expires_at, role) = database.stamp_and_row(_LOOK_UP, hash_of(secret))
+    stamp, row = database.stamp_and_row(_LOOK_UP, hash_of(secret))
+    name, profiles, expires_at, role, audited, needs_membership, last_seen_at = row
     if name is None:
         return None
-    expiry = expires_at and datetime.fromisoformat(str(expires_at)).replace(tzinfo=UTC)
-    token = Token(name, None if profiles is None else json.loads(profiles), expiry, stamp=stamp, role=role)
+    token = Token(
+        name,
+        None if profiles is None else json.loads(profiles),
+        _instant(expires_at),
+        stamp=stamp,
+        role=role,
+        audited=bool(audited),
+        needs_membership=bool(needs_membership),
+        last_seen_at=_instant(last_seen_at),
+    )
     return None if token.has_expired(database.now()) else token
+
+
+def _instant(stored: object) -> datetime | None:
+    """As either driver gives it."""
+    return datetime.fromisoformat(str(stored)).replace(tzinfo=UTC) if stored else None

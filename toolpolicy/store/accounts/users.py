@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated, NamedTuple
 
 from sqlalchemy import Connection, null, select
@@ -12,10 +13,11 @@ from ...base.errors import ConflictError, UnknownRecordError, invalid, no_such
 from ...base.fields import ListOf, Model, Name, key_of, one_of
 from ...base.jsondata import text_fault
 from ...policy.decide.approvers import OWNER
+from .. import audit
 from ..sql.database import Database
 from ..sql.tables import ROLES, sign_in_failures, sign_ins, tokens, users
 from ..sql.versions import FIRST_VERSION, exists, may_read, version_of
-from .tokens import PEOPLE_VERSION, hash_of
+from .tokens import MEMBERS_VERSION, PEOPLE_VERSION, end, hash_of
 
 SHORTEST_PASSWORD = 8
 LONGEST_PASSWORD = 1024
@@ -94,14 +96,31 @@ def list_all(database: Database) -> list[User]:
         return list(by_key(connection).values())
 
 
-def add(database: Database, name: str, password: str, role: str, groups: Sequence[str] = ()) -> User:
+def add(
+    database: Database,
+    name: str,
+    password: str,
+    role: str,
+    groups: Sequence[str] = (),
+    *,
+    by: str = audit.ITSELF,
+) -> User:
     account, password_hash = _Account.parse({"name": name, "role": role}), _hashed(password)
-    later = {"groups": json.dumps(checked_groups(groups))} if groups else {}
-    with database.writing(since=PEOPLE_VERSION if later else FIRST_VERSION) as connection:
+    groups = checked_groups(groups)
+    later = {"groups": json.dumps(groups)} if groups else {}
+    since = max(_first_with(account.role), PEOPLE_VERSION if later else FIRST_VERSION)
+    with database.writing(since=since) as connection:
         if key_of(account.name) in by_key(connection):
             raise invalid("name", f"there is already a user named {account.name!r}")
         connection.execute(users.insert().values(**dict(account), **later, password_hash=password_hash))
+        audit.note(
+            connection, database.now(), by, "user.added", account.name, role=account.role, groups=groups
+        )
     return User(account.name, account.role)
+
+
+def _first_with(role: str) -> str:
+    return MEMBERS_VERSION if role == "member" else FIRST_VERSION
 
 
 def add_first_admin(database: Database, password: str | None) -> str | None:
@@ -114,10 +133,11 @@ def add_first_admin(database: Database, password: str | None) -> str | None:
         password = password or secrets.token_urlsafe(12)
         password_hash = _hashed(password, "TOOLPOLICY_ADMIN_PASSWORD")
         connection.execute(users.insert().values(name="admin", role="admin", password_hash=password_hash))
+        audit.note(connection, database.now(), audit.ITSELF, "user.added", "admin", role="admin", groups=[])
     return password
 
 
-def set_password(database: Database, name: str, password: str) -> None:
+def set_password(database: Database, name: str, password: str, *, by: str = audit.ITSELF) -> None:
     """It also ends the user's sign-ins, and lets the user past any throttle that is on now."""
     password_hash = _hashed(password)
     with database.writing(since=FIRST_VERSION) as connection:
@@ -130,12 +150,15 @@ def set_password(database: Database, name: str, password: str) -> None:
         connection.execute(sign_in_failures.delete().where(sign_in_failures.c.username_hash == name_hash))
         row = {"username_hash": name_hash, "address": PASSWORD_WAS_SET, "created_at": database.now()}
         connection.execute(sign_in_failures.insert().values(row))
+        audit.note(connection, database.now(), by, "user.password_set", user.name)
 
 
-def set_role(database: Database, name: str, role: str, *, was: str | None = None) -> None:
+def set_role(
+    database: Database, name: str, role: str, *, was: str | None = None, by: str = audit.ITSELF
+) -> None:
     """`was` is the role that the caller means to replace. If someone has set a third, that one stands."""
     role = _Account.parse({"name": name, "role": role}).role
-    with database.writing(since=FIRST_VERSION) as connection:
+    with database.writing(since=_first_with(role)) as connection:
         user = _find(connection, name)
         if was and user.role not in (was, role):
             raise ConflictError(
@@ -143,7 +166,13 @@ def set_role(database: Database, name: str, role: str, *, was: str | None = None
             )
         if role != "admin":
             _keep_an_admin(connection, user)
+        save_role(connection, user, role, database.now(), by)
+
+
+def save_role(connection: Connection, user: User, role: str, now: datetime, by: str) -> None:
+    if role != user.role:
         connection.execute(users.update().where(users.c.name == user.name).values(role=role))
+        audit.note(connection, now, by, "user.role_changed", user.name, before=user.role, after=role)
 
 
 def require_groups(database: Database) -> None:
@@ -153,28 +182,38 @@ def require_groups(database: Database) -> None:
             raise database.wrong_schema(version_of(connection))
 
 
-def set_groups(database: Database, name: str, groups: Sequence[str]) -> list[str]:
+def set_groups(database: Database, name: str, groups: Sequence[str], *, by: str = audit.ITSELF) -> list[str]:
     """They take the place of the groups that the user had."""
     wanted = checked_groups(groups)
     with database.writing(since=PEOPLE_VERSION) as connection:
-        user = _find(connection, name)
-        connection.execute(users.update().where(users.c.name == user.name).values(groups=json.dumps(wanted)))
+        save_groups(connection, _find(connection, name).name, wanted, database.now(), by)
     return wanted
 
 
-def remove(database: Database, name: str) -> list[str]:
+def save_groups(connection: Connection, name: str, groups: list[str], now: datetime, by: str) -> None:
+    if groups != (before := groups_of(connection, name)):
+        connection.execute(users.update().where(users.c.name == name).values(groups=json.dumps(groups)))
+        audit.note(connection, now, by, "user.groups_changed", name, before=before, after=groups)
+
+
+def remove(database: Database, name: str, *, by: str = audit.ITSELF) -> list[str]:
     """It also ends the user's sign-ins, and revokes the tokens that they own, whose names it returns."""
     with database.writing(since=FIRST_VERSION) as connection:
         user = _find(connection, name)
         _keep_an_admin(connection, user)
-        connection.execute(sign_ins.delete().where(sign_ins.c.username == user.name))
-        connection.execute(users.delete().where(users.c.name == user.name))
-        if not exists(connection, tokens.c.owner):
-            return []
-        owned = tokens.c.owner == user.name
-        names = sorted(connection.scalars(select(tokens.c.name).where(owned)))
-        connection.execute(tokens.delete().where(owned))
-    return names
+        return delete(connection, user.name, database.now(), by)
+
+
+def delete(connection: Connection, name: str, now: datetime, by: str) -> list[str]:
+    connection.execute(sign_ins.delete().where(sign_ins.c.username == name))
+    connection.execute(users.delete().where(users.c.name == name))
+    audit.note(connection, now, by, "user.removed", name)
+    if not exists(connection, tokens.c.owner):
+        return []
+    owned = sorted(connection.scalars(select(tokens.c.name).where(tokens.c.owner == name)))
+    for token in owned:
+        end(connection, token, now, by)
+    return owned
 
 
 def _keep_an_admin(connection: Connection, leaving: User) -> None:

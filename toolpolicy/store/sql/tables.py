@@ -27,7 +27,7 @@ from sqlalchemy import (
 
 from ...base.fields import ACCESS_LEVELS, ACTIONS
 
-ROLES = ("viewer", "editor", "admin")
+ROLES = ("member", "viewer", "editor", "admin")
 TOKEN_ROLES = ("runtime", "viewer", "editor")
 
 LARGEST_INTEGER = 2**31 - 1  # that Postgres takes
@@ -159,6 +159,7 @@ profiles = _named(
     _json("expect"),
     since("0002", _flag("record_arguments")),
     since("0005", _text("format", nullable=True)),
+    since("0010", _json("members", nullable=True)),
 )
 
 POLICY_TABLES = (abilities, projections, guardrails, agents, profiles)
@@ -341,10 +342,13 @@ for _table in (spending, marks, done_once, audit_events):
 users = _named(
     "users",
     _text("role"),
-    _text("password_hash"),
+    _text("password_hash"),  # empty for someone who signs in at a provider
     since("0007", _json("groups", nullable=True)),
+    since("0010", _text("issuer", nullable=True)),  # these two say who that is
+    since("0010", _text("subject", nullable=True)),
     _among("role", ROLES),
 )
+Index("uq_users_issuer", users.c.issuer, users.c.subject, unique=True)
 
 sign_ins = Table(
     "sign_ins",
@@ -371,6 +375,9 @@ tokens = _named(
     Column("expires_at", Instant),
     since("0002", _text("role")),
     since("0007", _text("owner", nullable=True)),  # a user's name
+    since("0010", Column("audited", Boolean)),
+    since("0010", Column("needs_membership", Boolean)),
+    since("0010", Column("last_seen_at", Instant)),
     _among("role", TOKEN_ROLES),
 )
 

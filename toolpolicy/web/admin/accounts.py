@@ -18,7 +18,8 @@ from .links import Page
 from .view import View
 
 ROLE_LABELS = {
-    "viewer": "Viewer: sees the policy",
+    "member": "Member: answers their approvals, and holds their own tokens",
+    "viewer": "Viewer: also sees the policy",
     "editor": "Editor: also changes it",
     "admin": "Admin: also overrides contracts, and manages users and tokens",
 }
@@ -38,7 +39,7 @@ def _owners() -> dict[str, str]:
 class UserForm(RecordForm):
     name = Line("User name")
     password = Secret("Password", _LENGTH)
-    role = Select("Role", choices=ROLE_LABELS)
+    role = Select("Role", choices=ROLE_LABELS, default="viewer")
     groups = Picker("Groups", _GROUPS, source="groups")
 
 
