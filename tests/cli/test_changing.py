@@ -35,6 +35,23 @@ def test_a_dry_run_prints_the_change_and_its_impact_and_writes_nothing(cli, demo
     assert revisions(cli) == [1]
 
 
+@pytest.mark.parametrize(
+    ("text", "flags", "status"),
+    [
+        (DEMO, [], 0),
+        (HARMLESS, [], 1),
+        (HARMLESS, ["--force", "-m", "why", "--json"], 1),
+        ("profiles: []", [], 0),
+        ("profiles: []", ["--prune=profiles"], 1),
+        ("profiles: [{nmae: a}]", [], 2),
+    ],
+    ids=["same", "edited", "forced", "more stored", "more stored and pruned", "invalid"],
+)
+def test_check_says_whether_the_store_has_drifted_and_stores_nothing(cli, demo, text, flags, status):
+    assert cli("apply", "-", "--check", *flags, input=text).exit_code == status
+    assert revisions(cli) == [1]
+
+
 def test_json_is_the_librarys_change(cli, demo):
     expected = demo.apply(HARMLESS, dry_run=True).to_dict()
 

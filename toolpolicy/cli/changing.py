@@ -31,9 +31,9 @@ change_options = options(
 )
 
 
-def change(operation: str, as_json: bool, **request: Any) -> None:
+def change(operation: str, as_json: bool, **request: Any) -> Json:
     """Make a change, on a database or a server, and print what it did."""
-    _report(
+    return _report(
         partial(operate, operation, details=True, **request), as_json, request["dry_run"], request["force"]
     )
 
@@ -49,7 +49,7 @@ def commit(service: Service, edit: Edit, as_json: bool, **given: Any) -> None:
     )
 
 
-def _report(make: Callable[[], Json], as_json: bool, dry_run: bool, force: bool) -> None:
+def _report(make: Callable[[], Json], as_json: bool, dry_run: bool, force: bool) -> Json:
     """Exits with 1 if a contract stands in the change's way."""
     try:
         done = make()
@@ -73,6 +73,7 @@ def _report(make: Callable[[], Json], as_json: bool, dry_run: bool, force: bool)
         say(f"Stored {counted(len(done['changes']), 'change')} as revision {done['revision']}.")
     if dry_run and details["broken"] and not force:
         sys.exit(1)
+    return done
 
 
 def _show(done: Json, as_json: bool) -> None:
@@ -116,11 +117,18 @@ def _words(text: str) -> list[str]:
     help="Also delete the records that are in no file: all, or some kinds, as in --prune=profiles,agents.",
 )
 @click.option("--if-revision", type=click.IntRange(0), metavar="N", help="Refuse if the store has moved on.")
+@click.option(
+    "--check", is_flag=True, help="A dry run that exits with 1 if the store differs from the files."
+)
 @change_options
-def apply(files: tuple[str, ...], prune: tuple[str, ...], **request: Any) -> None:
+def apply(files: tuple[str, ...], prune: tuple[str, ...], check: bool, **request: Any) -> None:
     """Add or replace the records in policy files, or in folders of them, as one revision."""
     kinds = [kind for given in prune for kind in _words(given)]
-    change("apply", files=read_policy_files(files), prune=set(kinds) == {"all"} or kinds or False, **request)
+    request |= {"prune": set(kinds) == {"all"} or kinds or False, "dry_run": request["dry_run"] or check}
+    done = change("apply", files=read_policy_files(files), **request)
+    if check and done["changes"]:
+        say("The store differs from the files.", fg="red")
+        sys.exit(1)
 
 
 @click.command()
