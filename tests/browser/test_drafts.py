@@ -187,7 +187,7 @@ def test_a_stale_user_page_does_not_restore_a_role(page, database):
     page.get_by_label("New password").fill("another password")
     press(page, "Save")
 
-    assert ("eve", "viewer") in users.list_all(database)
+    assert users.User("eve", "viewer") in users.list_all(database)
 
 
 def test_a_rejection_has_who_and_why_and_outlives_the_review_of_an_import(page):

@@ -70,7 +70,7 @@ def test_a_refused_group_changes_nothing_else(admin, database):
     page = admin.get("/admin/users/edit", name="viewer").press("Save", {"groups": "Owner", "role": "admin"})
 
     assert "cannot be a group's name" in page.text
-    assert ("viewer", "viewer") in users.list_all(database)
+    assert users.User("viewer", "viewer") in users.list_all(database)
 
 
 def test_removing_a_user_names_their_tokens_and_ends_them(admin, database):

@@ -53,7 +53,7 @@ def test_sending_a_stored_save_again_changes_nothing(editor):
 
 
 def role_of(database, name):
-    return dict(users.list_all(database))[name]
+    return next(user.role for user in users.list_all(database) if user.name == name)
 
 
 def test_a_users_page_does_not_restore_a_role_that_was_taken_away_meanwhile(admin, database):

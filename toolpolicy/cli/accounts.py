@@ -98,7 +98,12 @@ def list_users() -> None:
     """List the users, with their roles and groups."""
     database = open_database()
     groups = users.people(database)
-    show_table([(*found, "; ".join(groups.get(found.name, ()))) for found in users.list_all(database)])
+    show_table(
+        [
+            (found.name, found.role, "; ".join(groups.get(found.name, ())))
+            for found in users.list_all(database)
+        ]
+    )
 
 
 @click.group()

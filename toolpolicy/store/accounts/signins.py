@@ -17,7 +17,7 @@ from ..sql.tables import sign_in_failures as failures
 from ..sql.tables import sign_ins, users
 from ..sql.versions import FIRST_VERSION
 from .tokens import hash_of
-from .users import LONGEST_PASSWORD, PASSWORD_WAS_SET, User, by_key
+from .users import LONGEST_PASSWORD, PASSWORD_WAS_SET, USER_COLUMNS, User, by_key
 
 LIFETIME = timedelta(hours=12)
 WINDOW = timedelta(minutes=15)
@@ -93,7 +93,7 @@ def _count_attempt(connection: Connection, name_hash: str, address: str, now: da
 def signed_in_user(database: Database, secret: str) -> User | None:
     live = (sign_ins.c.secret_hash == hash_of(secret)) & (sign_ins.c.expires_at > database.now())
     with database.reading() as connection:
-        row = connection.execute(select(users.c.name, users.c.role).join(sign_ins).where(live)).first()
+        row = connection.execute(select(*USER_COLUMNS).join(sign_ins).where(live)).first()
     return User(*row) if row else None
 
 

@@ -29,6 +29,10 @@ PASSWORD_WAS_SET = "\tpassword set"
 class User(NamedTuple):
     name: str
     role: str
+    from_provider: bool = False  # they have no password, and the provider sets their role and groups
+
+
+USER_COLUMNS = (users.c.name, users.c.role, users.c.password_hash == "")
 
 
 class _Account(Model):
@@ -61,8 +65,8 @@ def _hashed(password: str, place: str = "password") -> str:
 
 
 def by_key(connection: Connection) -> dict[str, User]:
-    found = connection.execute(select(users.c.name, users.c.role).order_by(users.c.name))
-    return {key_of(name): User(name, role) for name, role in found}
+    found = connection.execute(select(*USER_COLUMNS).order_by(users.c.name))
+    return {key_of(row.name): User(*row) for row in found}
 
 
 def groups_of(connection: Connection, name: str) -> list[str]:
@@ -89,6 +93,13 @@ def _find(connection: Connection, name: str) -> User:
     if key_of(name) not in known:
         raise UnknownRecordError(no_such("user", name, (user.name for user in known.values())))
     return known[key_of(name)]
+
+
+def _find_local(connection: Connection, name: str, refusal: str) -> User:
+    user = _find(connection, name)
+    if user.from_provider:
+        raise ConflictError(f"{user.name!r} uses single sign-on, so {refusal}.")
+    return user
 
 
 def list_all(database: Database) -> list[User]:
@@ -124,11 +135,12 @@ def _first_with(role: str) -> str:
 
 
 def add_first_admin(database: Database, password: str | None) -> str | None:
-    """With no users yet, create `admin` and return its password, generated if none is given."""
-    if list_all(database):  # so that a server starts while a writer holds the lock
-        return None
+    """With no local users yet, create `admin` and return its password, generated if none is given."""
+    with database.reading() as connection:  # so that a server starts while a writer holds the lock
+        if _local(connection):
+            return None
     with database.writing(since=FIRST_VERSION) as connection:
-        if by_key(connection):
+        if _local(connection):
             return None
         password = password or secrets.token_urlsafe(12)
         password_hash = _hashed(password, "TOOLPOLICY_ADMIN_PASSWORD")
@@ -141,7 +153,7 @@ def set_password(database: Database, name: str, password: str, *, by: str = audi
     """It also ends the user's sign-ins, and lets the user past any throttle that is on now."""
     password_hash = _hashed(password)
     with database.writing(since=FIRST_VERSION) as connection:
-        user = _find(connection, name)
+        user = _find_local(connection, name, "they cannot have a password here")
         connection.execute(
             users.update().where(users.c.name == user.name).values(password_hash=password_hash)
         )
@@ -159,7 +171,7 @@ def set_role(
     """`was` is the role that the caller means to replace. If someone has set a third, that one stands."""
     role = _Account.parse({"name": name, "role": role}).role
     with database.writing(since=_first_with(role)) as connection:
-        user = _find(connection, name)
+        user = _find_local(connection, name, "their role comes from their groups at the provider")
         if was and user.role not in (was, role):
             raise ConflictError(
                 f"Someone changed the role from {was} to {user.role} meanwhile. Save again to make it {role}."
@@ -186,7 +198,8 @@ def set_groups(database: Database, name: str, groups: Sequence[str], *, by: str 
     """They take the place of the groups that the user had."""
     wanted = checked_groups(groups)
     with database.writing(since=PEOPLE_VERSION) as connection:
-        save_groups(connection, _find(connection, name).name, wanted, database.now(), by)
+        user = _find_local(connection, name, "their groups come from the provider")
+        save_groups(connection, user.name, wanted, database.now(), by)
     return wanted
 
 
@@ -216,6 +229,13 @@ def delete(connection: Connection, name: str, now: datetime, by: str) -> list[st
     return owned
 
 
+def _local(connection: Connection) -> list[User]:
+    return [user for user in by_key(connection).values() if not user.from_provider]
+
+
 def _keep_an_admin(connection: Connection, leaving: User) -> None:
-    if [user for user in by_key(connection).values() if user.role == "admin"] == [leaving]:
-        raise ConflictError(f"{leaving.name!r} is the last admin. Make another user an admin first.")
+    """One with a password, who can sign in while the provider is down."""
+    admins = [user for user in by_key(connection).values() if user.role == "admin"]
+    if [user for user in admins if not user.from_provider] == [leaving]:
+        who = "admin" if admins == [leaving] else "admin with a password"
+        raise ConflictError(f"{leaving.name!r} is the last {who}. Make another user an admin first.")
