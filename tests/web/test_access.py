@@ -8,9 +8,13 @@ from toolpolicy.store.reader import Reader
 from .pages import Visitor
 
 OPEN = {"/login", "/healthz", "/readyz", "/api/v1/openapi.json", "/static/<path:filename>"}
-# What a viewer may post to: none of it changes the policy.
+MEMBERS_MAY_USE = {
+    *("/", "/logout", "/admin/", "/admin/password/", "/admin/my-tokens/", "/admin/my-tokens/revoke"),
+    *(f"/admin/approvals/{page}" for page in ("", "1", "1/state", "1/answer")),
+}
+# What else a viewer may post to: none of it changes the policy.
 VIEWERS_MAY_POST = {
-    *("/logout", "/admin/password/", "/admin/suggest/rule", "/admin/approvals/1/answer"),
+    "/admin/suggest/rule",
     *("/admin/resolve/", "/admin/resolve/payload", "/admin/matrix/", "/admin/matrix/export.csv"),
 }
 
@@ -24,6 +28,8 @@ def routes(app):
                 role = "anyone"
             elif path.startswith("/api/"):
                 role = "token"
+            elif path in MEMBERS_MAY_USE:
+                role = "member"
             elif path.startswith(("/admin/users", "/admin/tokens")):
                 role = "admin"
             elif path.endswith(("/new/", "/edit/", "/import/", "/import/permissions")):
@@ -59,7 +65,13 @@ def test_every_other_route_refuses_an_anonymous_caller(app):
 
 
 @pytest.mark.parametrize(
-    ("name", "above"), [("viewer", {"editor", "admin"}), ("editor", {"admin"}), ("admin", set())]
+    ("name", "above"),
+    [
+        ("member", {"viewer", "editor", "admin"}),
+        ("viewer", {"editor", "admin"}),
+        ("editor", {"admin"}),
+        ("admin", set()),
+    ],
 )
 def test_each_role_is_refused_exactly_what_is_above_it(app, name, above):
     visitor = Visitor(app, name)

@@ -157,13 +157,10 @@ def test_a_runtimes_context_can_be_saved_as_a_profile(asked, editor, demo):
     assert {"name": "seen", "context": {"modes": ["chat"], "agent": "coder"}} in demo.export()["profiles"]
 
 
-def test_other_pages_say_what_was_refused_used_and_seen(asked, admin, database):
-    tokens.create(Reader(database), "night")
-
+def test_other_pages_say_what_was_refused_and_used(asked, admin):
     assert "Refused most often in the last 7 days workspace_read 1" in admin.get("/admin/").text
     assert "Last used" in admin.get("/admin/projection/details/", id="workspace_read").text
     assert admin.resolve(GUARDED).text.count("Last used") == 1
-    assert "Last seen" in admin.get("/admin/tokens/").text
 
 
 def test_a_watching_guardrail_shows_what_it_would_have_refused_beside_enforce(app, url, demo, editor):

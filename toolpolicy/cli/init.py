@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ..base.errors import ToolPolicyError
+from ..client.waiting import HOOK_WAIT
 from ..formats.clients import CLIENTS
 from ..formats.starter import GUARDRAIL, Starter
 from ..policy.edit.change import Plan
@@ -19,8 +20,6 @@ from .changing import change_options, commit
 from .hook import hook
 from .options import database_target, open_service
 from .output import say
-
-WAIT = 300  # seconds for which the printed hook waits for an approver
 
 
 @click.command()
@@ -65,7 +64,7 @@ def init(
     elif not terms["dry_run"] and not as_json:
         profile = service.reader.current().policy.get(Profile, client)
         names = profile.context.approvers if profile else ()
-        wait = WAIT if names else 0
+        wait = HOOK_WAIT if names else 0
         click.get_current_context().invoke(
             hook, client=client, profile=client, print_settings=True, wait=wait, facts={}
         )
@@ -76,7 +75,7 @@ def init(
 def _say_how_to_answer(names: tuple[str, ...]) -> None:
     url = url_of(database_target())
     db = f"--db {shlex.quote(file_of(url) or url.render_as_string(hide_password=True))}"
-    say(f"A call that needs approval waits up to {WAIT // 60} minutes for {' or '.join(names)}.")
+    say(f"A call that needs approval waits up to {HOOK_WAIT // 60} minutes for {' or '.join(names)}.")
     say("To answer in a second terminal:")
     say(f"  toolpolicy approvals list {db}")
     say(f"  toolpolicy approvals approve ID {db}")

@@ -6,6 +6,7 @@ from time import monotonic
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.2, 2.0  # seconds
 LONGEST_WAIT = 86_400
+HOOK_WAIT = 300  # seconds for which the hook that we set up waits for an approver
 
 
 def pauses(seconds: float) -> Iterator[float]:

@@ -43,6 +43,16 @@ def listed_for(
         return requests.newest(connection, service.now(), requests.c.id.in_(ids))[::-1]
 
 
+def listed_own(
+    service: Service, user: Caller, *conditions: ColumnElement[bool], most: int
+) -> list[ApprovalRequest]:
+    """Newest first, those that a signed-in user may answer or has answered."""
+    with service.database.reading() as connection:
+        ids = _ids_for(connection, user, *conditions)[-most:]
+        own = requests.c.id.in_(ids) | (requests.c.answered_by == user.name)
+        return requests.newest(connection, service.now(), own, *conditions, most=most)
+
+
 def count_for(service: Service, user: Caller) -> int:
     """How many requests wait for a signed-in user's answer."""
     with service.database.reading() as connection:

@@ -19,7 +19,7 @@ SIGNED_OUT_HERE = (
 
 
 @blueprint.get("/")
-@needs("viewer")
+@needs("member")
 def root() -> ResponseReturnValue:
     return redirect(url_for("admin.index"))
 

@@ -21,7 +21,7 @@ KEPT_WHEN_OMITTED = ("origin", "former_names")
 _NO_GUARDS = {
     *KEPT_WHEN_OMITTED,
     *("label", "description", "annotations", "output_schema", "mandatory", "enforce", "record_arguments"),
-    "after",
+    *("after", "members"),
     *("expect", "context.access_level", "context.autonomous", "context.allow_write_tools"),
     *("context.runtime_tools", "context.required_tools"),
 }

@@ -1,6 +1,7 @@
 """The five kinds of stored record."""
 
 import json
+from collections.abc import Iterable
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
@@ -25,6 +26,7 @@ from ...base.fields import (
     Text,
     ToolName,
     Word,
+    key_of,
 )
 from ...base.jsondata import JsonText
 from ...base.references import CATEGORIES, REMOVED, TOOLS, Refers
@@ -225,9 +227,10 @@ class Profile(Record):
     context: Context = Context()
     expect: Contract = Contract()
     record_arguments: bool = False
-    members: Annotated[
-        ListOf[Name], Distinct
-    ] = ()  # the users and groups who may make their own tokens for it
+    members: Annotated[ListOf[Name], Distinct] = ()  # users and groups, who may make their own tokens for it
+
+    def has_member(self, user: str, groups: Iterable[str]) -> bool:
+        return not {*map(key_of, self.members)}.isdisjoint(map(key_of, (user, *groups)))
 
     @property
     def has_contract(self) -> bool:

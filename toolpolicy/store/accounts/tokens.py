@@ -19,7 +19,7 @@ from .. import audit
 from ..reader import Reader
 from ..sql.database import Database
 from ..sql.tables import TOKEN_ROLES, tokens, users
-from ..sql.versions import FIRST_VERSION, POLICY_VERSION, columns_of
+from ..sql.versions import FIRST_VERSION, POLICY_VERSION, columns_of, storable
 
 PEOPLE_VERSION = "0007"  # the first in which tokens have owners, and users have groups
 MEMBERS_VERSION = "0010"  # the first with members, audited tokens and users from a provider
@@ -75,39 +75,53 @@ def create(
     owner: str | None = None,
     *,
     audited: bool = False,
-    needs_membership: bool = False,
     by: str = audit.ITSELF,
 ) -> str:
     """Make a token, and return its secret, which is never available again."""
-    wanted, secret = _Wanted.parse({"name": name, "role": role}), f"tp_{secrets.token_urlsafe(32)}"
-    name = wanted.name
+    wanted = _Wanted.parse({"name": name, "role": role})
     if profiles and wanted.role != "runtime":
         cause = f"the role {wanted.role} reads the whole policy, so its token cannot be bound to profiles"
         raise invalid("profiles", cause)
-    terms = {"audited": audited, "needs_membership": needs_membership} if audited or needs_membership else {}
-    since = MEMBERS_VERSION if terms else POLICY_VERSION if owner is None else PEOPLE_VERSION
+    since = MEMBERS_VERSION if audited else POLICY_VERSION if owner is None else PEOPLE_VERSION
     with reader.database.writing(since=since) as connection:
-        now = reader.database.now()
         policy = reader.load(connection).policy
         bound = sorted({policy.find(Profile, profile, "profiles").name for profile in profiles})
-        if any(key_of(other) == key_of(name) for other in connection.scalars(select(tokens.c.name))):
-            raise invalid("name", f"there is already a token named {name!r}")
-        row = {
-            **dict(wanted),
-            **terms,
-            "secret_hash": hash_of(secret),
-            "profiles": json.dumps(bound) if bound else None,
-            "created_at": now,
-            "expires_at": expires_at,
-        }
-        if owner is not None:
-            row["owner"] = _user_named(connection, owner)
-        # An earlier token of this name may have been deleted by hand, and left requests behind.
-        requests.cancel_open(connection, requests.c.caller == name, now)
-        connection.execute(tokens.insert().values(row))
-        expires = expires_at and iso(expires_at.timestamp())
-        about = {"role": wanted.role, "profiles": bound, "owner": row.get("owner"), "expires_at": expires}
-        audit.note(connection, now, by, "token.created", name, **about, audited=audited)
+        if is_taken(connection, wanted.name):
+            raise invalid("name", f"there is already a token named {wanted.name!r}")
+        owner = None if owner is None else _user_named(connection, owner)
+        token = Token(wanted.name, bound or None, expires_at, role=wanted.role, owner=owner, audited=audited)
+        return add(connection, token, reader.database.now(), by)
+
+
+def is_taken(connection: Connection, name: str) -> bool:
+    return key_of(name) in map(key_of, connection.scalars(select(tokens.c.name)))
+
+
+def add(connection: Connection, token: Token, now: datetime, by: str) -> str:
+    """Store a token that has been checked, and return its secret."""
+    secret = f"tp_{secrets.token_urlsafe(32)}"
+    row = {
+        "name": token.name,
+        "role": token.role,
+        "secret_hash": hash_of(secret),
+        "profiles": token.profiles and json.dumps(token.profiles),
+        "created_at": now,
+        "expires_at": token.expires_at,
+        "owner": token.owner,
+        "audited": token.audited,
+        "needs_membership": token.needs_membership,
+    }
+    # An earlier token of this name may have been deleted by hand, and left requests behind.
+    requests.cancel_open(connection, requests.c.caller == token.name, now)
+    connection.execute(tokens.insert().values(storable(connection, tokens, row)))
+    expires = token.expires_at and iso(token.expires_at.timestamp())
+    about = {
+        "role": token.role,
+        "profiles": token.profiles or [],
+        "owner": token.owner,
+        "expires_at": expires,
+    }
+    audit.note(connection, now, by, "token.created", token.name, **about, audited=token.audited)
     return secret
 
 
@@ -138,7 +152,11 @@ def end(connection: Connection, name: str, now: datetime, by: str) -> None:
 
 def list_all(database: Database) -> list[Token]:
     with database.reading() as connection:
-        found = connection.execute(select(*columns_of(connection, tokens)).order_by(tokens.c.name)).all()
+        return stored(connection)
+
+
+def stored(connection: Connection) -> list[Token]:
+    found = connection.execute(select(*columns_of(connection, tokens)).order_by(tokens.c.name))
     return [
         Token(
             row.name,
@@ -173,6 +191,13 @@ def authenticate(database: Database, secret: str) -> Token | None:
     return None if token.has_expired(database.now()) else token
 
 
-def _instant(stored: object) -> datetime | None:
+def note_seen(database: Database, secret_hash: str, now: datetime) -> None:
+    with database.writing(since=MEMBERS_VERSION, often=True) as connection:
+        connection.execute(
+            tokens.update().where(tokens.c.secret_hash == secret_hash).values(last_seen_at=now)
+        )
+
+
+def _instant(value: object) -> datetime | None:
     """As either driver gives it."""
-    return datetime.fromisoformat(str(stored)).replace(tzinfo=UTC) if stored else None
+    return datetime.fromisoformat(str(value)).replace(tzinfo=UTC) if value else None

@@ -32,6 +32,7 @@ from .home import HomeView, LintView
 from .importing import ImportView
 from .kinds import AbilityView, AgentView, ProfileView, ProjectionView
 from .matrix import MatrixView
+from .my_tokens import MyTokensView
 from .pickers import PickersView
 from .resolve import ResolveView
 from .runs import RunView
@@ -56,6 +57,7 @@ def install(app: Flask) -> None:
     }
     admin.add_views(
         *chain(*menu.values()),
+        MyTokensView("My tokens", endpoint="my_tokens", url="my-tokens"),
         PasswordView("Password", endpoint="password"),
         ButtonsView("Shortcuts", endpoint="shortcuts"),
         PickersView("Suggest", endpoint="suggest"),

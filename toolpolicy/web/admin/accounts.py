@@ -7,13 +7,12 @@ from flask_admin import expose
 from ...base.errors import ConflictError, InvalidInputError, Problem, UnknownRecordError, invalid, no_such
 from ...base.fields import key_of
 from ...base.words import some
-from ...store.accounts import signins, tokens, users
-from ...store.activity.reading import last_seen
+from ...store.accounts import members, signins, tokens, users
 from .. import signin
 from ..access import needs
-from ..forms.controls import Line, Picker, Secret, Select
+from ..forms.controls import Flag, Line, Picker, Secret, Select
 from ..forms.records import RecordForm
-from ..state import recorded, service, user
+from ..state import service, user
 from .links import Page
 from .view import View
 
@@ -29,7 +28,7 @@ TOKEN_ROLE_LABELS = {
     "editor": "Editor: also changes the policy, under the token's name",
 }
 _LENGTH = f"At least {users.SHORTEST_PASSWORD} characters."
-_GROUPS = "A list of approvers can name a group. Whoever is in it may then answer, whatever their role."
+_GROUPS = "A list of approvers can name a group, and so can a profile's members."
 
 
 def _owners() -> dict[str, str]:
@@ -65,6 +64,7 @@ class TokenForm(RecordForm):
         choices=_owners,
     )
     expires = Line("Expires", "A span (90d, 6mo, 1y) or a date (2031-06-30). Blank means never.")
+    audited = Flag("Audited", "Its calls are recorded in the activity even if it asks for them not to be.")
 
 
 class PasswordForm(RecordForm):
@@ -84,19 +84,19 @@ def _change_account(
     account: users.User, opened_with: str, role: str, password: str | None, groups: list[str] | None
 ) -> str:
     """Make all changes or none, and say which were made. A role that was left as shown is no change."""
-    database, done = service().database, []
+    database, by, done = service().database, user().name, []
     if password:
         users.check_password(password)
     if groups is not None:
         users.require_groups(database)
     if role not in (opened_with, account.role):
-        users.set_role(database, account.name, role, was=opened_with)
+        users.set_role(database, account.name, role, was=opened_with, by=by)
         done.append(f"the role {role}")
     if groups is not None:
-        users.set_groups(database, account.name, groups)
+        users.set_groups(database, account.name, groups, by=by)
         done.append(f"the groups {some(groups)}" if groups else "no group")
     if password:
-        users.set_password(database, account.name, password)
+        users.set_password(database, account.name, password, by=by)
         done.append("a new password")
     return f"Saved {account.name}, with {' and '.join(done)}." if done else "Nothing changed."
 
@@ -107,11 +107,11 @@ class UsersView(View):
     @expose("/", methods=("GET", "POST"))
     @needs("admin")
     def index(self) -> ResponseReturnValue:
-        form, database = UserForm(request.form), service().database
+        form, database = UserForm(request.form or None), service().database
         if request.method == "POST":
             try:
                 name, password = form.name.data or "", form.password.data or ""
-                added = users.add(database, name, password, form.role.data, form.groups.data)
+                added = users.add(database, name, password, form.role.data, form.groups.data, by=user().name)
                 flash(f"Added the {added.role} {added.name}.")
                 return redirect(url_for(".index"))
             except InvalidInputError as error:
@@ -135,7 +135,10 @@ class UsersView(View):
             try:
                 edited = _edited_groups(groups, shown, form.groups.data)
                 changes = form.role.data, form.password.data, None if edited == groups else edited
+                stopped = members.stopped_tokens(service().reader)
                 flash(_change_account(everyone[name], opened_with, *changes))
+                for sentence in members.changes_since(service().reader, stopped):
+                    flash(sentence, "warn")
                 return redirect(url_for("admin.index" if name == user().name else ".index"))
             except InvalidInputError as error:
                 form.mark(error.problems)
@@ -163,7 +166,7 @@ class UsersView(View):
             ]
             effect += f" So do the tokens that they own: {some(owned)}." if name and owned else ""
             return self.render("accounts/sure.html", name=name, verb="Remove", effect=effect)
-        users.remove(service().database, name)
+        users.remove(service().database, name, by=user().name)
         flash(f"Removed {name}.")
         return redirect(url_for(".index"))
 
@@ -181,16 +184,17 @@ class TokensView(View):
                     tokens.parse_expiry(form.expires.data, service().now()) if form.expires.data else None
                 )
                 name, role = form.name.data or "", form.role.data or "runtime"
-                profiles, owner = form.profiles.data, form.owner.data
-                secret = tokens.create(service().reader, name, profiles, expires_at, role, owner)
+                wanted = name, form.profiles.data, expires_at, role, form.owner.data
+                secret = tokens.create(
+                    service().reader, *wanted, audited=bool(form.audited.data), by=user().name
+                )
                 form = TokenForm()
             except (InvalidInputError, UnknownRecordError) as error:
                 form.mark(error.problems)
         # The secret is in this one response: a redirect would have to keep it in the cookie.
         listed = Page(tokens.list_all(service().database), 50)
-        return self.render(
-            "accounts/tokens.html", form=form, secret=secret, tokens=listed, seen=recorded(last_seen) or {}
-        )
+        stopped = members.stopped_tokens(service().reader)
+        return self.render("accounts/tokens.html", form=form, secret=secret, tokens=listed, stopped=stopped)
 
     @expose("/revoke", methods=("POST",))
     @needs("admin")
@@ -199,7 +203,7 @@ class TokensView(View):
         if "sure" not in request.form:
             effect = "Its next request is refused, on every server."
             return self.render("accounts/sure.html", name=name, verb="Revoke", effect=effect)
-        tokens.revoke(service().database, name)
+        tokens.revoke(service().database, name, by=user().name)
         flash(f"Revoked {name}.")
         return redirect(url_for(".index"))
 
@@ -208,7 +212,7 @@ class PasswordView(View):
     in_menu_for = None
 
     @expose("/", methods=("GET", "POST"))
-    @needs("viewer")
+    @needs("member")
     def index(self) -> ResponseReturnValue:
         form, name = PasswordForm(request.form), user().name
         if request.method == "POST":
@@ -219,7 +223,7 @@ class PasswordView(View):
                 # Checked as a sign-in is, so that guesses here are throttled too.
                 if not signin.start(name, form.current.data or ""):
                     raise invalid("current", "is not your password")
-                users.set_password(service().database, name, new)
+                users.set_password(service().database, name, new, by=name)
                 signin.start(name, new)
                 flash("Your password is changed, and your other sign-ins have ended.")
                 return redirect(url_for("admin.index"))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
-from sqlalchemy import Connection, func
+from sqlalchemy import ColumnElement, Connection, func
 
 from ...activity.lasting import Lasting, lasting
 from ...base.errors import AccessDeniedError, ConflictError, DatabaseUnavailableError
@@ -27,9 +27,18 @@ MOST_LISTED = 200
 STEPS_SHOWN = 10
 
 
+def _listed(*conditions: ColumnElement[bool], most: int) -> list[ApprovalRequest]:
+    """Newest first, those that this user may see."""
+    if can("viewer"):
+        return approvals.listed(service(), *conditions, most=most)
+    return approvals.listed_own(service(), user(), *conditions, most=most)
+
+
 def _find(id: str) -> ApprovalRequest:
-    found = approvals.listed(service(), requests.c.id == id) if id.isalnum() else []
-    return found[0] if found else abort(404, f"There is no request {quoted(id)}.")
+    """To a member, another's request is as unknown as one that does not exist."""
+    found = _listed(requests.c.id == id, most=1) if id.isalnum() else []
+    whose = "" if can("viewer") else " that you may answer"
+    return found[0] if found else abort(404, f"There is no request {quoted(id)}{whose}.")
 
 
 def _steps_before(one: ApprovalRequest) -> list[reading.Row] | None:
@@ -65,8 +74,10 @@ def count_to_answer() -> int:
 
 
 class ApprovalsView(View):
+    in_menu_for = "member"
+
     @expose("/")
-    @needs("viewer")
+    @needs("member")
     def index(self) -> str:
         """With `opened`, it still lists what was waiting at that time, so that an open page loses no row."""
         now, c = service().now(), requests.c
@@ -74,7 +85,7 @@ class ApprovalsView(View):
             min(max(request.args.get("opened", now.timestamp(), type=int), 0), now.timestamp()), UTC
         )
         if "all" in request.args:
-            found = approvals.listed(service(), most=MOST_LISTED + 1)
+            found = _listed(most=MOST_LISTED + 1)
         else:
             ended = func.coalesce(c.answered_at, c.closed_at, c.expires_at)
             found = approvals.listed_for(
@@ -88,7 +99,7 @@ class ApprovalsView(View):
         )
 
     @expose("/<id>")
-    @needs("viewer")
+    @needs("member")
     def one(self, id: str) -> str:
         one = _find(id)
         with service().database.reading() as connection:
@@ -98,20 +109,20 @@ class ApprovalsView(View):
             one=one,
             is_approver=is_approver,
             sees_call=is_approver or user().sees_values,
-            steps=_steps_before(one),
+            steps=_steps_before(one) if can("viewer") else None,
             most_steps=STEPS_SHOWN,
             longest_note=approvals.LONGEST_NOTE,
             lasting=_lasting(one) if can("editor") and one.state != "declined" else None,
         )
 
     @expose("/<id>/state")
-    @needs("viewer")
+    @needs("member")
     def state(self, id: str) -> str:
         """The parts of a request's page that can change while it is open."""
         return self.render("approvals/state.html", one=_find(id))
 
     @expose("/<id>/answer", methods=("POST",))
-    @needs("viewer")
+    @needs("member")
     def answer(self, id: str) -> ResponseReturnValue:
         note = request.form.get("note", "").replace("\r\n", "\n")
         given = approvals.Answer.parse({"id": _find(id).id, "state": request.form.get("state"), "note": note})

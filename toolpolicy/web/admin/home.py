@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 
-from flask import request
+from flask import redirect, request, url_for
+from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...policy.model.exceptions import GuardrailException
@@ -14,7 +15,8 @@ from ...store import history
 from ...store.activity import summaries
 from ...store.activity.reading import dropped, last_week
 from ..access import needs
-from ..state import findings, recorded, service, snapshot, user
+from ..state import can, findings, recorded, service, snapshot, user
+from .approvals import count_to_answer
 from .links import Page
 from .view import View
 
@@ -29,8 +31,10 @@ def _open_exceptions(policy: Policy) -> list[tuple[Guardrail, GuardrailException
 
 class HomeView(View):
     @expose("/")
-    @needs("viewer")
-    def index(self) -> str:
+    @needs("member")
+    def index(self) -> ResponseReturnValue:
+        if not can("viewer"):
+            return redirect(url_for("approvals.index" if count_to_answer() else "my_tokens.index"))
         now = snapshot()
         broken = {found.profile for found in now.breaches}
         profiles = sorted(now.policy.sorted(Profile), key=lambda profile: profile.name not in broken)

@@ -258,7 +258,8 @@ class ProfileView(RecordView):
         if "duplicate" not in request.args:
             return super().blank()
         original: Profile = self.get_one(request.args["duplicate"])
-        return original.but(name=f"{original.name[:190]} (copy)")
+        # A copy is often made to try something wider, which the original's members should not get unasked.
+        return original.but(name=f"{original.name[:190]} (copy)", members=())
 
     def page_of(self, name: str) -> str:
         return url_for("resolve.index", profile=name)

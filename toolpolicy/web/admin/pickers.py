@@ -43,6 +43,9 @@ def _candidates(source: str, typed: str) -> Iterable[str]:
     if source == "approvers":  # a viewer's what-if has this picker too, and a viewer is not told the users
         people = users.people(service().database) if can("editor") else {}
         return {OWNER, *people, *chain.from_iterable(people.values())}
+    if source == "members" and can("editor"):
+        people = users.people(service().database)
+        return {*people, *chain.from_iterable(people.values())}
     if source == "groups" and can("admin"):
         return set(chain.from_iterable(users.people(service().database).values()))
     if source == "modes":

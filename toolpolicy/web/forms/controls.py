@@ -112,7 +112,7 @@ class Picker(Control):
     @property
     def takes_phrases(self) -> bool:
         """Whether one entry may have spaces and commas in it."""
-        return self.source in ("profiles", "guardrails", "arguments", "approvers", "groups")
+        return self.source in ("profiles", "guardrails", "arguments", "approvers", "groups", "members")
 
     def process_data(self, value: Any) -> None:
         self.process_formdata(list(value or ()))  # as it will come back from the browser

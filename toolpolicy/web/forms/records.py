@@ -198,6 +198,11 @@ class ProfileForm(RecordForm):
     context = Group(ContextPart)
     expect = Group(ContractPart, "Contract", "A change that would break it is refused, wherever it is made.")
     record_arguments = Flag("Record arguments", _RECORDING)
+    members = Picker(
+        "Members",
+        "Users and groups who may make their own tokens for it. Taking someone out stops theirs.",
+        source="members",
+    )
 
 
 class WhatIfForm(RecordForm):
