@@ -3,12 +3,21 @@
 import binascii
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from .base.errors import invalid
 from .base.words import quoted
+
+
+class SignOn(NamedTuple):
+    issuer: str
+    client_id: str
+    client_secret: str
+    roles: dict[str, str]  # by the key of a group's name
+    groups_claim: str
 
 
 class Settings:
@@ -73,6 +82,24 @@ class Settings:
         )
         raise invalid(name, f'{cause}; make one with: echo "whsec_$(openssl rand -base64 32)"')
 
+    def sign_on(self, roles: Sequence[str]) -> SignOn | None:
+        """None if none of its settings is set. `roles` are those that a user can have."""
+        names = [f"TOOLPOLICY_OIDC_{part}" for part in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET", "ROLES")]
+        given = {name: self._environment.get(name, "").strip() for name in names}
+        if not any(given.values()):
+            return None
+        if missing := [name for name in names if not given[name]]:
+            raise invalid(", ".join(missing), "must be set too, for single sign-on")
+        issuer, client_id, secret, pairs = given.values()
+        origin = r"https://[^\s/?#@]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?"
+        if not re.fullmatch(rf"({origin})(/[^\s?#]*)?", issuer) or "/.well-known/" in issuer:
+            cause = (
+                f"must be the issuer's https address, such as https://id.example.com, not {quoted(issuer)}"
+            )
+            raise invalid(names[0], cause)
+        claim = self._environment.get("TOOLPOLICY_OIDC_GROUPS_CLAIM", "").strip() or "groups"
+        return SignOn(issuer, client_id, secret, _roles_by_group(names[3], pairs, roles), claim)
+
     @property
     def approval_hours(self) -> float:
         name = "TOOLPOLICY_APPROVAL_HOURS"
@@ -104,3 +131,17 @@ class Settings:
         advice = "%s must be a number above 0, not %r. Until it is, it removes no activity."
         logging.getLogger("toolpolicy.activity").warning(advice, name, given)
         return float("inf")
+
+
+def _roles_by_group(name: str, pairs: str, roles: Sequence[str]) -> dict[str, str]:
+    from .base.fields import key_of  # slow to import, and a hook that asks a server never comes here
+
+    found: dict[str, str] = {}
+    for pair in pairs.strip(",").split(","):
+        group, _, role = map(key_of, pair.rpartition("="))
+        if not group or role not in roles:
+            raise invalid(name, f"{quoted(pair)} is not GROUP=ROLE, with one of the roles {', '.join(roles)}")
+        if group == "owner":
+            raise invalid(name, "'owner' stands for a token's owner, so it cannot be a group's name")
+        found[group] = max(role, found.get(group, role), key=roles.index)
+    return found

@@ -15,7 +15,7 @@ from ..resources import folder
 from ..service.service import Service
 from ..store.accounts import signins
 from ..store.sql.engine import Target
-from . import access, admin, errors, health, signin
+from . import access, admin, errors, health, signin, sso
 from .api import problems, routes
 from .api.fast_path import FastPath
 from .request_log import RequestLog
@@ -78,6 +78,7 @@ def create_app(
     routes.install(app)
     admin.install(app)
     app.register_blueprint(signin.blueprint)
+    sso.install(app, service.settings)
     app.register_blueprint(health.blueprint)
 
     @app.after_request

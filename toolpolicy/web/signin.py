@@ -31,9 +31,7 @@ def login() -> ResponseReturnValue:
         return render_template("login.html")
     try:
         if start(request.form.get("username", ""), request.form.get("password", "")):
-            back, home = request.args.get("next", ""), url_for("admin.index")
-            # Only this site's own pages, so that a link to the form cannot send anyone elsewhere.
-            return redirect(back if re.fullmatch(re.escape(home) + r"[^\x00-\x1f\\]*", back) else home)
+            return go_back(request.args.get("next", ""))
     except signins.ThrottledError as error:
         return render_template("login.html", error=error), 429, {"Retry-After": str(signins.WINDOW.seconds)}
     return render_template("login.html", error="The user name or the password is wrong.")
@@ -43,10 +41,21 @@ def start(name: str, password: str) -> bool:
     """Sign this browser in, if the password is right."""
     secret = signins.sign_in(service().database, name, password, request.remote_addr or "")
     if secret:
-        if "sign_in" in session:
-            signins.sign_out(service().database, session["sign_in"])
-        session["sign_in"] = secret  # the CSRF token stays, so that forms in other tabs can still be sent
+        keep(secret)
     return secret is not None
+
+
+def keep(secret: str) -> None:
+    """Put a new sign-in in this browser's cookie, and end the one that it had."""
+    if "sign_in" in session:
+        signins.sign_out(service().database, session["sign_in"])
+    session["sign_in"] = secret  # the CSRF token stays, so that forms in other tabs can still be sent
+
+
+def go_back(back: str) -> ResponseReturnValue:
+    """Only to this site's own pages, so that a link to the form cannot send anyone elsewhere."""
+    home = url_for("admin.index")
+    return redirect(back if re.fullmatch(re.escape(home) + r"[^\x00-\x1f\\]*", back) else home)
 
 
 @blueprint.post("/logout")

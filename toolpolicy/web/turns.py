@@ -5,7 +5,8 @@ interpreter and the database's connections. Runtimes and probes use those at onc
 pages, sign-ins and writes, takes turns.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from threading import Semaphore
 from typing import IO
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -25,9 +26,21 @@ class TakingTurns:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if is_for_runtimes(environ["PATH_INFO"]):
             return self.app(environ, start_response)
+        environ["toolpolicy.turns"] = self.turns
         environ["wsgi.input"] = _Upload(environ["wsgi.input"], self.turns)
         with self.turns:
             return self.app(environ, start_response)
+
+
+@contextmanager
+def out_of_turn(environ: WSGIEnvironment) -> Iterator[None]:
+    """Give up the request's turn while it waits for another server, which may never answer."""
+    turns = environ.get("toolpolicy.turns") or Semaphore()
+    turns.release()
+    try:
+        yield
+    finally:
+        turns.acquire()
 
 
 class _Upload:

@@ -11,11 +11,12 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from ...base.errors import ToolPolicyError
 from ...base.fields import key_of
 from ...base.jsondata import text_fault
+from .. import audit
 from ..sql import tables
 from ..sql.database import Database
 from ..sql.tables import sign_in_failures as failures
 from ..sql.tables import sign_ins, users
-from ..sql.versions import FIRST_VERSION
+from ..sql.versions import FIRST_VERSION, exists
 from .tokens import hash_of
 from .users import LONGEST_PASSWORD, PASSWORD_WAS_SET, USER_COLUMNS, User, by_key
 
@@ -24,6 +25,10 @@ WINDOW = timedelta(minutes=15)
 # Failures within the window. The first limit is low and the last is high, so that one stranger cannot
 # lock a user out everywhere, and many together still get few guesses.
 PER_NAME_AND_ADDRESS, PER_ADDRESS, PER_NAME = 5, 30, 50
+# In the audit log, for each user and for all other names together. So a flood can neither fill the log, nor
+# push out what it says of anyone else.
+FAILURES_KEPT = 1000
+NOBODY = "(unknown)"
 
 
 class ThrottledError(ToolPolicyError):
@@ -39,7 +44,7 @@ def _decoy_hash() -> str:
 def sign_in(database: Database, name: str, password: str, address: str) -> str | None:
     """The secret of a new sign-in, or None when the name or the password is wrong."""
     name_hash, now = hash_of(key_of(name)), database.now()
-    address = ascii(address[:100])[1:-1]  # it may come from a header
+    given_address, address = address, _plain(address)
     with database.reading() as connection:  # so that a flood of guesses never queues for the write lock
         _refuse_if_throttled(connection, name_hash, address, now)
     with database.writing(since=FIRST_VERSION) as connection:
@@ -48,19 +53,48 @@ def sign_in(database: Database, name: str, password: str, address: str) -> str |
         user = by_key(connection).get(key_of(name))
         stored = _password_hash(connection, user)
     guess = "" if text_fault(password) else password[: LONGEST_PASSWORD + 1]
-    if not check_password_hash(stored or _decoy_hash(), guess) or user is None:
-        return None
-    secret = secrets.token_urlsafe(32)
+    is_right = check_password_hash(stored or _decoy_hash(), guess) and bool(stored)
     with database.writing(since=FIRST_VERSION) as connection:
-        if _password_hash(connection, user) != stored:
+        if user is None or not is_right or _password_hash(connection, user) != stored:
+            cause = "wrong password" if user else "no such user"
+            note_failure(connection, user, now, "password", given_address, cause)
             return None
         connection.execute(
             failures.delete().where(failures.c.username_hash == name_hash, failures.c.address == address)
         )
-        connection.execute(sign_ins.delete().where(sign_ins.c.expires_at <= now))
-        row = {"secret_hash": hash_of(secret), "username": user.name, "expires_at": now + LIFETIME}
-        connection.execute(sign_ins.insert().values(row))
+        return begin(connection, user.name, now, "password", given_address)
+
+
+def begin(connection: Connection, name: str, now: datetime, method: str, address: str) -> str:
+    """The secret of a new sign-in, for a user who has shown who they are."""
+    secret = secrets.token_urlsafe(32)
+    connection.execute(sign_ins.delete().where(sign_ins.c.expires_at <= now))
+    row = {"secret_hash": hash_of(secret), "username": name, "expires_at": now + LIFETIME}
+    connection.execute(sign_ins.insert().values(row))
+    audit.note(connection, now, name, "user.signed_in", name, method=method, address=_plain(address))
     return secret
+
+
+def note_failure(
+    connection: Connection,
+    user: User | None,
+    now: datetime,
+    method: str,
+    address: str,
+    cause: str,
+    **more: str,
+) -> None:
+    """It takes a user and no name, since people do type their password into the wrong field."""
+    log, kind, name = tables.audit_events, "user.sign_in_failed", user.name if user else NOBODY
+    if exists(connection, log):
+        about = {"method": method, "address": _plain(address), "cause": cause, **more}
+        audit.note(connection, now, audit.ITSELF, kind, name, **about)
+        theirs = select(log.c.id).where(log.c.subject == name, log.c.kind == kind).order_by(log.c.id.desc())
+        connection.execute(log.delete().where(log.c.id.in_(theirs.offset(FAILURES_KEPT))))
+
+
+def _plain(address: str) -> str:
+    return ascii(address[:100])[1:-1]  # it may come from a header
 
 
 def _password_hash(connection: Connection, user: User | None) -> str | None:
