@@ -7,7 +7,15 @@ from toolpolicy.store.reader import Reader
 
 from .pages import Visitor
 
-OPEN = {"/login", "/healthz", "/readyz", "/api/v1/openapi.json", "/static/<path:filename>"}
+OPEN = {
+    "/login",
+    "/login/sso",
+    "/login/sso/callback",
+    "/healthz",
+    "/readyz",
+    "/api/v1/openapi.json",
+    "/static/<path:filename>",
+}
 MEMBERS_MAY_USE = {
     *("/", "/logout", "/admin/", "/admin/password/", "/admin/my-tokens/", "/admin/my-tokens/revoke"),
     *(f"/admin/approvals/{page}" for page in ("", "1", "1/state", "1/answer")),

@@ -262,7 +262,7 @@ def test_waiting_for_the_provider_keeps_no_page_waiting(app, issuer, monkeypatch
 
 def test_starting_local_sign_in_and_the_api_ask_nothing_of_the_provider(admin, issuer, database):
     headers = {"Authorization": f"Bearer {tokens.create(Reader(database), 'runtime')}"}
-    assert admin.client.post("/api/v1/resolve", json={}, headers=headers).status_code == 200
+    assert admin.client.post("/api/v1/resolve", json={"context": {}}, headers=headers).status_code == 200
     assert not issuer.asked
 
 
