@@ -12,6 +12,9 @@ import pytest
 from mcp import MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
+from toolpolicy.store.accounts import members, tokens
+from toolpolicy.store.reader import Reader
+
 from ..postgres import free_port
 from ..server import Server
 from .rig import NEW, OLD, PATIENCE, Agent, text_of, tool
@@ -170,6 +173,35 @@ async def test_who_gets_in_and_a_callers_token_goes_no_further(rig, remote):  # 
             assert send("agent", mine, *call, **session).status_code == 401
             stream.read()  # it ends
     assert remote.ran == ["tools/call"] and mine not in str(remote.headers_seen) + str(rig.log)
+
+
+@pytest.mark.full
+async def test_a_members_open_session_ends_with_the_group_the_list_or_the_user(rig, database):
+    rig.server("s", tool("read"))
+    await rig.set_up()
+    rig.edit("profiles", "agent", members=["developers", "bo", "cy"])
+    rig.cli("user", "add", "ana", "--group", "developers", input="long enough")
+    for name in ("bo", "cy"):
+        rig.cli("user", "add", name, input="long enough")
+    endings = {
+        "ana": lambda: rig.cli("user", "groups", "ana", "--none"),
+        "bo": lambda: rig.edit("profiles", "agent", members=["cy"]),
+        "cy": lambda: rig.cli("user", "remove", "cy"),
+    }
+    hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
+
+    with service(rig) as url:
+        for name, end in endings.items():
+            _, secret = members.create_token(Reader(database), name, "agent", "laptop")
+            headers = {"Authorization": f"Bearer {secret}", "Accept": "application/json, text/event-stream"}
+            with httpx2.Client(headers=headers, timeout=PATIENCE) as http:
+                session = {"Mcp-Session-Id": http.post(f"{url}/agent", json=hello).headers["Mcp-Session-Id"]}
+                with http.stream("GET", f"{url}/agent", headers=session) as stream:
+                    assert stream.status_code == 200
+                    end()
+                    stream.read()  # it ends
+                assert http.post(f"{url}/agent", json=hello).status_code == 401
+    assert [one.name for one in tokens.list_all(database) if one.last_seen_at] == ["ana/laptop", "bo/laptop"]
 
 
 @each_revision

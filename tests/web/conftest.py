@@ -16,6 +16,7 @@ def app(url, demo, database):
     app = create_app(url)
     app.testing = True
     yield app
+    app.extensions["toolpolicy"].last_seen.close()
     app.extensions["toolpolicy"].database.close()
 
 

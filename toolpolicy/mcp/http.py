@@ -123,9 +123,9 @@ class HttpGateway:
             path.removeprefix("/mcp/").removesuffix("/"),
             headers.get("authorization", ""),
         )
-        identify = partial(by_token, self._service, authorization)
+        identify = partial(by_token, self._service, authorization, is_use=False)
         backend = LocalBackend(self._service, identify)
-        caller = await self._pool.ask(identify)
+        caller = await self._pool.ask(partial(by_token, self._service, authorization))
         await self._pool.ask(lambda: backend.resolve(Request.parse({"profile": profile, "record": False})))
         key = (tokens.hash_of(bearer_token(authorization)), key_of(profile))
         async with self._adding_tenant:

@@ -18,14 +18,18 @@ def bearer_token(authorization: str) -> str:
     return secret.strip()
 
 
-def by_token(service: Service, authorization: str) -> Caller:
-    token = tokens.authenticate(service.database, bearer_token(authorization))
+def by_token(service: Service, authorization: str, *, is_use: bool = True) -> Caller:
+    """`is_use` is false for a check that no request of the token's asked for."""
+    secret = bearer_token(authorization)
+    token = tokens.authenticate(service.database, secret)
     if token is None:
         raise UnauthenticatedError("The token is unknown, expired or revoked.")
     if token.needs_membership:
         policy = service.reader.at(None, token.stamp).policy
         if not members.owner_is_member(service.database, policy, token.name, token.profiles or ()):
             raise UnauthenticatedError("The token's owner is no longer a member of its profile.")
+    if is_use:
+        service.last_seen.note(secret, token.last_seen_at)
     return Caller(
         token.name, token.role, token.profiles, token.stamp, is_token=True, is_audited=token.audited
     )
@@ -33,4 +37,4 @@ def by_token(service: Service, authorization: str) -> Caller:
 
 def by_sign_in(service: Service, secret: str) -> Caller | None:
     user = signins.signed_in_user(service.database, secret)
-    return user and Caller(user.name, user.role)
+    return user and Caller(user.name, user.role, from_provider=user.from_provider)

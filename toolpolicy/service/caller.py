@@ -16,6 +16,7 @@ class Caller(NamedTuple):
     stamp: str | None = None  # the policy's, if it was read with the token, which saves a second query
     is_token: bool = False  # a token and a user may have the same name
     is_audited: bool = False  # its decisions are recorded, whatever its requests say
+    from_provider: bool = False  # a user who signs in there, and has no password here
 
     def can(self, role: str) -> bool:
         """Whether the caller has this role or a higher one."""

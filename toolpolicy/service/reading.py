@@ -11,6 +11,7 @@ from ..base.shapes import IfAny, Json, Shaped
 from ..policy.decide.contracts import Breach
 from ..policy.decide.finding import Finding
 from ..policy.decide.lint_approvers import lint_approvers, stored_lists
+from ..policy.decide.lint_members import lint_members
 from ..policy.model.records import Profile
 from ..store import waiting as definitions
 from ..store.accounts import users
@@ -121,10 +122,14 @@ def contracts_of(snapshot: Snapshot) -> list[ContractResult]:
 def findings_of(service: Service, snapshot: Snapshot) -> list[Finding]:
     """Lint's, errors first, and then those that hang on the users and on the definitions that wait."""
     waiting = definitions.findings(service.database, snapshot.policy)
-    return [*snapshot.findings, *_about_approvers(service, snapshot), *waiting]
+    return [*snapshot.findings, *_about_people(service, snapshot), *waiting]
 
 
-def _about_approvers(service: Service, snapshot: Snapshot) -> Iterator[Finding]:
-    if stored_lists(snapshot.policy) and users.are_readable(service.database):
-        decisions = map(snapshot.decision, snapshot.policy.sorted(Profile))
-        yield from lint_approvers(snapshot.policy, decisions, users.people(service.database))
+def _about_people(service: Service, snapshot: Snapshot) -> Iterator[Finding]:
+    profiles, has_approvers = snapshot.policy.sorted(Profile), bool(stored_lists(snapshot.policy))
+    with_members = [profile for profile in profiles if profile.members]
+    if (has_approvers or with_members) and users.are_readable(service.database):
+        people = users.people(service.database)
+        if has_approvers:
+            yield from lint_approvers(snapshot.policy, map(snapshot.decision, profiles), people)
+        yield from lint_members(with_members, people)

@@ -7,6 +7,7 @@ from ..settings import Settings
 from ..store.reader import Reader
 from ..store.sql.database import Database
 from ..store.sql.engine import Target
+from .last_seen import LastSeen
 from .recorder import Recorder
 
 
@@ -31,9 +32,11 @@ class Service:
         self.now = clock
         self.database = Database(target, timeout=timeout, clock=clock)
         self.reader = Reader(self.database, max_staleness)
+        self.last_seen = LastSeen(self.database)
         self.recorder = Recorder(self.database if record else None, decision_log, self.settings, clock)
 
     def close(self) -> None:
         """Write what is left of the activity, and close the connections."""
         self.recorder.close()
+        self.last_seen.close()
         self.database.close()

@@ -15,6 +15,7 @@ from ..policy.edit.draft import Draft, Edit
 from ..policy.edit.revert import undo
 from . import events, history, memory, revisions, rows
 from .accounts import bindings
+from .accounts.member_cautions import of_members
 from .past import StoredPast
 from .reader import Reader
 from .snapshot import Snapshot
@@ -55,7 +56,7 @@ def plan_of(reader: Reader, edit: Edit, options: WriteOptions) -> tuple[Plan, in
     plan = _plan(reader, snapshot, edit, StoredPast(reader.database.reading, snapshot.revision))
     with reader.database.reading() as connection:
         rows.require_room(connection, (after for _, after in plan.pairs))
-        plan.cautions += bindings.cautions(connection, plan.pairs)
+        plan.cautions += _about_accounts(reader, connection, plan)
     return plan, snapshot.revision
 
 
@@ -83,7 +84,7 @@ def write(
                 ahead if ahead and snapshot.stamp == planned_at.stamp else _plan(reader, snapshot, edit, past)
             )
             if plan.changes:
-                plan.cautions += bindings.cautions(connection, plan.pairs)
+                plan.cautions += _about_accounts(reader, connection, plan)
                 if approve:
                     approve(plan)
                 check_contracts(plan.result(snapshot.revision), options)
@@ -99,6 +100,12 @@ def write(
 def _plan(reader: Reader, snapshot: Snapshot, edit: Edit, past: StoredPast) -> Plan:
     # The snapshot may be old, and the edit may bring an exception that has ended since.
     return Plan(snapshot.policy.at(reader.database.now()), edit, past)
+
+
+def _about_accounts(reader: Reader, connection: Connection, plan: Plan) -> tuple[str, ...]:
+    return bindings.cautions(connection, plan.pairs) + of_members(
+        connection, plan.pairs, reader.database.now()
+    )
 
 
 def _moved_on(snapshot: Snapshot, options: WriteOptions) -> ConflictError | None:

@@ -168,6 +168,5 @@ def last_used(connection: Connection, profile: str | None = None) -> dict[str, f
     return dict(connection.execute(query).all())
 
 
-def last_seen(connection: Connection) -> dict[str, float]:
-    query = select(totals.c.caller, func.max(totals.c.last_at)).group_by(totals.c.caller)
-    return dict(connection.execute(query).all())
+def callers(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(totals.c.caller).distinct()))

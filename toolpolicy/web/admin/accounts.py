@@ -145,14 +145,16 @@ class UsersView(View):
             except ConflictError as error:
                 form.mark([Problem("role", str(error))])
                 opened_with = everyone[name].role
-        is_last_admin = [a.name for a in everyone.values() if a.role == "admin"] == [name]
+        local_admins = [a.name for a in everyone.values() if a.role == "admin" and not a.from_provider]
         return self.render(
             "accounts/user.html",
             form=form,
             name=name,
             opened_with=opened_with,
             shown=shown,
-            is_last_admin=is_last_admin,
+            account=everyone[name],
+            groups=groups,
+            is_last_admin=local_admins == [name],
         )
 
     @expose("/remove", methods=("POST",))
@@ -165,6 +167,8 @@ class UsersView(View):
                 t.name for t in tokens.list_all(service().database) if key_of(t.owner or "") == key_of(name)
             ]
             effect += f" So do the tokens that they own: {some(owned)}." if name and owned else ""
+            if any(one.name == name and one.from_provider for one in users.list_all(service().database)):
+                effect += " They can sign in again, as a new user, for as long as the provider lets them."
             return self.render("accounts/sure.html", name=name, verb="Remove", effect=effect)
         users.remove(service().database, name, by=user().name)
         flash(f"Removed {name}.")
@@ -214,6 +218,8 @@ class PasswordView(View):
     @expose("/", methods=("GET", "POST"))
     @needs("member")
     def index(self) -> ResponseReturnValue:
+        if user().from_provider:
+            raise ConflictError("You use single sign-on, so you have no password here.")
         form, name = PasswordForm(request.form), user().name
         if request.method == "POST":
             new = form.password.data or ""

@@ -85,7 +85,7 @@ class ActivityView(View):
         shown: dict[str, Any] = {
             "outcomes": OUTCOMES,
             "profiles": profiles,
-            "callers": recorded(lambda connection: sorted(reading.last_seen(connection))[:500]),
+            "callers": recorded(lambda connection: reading.callers(connection)[:500]),
         }
         try:
             wanted = _wanted(now)
