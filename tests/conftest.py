@@ -14,7 +14,7 @@ from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.cli import main
 from toolpolicy.store.sql.database import Database
 
-from .data import ABSENT, DEMO
+from .data import ABSENT, DEMO, ROOT
 from .postgres import Postgres, find_bindir
 from .properties import choose_examples
 from .releases import unpack
@@ -178,3 +178,11 @@ def cli(url, tmp_path, monkeypatch):
         return CliRunner().invoke(main, list(map(str, arguments)), input, env, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture
+def node_modules():
+    folder = ROOT / "tests/node/node_modules"
+    if not folder.exists():
+        pytest.skip("the npm packages are not installed; `make test` installs them")
+    return folder

@@ -1,6 +1,5 @@
 import pytest
 
-from ..data import ROOT
 from .rig import NEW, OLD, Rig
 
 
@@ -24,11 +23,3 @@ def rig(tmp_path, url, store, cli):
 @pytest.fixture(params=[OLD, NEW])
 def revision(request):
     return request.param
-
-
-@pytest.fixture
-def node_modules():
-    folder = ROOT / "tests/node/node_modules"
-    if not folder.exists():
-        pytest.skip("the npm packages are not installed; `make test` installs them")
-    return folder

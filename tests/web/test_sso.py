@@ -207,13 +207,13 @@ def test_the_first_local_admin_is_made_beside_a_providers_users(url, database, i
         ("/admin/history/", "staff", "/admin/history/"),
         ("//example.com/admin/", "staff", "/admin/"),
         ("/admin/history/?" + "x" * 5000, "staff", "/admin/"),
-        ("", "devs", None),
+        ("", "devs", "/admin/my-tokens/"),
     ],
     ids=["ours", "foreign", "long", "member"],
 )
 def test_where_a_sign_in_lands(sign_on, back, group, path):
     page = sign_on(back, groups=[group])
-    assert page.status == 200 and path in (page.path, None) and page.path.startswith("/admin/")
+    assert page.status == 200 and page.path == path
 
 
 def test_a_reloaded_callback_and_another_browsers_get_a_clear_page(app, issuer, database):
