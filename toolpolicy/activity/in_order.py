@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from ..answers.admission import ADMIT_REQUIRED, ALREADY_ADMITTED, RUN_STOPPED, WITHHELD
+from ..answers.admission import ADMIT_REQUIRED, ALREADY_ADMITTED, PRESUMED_TO_RUN, RUN_STOPPED, WITHHELD
 from ..base.fields import ACTIONS
 from ..policy.decide.calls import CallVerdict
 from ..policy.decide.counting import LIMIT_REACHED, Count
@@ -92,7 +92,7 @@ class Walk:
                 continue
             answers = self._answers(step, run)
             for ledger, answer in zip(self._ledgers, answers, strict=True):
-                runs = {True} if has_run else {_would_run(recorded, action) for action in answer.actions}
+                runs = {True} if has_run else {_would_run(recorded, answer, one) for one in answer.actions}
                 if runs != {False} and not recorded.is_check:
                     ledger.admit(answer.verdicts, surely=runs == {True})
             if self._may_differ(step, run, answers) and not has_run:
@@ -196,10 +196,12 @@ def _as_checked(verdict: CallVerdict) -> CallVerdict:
     return verdict._replace(action="forbidden", reasons=reasons, approvers=())
 
 
-def _would_run(recorded: RecordedDecision, action: str) -> bool | None:
+def _would_run(recorded: RecordedDecision, answer: _Answer, action: str) -> bool | None:
     """None where a person would have been asked, and the record does not have their answer."""
     if action != "preview":
         return action == "direct"
+    if not set(PRESUMED_TO_RUN).isdisjoint(recorded.reasons):
+        return None if answer.verdicts.most.approvers else True
     if recorded.outcome in ("asked", "approved", "declined"):
         return recorded.outcome == "approved"
     return None if set(UNASKED).isdisjoint(recorded.reasons) else False

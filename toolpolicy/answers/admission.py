@@ -19,6 +19,11 @@ LEFT_TO_CLIENT = Reason(
     "It is left to the client's own prompts, which may let it run unasked.",
     "See the client's own settings for whether it asks.",
 )
+ANSWER_UNREPORTED = Reason(
+    "answer_unreported",
+    "The runtime will not report its user's answer, so the call is counted as if it will run.",
+    "See the runtime's own log for the answer.",
+)
 WITHHELD = Reason("withheld", "The runtime withholds this tool.", "See the runtime's log for the cause.")
 ALREADY_ADMITTED = Reason(
     "already_admitted",
@@ -42,6 +47,8 @@ RUN_STOPPED = Reason(
 )
 # The codes that come from the runtime's word, and not from the policy.
 CODES = {reason.code for reason in (DECLINED, NOBODY_TO_ASK, LEFT_TO_CLIENT, WITHHELD, ALREADY_ADMITTED)}
+# No more will be heard of a `preview` call with one of these, so it spends and marks at once.
+PRESUMED_TO_RUN = (LEFT_TO_CLIENT.code, ANSWER_UNREPORTED.code)
 
 
 def settled(check: Check, request: AdmitRequest) -> Check:
@@ -58,7 +65,13 @@ def settled(check: Check, request: AdmitRequest) -> Check:
         return replace(check, reasons=(*check.reasons, LEFT_TO_CLIENT))
     if check.action == "preview" and not request.can_ask:
         return refused(check, *check.reasons, NOBODY_TO_ASK)
+    if check.action == "preview" and not request.reports_answer:
+        return replace(check, reasons=(*check.reasons, ANSWER_UNREPORTED))
     return check
+
+
+def is_presumed_to_run(check: Check) -> bool:
+    return any(reason.code in PRESUMED_TO_RUN for reason in check.reasons)
 
 
 def declined_by_approver(note: str | None) -> Reason:

@@ -59,6 +59,7 @@ class AdmitArguments(_ToolArguments, total=False):
     can_ask: bool
     wait: float
     left_to_client: bool
+    reports_answer: bool
     dry_run: bool
 
 

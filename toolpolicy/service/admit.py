@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from ..answers.admission import ALREADY_ADMITTED, RUN_STOPPED, refused, settled
+from ..answers.admission import ALREADY_ADMITTED, RUN_STOPPED, is_presumed_to_run, refused, settled
 from ..answers.from_decision import check_of
 from ..answers.values import Check
 from ..base.errors import DatabaseUnavailableError
@@ -110,7 +110,8 @@ class _Admitting:
     def _is_likely_to_spend(self, admission: _Admission) -> bool:
         """Then a first look without the lock would only be more work."""
         always_counted = any(one.limits and not one.after for one in admission.verdict.remembered)
-        return always_counted and bool(admission.answer) and not self._request.dry_run
+        may_run = bool(admission.answer) or is_presumed_to_run(admission.answer)
+        return always_counted and may_run and not self._request.dry_run
 
     def _settle(
         self, connection: Connection, snapshot: Snapshot, admission: _Admission, *, is_locked: bool
@@ -120,15 +121,16 @@ class _Admitting:
         if not admission.has_past:
             return self._with_approval(connection, admission, is_locked=is_locked)
         run = Remembering(connection, self._service.now(), self._caller, request, decision, self._attempt)
-        if run.is_resent():
-            answer = replace(admission.answer, action="direct", reasons=())
+        if action := run.earlier_action():
+            reasons = admission.verdict.reasons if action == "preview" else ()
+            answer = settled(replace(admission.answer, action=action, reasons=reasons), request)
             return admission._replace(answer=answer, is_news=False)
         verdict = judge(decision, request.tool_call, past=run.past)
         admission = _with_runtimes_word(decision, verdict, check_of(verdict, snapshot.revision), request)
         approved = self._with_approval(connection, admission, is_locked=is_locked)
         if approved is None or request.dry_run or not approved.is_news:
             return approved
-        writes = run.writes(verdict, admitted=bool(approved.answer))
+        writes = run.writes(verdict, approved.answer)
         if writes and not is_locked:
             return None
         for write in writes:

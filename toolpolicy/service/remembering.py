@@ -7,7 +7,10 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from ..answers.admission import is_presumed_to_run
+from ..answers.values import Check
 from ..base.errors import DatabaseUnavailableError
+from ..base.fields import ActionName
 from ..policy.decide.calls import CallVerdict
 from ..policy.decide.counting import Count
 from ..policy.decide.decision import Decision
@@ -33,26 +36,34 @@ class Remembering:
         attempt: str | None,
     ) -> None:
         self._connection, self._now, self._attempt, self._profile = connection, now, attempt, decision.profile
+        self._may_spend_asked = request.left_to_client or not request.reports_answer
         has_marks = bool(decision.stored.dormant)
         self.past = memory.StoredRun(connection, now, caller.name, request.run, with_marks=has_marks)
 
-    def is_resent(self) -> bool:
-        """Whether this very request was admitted a moment ago, so that its reply must have been lost."""
-        return self._attempt is not None and memory.was_done(self._connection, self._attempt, self._now)
+    def earlier_action(self) -> ActionName | None:
+        """What this very request got if it spent a moment ago, so that its reply must have been lost."""
+        actions: tuple[ActionName, ...] = ("direct", "preview") if self._may_spend_asked else ("direct",)
+        for action in actions if self._attempt else ():
+            if memory.was_done(self._connection, digest(self._attempt, action), self._now):
+                return action
+        return None
 
-    def writes(self, verdict: CallVerdict, *, admitted: bool) -> list[Callable[[], None]]:
-        """What is to be written, once the lock is held. An admitted call spends from every meter."""
-        if not admitted:
-            return [
-                partial(self._tell, one) for one in verdict.counts if self._is_newly_reached(one, verdict)
-            ]
+    def writes(self, verdict: CallVerdict, answer: Check) -> list[Callable[[], None]]:
+        """What is to be written, once the lock is held."""
+        reached = [] if answer else [one for one in verdict.counts if self._is_newly_reached(one, verdict)]
+        writes: list[Callable[[], None]] = [partial(self._tell, one) for one in reached]
+        if answer or is_presumed_to_run(answer):
+            writes += self._spending(verdict, answer.action)
+        return writes
+
+    def _spending(self, verdict: CallVerdict, action: str) -> list[Callable[[], None]]:
+        """A call spends from every meter."""
         amounts = {one.meter: one.amount for one in verdict.counts if one.amount}
         writes: list[Callable[[], None]] = [partial(self.past.spend, *pair) for pair in amounts.items()]
         writes += [partial(self.past.mark, mark) for mark in verdict.marks if mark not in self.past.marks]
         if writes and self._attempt:
-            writes.append(
-                partial(memory.note_done, self._connection, self._attempt, self._now, RESENT_WITHIN)
-            )
+            key = digest(self._attempt, action)
+            writes.append(partial(memory.note_done, self._connection, key, self._now, RESENT_WITHIN))
         return writes
 
     def _is_newly_reached(self, count: Count, verdict: CallVerdict) -> bool:

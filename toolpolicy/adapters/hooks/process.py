@@ -167,7 +167,7 @@ def _connect(target: str, seconds: float, record: bool, stack: ExitStack) -> Adm
         try:
             return ask_once(server, "admit", {"record": record} | call, seconds)
         except NoSuchRouteError:
-            is_recorded = call.get("record", record) and not (call.get("dry_run") or call.get("withheld"))
+            is_recorded = record and not (call.get("dry_run") or call.get("withheld"))
             asked = {key: call[key] for key in _EARLIER_KEYS}
             return ask_once(server, "check", asked | {"record": is_recorded}, seconds)
 
@@ -190,6 +190,7 @@ def _decide(
     call = call_in(event, client)
     call |= {"profile": profile, "base": project_of(event, client), "can_ask": can_ask(event, client)}
     call |= _on_this_machine(event, call)
+    call["reports_answer"] = False  # no client tells what its user says
     if facts:
         call["facts"] = facts
     if preview == "client":
@@ -205,15 +206,11 @@ def _decide(
                 break
     if call.get("withheld") and _codes(check) != ["run_stopped"]:
         return answer(event, client, "deny", _NO_SUCH_FILE)
-    if _is_for_client(check) and (call["can_ask"] or preview == "client"):
-        # No client tells what its user says. So the call is counted, and marks its run, as if it will run.
-        counted = admit(call | {"approval": "approved", "record": False})
-        if counted["action"] == "forbidden" or _is_pending(counted):
-            check = counted
     is_preview = _is_for_client(check)
     if (check["action"] == "direct" and check["allowed"] is True) or (is_preview and preview == "client"):
         return ""
-    messages = dict.fromkeys(reason["message"] for reason in check["reasons"])  # rules can share a doubt
+    reasons = [reason for reason in check["reasons"] if reason["code"] != "answer_unreported"]
+    messages = dict.fromkeys(reason["message"] for reason in reasons)  # rules can share a doubt
     why = " ".join(messages) or "The tool policy does not allow it."
     if _is_pending(check):
         why += f" {where_to_answer(check['approval']['id'], check['approval']['url'])}"

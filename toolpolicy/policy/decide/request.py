@@ -129,7 +129,11 @@ class AdmitRequest(CheckRequest):
     )
     left_to_client: StrictBool = Field(
         default=False,
-        description="Record a `preview` call as left to the client's own prompts, which may not ask.",
+        description="A `preview` call is left to the client's own prompts, which may not ask. It is counted.",
+    )
+    reports_answer: StrictBool = Field(
+        default=True,
+        description="False when the runtime never learns its user's answer. A `preview` call is counted.",
     )
     withheld: StrictBool = Field(
         default=False, description="The runtime will not run this call anyway, so it is recorded as refused."

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select, text
+from sqlalchemy import Connection, Row, func, or_, select, text
 
 from ...activity.history import LONGEST_PAUSE, Gap, Remembered, Step
 from ...activity.recorded import ANSWERS, RecordedDecision
 from ...activity.renamed import Renaming
+from ...answers.admission import PRESUMED_TO_RUN
 from ...base.fields import key_of
 from ...policy.model.policy import Policy
 from ...policy.model.records import Projection
@@ -45,6 +46,7 @@ class Steps:
         tools = [name for name in recorded if remembered.has(name) or key_of(name) in renamed]
         start, most_calls = max(week.start - remembered.reach, 0), most_calls or MOST_CALLS
         has_run = c.outcome.in_(("allowed", "approved")) & ~c.reasons.startswith(CHECK_MARK)
+        has_run |= or_(*map(c.reasons.contains, PRESUMED_TO_RUN))
         # A call that an approver declined is one call, however often it is tried again.
         is_retry = (c.outcome == "declined") & c.reasons.startswith(REQUEST_MARK)
         which = [c.tool.in_(tools), c.at.between(start, week.end), (c.at >= week.start) | has_run, ~is_retry]

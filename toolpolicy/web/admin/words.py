@@ -52,9 +52,8 @@ _LONGEST_UNBROKEN = 20
 
 def reasons(codes: tuple[str, ...]) -> str:
     """The first of a recorded decision's reasons, and how many others it has. The policy's own come last."""
-    kept = dict.fromkeys(
-        code for code in codes if code != admission.NEEDS_APPROVER.code
-    )  # its request says so
+    no_causes = admission.NEEDS_APPROVER.code, admission.ANSWER_UNREPORTED.code
+    kept = dict.fromkeys(code for code in codes if code not in no_causes)
     first, *others = sorted(kept or [""], key=lambda code: code not in BESIDES_POLICY)
     return _REASON_WORDS.get(first, first) + (f" +{len(others)}" if others else "")
 
