@@ -243,8 +243,8 @@ class Enforcer:
         return origin.name if origin and slug(origin.source) == slug(self._source) else None
 
     def _warn_if_unknown(self, name: str) -> None:
-        check = self._resolver.check(
-            name, self._context, profile=self._profile, source=self._source, record=False
+        check = self._resolver.admit(
+            name, self._context, profile=self._profile, source=self._source, dry_run=True
         )
         self._looked_up.add(name)
         if unknown := next((reason for reason in check.reasons if reason.code == "unknown_tool"), None):

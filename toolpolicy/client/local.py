@@ -17,7 +17,8 @@ class LocalBackend:
         self._service, self._identify = service, identify
 
     def resolve(self, request: Request) -> ToolSet:
-        return asking.resolve(self._service, self._identify(), request)
+        # With a token this is the HTTP gateway. Only its own polling goes unrecorded, never its client.
+        return asking.resolve(self._service, self._identify()._replace(is_audited=False), request)
 
     def explain(self, request: Request) -> Explanation:
         return asking.explain(self._service, self._identify(), request)

@@ -15,7 +15,7 @@ from ...base.text import decode
 from ...base.words import quoted
 from ...client.server import FRESH_FOR
 from ...policy.decide.request import AdmitRequest, CheckRequest, Request
-from ...service import asking
+from ...service import asking, polling
 from ...service.admit import admit as admit_call
 from ...service.authenticate import by_token
 from ...service.caller import Caller
@@ -66,7 +66,7 @@ def answer_headers(environ: WSGIEnvironment) -> list[tuple[str, str]]:
 def resolve(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
     request = ResolveRequest.parse(data)
     _note_ending(service, caller, request, environ)
-    tools = asking.resolve(service, caller, request)
+    tools = asking.resolve(service, polling.excused(service, caller, request), request)
     if request.details and not request.format:
         return resolution_of(tools).to_dict()
     answer = tools.to_dict(request.format)
