@@ -22,7 +22,13 @@ ARGUMENTS = {
         for view in ("details", "edit")
     },
 }
-NOT_PAGES = {"/admin/suggest/", "/admin/suggest/rule", "/admin/matrix/export.csv", "/admin/activity/export"}
+NOT_PAGES = {
+    "/admin/suggest/",
+    "/admin/suggest/rule",
+    "/admin/matrix/export.csv",
+    "/admin/activity/export",
+    "/admin/audit/export",
+}
 MORE = [
     "/login",
     "/admin/history/2",

@@ -38,7 +38,7 @@ def routes(app):
                 role = "token"
             elif path in MEMBERS_MAY_USE:
                 role = "member"
-            elif path.startswith(("/admin/users", "/admin/tokens")):
+            elif path.startswith(("/admin/users", "/admin/tokens", "/admin/audit")):
                 role = "admin"
             elif path.endswith(("/new/", "/edit/", "/import/", "/import/permissions")):
                 role = "editor"

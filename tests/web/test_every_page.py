@@ -101,6 +101,8 @@ def test_an_empty_store_shows_how_to_begin_and_no_page_fails(url, database):
         ("/suggest/", "source q"),
         ("/users/edit", "name"),
         ("/run/", "id page"),
+        ("/audit/", "about name since until before"),
+        ("/audit/export", "about name since until before"),
     ],
 )
 def test_nonsense_in_the_query_never_causes_a_server_error(admin, path, keys):
@@ -127,7 +129,7 @@ PAGES = [
     *("/", "/lint/", "/suggest/", "/tokens/", "/users/", "/import/", "/run/", "/run/?id=r1"),
     *("/resolve/", "/resolve/?profile=p1", "/resolve/payload?profile=p1"),
     *("/matrix/", "/matrix/?differ=1&profile=p0&profile=p1"),
-    *("/history/", "/history/?tool=t1", "/history/2", "/history/3"),
+    *("/history/", "/history/?tool=t1", "/history/2", "/history/3", "/audit/"),
     *(
         f"/{kind}/{page}"
         for kind, name in (("ability", "s/a1"), ("projection", "t1"), ("agent", "a"), ("profile", "p1"))

@@ -17,7 +17,7 @@ from ..policy.model.records import Profile, Projection
 from ..service.activity import MOST_ROWS
 from ..store.activity import approvals, names, trimming
 from ..store.activity.reading import ErasingFilter
-from .backends import operate
+from .backends import operate, owner
 from .options import database_option, json_option, open_database, options, time_option
 from .output import say, show_document, show_json, show_table
 
@@ -115,9 +115,9 @@ def erase(everything: bool, **wanted: Any) -> None:
     for name, value in wanted.items():
         if value is not None and not value.strip():  # as from an unset variable; it would match every row
             raise invalid(name, "is empty")
-    database, chosen = open_database(), ErasingFilter.parse(wanted)
-    say(f"Erased {counted(trimming.erase(database, chosen), 'decision')}.")
-    closed, still_open = approvals.erase(database, chosen)
+    database, chosen, by = open_database(), ErasingFilter.parse(wanted), owner().name
+    say(f"Erased {counted(trimming.erase(database, chosen, by), 'decision')}.")
+    closed, still_open = approvals.erase(database, chosen, by)
     if closed:
         say(f"Erased the values in {counted(closed, 'closed request')} for approval.")
     if still_open:

@@ -11,6 +11,7 @@ from ..base.fields import Model, Name, Text
 from ..base.words import quoted
 from ..policy.decide.approvers import may_answer
 from ..store import approval_requests as requests
+from ..store import audit
 from ..store.accounts.users import groups_of
 from ..store.approval_requests import ApprovalRequest
 from .caller import Caller
@@ -89,6 +90,8 @@ def answer(service: Service, caller: Caller, given: Answer) -> ApprovalRequest:
         by = given.author if given.author and caller.can("owner") else caller.name
         note = given.note.strip() or None
         requests.update(connection, request.id, state=given.state, answered_by=by, answered_at=now, note=note)
+        about = {"tool": request.tool, "state": given.state, "caller": request.caller}
+        audit.note(connection, now, by, "approval.answered", request.id, **about)
     return replace(request, state=given.state, answered_by=by, answered_at=now, note=note)
 
 

@@ -10,12 +10,13 @@ from ...activity.masking import ERASED
 from ...activity.question import Asked, Question
 from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy
+from .. import audit
 from ..approval_requests import c
 from ..sql.database import Database
 from ..sql.tables import approval_requests as table
 from ..sql.versions import exists
 from . import lives, names
-from .reading import Filter, Selection
+from .reading import ErasingFilter, Selection
 from .totals import changing
 
 _ERASED_CALL = json.dumps({"arguments": {ERASED: ERASED}})
@@ -40,7 +41,7 @@ def declined(connection: Connection, wanted: Selection, policy: Policy) -> list[
     return found
 
 
-def erase(database: Database, wanted: Filter) -> tuple[int, int]:
+def erase(database: Database, wanted: ErasingFilter, by: str) -> tuple[int, int]:
     """Take the values out of the closed requests that match. Returns how many, and how many are still open.
 
     Who answered stays. So does the hash of the call until it expires, since a decline holds that long.
@@ -57,6 +58,9 @@ def erase(database: Database, wanted: Filter) -> tuple[int, int]:
             why = json.dumps([reason | {"message": ERASED} for reason in json.loads(reasons)])
             values = {"call": _ERASED_CALL, "reasons": why, "note": None, "key": key}
             connection.execute(table.update().where(c.id == id).values(values))
+        if closed:
+            about = {"filter": wanted.given, "requests": len(closed)}
+            audit.note(connection, database.now(), by, "activity.requests_erased", "", **about)
         return len(closed), connection.execute(select(func.count()).where(*which, is_open)).scalar_one()
 
 

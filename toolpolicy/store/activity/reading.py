@@ -6,6 +6,8 @@ from typing import Annotated, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
+from ...activity.credentials import holds_credential
+from ...activity.masking import MASKED
 from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision, RequestRow
 from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, one_of
@@ -44,6 +46,12 @@ class ErasingFilter(Filter):
 
     def at(self, now: datetime) -> "Selection":
         return super().at(now)._replace(later_names=False)
+
+    @property
+    def given(self) -> dict[str, str]:
+        """For the audit log, which nothing erases. So a credential that was typed as a name is masked."""
+        typed = self.model_dump(exclude_none=True)
+        return {key: MASKED if holds_credential(text) else text for key, text in typed.items()}
 
 
 class Selection(NamedTuple):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, text
 
+from .. import audit
 from ..sql.database import Database
 from ..sql.sqlite_file import empty_log
 from .buffer import BATCH
-from .reading import Filter
+from .reading import ErasingFilter
 from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR, Totals, changing
 
@@ -54,8 +55,8 @@ def _excess(connection: Connection, limits: Limits) -> tuple[float, str]:
     return sum(size for size, _ in sizes) - limits.megabytes * 2**20, max(sizes, default=(0, ""))[1]
 
 
-def erase(database: Database, wanted: Filter) -> int:
-    """Remove the rows that match. Returns how many decisions went.
+def erase(database: Database, wanted: ErasingFilter, by: str) -> int:
+    """Remove the rows that match. Returns how many decisions went. Each batch has its own audit event.
 
     That a tool was used stays true when its calls are erased, and a suggestion must not close it off. So the
     time of its last use goes only with the whole of a profile's activity.
@@ -69,10 +70,16 @@ def erase(database: Database, wanted: Filter) -> int:
         summaries = {table: selection.shared_with(table, connection) for table in (uses, totals) if is_whole}
     while True:
         with changing(database) as connection:
-            count = _remove(connection, *which)
+            count, sums = _remove(connection, *which), 0
             if not count and is_whole:
-                connection.execute(delete(uses).where(uses.c.at <= now.timestamp(), *summaries[uses]))
-                connection.execute(delete(totals).where(totals.c.outcome == DROPPED, *summaries[totals]))
+                for table, old in (
+                    (uses, uses.c.at <= now.timestamp()),
+                    (totals, totals.c.outcome == DROPPED),
+                ):
+                    sums += connection.execute(delete(table).where(old, *summaries[table])).rowcount
+            if count or (sums and not erased):
+                about = {"filter": wanted.given, "decisions": count}
+                audit.note(connection, database.now(), by, "activity.erased", "", **about)
         if not count:
             return erased
         erased += count

@@ -25,6 +25,7 @@ from . import effects, links, untrusted, words
 from .accounts import PasswordView, TokensView, UsersView
 from .activity import ActivityView
 from .approvals import ApprovalsView, count_to_answer
+from .audit import AuditView
 from .buttons import ButtonsView
 from .guardrails import GuardrailView
 from .history import HistoryView
@@ -53,7 +54,11 @@ def install(app: Flask) -> None:
             LintView("Lint", endpoint="lint"),
         ],
         "Sources": [ImportView("Import", endpoint="import"), WaitingView("Changed", endpoint="waiting")],
-        "Access": [UsersView("Users", endpoint="users"), TokensView("Tokens", endpoint="tokens")],
+        "Access": [
+            UsersView("Users", endpoint="users"),
+            TokensView("Tokens", endpoint="tokens"),
+            AuditView("Audit", endpoint="audit"),
+        ],
     }
     admin.add_views(
         *chain(*menu.values()),

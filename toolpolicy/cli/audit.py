@@ -1,0 +1,49 @@
+"""`audit`."""
+
+from itertools import islice
+
+import click
+
+from ..service.audit import EXPORTS, Filter, every
+from ..service.audit_words import on_one_line
+from .backends import owner
+from .options import database_option, json_option, open_service, time_option
+from .output import say, show_document, show_json, show_table
+
+ROWS_IN_A_TABLE = 50
+_WIDEST_NAME = 40
+
+
+@click.command()
+@time_option("--since", "From this time. Without it, a table shows the latest 50 entries.")
+@click.option(
+    "--format", type=click.Choice(list(EXPORTS)), help="Print CSV, or one JSON object on each line."
+)
+@json_option
+@database_option
+def audit(since: str | None, format: str | None, as_json: bool) -> None:
+    """List who signed in and who changed what, newest first."""
+    service = open_service()
+    rows = every(service, owner(), Filter.parse({"since": since}).at(service.now()))
+    if format:
+        for line in EXPORTS[format](rows):
+            show_document(line.replace("\r\n", "\n"))
+    elif as_json:
+        show_json(list(rows))
+    elif shown := list(islice(rows, None if since else ROWS_IN_A_TABLE)):
+        table = [
+            (row["time"][:19].replace("T", " "), _who(row["actor"], row["by_token"]), row["summary"])
+            for row in shown
+        ]
+        show_table([("TIME (UTC)", "WHO", "WHAT"), *table])
+        if next(rows, None):
+            say("There are older entries. Give --since, or --json for all of them.")
+    else:
+        say("Nothing is on record from that time." if since else "Nothing is on record yet.")
+
+
+def _who(actor: str, by_token: bool) -> str:
+    """Anyone can type a long name at the sign-in page, and it must not widen every line."""
+    name = on_one_line(actor)
+    name = name if len(name) <= _WIDEST_NAME else f"{name[: _WIDEST_NAME - 3]}..."
+    return f"{name} (token)" if by_token else name
