@@ -159,6 +159,7 @@ def test_another_release_s_schema_is_a_503_that_names_no_database(api, database,
         *responses,
         api.tools(SANDBOX, headers={"If-None-Match": etag}),
         api.send("GET", "/readyz"),
+        api.send("GET", "/metrics"),
     ):
         assert database.name not in problem(response, 503)["detail"]
         assert response.headers["Retry-After"] == "5"

@@ -43,7 +43,7 @@ def test_each_operation_has_an_id_that_a_generated_client_can_use_as_a_name():
 def test_the_document_has_every_route_that_takes_a_token(app):
     routes = {rule.rule.replace("<name:profile>", "{name}") for rule in app.url_map.iter_rules()}
 
-    assert {route for route in routes if route.startswith("/api/")} == {
+    assert {route for route in routes if route.startswith(("/api/", "/metrics"))} == {
         *document()["paths"],
         "/api/v1/openapi.json",
     }

@@ -32,7 +32,7 @@ def test_each_role_reaches_exactly_its_routes(app, reader, role):
     api, swept = holder(app, reader, role), set()
     assert api.post("check", profile=SANDBOX, tool="workspace_write").json["allowed"]
     for method, path in routes(app):
-        if path.startswith("/api/") and not path.startswith((*ASKING, "/api/v1/openapi.json")):
+        if path.startswith(("/api/", "/metrics")) and not path.startswith((*ASKING, "/api/v1/openapi.json")):
             response = api.send(method, path, json.dumps(BODIES[path]) if method == "POST" else None)
             may = role == "editor" or (role == "viewer" and method == "GET" and path != "/api/v1/asked")
             assert (response.status_code == 403) != may and response.status_code < 500, (method, path)
@@ -40,7 +40,7 @@ def test_each_role_reaches_exactly_its_routes(app, reader, role):
         elif path.startswith("/admin"):
             assert api.send(method, path).status_code in (302, 403), (method, path)
 
-    assert swept >= {"/api/v1/policy", "/api/v1/history", *BODIES}
+    assert swept >= {"/api/v1/policy", "/api/v1/history", "/metrics", *BODIES}
     assert (reader.current().revision > 1) == (role == "editor")
 
 

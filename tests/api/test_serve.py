@@ -259,8 +259,9 @@ def test_a_shutdown_does_not_wait_for_a_worker_that_is_still_starting(sqlite_url
 
 
 @needs_proc
-def test_a_worker_that_dies_is_replaced_and_none_outlives_a_killed_server(sqlite_url):
-    with Server(sqlite_url) as server:
+def test_a_worker_that_dies_is_replaced_and_none_outlives_a_killed_server(sqlite_url, tmp_path):
+    with Server(sqlite_url, TMPDIR=str(tmp_path)) as server:
+        (counts,) = tmp_path.glob("toolpolicy-metrics-*")
         (first,) = workers_of(server.process)
         os.kill(first, signal.SIGKILL)
         wait_until(lambda: not Path(f"/proc/{first}").exists() and is_listening(server.port))
@@ -270,7 +271,7 @@ def test_a_worker_that_dies_is_replaced_and_none_outlives_a_killed_server(sqlite
         server.process.kill()
 
         wait_until(lambda: not is_running(second))
-        assert not is_listening(server.port)
+        assert not is_listening(server.port) and not counts.exists()
 
 
 @needs_proc

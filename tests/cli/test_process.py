@@ -126,7 +126,8 @@ def test_a_full_disk_is_a_fault(demo, url):
 
 
 def test_neither_the_library_nor_the_command_line_imports_flask():
-    code = "import sys, toolpolicy, toolpolicy.cli; print({'flask', 'mcp', 'alembic'} & sys.modules.keys())"
+    heavy = {"flask", "mcp", "alembic", "prometheus_client"}
+    code = f"import sys, toolpolicy, toolpolicy.cli; print({heavy} & sys.modules.keys())"
 
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 

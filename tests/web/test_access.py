@@ -34,7 +34,7 @@ def routes(app):
         for method in sorted(rule.methods - {"HEAD"}):
             if rule.rule in OPEN:
                 role = "anyone"
-            elif path.startswith("/api/"):
+            elif path.startswith(("/api/", "/metrics")):
                 role = "token"
             elif path in MEMBERS_MAY_USE:
                 role = "member"

@@ -20,7 +20,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from ..base.errors import AccessDeniedError, DatabaseUnavailableError, ToolPolicyError
 from ..base.fields import key_of
-from ..client.local import LocalBackend
+from ..metrics import CONTENT_TYPE, NoCountsError
 from ..policy.decide.request import Request
 from ..service.authenticate import UnauthenticatedError, bearer_token, by_token
 from ..service.caller import Caller
@@ -28,6 +28,7 @@ from ..service.service import Service
 from ..store.accounts import tokens
 from .calls import POLICY_AWAY
 from .gateway import Gateway
+from .metrics import GatewayMetrics, TimedBackend
 from .pool import UpstreamPool
 from .runs import Facts
 
@@ -79,6 +80,7 @@ class HttpGateway:
     ) -> None:
         self._service, self._pool, self._wait, self._facts = service, pool, wait, facts
         self._origins = {origin.lower().rstrip("/") for origin in origins}
+        self._metrics = GatewayMetrics(service)
         self._tenants: dict[tuple[str, str], _Tenant] = {}
         self._adding_tenant = anyio.Lock()
         self._tasks: TaskGroup
@@ -108,24 +110,28 @@ class HttpGateway:
         except DatabaseUnavailableError as error:
             self._pool.log(f"refusing a request: {error}")
             answer = _refusal(503, POLICY_AWAY)
+        except NoCountsError as error:
+            answer = _refusal(503, str(error))
         except AccessDeniedError as error:
             answer = _refusal(401 if isinstance(error, UnauthenticatedError) else 403, str(error))
         except ToolPolicyError as error:
             answer = _refusal(404, str(error))
         await (answer.serve if isinstance(answer, _Tenant) else answer)(scope, receive, send)
 
-    async def _route(self, path: str, headers: Headers) -> _Tenant | JSONResponse:
+    async def _route(self, path: str, headers: Headers) -> _Tenant | Response:
         if path == "/healthz":
             return JSONResponse({"status": "ok"})
+        authorization = headers.get("authorization", "")
+        authenticate = partial(by_token, self._service, authorization)
+        if path == "/metrics":
+            text = await self._pool.ask(lambda: self._metrics.scrape(authenticate()))
+            return Response(text, headers={"Content-Type": CONTENT_TYPE, "Cache-Control": "no-store"})
         if not path.startswith("/mcp/"):
             return _refusal(404, "A profile's tools are at /mcp/PROFILE.")
-        profile, authorization = (
-            path.removeprefix("/mcp/").removesuffix("/"),
-            headers.get("authorization", ""),
-        )
+        profile = path.removeprefix("/mcp/").removesuffix("/")
         identify = partial(by_token, self._service, authorization, is_use=False)
-        backend = LocalBackend(self._service, identify)
-        caller = await self._pool.ask(partial(by_token, self._service, authorization))
+        backend = TimedBackend(self._service, identify, self._metrics)
+        caller = await self._pool.ask(authenticate)
         await self._pool.ask(lambda: backend.resolve(Request.parse({"profile": profile, "record": False})))
         key = (tokens.hash_of(bearer_token(authorization)), key_of(profile))
         async with self._adding_tenant:

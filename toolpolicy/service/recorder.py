@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import TextIO
+from typing import Protocol, TextIO
 
 from ..activity.recorded import RecordedDecision
 from ..answers.values import Check, ToolSet
@@ -17,16 +17,25 @@ from ..store.sql.database import Database
 from .caller import Caller
 
 
+class Tally(Protocol):
+    """What a server counts for its metrics."""
+
+    def decided(self, request: Request, answer: ToolSet | Check) -> None: ...
+    def dropped(self) -> None: ...
+    def webhook_failed(self) -> None: ...
+
+
 class Recorder:
     """It never raises and never waits, and is safe across threads and forks.
 
     It records in `database`, or as JSON lines in `log`, or both, or nowhere. Each has a buffer of its own, so
-    that one which is stuck does not hold up the other.
+    that one which is stuck does not hold up the other. Its `tally` hears of each decision, recorded or not.
     """
 
     def __init__(
         self, database: Database | None, log: TextIO | None, settings: Settings, clock: Clock
     ) -> None:
+        self.tally: Tally | None = None
         self._buffers = []
         if database:
             limits = Limits(settings.activity_days, settings.activity_megabytes)
@@ -36,16 +45,24 @@ class Recorder:
 
     def record(self, caller: Caller, request: Request, decision: Decision, answer: ToolSet | Check) -> None:
         """`answer` has the true reasons, whatever the caller is told."""
-        if not self._buffers or not (request.record or caller.is_audited) or request.at is not None:
+        if request.at is not None:
+            return
+        if self.tally:
+            self.tally.decided(request, answer)
+        if not self._buffers or not (request.record or caller.is_audited):
             return
         try:
             recorded = RecordedDecision.of(caller.name, request, decision, answer)
         except Exception:  # whatever is wrong with the record, the answer stands
+            is_kept = False
             for buffer in self._buffers:
                 buffer.drop(caller.name, decision.profile or "")
         else:
+            is_kept = True
             for buffer in self._buffers:
-                buffer.add(recorded)
+                is_kept &= buffer.add(recorded)
+        if self.tally and not is_kept:
+            self.tally.dropped()
 
     def close(self) -> None:
         """Call it before closing the database. The buffers are also closed when Python exits."""

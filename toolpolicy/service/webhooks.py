@@ -38,6 +38,8 @@ def send_next(service: Service, receiver: Receiver) -> bool:
         outbox.begin_try(connection, until := service.now() + TURN)
     if error := receiver.post(message, service.now()):
         _log.warning("The webhook %s (%s) was not delivered: %s.", message.id, message.type, error)
+        if tally := service.recorder.tally:
+            tally.webhook_failed()
     pause = min(FIRST_PAUSE * 2 ** min(message.tries, 20), LONGEST_PAUSE)
     with database.writing(since=outbox.SINCE) as connection:
         outbox.end_try(connection, message, until, service.now(), error, service.now() + pause)

@@ -74,6 +74,16 @@ def count_pending(connection: Connection, now: datetime, caller: str) -> int:
     return connection.execute(select(func.count()).where(is_pending(now), c.caller == caller)).scalar_one()
 
 
+def backlog(connection: Connection, now: datetime) -> tuple[int, datetime | None]:
+    """How many are pending, and when the oldest of them was made."""
+    if not exists(connection, table):
+        return 0, None
+    count, oldest = connection.execute(
+        select(func.count(), func.min(c.created_at)).where(is_pending(now))
+    ).one()
+    return count, oldest
+
+
 def add(connection: Connection, request: ApprovalRequest) -> None:
     _leave_no_copies(connection)
     connection.execute(table.delete().where(c.expires_at < request.created_at - KEPT_FOR))

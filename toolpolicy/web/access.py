@@ -33,7 +33,7 @@ def needs(who: str) -> Callable[[F], F]:
 
 
 def is_api(path: str) -> bool:
-    return path.startswith("/api/") or path in ("/healthz", "/readyz")
+    return path.startswith("/api/") or path in ("/healthz", "/readyz", "/metrics")
 
 
 class SignedOut(Forbidden):

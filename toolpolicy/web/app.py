@@ -11,11 +11,12 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from ..base.errors import DatabaseUnavailableError, ToolPolicyError
+from ..metrics import Metrics
 from ..resources import folder
 from ..service.service import Service
 from ..store.accounts import signins
 from ..store.sql.engine import Target
-from . import access, admin, errors, health, signin, sso
+from . import access, admin, errors, health, metrics, signin, sso
 from .api import problems, routes
 from .api.fast_path import FastPath
 from .request_log import RequestLog
@@ -80,6 +81,7 @@ def create_app(
     app.register_blueprint(signin.blueprint)
     sso.install(app, service.settings)
     app.register_blueprint(health.blueprint)
+    metrics.install(app, measured := Metrics(service))
 
     @app.after_request
     def protect(response: Response) -> Response:
@@ -89,7 +91,7 @@ def create_app(
         response.headers.update(tls_headers)
         return response
 
-    logged = RequestLog(FastPath(app.wsgi_app, service, tls_headers))
+    logged = RequestLog(metrics.Timed(FastPath(app.wsgi_app, service, tls_headers), measured))
     forwarded = ProxyFix(logged, x_for=proxies, x_proto=1, x_host=1, x_prefix=1)
     app.wsgi_app = forwarded if proxies else logged  # type: ignore[method-assign]
     return app

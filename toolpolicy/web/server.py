@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -17,6 +18,7 @@ from granian.log import LogLevels
 
 from ..base.errors import invalid
 from ..base.words import quoted
+from ..metrics import shared_by_workers
 from ..service.posting import Receiver
 from ..service.webhooks import keep_sending
 from .app import create_app
@@ -46,7 +48,7 @@ def run(
     receiver: Receiver | None,
 ) -> None:
     """Serve until SIGTERM or SIGINT, and then let the requests in flight finish."""
-    Granian(
+    server = Granian(
         "toolpolicy",
         address=address,
         port=port,
@@ -59,18 +61,21 @@ def run(
         respawn_failed_workers=True,
         workers_kill_timeout=20,
         log_level=LogLevels.error,
-    ).serve(target_loader=partial(_start_worker, target, proxies, record, log, receiver), wrap_loader=False)
+    )
+    with shared_by_workers() as counts:
+        start = partial(_start_worker, target, proxies, record, log, receiver, counts)
+        server.serve(target_loader=start, wrap_loader=False)
 
 
 def _start_worker(
-    target: str, proxies: int, record: bool, log: str | None, receiver: Receiver | None
+    target: str, proxies: int, record: bool, log: str | None, receiver: Receiver | None, counts: str
 ) -> WSGIApplication:
     if sys.platform != "win32":
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a fork starts with the parent's handler
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         threading.Thread(target=_stop_when_told, daemon=True).start()
     if parent := multiprocessing.parent_process():
-        threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
+        threading.Thread(target=_stop_after, args=(parent, counts), daemon=True).start()
     app = create_app(target, proxies, record=record, decision_log=open_log(log))
     if receiver:
         threading.Thread(
@@ -94,7 +99,8 @@ def _stop_when_told() -> None:
     stop_gracefully(signal.SIGTERM, None)
 
 
-def _stop_after(parent: BaseProcess) -> None:
-    """A parent that is killed cannot stop its workers, and they would keep the port."""
+def _stop_after(parent: BaseProcess, counts: str) -> None:
+    """A parent that is killed cannot stop its workers, which would keep the port, or remove their counts."""
     parent.join()
+    shutil.rmtree(counts, ignore_errors=True)
     os.kill(os.getpid(), signal.SIGTERM)

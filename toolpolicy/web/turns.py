@@ -1,8 +1,8 @@
 """Keeping the server free for runtimes, whatever operators and slow clients are doing.
 
 The server has a thread for each connection, so a request never waits for a thread. What is scarce is the
-interpreter and the database's connections. Runtimes and probes use those at once. Everything else, such as
-pages, sign-ins and writes, takes turns.
+interpreter and the database's connections. Runtimes, probes and scrapes use those at once. Everything
+else, such as pages, sign-ins and writes, takes turns.
 """
 
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,7 @@ class TakingTurns:
         self.turns = Semaphore(AT_ONCE)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if is_for_runtimes(environ["PATH_INFO"]):
+        if is_for_runtimes(environ["PATH_INFO"]) or environ["PATH_INFO"] == "/metrics":
             return self.app(environ, start_response)
         environ["toolpolicy.turns"] = self.turns
         environ["wsgi.input"] = _Upload(environ["wsgi.input"], self.turns)

@@ -58,8 +58,9 @@ class Buffer:
         self._running = self._closed = self._failing = False
         self._failures = 0
 
-    def add(self, decision: RecordedDecision) -> None:
-        now = self._clock().timestamp()
+    def add(self, decision: RecordedDecision) -> bool:
+        """Returns whether there was room for it."""
+        now, fits = self._clock().timestamp(), True
         # A run is read in order, and another of its steps may have come between, in this process or another.
         key = (decision, now // 1 if self._merge and not decision.run else object())
         with self._lock:
@@ -69,12 +70,14 @@ class Buffer:
                 size, held = size_of(decision), self._held.get(decision.caller, 0)
                 if held + size > self._free:
                     self._dropped[decision.caller, decision.question.profile] += 1
+                    fits = False
                 else:
                     self._rows[key] = [now, 1]
                     self._held[decision.caller] = held + size
                     self._free -= size
             if not self._running:
                 self._start()
+        return fits
 
     def drop(self, caller: str, profile: str) -> None:
         with self._lock:

@@ -73,6 +73,7 @@ def document() -> Json:
     paths["/api/v1/profiles/{name}/tools"] = {"get": _profile_tools()}
     for name, operation in OPERATIONS.items():
         paths[f"/api/v1/{name}"] = {operation.method.lower(): _operator_route(name, operation)}
+    paths["/metrics"] = {"get": _metrics()}
     return {
         "openapi": "3.1.0",
         "info": {"title": "toolpolicy", "version": version("toolpolicy")},
@@ -138,6 +139,18 @@ def _profile_tools() -> Json:
         {"name": "If-None-Match", "in": "header", "schema": {"type": "string"}},
     ]
     return route
+
+
+def _metrics() -> Json:
+    problem = _content(ProblemDetails, "application/problem+json")
+    errors = {status: {"description": _ERRORS[status], **problem} for status in ("401", "403", "503")}
+    text = {"description": "The metrics.", "content": {"text/plain": {"schema": {"type": "string"}}}}
+    return {
+        "operationId": "metrics",
+        "summary": "Metrics in Prometheus's text format",
+        "description": "Needs a viewer's or an editor's token.",
+        "responses": {"200": text, **errors},
+    }
 
 
 def _operator_route(name: str, operation: Operation) -> Json:
