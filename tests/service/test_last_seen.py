@@ -8,7 +8,9 @@ import pytest
 from toolpolicy.base.errors import NotWritableError
 from toolpolicy.service.authenticate import by_token
 from toolpolicy.service.service import Service
-from toolpolicy.store.accounts import tokens
+from toolpolicy.store.accounts import members, tokens, users
+
+from ..store.outside import sql
 
 START = datetime(2031, 1, 1, tzinfo=UTC)
 
@@ -65,3 +67,20 @@ def test_a_database_that_cannot_be_written_is_tried_once_and_fails_nothing(servi
     for _ in range(3):
         assert by_token(service, header).name == "ci" and seen(service) is None
     assert len(tries) == 1
+
+
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+def test_a_gateways_role_needs_two_columns_of_the_users_and_may_write_one_of_the_tokens(url, store, service):
+    users.add(service.database, "ana", "long enough", "member")
+    store.apply({"profiles": [{"name": "coding", "members": ["ana"]}]})
+    header = f"Bearer {members.create_token(service.reader, 'ana', 'coding', 'laptop')[1]}"
+    tables = "abilities, projections, guardrails, agents, profiles, stamp, alembic_version, tokens"
+    sql(url, f"CREATE ROLE seeing LOGIN; GRANT SELECT ON {tables} TO seeing")
+    for grant, written in (
+        ("SELECT (name, groups) ON users", None),
+        ("UPDATE (last_seen_at) ON tokens", START),
+    ):
+        sql(url, f"GRANT {grant} TO seeing")
+        with closing(Service(url.replace("postgres@", "seeing@"), clock=service.now)) as gateway:
+            assert by_token(gateway, header).name == "ana/laptop"
+        assert seen(service) == written

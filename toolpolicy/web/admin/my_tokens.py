@@ -30,7 +30,7 @@ def _own_profiles() -> dict[str, Profile]:
 
 class OwnTokenForm(RecordForm):
     profile = Select("Profile", choices=lambda: {name: name for name in _own_profiles()})
-    label = Line("Label", "Where you will use it, such as laptop. Its name is yours, a slash, and this.")
+    label = Line("Label", "Where you will use it, such as laptop. It follows your name in the token's name.")
     days = Select("Expires in", choices=_DAYS, default=str(members.USUAL_DAYS))
 
 
