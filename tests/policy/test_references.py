@@ -16,6 +16,7 @@ NAME_TYPES = [get_args(kind)[1] for kind in (ToolName, AbilityName, Entry, Name,
 OWN_NAMES = {
     "name",
     "former_names",
+    "members",
     "modes",
     "mode",
     "source",

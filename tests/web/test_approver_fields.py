@@ -87,4 +87,4 @@ def test_a_viewer_is_not_offered_the_users_names(viewer, editor):
     def offered(visitor):
         return visitor.get("/admin/suggest/", source="approvers").response.json["names"]
 
-    assert (offered(viewer), offered(editor)) == (["owner"], ["admin", "editor", "owner", "viewer"])
+    assert (offered(viewer), offered(editor)) == (["owner"], ["admin", "editor", "member", "owner", "viewer"])
