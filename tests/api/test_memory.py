@@ -59,7 +59,7 @@ def test_an_editor_stops_a_run_under_its_own_name_and_the_run_cannot_resume_itse
     for tool in ("refund", "no_such_tool"):
         assert codes(bound.post("admit", **REFUND | {"tool": tool})) == ["run_stopped"]
     with reader.database.reading() as connection:
-        (event,) = audit.newest(connection)
+        (event,) = audit.newest(connection, audit.c.kind.startswith("run."))
     assert (event.actor, event.by_token, event.details) == ("on call", True, {"on_behalf_of": "ops"})
 
     assert not editor.post("runs/resume", run="ticket-7").json["stopped"]
