@@ -27,7 +27,7 @@ def rows(rig):
 
 async def test_over_http(rig, secret):
     with service(rig) as url:
-        async with client(f"{url}/agent", secret, NEW) as agent:
+        async with client(f"{url}/agent", secret, NEW, {"Toolpolicy-Run": "r1"}) as agent:
             assert text_of(await agent.call("read")) == "read"
 
     assert [row["count"] for row in rows(rig) if row["tool"]] == [1]

@@ -43,7 +43,7 @@ def audit(since: str | None, format: str | None, as_json: bool) -> None:
 
 
 def _who(actor: str, by_token: bool) -> str:
-    """Anyone can type a long name at the sign-in page, and it must not widen every line."""
+    """One long name must not widen every line."""
     name = on_one_line(actor)
     name = name if len(name) <= _WIDEST_NAME else f"{name[: _WIDEST_NAME - 3]}..."
     return f"{name} (token)" if by_token else name
