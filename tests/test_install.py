@@ -24,7 +24,7 @@ def test_every_package_that_the_core_imports_is_a_dependency():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     with_those = ["itsdangerous", "markupsafe", "pydantic-core"]
     known = {re.match(r"[\w-]+", line)[0] for line in declared + with_those}
-    extras = re.compile(r"/mcp/|/adapters/(pydantic_ai|langchain|openai_agents|fastmcp)")
+    extras = re.compile(r"/mcp/|/web/provider|/adapters/(pydantic_ai|langchain|openai_agents|fastmcp)")
     code = "".join(
         file.read_text() for file in ROOT.glob("toolpolicy/**/*.py") if not extras.search(str(file))
     )

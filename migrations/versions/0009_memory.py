@@ -63,6 +63,7 @@ def upgrade() -> None:
             grant("SELECT, INSERT, UPDATE, DELETE ON spending, marks, done_once", like)
         for like in ("revisions", "users", "tokens"):
             grant("SELECT, INSERT ON audit_events", like)
+        grant("SELECT, INSERT, DELETE ON audit_events", "sign_in_failures")  # old failures are trimmed
 
 
 def grant(what: str, like: str) -> None:

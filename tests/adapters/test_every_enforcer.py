@@ -150,7 +150,8 @@ def test_each_call_and_each_answer_is_recorded_once_in_one_run(site, store, enfo
         assert brief(rows) == [ALLOWED, ASKED, APPROVED, ASKED, DECLINED, refusal]
         assert [row["arguments"] for row in rows[1:5]] == [SEND[1], SEND[1], OTHER[1], OTHER[1]]
     else:
-        assert brief(rows) == [ALLOWED, ASKED, ASKED, refusal]
+        asked = (*ASKED[:3], [*ASKED[3], "answer_unreported"]) if enforcer == "hook" else ASKED
+        assert brief(rows) == [ALLOWED, asked, asked, refusal]
     [run] = {row["run"] for row in rows}
     assert bool(run) == (enforcer != "fastmcp")  # its client has no session, and names no run
     # The refused call also fails a rule that asks for an approval, which would be of no use.

@@ -47,6 +47,23 @@ def test_only_the_right_password_signs_in_and_signing_out_ends_it(database, edit
     assert signed_in_user(database, secret) is None
 
 
+def test_a_lower_role_revokes_the_tokens_that_could_do_more(database, editor):
+    for role in ("runtime", "viewer", "editor"):
+        tokens.create(Reader(database), role, role=role, owner="editor")
+
+    assert users.set_role(database, "editor", "viewer") == ["editor"]
+    assert users.set_role(database, "editor", "editor") == []
+    assert users.set_role(database, "editor", "member") == ["viewer"]
+    assert [token.name for token in tokens.list_all(database)] == ["runtime"]
+
+
+def test_a_user_cannot_take_a_groups_name(database):
+    users.add(database, "ana", PASSWORD, "member", ["Devs"])
+
+    with pytest.raises(InvalidInputError, match="name: there is already a group named 'devs'"):
+        users.add(database, "devs", PASSWORD, "member")
+
+
 def test_no_secret_is_stored_as_it_is(url, database, editor):
     secrets = [PASSWORD, sign_in(database, "editor", PASSWORD, HERE), tokens.create(Reader(database), "ci")]
     sign_in(database, PASSWORD, "typed in the wrong field", HERE)

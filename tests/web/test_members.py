@@ -189,6 +189,10 @@ def test_a_member_sees_only_their_own_requests_and_every_link_works(app, member,
     users.set_groups(database, "member", [])
     assert "approved by member" in member.get("/admin/approvals/", all=1).follow("for-developers").text
 
+    users.remove(database, "member")
+    users.add(database, "member", PASSWORD, "member")
+    assert Visitor(app, "member").get(links["developers"]).status == 404
+
 
 def test_a_providers_user_is_marked_and_offered_no_edit(member, admin, database, cli):
     with database.writing() as connection:

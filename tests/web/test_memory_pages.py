@@ -2,6 +2,7 @@
 
 import csv
 from datetime import timedelta
+from threading import current_thread
 
 import pytest
 from sqlalchemy import Engine, event
@@ -95,20 +96,19 @@ def test_a_guardrail_shows_what_is_in_each_span_exactly(viewer, service, guard, 
     assert gauges(viewer)[0] == "All runs 2 of 3"
 
 
-def test_only_the_fullest_are_shown_and_the_statements_do_not_grow(viewer, service, guard, call):
+def test_only_the_fullest_are_shown_and_the_statements_do_not_grow(viewer, guard, call):
     guard({"limits": [TOTAL, {"tools": ["*"], "max": 500, "each": "run"}]})
     statements = []
 
     def count(*arguments):
-        statements.append(1)
+        statements.append(current_thread())
 
     def measure():
-        service.recorder.close()  # or its writes would be counted
         statements.clear()
         event.listen(Engine, "before_cursor_execute", count)
         pages = viewer.get("/admin/guardrail/details/", id="g0"), viewer.get("/admin/run/", id="r1")
         event.remove(Engine, "before_cursor_execute", count)
-        return len(statements), pages[0]
+        return statements.count(current_thread()), pages[0]  # the activity is written by another
 
     call()
     measure()  # loads the new revision

@@ -127,7 +127,8 @@ def apply(files: tuple[str, ...], prune: tuple[str, ...], check: bool, **request
     request |= {"prune": set(kinds) == {"all"} or kinds or False, "dry_run": request["dry_run"] or check}
     done = change("apply", files=read_policy_files(files), **request)
     if check and done["changes"]:
-        say("The store differs from the files.", fg="red")
+        hint = "" if done["revision"] else " It is empty or missing, so check --db."
+        say(f"The store differs from the files.{hint}", fg="red")
         sys.exit(1)
 
 

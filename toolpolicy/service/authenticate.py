@@ -27,7 +27,9 @@ def by_token(service: Service, authorization: str, *, is_use: bool = True) -> Ca
     if token.needs_membership:
         policy = service.reader.at(None, token.stamp).policy
         if not members.owner_is_member(service.database, policy, token.name, token.profiles or ()):
-            raise UnauthenticatedError("The token's owner is no longer a member of its profile.")
+            raise UnauthenticatedError(
+                "The token's owner is no longer a member of its profile, or the profile is gone."
+            )
     if is_use:
         service.last_seen.note(secret, token.last_seen_at)
     return Caller(

@@ -121,3 +121,12 @@ def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:
     values["approvers"] = tuple(map(tuple, values["approvers"]))
     values["state"] = state_at(row.state, row.expires_at, now)
     return ApprovalRequest(**values)
+
+
+def forget_user(connection: Connection, name: str) -> None:
+    """So that a later user of that name is not shown the calls that this one answered or owned."""
+    if exists(connection, table):
+        connection.execute(
+            table.update().where(c.answered_by == name).values(answered_by=f"{name} (removed)")
+        )
+        connection.execute(table.update().where(c.owner == name).values(owner=None))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select, true
 
 from ...base.errors import InvalidInputError, Problem, UnknownRecordError, invalid, no_such
 from ...base.fields import Model, Name, key_of, one_of
-from ...base.times import iso, moment
+from ...base.times import moment
 from ...base.words import nearest, quoted
 from ...policy.model.records import Profile
 from .. import approval_requests as requests
@@ -114,7 +114,7 @@ def add(connection: Connection, token: Token, now: datetime, by: str) -> str:
     # An earlier token of this name may have been deleted by hand, and left requests behind.
     requests.cancel_open(connection, requests.c.caller == token.name, now)
     connection.execute(tokens.insert().values(storable(connection, tokens, row)))
-    expires = token.expires_at and iso(token.expires_at.timestamp())
+    expires = token.expires_at and f"{token.expires_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
     about = {
         "role": token.role,
         "profiles": token.profiles or [],

@@ -13,9 +13,9 @@ from ...base.errors import ConflictError, UnknownRecordError, invalid, no_such
 from ...base.fields import ListOf, Model, Name, key_of, one_of
 from ...base.jsondata import text_fault
 from ...policy.decide.approvers import OWNER
-from .. import audit
+from .. import approval_requests, audit
 from ..sql.database import Database
-from ..sql.tables import ROLES, sign_in_failures, sign_ins, tokens, users
+from ..sql.tables import ROLES, TOKEN_ROLES, sign_in_failures, sign_ins, tokens, users
 from ..sql.versions import FIRST_VERSION, exists, may_read, version_of
 from .tokens import MEMBERS_VERSION, PEOPLE_VERSION, end, hash_of
 
@@ -83,9 +83,13 @@ def are_readable(database: Database) -> bool:
 def people(database: Database) -> dict[str, list[str]]:
     """Every user's groups, by the user's name."""
     with database.reading() as connection:
-        groups = users.c.groups if exists(connection, users.c.groups) else null()
-        found = connection.execute(select(users.c.name, groups).order_by(users.c.name))
-        return {name: json.loads(stored or "[]") for name, stored in found}
+        return _groups_by_user(connection)
+
+
+def _groups_by_user(connection: Connection) -> dict[str, list[str]]:
+    groups = users.c.groups if exists(connection, users.c.groups) else null()
+    found = connection.execute(select(users.c.name, groups).order_by(users.c.name))
+    return {name: json.loads(stored or "[]") for name, stored in found}
 
 
 def _find(connection: Connection, name: str) -> User:
@@ -123,6 +127,11 @@ def add(
     with database.writing(since=since) as connection:
         if key_of(account.name) in by_key(connection):
             raise invalid("name", f"there is already a user named {account.name!r}")
+        # Lists of approvers and members name users and groups alike.
+        if any(
+            key_of(account.name) in map(key_of, theirs) for theirs in _groups_by_user(connection).values()
+        ):
+            raise invalid("name", f"there is already a group named {account.name!r}")
         connection.execute(users.insert().values(**dict(account), **later, password_hash=password_hash))
         audit.note(
             connection, database.now(), by, "user.added", account.name, role=account.role, groups=groups
@@ -167,7 +176,7 @@ def set_password(database: Database, name: str, password: str, *, by: str = audi
 
 def set_role(
     database: Database, name: str, role: str, *, was: str | None = None, by: str = audit.ITSELF
-) -> None:
+) -> list[str]:
     """`was` is the role that the caller means to replace. If someone has set a third, that one stands."""
     role = _Account.parse({"name": name, "role": role}).role
     with database.writing(since=_first_with(role)) as connection:
@@ -178,13 +187,29 @@ def set_role(
             )
         if role != "admin":
             _keep_an_admin(connection, user)
-        save_role(connection, user, role, database.now(), by)
+        return save_role(connection, user, role, database.now(), by)
 
 
-def save_role(connection: Connection, user: User, role: str, now: datetime, by: str) -> None:
-    if role != user.role:
-        connection.execute(users.update().where(users.c.name == user.name).values(role=role))
-        audit.note(connection, now, by, "user.role_changed", user.name, before=user.role, after=role)
+def save_role(connection: Connection, user: User, role: str, now: datetime, by: str) -> list[str]:
+    """A lower role also revokes the user's tokens that could do more than it, whose names it returns."""
+    if role == user.role:
+        return []
+    connection.execute(users.update().where(users.c.name == user.name).values(role=role))
+    audit.note(connection, now, by, "user.role_changed", user.name, before=user.role, after=role)
+    lost = ROLES[ROLES.index(role) + 1 : ROLES.index(user.role) + 1]
+    return _end_tokens(connection, user.name, lost, now, by)
+
+
+def _end_tokens(
+    connection: Connection, owner: str, roles: Sequence[str], now: datetime, by: str
+) -> list[str]:
+    if not exists(connection, tokens.c.owner):
+        return []
+    query = select(tokens.c.name).where(tokens.c.owner == owner, tokens.c.role.in_(roles))
+    names = sorted(connection.scalars(query))
+    for name in names:
+        end(connection, name, now, by)
+    return names
 
 
 def require_groups(database: Database) -> None:
@@ -221,12 +246,8 @@ def delete(connection: Connection, name: str, now: datetime, by: str) -> list[st
     connection.execute(sign_ins.delete().where(sign_ins.c.username == name))
     connection.execute(users.delete().where(users.c.name == name))
     audit.note(connection, now, by, "user.removed", name)
-    if not exists(connection, tokens.c.owner):
-        return []
-    owned = sorted(connection.scalars(select(tokens.c.name).where(tokens.c.owner == name)))
-    for token in owned:
-        end(connection, token, now, by)
-    return owned
+    approval_requests.forget_user(connection, name)
+    return _end_tokens(connection, name, TOKEN_ROLES, now, by)
 
 
 def _local(connection: Connection) -> list[User]:

@@ -90,7 +90,8 @@ def _change_account(
     if groups is not None:
         users.require_groups(database)
     if role not in (opened_with, account.role):
-        users.set_role(database, account.name, role, was=opened_with, by=by)
+        if revoked := users.set_role(database, account.name, role, was=opened_with, by=by):
+            flash(f"Revoked their tokens that could do more than a {role}: {some(revoked)}.")
         done.append(f"the role {role}")
     if groups is not None:
         users.set_groups(database, account.name, groups, by=by)
