@@ -8,6 +8,7 @@ import yaml
 from .data import ROOT
 
 README = (ROOT / "README.md").read_text()
+DOCS = ROOT / "docs"
 
 
 @pytest.fixture
@@ -33,13 +34,13 @@ def test_the_readmes_refusal_is_a_real_one(demo, cli):
 
 
 def test_the_guardrails_pages_example_keeps_its_own_contract(demo):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/guardrails.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/guides/guardrails.md").read_text(), re.DOTALL)[1]
 
     assert "box" not in [found.profile for found in demo.apply(example, dry_run=True).broken_contracts]
 
 
 def test_the_page_on_memory_shows_the_examples_guardrails_and_their_real_answers(store, cli):
-    page, example = (ROOT / "docs/memory.md").read_text(), (ROOT / "examples/support.yaml").read_text()
+    page, example = (ROOT / "docs/guides/memory.md").read_text(), (ROOT / "examples/support.yaml").read_text()
     store.apply(example)
     stored = [one | {"description": ""} for one in yaml.safe_load(example)["guardrails"]]
     for shown in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
@@ -52,9 +53,14 @@ def test_the_page_on_memory_shows_the_examples_guardrails_and_their_real_answers
     assert re.search(r"```text\n(.*)", page)[1] in fourth
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)
+def test_the_manuals_first_page_lists_every_other():
+    listed = re.findall(r"\]\(([\w/-]+\.md)", (DOCS / "README.md").read_text())
+
+    assert {DOCS / path for path in listed} == set(DOCS.rglob("*.md")) - {DOCS / "README.md"}
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))], ids=lambda p: p.name)
 def test_every_link_leads_somewhere(page):
-    assert page.name == "README.md" or f"(docs/{page.name})" in README
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path

@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md as a reader would."""
+"""Follows docs/start/tutorial.md as a reader would."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from .data import ROOT
 
 def follow_tutorial(programs, folder):
     """`programs` is the folder that has `toolpolicy` and `python`."""
-    page = (ROOT / "docs/tutorial.md").read_text()
+    page = (ROOT / "docs/start/tutorial.md").read_text()
     script, promised = (re.findall(rf"```{kind}\n(.*?)```", page, re.DOTALL) for kind in ("sh", "text"))
     settings = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(

@@ -32,7 +32,7 @@ def page(tmp_path, monkeypatch):
     with Store("toolpolicy.db") as store:
         store.apply(DEMO)
         names = {"store": store}
-        exec("\n".join(examples("runtimes.md", "python")), names)
+        exec("\n".join(examples("guides/runtimes.md", "python")), names)
         with names["resolver"]:
             yield names
 
@@ -77,7 +77,7 @@ def test_the_curl_loop_does_the_same_and_stops_on_an_error(live, tmp_path):
         ask_model() {{ echo "$1" >tools; read -r line <&3 && echo "$line"; }}
         person_approves() {{ [[ $1 != *merge* ]]; }}
         run_tool() {{ echo "ran $(jq -r .name <<<"$1")"; }}
-        {examples("runtimes.md", "bash")[0]}
+        {examples("guides/runtimes.md", "bash")[0]}
     """
     settings = {"URL": live.server.address, "PROFILE": "admin chat"}
     result = shell(script, tmp_path, TOKEN=new_token(live.server.url, "curl", "admin chat"), **settings)
@@ -93,24 +93,28 @@ def test_the_curl_loop_does_the_same_and_stops_on_an_error(live, tmp_path):
 
 @needs_curl
 def test_the_api_page_s_commands_work(live, tmp_path):
-    script = "\n".join(examples("api.md", "bash")).replace("http://127.0.0.1:8000", live.server.address)
+    script = "\n".join(examples("reference/api.md", "bash")).replace(
+        "http://127.0.0.1:8000", live.server.address
+    )
     result = shell(f"set -e\n{script}", tmp_path, TOOLPOLICY_DB=live.server.url)
 
     assert result.returncode == 0 and '"workspace_write"' in result.stdout
 
 
 def test_the_api_page_s_error_is_a_real_one(live):
-    assert live.tools("admin caht").json == json.loads(examples("api.md", "json")[0])
+    assert live.tools("admin caht").json == json.loads(examples("reference/api.md", "json")[0])
 
 
 def test_the_data_machine_page_s_context_resolves(live):
-    context = json.loads(examples("data-machine.md", "json")[0])
+    context = json.loads(examples("reference/data-machine.md", "json")[0])
 
     assert live.post("check", context=context, tool="workspace_write").json["allowed"]
 
 
 def test_the_pages_list_every_format_and_route():
-    runtimes, api = ((ROOT / "docs" / name).read_text() for name in ("runtimes.md", "api.md"))
+    runtimes, api = (
+        (ROOT / "docs" / name).read_text() for name in ("guides/runtimes.md", "reference/api.md")
+    )
 
     assert [format for format in FORMATS if f"| `{format}` |" not in runtimes] == []
     assert [path for path in document()["paths"] if path.replace("{name}", "NAME") not in api] == []

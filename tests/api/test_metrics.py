@@ -74,7 +74,7 @@ def test_every_series_starts_at_zero_is_in_the_docs_and_no_caller_adds_one(api, 
     api.tools("made up")
 
     assert scrape(viewer).keys() == before.keys()
-    page = (ROOT / "docs/monitoring.md").read_text()
+    page = (ROOT / "docs/running/monitoring.md").read_text()
     for name in before:
         assert name.startswith("decision_duration_seconds") or f"`toolpolicy_{name.split()[0]}`" in page
 

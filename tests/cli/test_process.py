@@ -141,7 +141,7 @@ def commands(group, *path):
 
 
 def test_the_manual_has_every_command_and_flag():
-    manual = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/command-line.md").read_text(encoding="utf-8")
 
     for name, command in commands(main):
         assert f"`{name}" in manual

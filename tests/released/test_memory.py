@@ -77,7 +77,7 @@ def test_its_database_takes_facts_and_asks_for_an_upgrade_before_it_remembers(ur
 @pytest.mark.parametrize("granted_by", ["upgrade", "docs"])
 def test_a_runtime_s_role_spends_and_a_server_s_role_stops(url, release, cli, granted_by):
     runtime, server = f"{granted_by}_runtime", f"{granted_by}_server"
-    grants = "\n".join(examples("deployment.md", "sql")).replace("toolpolicy_reader", runtime)
+    grants = "\n".join(examples("running/deployment.md", "sql")).replace("toolpolicy_reader", runtime)
     reading = grants.partition("GRANT SELECT, INSERT")[0]
     restore(url, release)
     sql(url, f"{reading} CREATE ROLE {server} LOGIN; GRANT ALL ON ALL TABLES IN SCHEMA public TO {server}")

@@ -156,7 +156,9 @@ def test_the_documented_read_only_role_resolves_and_does_nothing_else(postgres):
     with Store(url) as store:
         store.apply(tools("a"))
         store.apply(tools("b"))
-    (grants,) = re.findall(r"```sql\n(CREATE.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)
+    (grants,) = re.findall(
+        r"```sql\n(CREATE.*?)```", (ROOT / "docs/running/deployment.md").read_text(), re.DOTALL
+    )
     sql(url, grants)
     as_reader = url.replace("postgres@", "toolpolicy_reader@")
 
