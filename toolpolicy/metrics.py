@@ -19,7 +19,7 @@ from .policy.decide.counting import LIMIT_REACHED
 from .policy.decide.request import AdmitRequest, Request
 from .service.caller import Caller
 from .service.service import Service
-from .store import approval_requests
+from .store.runs import approval_requests
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 FOLDER = "PROMETHEUS_MULTIPROC_DIR"

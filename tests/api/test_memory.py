@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from toolpolicy.store import audit
 from toolpolicy.store.accounts import tokens
+from toolpolicy.store.events import audit
 
 from ..data import ROOT
 from .client import Client, problem

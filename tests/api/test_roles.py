@@ -5,7 +5,7 @@ import json
 import pytest
 
 from toolpolicy.store.accounts import tokens
-from toolpolicy.store.sql.tables import TOKEN_ROLES
+from toolpolicy.store.accounts.tables import TOKEN_ROLES
 
 from .client import SANDBOX, Client, problem, sqlite_only
 

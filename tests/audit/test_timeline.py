@@ -15,10 +15,10 @@ from toolpolicy.service import audit, runs
 from toolpolicy.service.audit_words import TOPICS
 from toolpolicy.service.caller import Caller
 from toolpolicy.service.service import Service
-from toolpolicy.store import audit as events
 from toolpolicy.store.accounts import signins, tokens, users
+from toolpolicy.store.events import audit as events
+from toolpolicy.store.events.timeline import Selection
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.timeline import Selection
 
 from ..server import PASSWORD
 from ..store.dumping import restore

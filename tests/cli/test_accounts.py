@@ -3,8 +3,7 @@
 from sqlalchemy import select
 from werkzeug.security import check_password_hash
 
-from toolpolicy.store.accounts import tokens
-from toolpolicy.store.sql import tables
+from toolpolicy.store.accounts import tables, tokens
 
 from ..store.dumping import restore
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from toolpolicy.store import audit
+from toolpolicy.store.events import audit
 
 POLICY = """
 abilities:

@@ -10,9 +10,9 @@ from click.testing import CliRunner
 from toolpolicy import Store
 from toolpolicy.cli import main
 from toolpolicy.store.accounts import tokens
+from toolpolicy.store.accounts.tables import TOKEN_ROLES
 from toolpolicy.store.reader import Reader
 from toolpolicy.store.sql.database import Database
-from toolpolicy.store.sql.tables import TOKEN_ROLES
 
 from ..data import DEMO
 from ..postgres import free_port

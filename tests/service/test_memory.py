@@ -8,7 +8,7 @@ from toolpolicy import AccessDeniedError, InvalidInputError, ToolPolicyResolver
 from toolpolicy.policy.model.records import Ability, Guardrail, Profile, Projection
 from toolpolicy.service import approvals, runs
 from toolpolicy.service.caller import Caller
-from toolpolicy.store import audit, outbox
+from toolpolicy.store.events import audit, outbox
 
 from ..store.outside import sql
 from .approving import codes

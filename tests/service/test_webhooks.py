@@ -14,7 +14,7 @@ from toolpolicy.base.times import system_clock
 from toolpolicy.service import posting, webhooks
 from toolpolicy.service.service import Service
 from toolpolicy.settings import Settings
-from toolpolicy.store import outbox
+from toolpolicy.store.events import outbox
 from toolpolicy.store.sql import schema
 from toolpolicy.store.sql.database import Database
 

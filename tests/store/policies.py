@@ -1,6 +1,6 @@
 """Small policies, and short ways to ask about them."""
 
-from toolpolicy.store import history
+from toolpolicy.store.revisions import history
 
 CHAT = {"modes": ["chat"]}
 

@@ -13,7 +13,7 @@ from toolpolicy.service.caller import Caller
 from toolpolicy.store.accounts import signins, tokens, users
 from toolpolicy.store.accounts.signins import ThrottledError, sign_in, signed_in_user
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.sql.tables import metadata
+from toolpolicy.store.sql.columns import metadata
 from toolpolicy.store.write import WriteOptions, write
 
 from .outside import sql

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import StaticPool, create_engine, event, text
 
 from toolpolicy import DatabaseUnavailableError, InvalidInputError, Store, ToolPolicyError, ToolPolicyResolver
-from toolpolicy.store.sql.tables import metadata
+from toolpolicy.store.sql.columns import metadata
 
 from ..data import ROOT
 from .outside import sql

@@ -7,8 +7,8 @@ import pytest
 
 from toolpolicy import BrokenContractError, DatabaseUnavailableError, InvalidInputError, UnknownRecordError
 from toolpolicy.policy.model.records import Profile, Projection
-from toolpolicy.store import history
 from toolpolicy.store.reader import Reader
+from toolpolicy.store.revisions import history
 from toolpolicy.store.write import WriteOptions, reverting, write
 
 from .outside import sql

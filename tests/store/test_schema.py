@@ -17,8 +17,8 @@ from sqlalchemy import event, inspect
 from toolpolicy import DatabaseUnavailableError, Store
 from toolpolicy.store.accounts import signins, tokens, users
 from toolpolicy.store.sql import schema
+from toolpolicy.store.sql.columns import metadata
 from toolpolicy.store.sql.database import Database
-from toolpolicy.store.sql.tables import metadata
 from toolpolicy.store.sql.versions import FIRST_VERSION, SCHEMA_VERSION
 
 from ..data import ROOT

@@ -1,7 +1,7 @@
 import pytest
 
 from toolpolicy.store.accounts import users
-from toolpolicy.store.sql.tables import ROLES
+from toolpolicy.store.accounts.tables import ROLES
 from toolpolicy.web.app import create_app
 
 from ..server import PASSWORD

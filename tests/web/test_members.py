@@ -18,10 +18,9 @@ from toolpolicy.policy.model.records import Profile
 from toolpolicy.service.admit import admit
 from toolpolicy.service.caller import Caller
 from toolpolicy.settings import Settings
-from toolpolicy.store import audit
-from toolpolicy.store.accounts import members, tokens, users
+from toolpolicy.store.accounts import members, tables, tokens, users
+from toolpolicy.store.events import audit
 from toolpolicy.store.reader import Reader
-from toolpolicy.store.sql import tables
 from toolpolicy.web.app import create_app
 
 from ..server import PASSWORD, Server

@@ -1,7 +1,7 @@
 import pytest
 
 from toolpolicy.store.accounts import tokens, users
-from toolpolicy.store.sql.tables import TOKEN_ROLES
+from toolpolicy.store.accounts.tables import TOKEN_ROLES
 
 from ..server import PASSWORD
 from .pages import Visitor

@@ -8,8 +8,8 @@ import pytest
 from werkzeug.test import Client
 
 from toolpolicy.base.errors import ConflictError
-from toolpolicy.store import audit
 from toolpolicy.store.accounts import signins, tokens, users
+from toolpolicy.store.events import audit
 from toolpolicy.store.reader import Reader
 from toolpolicy.web import provider, turns
 from toolpolicy.web.app import create_app

@@ -10,10 +10,10 @@ import click
 from ..base.errors import NotTextError, invalid
 from ..base.text import decode
 from ..store.accounts import members, tokens, users
+from ..store.accounts.tables import ROLES, TOKEN_ROLES
 from ..store.reader import Reader
 from ..store.sql import schema
 from ..store.sql.database import Database
-from ..store.sql.tables import ROLES, TOKEN_ROLES
 from . import backends
 from .options import database_option, open_database, time_option
 from .output import say, show, show_table

@@ -8,7 +8,7 @@ from ..activity.shown import made_visible
 from ..base.shapes import Json
 from ..base.times import iso
 from ..service import approvals as use_cases
-from ..store.approval_requests import ApprovalRequest, is_pending
+from ..store.runs.approval_requests import ApprovalRequest, is_pending
 from .backends import owner
 from .options import database_option, json_option, open_service, options
 from .output import say, show, show_json

@@ -15,7 +15,7 @@ from ..service.caller import Caller
 from ..service.changes import ChangeRequest, commit
 from ..service.runs import RunRequest, stop
 from ..service.service import Service
-from ..store import history
+from ..store.revisions import history
 from ..store.sql import schema
 from ..store.sql.database import Database, is_older
 

@@ -8,8 +8,8 @@ from ..base.errors import invalid
 from ..base.shapes import Json
 from ..base.times import iso, system_clock
 from ..settings import Settings
-from ..store import outbox
-from ..store.outbox import Message
+from ..store.events import outbox
+from ..store.events.outbox import Message
 from .options import database_option, json_option, open_service, options
 from .output import say, show_json, show_table
 

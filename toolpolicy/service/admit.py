@@ -17,7 +17,7 @@ from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.calls import CallVerdict, judge
 from ..policy.decide.decision import Decision
 from ..policy.decide.request import AdmitRequest
-from ..store import approval_requests, memory, used_approvals
+from ..store.runs import approval_requests, memory, used_approvals
 from ..store.snapshot import Snapshot
 from . import scope
 from .asking import decide, judged, snapshot_for

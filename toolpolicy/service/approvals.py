@@ -10,10 +10,10 @@ from ..base.errors import AccessDeniedError, ConflictError, UnknownRecordError, 
 from ..base.fields import Model, Name, Text
 from ..base.words import quoted
 from ..policy.decide.approvers import may_answer
-from ..store import approval_requests as requests
-from ..store import audit
 from ..store.accounts.users import groups_of
-from ..store.approval_requests import ApprovalRequest
+from ..store.events import audit
+from ..store.runs import approval_requests as requests
+from ..store.runs.approval_requests import ApprovalRequest
 from .caller import Caller
 from .service import Service
 

@@ -12,9 +12,9 @@ from ..base.jsondata import JsonText
 from ..base.shapes import Json
 from ..base.times import iso, moment
 from ..formats import spreadsheet
-from ..store import timeline
-from ..store.audit import Event
-from ..store.timeline import Entry, Position, Selection
+from ..store.events import timeline
+from ..store.events.audit import Event
+from ..store.events.timeline import Entry, Position, Selection
 from .audit_words import TOPICS, sentence
 from .caller import Caller
 from .service import Service

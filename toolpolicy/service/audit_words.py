@@ -4,8 +4,8 @@ from ..activity.shown import made_visible
 from ..base.jsondata import JsonText
 from ..base.shapes import Json
 from ..base.words import counted, quoted
-from ..store.audit import Event
-from ..store.timeline import REVISION
+from ..store.events.audit import Event
+from ..store.events.timeline import REVISION
 
 TOPICS = {
     "sign-ins": ("user.signed_in", "user.sign_in_failed"),

@@ -16,7 +16,7 @@ from standardwebhooks import Webhook
 from ..activity.shown import made_visible
 from ..base.times import iso
 from ..settings import Settings
-from ..store.outbox import Message
+from ..store.events.outbox import Message
 
 TIME_LIMIT = 10.0  # seconds for a whole try
 

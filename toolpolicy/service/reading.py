@@ -15,7 +15,7 @@ from ..policy.decide.lint_members import lint_members
 from ..policy.model.records import Profile
 from ..store import waiting as definitions
 from ..store.accounts import users
-from ..store.history import Revision, Search, find, suggestions
+from ..store.revisions.history import Revision, Search, find, suggestions
 from ..store.snapshot import Snapshot
 from .caller import Caller
 from .service import Service

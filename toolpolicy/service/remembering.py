@@ -15,9 +15,10 @@ from ..policy.decide.calls import CallVerdict
 from ..policy.decide.counting import Count
 from ..policy.decide.decision import Decision
 from ..policy.decide.request import AdmitRequest
-from ..store import events, memory
+from ..store.events import announce
+from ..store.runs import memory
+from ..store.runs.used_approvals import digest
 from ..store.snapshot import Snapshot
-from ..store.used_approvals import digest
 from .caller import Caller
 from .requesting import RESENT_WITHIN
 from .service import Service
@@ -73,7 +74,7 @@ class Remembering:
     def _tell(self, count: Count) -> None:
         """Once in each span, or an agent in a loop would flood the channel."""
         memory.note_done(self._connection, _key_of(count), self._now, count.meter.span or timedelta(days=1))
-        events.limit_reached(self._connection, count, self.past, self._profile, self._now)
+        announce.limit_reached(self._connection, count, self.past, self._profile, self._now)
 
 
 def _key_of(count: Count) -> str:

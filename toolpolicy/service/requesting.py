@@ -21,11 +21,12 @@ from ..policy.decide.counting import LIMIT_REACHED
 from ..policy.decide.decision import Decision
 from ..policy.decide.reasons import Reason
 from ..policy.decide.request import AdmitRequest
-from ..store import approval_requests as requests
-from ..store import events
-from ..store.approval_requests import ApprovalRequest
-from ..store.sql.tables import revision_impacts, tokens
-from ..store.used_approvals import digest
+from ..store.accounts.tables import tokens
+from ..store.events import announce
+from ..store.revisions.tables import revision_impacts
+from ..store.runs import approval_requests as requests
+from ..store.runs.approval_requests import ApprovalRequest
+from ..store.runs.used_approvals import digest
 from .caller import Caller
 from .service import Service
 
@@ -109,7 +110,7 @@ class Requesting:
         if requests.count_pending(connection, self._now, self._caller.name) >= MOST_PENDING:
             return Outcome(refused(self._check, _TOO_MANY))
         requests.add(connection, opened := self._new(connection))
-        events.approval_requested(connection, opened)
+        announce.approval_requested(connection, opened)
         return Outcome(self._waiting(opened))
 
     def _known(self, connection: Connection) -> list[ApprovalRequest]:

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from ..base.errors import AccessDeniedError
 from ..base.fields import Model, Name
-from ..store import approval_requests, audit, events, stops
+from ..store.events import announce, audit
+from ..store.runs import approval_requests, stops
 from .caller import Caller
 from .service import Service
 
@@ -52,5 +53,5 @@ def _set(service: Service, caller: Caller, request: RunRequest, *, stopped: bool
         audit.add(connection, audit.Event(now, by, caller.is_token, kind, run, details))
         if stopped:
             cancelled = approval_requests.cancel_open(connection, approval_requests.c.run == run, now)
-            events.run_stopped(connection, run, by, now)
+            announce.run_stopped(connection, run, by, now)
     return RunState(run, stopped, True, cancelled)

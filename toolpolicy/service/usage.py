@@ -10,7 +10,8 @@ from ..policy.decide.past import any_matches
 from ..policy.model.limits import Limit, exact
 from ..policy.model.policy import Policy
 from ..policy.model.records import Guardrail, Profile
-from ..store import approval_requests, audit, stops, usage
+from ..store.events import audit
+from ..store.runs import approval_requests, stops, usage
 from .service import Service
 
 FULLEST_SHOWN = 5

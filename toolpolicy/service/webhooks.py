@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import NoReturn
 
 from ..base.errors import ToolPolicyError
-from ..store import outbox
+from ..store.events import outbox
 from .posting import Receiver
 from .service import Service
 

@@ -1,1 +1,1 @@
-"""The policy in SQLite or Postgres: reading it, the one write path, and history."""
+"""Everything that is kept in SQLite or Postgres. `reader.py` reads the policy, and `write.py` changes it."""

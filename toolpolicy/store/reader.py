@@ -9,7 +9,9 @@ from sqlalchemy import Connection, select
 
 from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.request import Request
-from . import revisions, rows, stops
+from . import rows
+from .revisions import changelog
+from .runs import stops
 from .snapshot import Snapshot
 from .sql import schema
 from .sql.database import Database
@@ -113,6 +115,6 @@ class Reader:
         with self.database.reading() as connection:
             latest = connection.execute(select(stamp.c.revision)).scalar_one()
             if number > latest:
-                raise revisions.no_such_revision(number, latest, "at")
-            policy, stopped = revisions.policy_at(connection, number), stops.stopped(connection)
+                raise changelog.no_such_revision(number, latest, "at")
+            policy, stopped = changelog.policy_at(connection, number), stops.stopped(connection)
         return Snapshot(policy.at(self.database.now()), number, stopped=stopped)

@@ -12,7 +12,8 @@ from ..base.jsondata import JsonText
 from ..base.read_json import load_json
 from ..policy.model.policy import Policy, needs
 from ..policy.model.records import KINDS, Guardrail, Profile, Record
-from .sql.tables import metadata, profiles
+from .sql.columns import metadata
+from .sql.tables import profiles
 from .sql.versions import columns_of, exists, storable, version_of
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")

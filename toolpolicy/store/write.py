@@ -13,11 +13,14 @@ from ..policy.edit.change import BrokenContractError, Change, Plan
 from ..policy.edit.diff import RecordChange
 from ..policy.edit.draft import Draft, Edit
 from ..policy.edit.revert import undo
-from . import events, history, memory, revisions, rows
+from . import rows
 from .accounts import bindings
 from .accounts.member_cautions import of_members
-from .past import StoredPast
+from .events import announce
 from .reader import Reader
+from .revisions import changelog, history
+from .revisions.past import StoredPast
+from .runs import memory
 from .snapshot import Snapshot
 from .sql.tables import stamp
 
@@ -133,10 +136,10 @@ def _record(
     revision, value = snapshot.revision + bool(plan.changes), secrets.token_hex(16)
     if plan.changes:
         at, message = reader.database.now(), options.message.strip()
-        revisions.record(connection, revision, plan, at, options.author, options.by_token, message, reverts)
+        changelog.record(connection, revision, plan, at, options.author, options.by_token, message, reverts)
         bindings.follow_renames(connection, plan.pairs)
         memory.follow_change(connection, plan)
-        events.policy_changed(connection, revision, plan, at, options.author)
+        announce.policy_changed(connection, revision, plan, at, options.author)
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
     return Snapshot(plan.after, revision, reader.database.stamp_in(connection), stopped=snapshot.stopped)
 
@@ -145,7 +148,7 @@ def _record_hand_edits(reader: Reader, connection: Connection, snapshot: Snapsho
     def catch_up(draft: Draft) -> None:
         draft.by_kind = {kind: dict(records) for kind, records in snapshot.policy.by_kind.items()}
 
-    plan = Plan(revisions.policy_at(connection, snapshot.revision).at(reader.database.now()), catch_up)
+    plan = Plan(changelog.policy_at(connection, snapshot.revision).at(reader.database.now()), catch_up)
     # Any row may have been typed in a spelling of its own, which would later pass for a change.
     rows.save(connection, [(r, r) for records in plan.after.by_kind.values() for r in records.values()])
     options = WriteOptions(author="(direct SQL)", message="Changed directly in the database.")

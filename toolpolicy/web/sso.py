@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from ..base.errors import AccessDeniedError, invalid
 from ..settings import Settings, SignOn
 from ..store.accounts import provider_users
-from ..store.sql.tables import ROLES
+from ..store.accounts.tables import ROLES
 from . import signin
 from .access import ANYONE, needs
 from .state import service

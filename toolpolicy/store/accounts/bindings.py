@@ -8,8 +8,8 @@ from sqlalchemy import Connection, select
 from ...base.fields import key_of
 from ...base.words import quoted, some
 from ...policy.model.records import Profile, Record
-from ..sql.tables import tokens
 from ..sql.versions import may_read
+from .tables import tokens
 
 Pairs = Sequence[tuple[Record | None, Record | None]]
 

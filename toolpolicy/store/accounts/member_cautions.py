@@ -10,9 +10,9 @@ from sqlalchemy import Connection, select
 from ...base.fields import key_of
 from ...base.words import counted, did_you_mean, nearest, quoted, some
 from ...policy.model.records import Profile
-from ..sql import tables
+from ..sql.tables import profiles
 from ..sql.versions import exists, may_read
-from . import tokens
+from . import tables, tokens
 from .bindings import Pairs
 
 People = Mapping[str, Sequence[str]]  # each user's groups
@@ -24,7 +24,7 @@ def of_members(connection: Connection, pairs: Pairs, now: datetime) -> tuple[str
         for old, new in pairs
         if isinstance(new, Profile) and new.members != getattr(old, "members", ())
     ]
-    if not changed or not exists(connection, tables.profiles.c.members):
+    if not changed or not exists(connection, profiles.c.members):
         return ()
     said = [sentence for old, new in changed for sentence in _who_may(old, new)]
     # A read-only role may make a dry run, but is told nothing about users or tokens.

@@ -13,8 +13,8 @@ from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
 from ..reader import Reader
 from ..sql.database import Database
-from ..sql.tables import users
 from . import tokens
+from .tables import users
 from .users import groups_of, people
 
 USUAL_DAYS, MOST_DAYS = 30, 90

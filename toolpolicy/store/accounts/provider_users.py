@@ -11,11 +11,11 @@ from sqlalchemy import Connection, select
 
 from ...base.errors import AccessDeniedError, InvalidInputError
 from ...base.fields import MAX_ENTRIES, key_of
-from .. import audit
+from ..events import audit
 from ..sql.database import Database
-from ..sql.tables import ROLES
-from ..sql.tables import users as table
 from . import signins, users
+from .tables import ROLES
+from .tables import users as table
 from .tokens import MEMBERS_VERSION, hash_of
 
 METHOD = "sso"

@@ -11,12 +11,13 @@ from werkzeug.security import check_password_hash, generate_password_hash
 from ...base.errors import ToolPolicyError
 from ...base.fields import key_of
 from ...base.jsondata import text_fault
-from .. import audit
-from ..sql import tables
+from ..events import audit
+from ..events.tables import audit_events
 from ..sql.database import Database
-from ..sql.tables import sign_in_failures as failures
-from ..sql.tables import sign_ins, users
 from ..sql.versions import FIRST_VERSION, exists
+from . import tables
+from .tables import sign_in_failures as failures
+from .tables import sign_ins, users
 from .tokens import hash_of
 from .users import LONGEST_PASSWORD, PASSWORD_WAS_SET, USER_COLUMNS, User, by_key
 
@@ -85,7 +86,7 @@ def note_failure(
     **more: str,
 ) -> None:
     """It takes a user and no name, since people do type their password into the wrong field."""
-    log, kind, name = tables.audit_events, "user.sign_in_failed", user.name if user else NOBODY
+    log, kind, name = audit_events, "user.sign_in_failed", user.name if user else NOBODY
     if exists(connection, log):
         about = {"method": method, "address": _plain(address), "cause": cause, **more}
         audit.note(connection, now, audit.ITSELF, kind, name, **about)

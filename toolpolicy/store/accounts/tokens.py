@@ -14,12 +14,12 @@ from ...base.fields import Model, Name, key_of, one_of
 from ...base.times import moment
 from ...base.words import nearest, quoted
 from ...policy.model.records import Profile
-from .. import approval_requests as requests
-from .. import audit
+from ..events import audit
 from ..reader import Reader
+from ..runs import approval_requests as requests
 from ..sql.database import Database
-from ..sql.tables import TOKEN_ROLES, tokens, users
 from ..sql.versions import FIRST_VERSION, POLICY_VERSION, columns_of, storable
+from .tables import TOKEN_ROLES, tokens, users
 
 PEOPLE_VERSION = "0007"  # the first in which tokens have owners, and users have groups
 MEMBERS_VERSION = "0010"  # the first with members, audited tokens and users from a provider

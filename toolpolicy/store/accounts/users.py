@@ -13,10 +13,11 @@ from ...base.errors import ConflictError, UnknownRecordError, invalid, no_such
 from ...base.fields import ListOf, Model, Name, key_of, one_of
 from ...base.jsondata import text_fault
 from ...policy.decide.approvers import OWNER
-from .. import approval_requests, audit
+from ..events import audit
+from ..runs import approval_requests
 from ..sql.database import Database
-from ..sql.tables import ROLES, TOKEN_ROLES, sign_in_failures, sign_ins, tokens, users
 from ..sql.versions import FIRST_VERSION, exists, may_read, version_of
+from .tables import ROLES, TOKEN_ROLES, sign_in_failures, sign_ins, tokens, users
 from .tokens import MEMBERS_VERSION, PEOPLE_VERSION, end, hash_of
 
 SHORTEST_PASSWORD = 8

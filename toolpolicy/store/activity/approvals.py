@@ -10,10 +10,10 @@ from ...activity.masking import ERASED
 from ...activity.question import Asked, Question
 from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy
-from .. import audit
-from ..approval_requests import c
+from ..events import audit
+from ..runs.approval_requests import c
+from ..runs.tables import approval_requests as table
 from ..sql.database import Database
-from ..sql.tables import approval_requests as table
 from ..sql.versions import exists
 from . import lives, names
 from .reading import ErasingFilter, Selection

@@ -6,8 +6,8 @@ from sqlalchemy import Connection, select
 
 from ...activity.recorded import RequestRow
 from ...base.times import iso
-from ..approval_requests import c, state_at
-from ..sql.tables import approval_requests as table
+from ..runs.approval_requests import c, state_at
+from ..runs.tables import approval_requests as table
 from ..sql.versions import exists, may_read
 
 

@@ -8,8 +8,8 @@ from sqlalchemy import Column, ColumnElement, Connection, Table, and_, func, or_
 from ...activity.renamed import Rename
 from ...base.fields import key_of
 from ...policy.model.records import Profile, Projection
-from ..sql.tables import revision_changes as changes
-from ..sql.tables import revisions
+from ..revisions.tables import revision_changes as changes
+from ..revisions.tables import revisions
 from .tables import activity, totals
 
 

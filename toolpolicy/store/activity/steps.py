@@ -14,8 +14,8 @@ from ...answers.admission import PRESUMED_TO_RUN
 from ...base.fields import key_of
 from ...policy.model.policy import Policy
 from ...policy.model.records import Projection
+from ..revisions.tables import revisions
 from ..sql.database import Database
-from ..sql.tables import revisions
 from .columns import CHECK_MARK, REQUEST_MARK, codes_of
 from .evidence import PAGE, by_id
 from .names import renames

@@ -5,7 +5,7 @@ Times are seconds since 1970, which cost nothing to convert on the way in.
 
 from sqlalchemy import BigInteger, Column, Double, Identity, Index, Integer, Table, Text, text
 
-from ..sql.tables import metadata, since
+from ..sql.columns import metadata, since
 
 SINCE = "0003"
 # A database at an earlier schema may be shared with a release that would misread a rule's place in a row.

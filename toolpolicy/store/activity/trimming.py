@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, text
 
-from .. import audit
+from ..events import audit
 from ..sql.database import Database
 from ..sql.sqlite_file import empty_log
 from .buffer import BATCH

@@ -15,9 +15,9 @@ from ...policy.decide.counting import LIMIT_REACHED
 from ...policy.model.records import Guardrail
 from ...policy.rules.call import Call
 from ...service import approvals
-from ...store import approval_requests as requests
 from ...store.activity import reading
-from ...store.approval_requests import ApprovalRequest
+from ...store.runs import approval_requests as requests
+from ...store.runs.approval_requests import ApprovalRequest
 from ..access import needs
 from ..state import can, recorded, service, snapshot, user
 from .review import confirm

@@ -6,7 +6,7 @@ from flask_admin import expose
 from ...base.errors import InvalidInputError
 from ...service import audit
 from ...service.audit_words import TOPICS, on_one_line, sentence
-from ...store.timeline import Selection
+from ...store.events.timeline import Selection
 from ..access import needs
 from ..state import service, user
 from .downloads import download

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
 from ...policy.model.records import KINDS
-from ...store import history
+from ...store.revisions import history
 from ...store.write import reverting
 from ..access import needs
 from ..state import service

@@ -11,9 +11,9 @@ from ...policy.model.exceptions import GuardrailException
 from ...policy.model.policy import Policy
 from ...policy.model.records import Guardrail, Profile
 from ...service.replay import if_enforced
-from ...store import history
 from ...store.activity import summaries
 from ...store.activity.reading import dropped, last_week
+from ...store.revisions import history
 from ..access import needs
 from ..state import can, findings, recorded, service, snapshot, user
 from .approvals import count_to_answer

@@ -22,7 +22,7 @@ from ...policy.edit.diff import RecordChange, flatten
 from ...policy.edit.draft import Draft, Edit
 from ...policy.edit.merge import MergeConflictError, merge_into
 from ...policy.model.records import Record
-from ...store import history
+from ...store.revisions import history
 from ..access import needs
 from ..forms.records import RecordForm
 from ..state import service, snapshot

@@ -12,10 +12,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from ..base.shapes import Json
-from .sql.tables import webhook_messages as table
-from .sql.tables import webhook_sender as sender
-from .sql.versions import exists
+from ...base.shapes import Json
+from ..sql.versions import exists
+from .tables import webhook_messages as table
+from .tables import webhook_sender as sender
 
 SINCE = table.info["since"]
 TRIED_FOR = timedelta(days=3)  # and for so long after a sender was last seen, messages are queued

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, tuple_
 
-from ..policy.decide.past import Mark
-from .sql.tables import marks, spending
-from .sql.versions import exists
+from ...policy.decide.past import Mark
+from ..sql.versions import exists
+from .tables import marks, spending
 
 c = spending.c
 

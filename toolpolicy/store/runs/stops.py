@@ -9,8 +9,8 @@ import secrets
 
 from sqlalchemy import Connection, case, select
 
-from .sql.tables import stamp
-from .sql.versions import exists
+from ..sql.tables import stamp
+from ..sql.versions import exists
 
 SINCE = stamp.c.stopped_runs.info["since"]
 

@@ -12,12 +12,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, select, tuple_, union_all
 
-from ..base.fields import key_of
-from ..policy.decide.past import Mark, Meter, Past
-from ..policy.edit.change import Plan
-from ..policy.model.records import Guardrail, Profile
-from .sql.tables import done_once, marks, spending
-from .sql.versions import exists
+from ...base.fields import key_of
+from ...policy.decide.past import Mark, Meter, Past
+from ...policy.edit.change import Plan
+from ...policy.model.records import Guardrail, Profile
+from ..sql.versions import exists
+from .tables import done_once, marks, spending
 
 SINCE = spending.info["since"]
 IDLE_RUN_KEPT_FOR = timedelta(days=90)

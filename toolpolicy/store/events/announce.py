@@ -8,16 +8,16 @@ from urllib.parse import urlencode
 
 from sqlalchemy import Connection
 
-from ..base.times import iso
-from ..base.words import counted, some
-from ..policy.decide.counting import Count
-from ..policy.decide.past import Past
-from ..policy.edit.change import Plan
+from ...base.times import iso
+from ...base.words import counted, some
+from ...policy.decide.counting import Count
+from ...policy.decide.past import Past
+from ...policy.edit.change import Plan
+from ..runs.approval_requests import ApprovalRequest
+from ..sql.versions import may_read
 from . import outbox
-from .approval_requests import ApprovalRequest
 from .outbox import Message
-from .sql.tables import webhook_sender
-from .sql.versions import may_read
+from .tables import webhook_sender
 
 
 def approval_requested(connection: Connection, request: ApprovalRequest) -> None:

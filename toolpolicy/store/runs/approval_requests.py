@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from ..base.shapes import Json
-from ..policy.decide.approvers import Lists
-from .sql.tables import approval_requests as table
-from .sql.versions import exists
+from ...base.shapes import Json
+from ...policy.decide.approvers import Lists
+from ..sql.versions import exists
+from .tables import approval_requests as table
 
 SINCE = table.info["since"]
 KEPT_FOR = timedelta(days=90)  # after it has expired

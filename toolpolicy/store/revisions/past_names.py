@@ -2,10 +2,10 @@
 
 from sqlalchemy import Connection, func, select, true
 
-from ..base.fields import key_of
-from ..base.words import nearest
-from .sql.tables import LARGEST_INTEGER
-from .sql.tables import revision_changes as changes
+from ...base.fields import key_of
+from ...base.words import nearest
+from ..sql.columns import LARGEST_INTEGER
+from .tables import revision_changes as changes
 
 MOST_SUGGESTIONS = 8
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Row, select
 
-from .sql.tables import used_approvals as table
-from .sql.versions import exists
+from ..sql.versions import exists
+from .tables import used_approvals as table
 
 SINCE = table.info["since"]
 KEPT_FOR = timedelta(days=90)

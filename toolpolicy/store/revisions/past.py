@@ -6,11 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from ..policy.edit.past import Past, Step
+from ...policy.edit.past import Past, Step
+from ..sql.versions import columns_of
 from .history import change_of
-from .sql.tables import revision_changes as changes
-from .sql.tables import revisions
-from .sql.versions import columns_of
+from .tables import revision_changes as changes
+from .tables import revisions
 
 
 class StoredPast(Past):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from ..base.shapes import Json
-from .sql.tables import audit_events as table
-from .sql.versions import exists
+from ...base.shapes import Json
+from ..sql.versions import exists
+from .tables import audit_events as table
 
 c = table.c
 

@@ -9,18 +9,19 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field, PlainSerializer, computed_field
 from sqlalchemy import Column, ColumnElement, Connection, Row, Table, case, false, func, or_, select, true
 
-from ..base.fields import Model, Name, RevisionNumber, key_of, one_of
-from ..base.jsondata import JsonText
-from ..base.shapes import IfAny, Internal, Json, Shaped
-from ..policy.edit.diff import RecordChange
-from ..policy.edit.impact import DIRECTIONS, ActionChange, Impact, LocationChange, RuleChange
-from ..policy.model.records import KINDS
+from ...base.fields import Model, Name, RevisionNumber, key_of, one_of
+from ...base.jsondata import JsonText
+from ...base.shapes import IfAny, Internal, Json, Shaped
+from ...policy.edit.diff import RecordChange
+from ...policy.edit.impact import DIRECTIONS, ActionChange, Impact, LocationChange, RuleChange
+from ...policy.model.records import KINDS
+from ..sql.columns import LARGEST_INTEGER
+from ..sql.versions import columns_of
 from . import past_names
-from .revisions import no_such_revision
-from .sql.tables import LARGEST_INTEGER, revisions
-from .sql.tables import revision_changes as changes
-from .sql.tables import revision_impacts as impacts
-from .sql.versions import columns_of
+from .changelog import no_such_revision
+from .tables import revision_changes as changes
+from .tables import revision_impacts as impacts
+from .tables import revisions
 
 Condition = ColumnElement[bool]
 

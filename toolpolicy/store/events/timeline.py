@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, func, literal, or_, select, tuple_
 
-from ..base.errors import invalid
-from ..base.times import moment
+from ...base.errors import invalid
+from ...base.times import moment
+from ..revisions.tables import revisions
+from ..sql.versions import columns_of, exists
 from .audit import Event
-from .sql.tables import audit_events, revisions
-from .sql.versions import columns_of, exists
+from .tables import audit_events
 
 REVISION = "policy.changed"
 _OF_REVISIONS, _OF_EVENTS = 0, 1

@@ -6,17 +6,17 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from ..base.errors import DatabaseUnavailableError, InvalidInputError, Problem, UnknownRecordError
-from ..base.fields import key_of
-from ..base.jsondata import JsonText
-from ..policy.edit.change import Plan
-from ..policy.model.policy import Policy
-from ..policy.model.records import KINDS, Record
-from .rows import KEPT_AS_TEXT
-from .sql.tables import revision_changes as changes
-from .sql.tables import revision_impacts as impacts
-from .sql.tables import revisions
-from .sql.versions import storable
+from ...base.errors import DatabaseUnavailableError, InvalidInputError, Problem, UnknownRecordError
+from ...base.fields import key_of
+from ...base.jsondata import JsonText
+from ...policy.edit.change import Plan
+from ...policy.model.policy import Policy
+from ...policy.model.records import KINDS, Record
+from ..rows import KEPT_AS_TEXT
+from ..sql.versions import storable
+from .tables import revision_changes as changes
+from .tables import revision_impacts as impacts
+from .tables import revisions
 
 
 def _text(value: object) -> str:

@@ -1,0 +1,1 @@
+"""The policy's history: recording a revision, and finding it again."""

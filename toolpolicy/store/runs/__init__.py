@@ -1,0 +1,1 @@
+"""What `admit` remembers of runs: their approvals, spending, marks and stops."""
