@@ -4,6 +4,7 @@ import tempfile
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -12,15 +13,28 @@ import click
 from tests.postgres import Postgres, find_bindir
 from toolpolicy import Store
 
-from . import activity, arguments, calls, chart, clients, growth, machine, memory, report, throughput, waiting
+from . import (
+    activity,
+    admission,
+    arguments,
+    calls,
+    chart,
+    clients,
+    growth,
+    machine,
+    memory,
+    report,
+    targets,
+    throughput,
+    waiting,
+)
 from .figures import BenchmarkError, Figures
 from .guarded import Guarded
 from .peers import Casbin, Cedar
 from .workload import SIZES, USUAL_SIZE, Workload
 
 DOCS = Path(__file__).parent.parent / "docs"
-PARTS = ("calls", "arguments", "activity", "clients", "waiting", "http", "growth", "memory")
-GROWTH_ROUNDS = {"SQLite": 5, "Postgres": 2}  # the targets are set on SQLite
+PARTS = ("calls", "arguments", "admit", "activity", "clients", "waiting", "http", "growth", "memory")
 _STARTED = monotonic()
 
 
@@ -32,7 +46,7 @@ def main(parts: tuple[str, ...], quick: bool) -> None:
     try:
         figures, hardware = _measure(parts or PARTS, quick)
         tables = report.tables(figures)
-        click.echo("\n\n".join([hardware, *reversed(tables.values())]))
+        click.echo("\n\n".join([hardware, *tables.values(), report.of_targets(targets.guards(figures))]))
         if not parts and not quick:
             page = DOCS / "performance.md"
             text = report.rewritten(page.read_text("utf-8"), tables | {"hardware": hardware})
@@ -64,8 +78,7 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
 
         if "growth" in parts:
             _progress("Timing work on whole policies")
-            for kind, empty in databases.items():
-                figures |= growth.measure(workloads, kind, empty, 1 if quick else GROWTH_ROUNDS[kind])
+            figures |= growth.measure(workloads, databases["SQLite"], 1 if quick else 5)
         if "calls" in parts:
             _progress("Comparing answers, then timing single calls")
             figures |= calls.measure(stores, [Cedar, Casbin], rounds)
@@ -73,6 +86,13 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
             _progress("Comparing answers, then timing calls with arguments")
             figures |= arguments.measure(guarded, with_rules(), 2 * rounds)
             figures |= activity.cost(guarded, with_rules(), rounds)
+        if "admit" in parts:
+            _progress("Timing admit")
+            figures |= admission.measure(
+                guarded, {kind: partial(with_rules, kind) for kind in databases}, 2 * rounds
+            )
+            if admission.RECORDED_CALLS.exists():
+                figures |= admission.real_commands(clients.with_starter(databases["SQLite"]()), usual.size)
         if "activity" in parts:
             _progress("Recording, and reading the record")
             figures |= activity.sustained(
@@ -81,7 +101,8 @@ def _measure(parts: tuple[str, ...], quick: bool) -> tuple[Figures, str]:
             figures |= activity.reading(guarded, with_rules(), activity.ROWS[: 2 if quick else 3])
         if "clients" in parts:
             _progress("Timing the remote resolver, a hook and the gateway")
-            figures |= clients.against_a_server(guarded, with_rules(), rounds)
+            figures |= clients.remote_check(guarded, with_rules(), 5 * rounds)
+            figures |= clients.hook(clients.with_starter(databases["SQLite"]()), usual.size, 2 * rounds)
             figures |= clients.gateway(folder, 6 if quick else 16)
         if "waiting" in parts:
             _progress("Timing a check while agents wait for an approver")
@@ -110,7 +131,7 @@ def _databases(stack: ExitStack, folder: Path) -> dict[str, Callable[[], str]]:
     """For each kind of database that is installed, a function that gives the URL of an empty one."""
     databases = {"SQLite": lambda: f"sqlite:///{folder}/{uuid.uuid4().hex}.db"}
     if find_bindir():  # type: ignore[no-untyped-call]
-        databases["Postgres"] = stack.enter_context(Postgres()).new_database  # type: ignore[no-untyped-call]
+        databases["Postgres"] = stack.enter_context(Postgres(durable=True)).new_database  # type: ignore[no-untyped-call]
     return databases
 
 

@@ -1,12 +1,8 @@
 """What runtimes really call: checks with arguments, whole payloads, and contexts as Codebox sends them."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
-
-import ada_url
-import tree_sitter
-import tree_sitter_bash
 
 from toolpolicy import ToolPolicyResolver
 
@@ -26,21 +22,15 @@ def measure(guarded: Guarded, url: str, rounds: int) -> Figures:
 
 
 def _rules(guarded: Guarded, resolver: ToolPolicyResolver) -> Iterator[tuple[str, str, Call]]:
-    def checking(kind: str) -> Callable[[int], bool]:
-        tool, value = guarded.tools[kind], VALUES[kind]
-        return lambda number: resolver.check(tool, profile=PROFILE, arguments={kind: value(number)}).allowed
-
-    cedar, bash = (
-        CedarWithPaths(guarded),
-        tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())),
-    )
-    contenders = [(kind, "SQLite", checking(kind)) for kind in VALUES]
-    contenders.append(("path", "cedarpy", lambda number: cedar.allows(VALUES["path"](number))))
-    for kind, contender, allows in contenders:
-        guarded.require_right(Key(f"{kind} rule", contender, guarded.workload.size), allows)
-        yield f"{kind} rule", contender, allows
-    yield "command rule", "parser", lambda number: bash.parse(VALUES["command"](number).encode())
-    yield "url rule", "parser", lambda number: ada_url.URL(VALUES["url"](number))
+    cedar = CedarWithPaths(guarded)
+    tool, path = guarded.tools["path"], VALUES["path"]
+    contenders: dict[str, Call] = {
+        "SQLite": lambda n: resolver.check(tool, profile=PROFILE, arguments={"path": path(n)}).allowed,
+        "cedarpy": lambda n: cedar.allows(path(n)),
+    }
+    for contender, allows in contenders.items():
+        guarded.require_right(Key("path rule", contender, guarded.workload.size), allows)
+        yield "path rule", contender, allows
 
 
 def _payload(workload: Workload, resolver: ToolPolicyResolver) -> Iterator[tuple[str, str, Call]]:

@@ -13,9 +13,8 @@ from toolpolicy.store.sql.engine import url_of
 
 from .figures import Figures, Key, require_same
 from .timing import Call, in_turns
-from .workload import SHAPES, Run, Workload
+from .workload import USUAL_SIZE, Run, Workload
 
-LOOP = "plain loop"
 STALE = "SQLite, max_staleness=1"
 
 
@@ -40,8 +39,7 @@ def measure(
                 calls[Key("stamp", database, workload.size)] = stack.enter_context(_stamp_read(url))
             resolver = stack.enter_context(ToolPolicyResolver(urls["SQLite"], max_staleness=1))
             calls.update(_stored_profiles(workload, STALE, resolver))
-            calls.update(_resolves(workload, LOOP, workload.visible))
-            for peer in (make(workload) for make in peers):
+            for peer in (make(workload) for make in peers if workload.size == USUAL_SIZE):
                 calls.update(_resolves(workload, peer.name, peer.visible))
                 calls.update(_checks(workload, peer.name, peer.allows))
         return in_turns(calls, rounds)
@@ -80,13 +78,9 @@ def _new_contexts(
 def _stored_profiles(
     workload: Workload, contender: str, resolver: ToolPolicyResolver
 ) -> Iterator[tuple[Key, Call]]:
-    def resolving(profile: str) -> Call:
-        return lambda _: resolver.resolve(profile=profile).names
-
-    for shape in SHAPES:
-        key, run = Key(f"stored {shape}", contender, workload.size), workload.stored[shape]
-        require_same(key, resolver.resolve(profile=run.name).names, workload.visible(run))
-        yield key, resolving(run.name)
+    key, broad = Key("stored broad", contender, workload.size), workload.stored["broad"]
+    require_same(key, resolver.resolve(profile=broad.name).names, workload.visible(broad))
+    yield key, lambda _: resolver.resolve(profile=broad.name).names
     yield from _checks(workload, contender, lambda run, tool: resolver.check(tool, profile=run.name).allowed)
 
 

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from math import ceil, log10
 
-from .calls import LOOP, STALE
+from .calls import STALE
 from .figures import Figures, Key
-from .report import DATABASES, PEERS, label, rounded
+from .report import PEERS, label, rounded
+from .targets import DATABASES
 from .workload import USUAL_SIZE
 
 _GROUPS = (
-    ("Resolve, broad (not cached)", "broad", (*DATABASES, *PEERS, LOOP)),
-    ("Resolve, narrow (not cached)", "narrow", (*DATABASES, *PEERS, LOOP)),
+    ("Resolve, broad (not cached)", "broad", (*DATABASES, *PEERS)),
+    ("Resolve, narrow (not cached)", "narrow", (*DATABASES, *PEERS)),
     ("Check one tool (toolpolicy: a stored profile, cached)", "check", (STALE, *DATABASES, *PEERS)),
 )
 _WIDTH, _LEFT, _PLOT, _TOP, _ROW = 820, 270, 470, 48, 22
-_SHORTEST = 0.1  # µs, where the axis starts
+_SHORTEST = 1.0  # µs, where the axis starts
 _OURS, _THEIRS = "#0b62c4", "#9aa4b1"
 
 
@@ -54,7 +55,7 @@ def _plot(groups: dict[str, dict[str, float]], bottom: int) -> Iterator[str]:
             yield f'<path d="M{x(tick)} {y + _ROW}v{_ROW * len(bars)}" stroke="#e4e8ec"/>'
         for contender, time in bars.items():
             y += _ROW
-            colour = _THEIRS if contender in (*PEERS, LOOP) else _OURS
+            colour = _THEIRS if contender in PEERS else _OURS
             yield f'<text x="{_LEFT - 8}" y="{y + 15}" text-anchor="end">{label(contender)}</text>'
             yield f'<rect x="{_LEFT}" y="{y + 3}" width="{x(time) - _LEFT}" height="16" fill="{colour}"/>'
             yield f'<text x="{x(time) + 6}" y="{y + 15}">{rounded(time)}</text>'

@@ -14,49 +14,60 @@ from toolpolicy import ToolPolicyResolver
 from . import servers
 from .figures import BenchmarkError, Figures, Key
 from .guarded import Guarded
-from .timing import in_turns
+from .timing import Call, in_turns
 
 PROGRAM = [sys.executable, "-m", "toolpolicy"]
 GATEWAY_SIZES = (10, 1_000)
 ROOT = Path(__file__).parent.parent
 
 
-def against_a_server(guarded: Guarded, url: str, rounds: int) -> Figures:
-    _run("import", "--client", "claude-code", "--db", url)
-    _run("apply", ROOT / "examples/claude-code.yaml", "--db", url)
-    event = {"cwd": "/repo", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "git status"}}
-    with servers.toolpolicy(url, record=True) as server:
-        address, token = f"http://{servers.HOST}:{server.port}", server.headers["Authorization"].split()[1]
-        settings = os.environ | {"TOOLPOLICY_TOKEN": token, "TOOLPOLICY_DB": address}
+def remote_check(guarded: Guarded, url: str, rounds: int) -> Figures:
+    with (
+        servers.toolpolicy(url, record=True) as server,
+        closing(HTTPConnection(servers.HOST, server.port)) as connection,
+        ToolPolicyResolver(server.address, token=server.token) as resolver,
+    ):
 
         def bare(number: int) -> object:
             connection.request("POST", "/api/v1/check", json.dumps(guarded.call(number)), server.headers)
             return json.load(connection.getresponse())["allowed"]
 
-        def process(*words: str) -> None:
-            options = {"input": json.dumps(event), "env": settings, "capture_output": True, "text": True}
-            if subprocess.run([sys.executable, *words], check=True, **options).stdout:  # type: ignore[call-overload]
-                raise BenchmarkError("The hook refused its call.")
-
-        with (
-            closing(HTTPConnection(servers.HOST, server.port)) as connection,
-            ToolPolicyResolver(address, token=token) as resolver,
-        ):
-            size = guarded.workload.size
-            posts = {
-                Key("remote check", "SQLite", size): lambda n: resolver.check(**guarded.call(n)).allowed,
-                Key("remote check", "floor", size): bare,
-            }
-            for key, allows in posts.items():
-                guarded.require_right(key, allows)
-            figures = in_turns(posts, 5 * rounds)
-        processes = {
-            Key("hook", "SQLite", size): lambda _: process(
-                *PROGRAM[1:], "hook", "claude-code", "claude-code"
-            ),
-            Key("hook", "floor", size): lambda _: process("-c", "import json, http.client"),
+        size = guarded.workload.size
+        posts = {
+            Key("remote check", "SQLite", size): lambda n: resolver.check(**guarded.call(n)).allowed,
+            Key("remote check", "floor", size): bare,
         }
-        return figures | in_turns(processes, 3 * rounds)
+        for key, allows in posts.items():
+            guarded.require_right(key, allows)
+        return in_turns(posts, rounds)
+
+
+def with_starter(url: str) -> str:
+    for client in ("claude-code", "codex"):
+        _run("init", client, "--db", url)
+    return url
+
+
+def hook(url: str, size: int, rounds: int) -> Figures:
+    """Whole processes, on a database with the starter. The floor imports what any hook would need."""
+    event = {"cwd": "/repo", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "git status"}}
+    with servers.toolpolicy(url, record=True) as server:
+        settings = os.environ | {"TOOLPOLICY_TOKEN": server.token}
+
+        def process(*command: str) -> Call:
+            def run(_: int) -> None:
+                if subprocess.check_output(command, input=json.dumps(event), env=settings, text=True):
+                    raise BenchmarkError("The hook refused its call.")
+
+            return run
+
+        hooking = [*PROGRAM, "hook", "claude-code", "claude-code", "--db"]
+        processes = {
+            Key("hook", "server", size): process(*hooking, server.address),
+            Key("hook", "SQLite", size): process(*hooking, url),
+            Key("hook", "floor", size): process(sys.executable, "-c", "import json, http.client"),
+        }
+        return in_turns(processes, rounds)
 
 
 def gateway(folder: Path, seconds: float) -> Figures:

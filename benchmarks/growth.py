@@ -12,18 +12,16 @@ from toolpolicy import Store, ToolPolicyResolver
 from .figures import BenchmarkError, Figures, Key
 from .workload import Workload, projection
 
-WORKS = ("apply", "export", "cold load", "explain", "one edit", "new descriptions")
 
-
-def measure(workloads: Sequence[Workload], database: str, empty: Callable[[], str], rounds: int) -> Figures:
-    """`empty` gives the URL of a new database of that kind."""
+def measure(workloads: Sequence[Workload], empty: Callable[[], str], rounds: int) -> Figures:
+    """`empty` gives the URL of a new SQLite database."""
     texts = {workload: json.dumps(workload.document()) for workload in workloads}
     times: dict[Key, list[float]] = defaultdict(list)
     for _ in range(rounds):
         for workload, text in texts.items():
             url = empty()
             for work, seconds in chain(_writing(workload, text, url), _reading(workload, url)):
-                times[Key(work, database, workload.size)].append(seconds)
+                times[Key(work, "SQLite", workload.size)].append(seconds)
     # The fastest, since noise only ever adds time, and long work is seldom without it.
     return {key: min(seconds) for key, seconds in times.items()}
 
@@ -49,7 +47,6 @@ def _reading(workload: Workload, url: str) -> Iterator[tuple[str, float]]:
     run = workload.stored["broad"]
     with ToolPolicyResolver(url) as resolver:
         yield "cold load", _seconds(lambda: resolver.resolve(profile=run.name).names)
-        yield "explain", _seconds(lambda: resolver.explain(run.context()).to_dict())
 
 
 def _seconds(work: Callable[[], object]) -> float:

@@ -1,17 +1,16 @@
 """The figures as Markdown tables, and their place in the docs."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from .calls import LOOP, STALE
+from .admission import WINDOWS
+from .calls import STALE
 from .figures import BenchmarkError, Figures, Key
-from .growth import WORKS
-from .targets import verdicts
-from .workload import SHAPES, SIZES, USUAL_SIZE
+from .targets import DATABASES, Verdict, guards, verdicts
+from .workload import SIZES, USUAL_SIZE
 
-DATABASES = ("SQLite", "Postgres")
 PEERS = ("cedarpy", "pycasbin")
-_SIZE_HEADINGS = [f"{size:,} tools" for size in SIZES]
+MICROSECONDS, MILLISECONDS, MEBIBYTES = 1e6, 1e3, 2**-20
 
 
 def label(contender: str) -> str:
@@ -25,15 +24,20 @@ def rounded(value: float) -> str:
 
 
 def tables(figures: Figures) -> dict[str, str]:
-    """Each table, by the name of its markers."""
+    """Each table, by the name of its markers. Of the guards, they show only those that are missed."""
+    missed = (verdict for verdict in guards(figures) if verdict.result == "MISSED")
     return {
-        "targets": _table(["Work", "Target", "Measured", "Result"], verdicts(figures), words=4),
         "calls": _calls(figures),
         "runtimes": _runtimes(figures),
-        "activity": _activity(figures),
         "http": _http(figures),
         "growth": _growth(figures),
+        "activity": _activity(figures),
+        "targets": of_targets([*verdicts(figures), *missed]),
     }
+
+
+def of_targets(found: Iterable[Verdict]) -> str:
+    return _table(["Work", "Target", "Measured", "Result"], found, words=4)
 
 
 def rewritten(page: str, parts: Mapping[str, str]) -> str:
@@ -47,96 +51,79 @@ def rewritten(page: str, parts: Mapping[str, str]) -> str:
 
 
 def _calls(figures: Figures) -> str:
-    rows = []
-
-    def add(title: str, work: str, contenders: Iterable[str], cached: str) -> None:
-        for contender in contenders:
-            if cells := _by_size(figures, work, contender, lambda seconds: seconds * 1e6):
-                rows.append([title, contender if work == "stamp" else label(contender), cached, *cells])
-
-    for shape in SHAPES:
-        add(f"resolve, {shape}", shape, (*DATABASES, *PEERS, LOOP), "no")
-    for shape in SHAPES:
-        add(f"resolve a profile, {shape}", f"stored {shape}", (*DATABASES, STALE), "yes")
-    add("check", "check", (*DATABASES, STALE), "yes")
-    add("check", "check", PEERS, "no")
-    add("bare stamp read", "stamp", DATABASES, "no")
-    return _table(["One call (µs)", "Contender", "Cached", *_SIZE_HEADINGS], rows, words=3)
+    works = {
+        "narrow": "`resolve`, a new narrow context",
+        "broad": "`resolve`, a new broad context",
+        "stored broad": "`resolve`, a stored profile",
+        "check": "`check` of a tool",
+        "path rule": "`check` with a path rule",
+    }
+    contenders = (*DATABASES, STALE, *PEERS)
+    rows = [
+        [title, *(_cell(figures, work, contender, MICROSECONDS) for contender in contenders)]
+        for work, title in works.items()
+    ]
+    return _table(["One call (µs)", *contenders], rows)
 
 
 def _runtimes(figures: Figures) -> str:
-    besides = {
-        "path rule": ("`check`, a path rule", "cedarpy", "cedarpy"),
-        "command rule": ("`check`, a command rule", "parser", "tree-sitter's parse alone"),
-        "url rule": ("`check`, a URL rule", "parser", "ada's parse alone"),
-        "recording off": ("`check`, a path rule, recording off", "", ""),
-        "recording on": ("the same, recording on", "", ""),
-        "recording on, keeping values": ("the same, keeping values", "", ""),
-        "codebox": ("`resolve`, a new context as Codebox sends it", "cedarpy", "cedarpy"),
-        "payload": ("a broad profile's `anthropic` payload", "json.loads", "`json.loads` of it"),
-        "remote check": ("`check` through the remote resolver", "floor", "a bare kept-alive POST"),
-        "waiting": ("the same, with 200 agents waiting", "floor", "the same, with none"),
-        "hook": ("a whole hook run", "floor", "a bare Python start"),
-        "gateway": ("the gateway's CPU for a call", "", ""),
+    keys = {
+        "`admit` with a path rule": ("admit", "SQLite", USUAL_SIZE),
+        "`admit` under a limit, on SQLite": ("limited", "SQLite", WINDOWS[0]),
+        "`admit` under a limit, on Postgres": ("limited", "Postgres", WINDOWS[0]),
+        "`admit` of a real shell command, at the median": ("command", "median", USUAL_SIZE),
+        "`admit` of a real shell command, at the 99th percentile": ("command", "99th percentile", USUAL_SIZE),
+        "`check` through a server on the same machine": ("remote check", "SQLite", USUAL_SIZE),
+        "A call through the gateway": ("gateway", "SQLite", USUAL_SIZE),
+        "A whole hook run, against a server": ("hook", "server", USUAL_SIZE),
+        "A whole hook run, on SQLite": ("hook", "SQLite", USUAL_SIZE),
     }
-
-    def cell(work: str, contender: str, tools: int = USUAL_SIZE) -> str:
-        return rounded(seconds * 1e6) if (seconds := figures.get(Key(work, contender, tools))) else ""
-
     rows = [
-        [title, words, cell(work, "SQLite"), cell(work, other)]
-        for work, (title, other, words) in besides.items()
+        [title, _cell(figures, work, who, MILLISECONDS, size)] for title, (work, who, size) in keys.items()
     ]
-    rows.append(["the same, for a server of 10 tools", "", cell("gateway", "SQLite", 10), ""])
-    return _table(
-        ["One call (µs)", "Beside", "toolpolicy", "The other"], [row for row in rows if row[2]], words=2
-    )
+    return _table(["Before a tool runs", "ms"], rows)
+
+
+def _http(figures: Figures) -> str:
+    works = {"HTTP admit": "`admit`", "HTTP narrow": "`resolve`, narrow", "HTTP broad": "`resolve`, broad"}
+    rows = [
+        [label(server), *(_cell(figures, work, server) for work in works)] for server in (*DATABASES, "OPA")
+    ]
+    return _table(["Requests a second", *works.values()], rows)
+
+
+def _growth(figures: Figures) -> str:
+    works = {
+        "apply": ("Storing the whole policy (ms)", MILLISECONDS),
+        "export": ("Exporting it (ms)", MILLISECONDS),
+        "one edit": ("One edit, with its impact (ms)", MILLISECONDS),
+        "cold load": ("A process's first answer after a change (ms)", MILLISECONDS),
+        "memory": ("What a resolver keeps in memory (MiB)", MEBIBYTES),
+    }
+    rows = [
+        [title, *(_cell(figures, work, "SQLite", unit, size) for size in SIZES)]
+        for work, (title, unit) in works.items()
+    ]
+    return _table(["Whole policy", *(f"{size:,} tools" for size in SIZES)], rows)
 
 
 def _activity(figures: Figures) -> str:
     sizes = sorted(key.tools for key in figures if key.work == "page")
     rows = [
-        [title, *(rounded(figures[Key(work, "SQLite", size)] * 1e3) for size in sizes)]
-        for work, title in (("page", "the Activity page"), ("replay", "a dry run with its replay"))
+        [title, *(_cell(figures, work, "SQLite", MILLISECONDS, size) for size in sizes)]
+        for work, title in (("page", "The Activity page"), ("replay", "A review with its replay"))
     ]
-    return _table(
-        ["Reading activity (ms)", *(f"{size:,} rows" for size in sizes)], rows if sizes else [], words=1
-    )
+    return _table(["Reading the activity (ms)", *(f"{size:,} rows" for size in sizes)], rows)
 
 
-def _http(figures: Figures) -> str:
-    rows = [
-        [
-            label(server),
-            "no",
-            *(rounded(figures[Key(f"HTTP {s}", server, USUAL_SIZE)]) for s in (*SHAPES, "check")),
-        ]
-        for server in (*DATABASES, "OPA")
-        if Key("HTTP broad", server, USUAL_SIZE) in figures
-    ]
-    return _table(["Requests a second", "Cached", *SHAPES, "check"], rows, words=2)
+def _cell(figures: Figures, work: str, contender: str, unit: float = 1, size: int = USUAL_SIZE) -> str:
+    figure = figures.get(Key(work, contender, size))
+    return rounded(figure * unit) if figure else ""
 
 
-def _growth(figures: Figures) -> str:
-    rows = [
-        [f"{work} (ms)", database, *cells]
-        for work in WORKS
-        for database in DATABASES
-        if (cells := _by_size(figures, work, database, lambda seconds: seconds * 1e3))
-    ]
-    if cells := _by_size(figures, "memory", "SQLite", lambda size: size / 2**20):
-        rows.append(["memory (MiB)", "SQLite", *cells])
-    return _table(["Whole policy", "Database", *_SIZE_HEADINGS], rows, words=2)
-
-
-def _by_size(figures: Figures, work: str, contender: str, convert: Callable[[float], float]) -> list[str]:
-    found = [figures.get(Key(work, contender, size)) for size in SIZES]
-    return [rounded(convert(figure)) if figure else "" for figure in found] if any(found) else []
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int) -> str:
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], words: int = 1) -> str:
     """Padded, to be read in a terminal too. The first `words` columns are text, and the rest numbers."""
-    lines = [headings, *rows]
+    lines = [headings, *(row for row in rows if any(row[1:]))]
     if len(lines) == 1:
         return f"{headings[0]}: not measured."
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

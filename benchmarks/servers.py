@@ -28,6 +28,14 @@ class Server:
     port: int
     headers: dict[str, str]
 
+    @property
+    def address(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    @property
+    def token(self) -> str:
+        return self.headers["Authorization"].removeprefix("Bearer ")
+
     def ask(self, path: str, body: object) -> Any:
         with closing(HTTPConnection(HOST, self.port, timeout=SECONDS_TO_START)) as connection:
             connection.request("POST", path, json.dumps(body), self.headers)

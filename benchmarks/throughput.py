@@ -26,9 +26,9 @@ class Load(NamedTuple):
 
 
 def measure(guarded: Guarded, urls: Mapping[str, str], folder: Path, rounds: int) -> Figures:
-    """Resolves are compared with nobody keeping a record, and checks with everybody keeping one."""
+    """Resolves are compared with nobody keeping a record, and admits with everybody keeping one."""
     rates: dict[Key, list[float]] = defaultdict(list)
-    for record, make_loads in ((False, _resolves), (True, _checks)):
+    for record, make_loads in ((False, _resolves), (True, _admits)):
         with ExitStack() as stack:
             running = {
                 kind: stack.enter_context(servers.toolpolicy(urls[kind], record=record)) for kind in urls
@@ -58,16 +58,16 @@ def _resolves(guarded: Guarded, contender: str, server: Server) -> Iterator[tupl
         yield key, Load(server, path, list(map(body, runs)))
 
 
-def _checks(guarded: Guarded, contender: str, server: Server) -> Iterator[tuple[Key, Load]]:
+def _admits(guarded: Guarded, contender: str, server: Server) -> Iterator[tuple[Key, Load]]:
     def body(number: int) -> object:
         call = guarded.call(number)
         call["arguments"]["path"] = call["arguments"]["path"].replace("_", f"_{SERIAL}")
         return {"input": call} if contender == "OPA" else call
 
     path, answer = (
-        ("/v1/data/tools/allowed", "result") if contender == "OPA" else ("/api/v1/check", "allowed")
+        ("/v1/data/tools/allowed", "result") if contender == "OPA" else ("/api/v1/admit", "allowed")
     )
-    key = Key("HTTP check", contender, guarded.workload.size)
+    key = Key("HTTP admit", contender, guarded.workload.size)
     guarded.require_right(key, lambda number: server.ask(path, body(number))[answer])
     yield key, Load(server, path, list(map(body, range(8))))
 
@@ -75,7 +75,7 @@ def _checks(guarded: Guarded, contender: str, server: Server) -> Iterator[tuple[
 def _rate(load: Load, folder: Path) -> float:
     server, bodies = load.server, folder / "bodies.jsonl"
     bodies.write_text("".join(json.dumps(body) + "\n" for body in load.bodies))
-    url = f"http://{servers.HOST}:{server.port}{load.path}"
+    url = server.address + load.path
     headers = [f"--header={name}: {value}" for name, value in server.headers.items()]
     script = Path(__file__).with_name("requests.lua")
     command = ["wrk", "-t1", f"-c{CONNECTIONS}", "-d1s", f"-s{script}", *headers, url, "--", str(bodies)]

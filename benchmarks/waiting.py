@@ -36,23 +36,24 @@ def measure(guarded: Guarded, url: str, rounds: int) -> Figures:
     with Store(url) as store, closing(Database(url)) as database:
         store.apply(_POLICY)
         secrets = [tokens.create(Reader(database), f"agents {n}") for n in range(AGENTS // MOST_PENDING)]
-    with servers.toolpolicy(url, record=True) as server:
-        address = f"http://{servers.HOST}:{server.port}"
-        with ToolPolicyResolver(address, token=server.headers["Authorization"].split()[1]) as resolver:
+    with (
+        servers.toolpolicy(url, record=True) as server,
+        ToolPolicyResolver(server.address, token=server.token) as resolver,
+    ):
 
-            def checks() -> list[float]:
-                """For long enough that every agent asks again meanwhile."""
-                times, end = list[float](), perf_counter() + 1.5 * LONGEST_PAUSE
-                while (start := perf_counter()) < end:
-                    resolver.check(**guarded.call(len(times)))
-                    times.append(perf_counter() - start)
-                return times
+        def checks() -> list[float]:
+            """For long enough that every agent asks again meanwhile."""
+            times, end = list[float](), perf_counter() + 1.5 * LONGEST_PAUSE
+            while (start := perf_counter()) < end:
+                resolver.check(**guarded.call(len(times)))
+                times.append(perf_counter() - start)
+            return times
 
-            alone, among = list[float](), list[float]()
-            for _ in range(rounds):
-                alone += checks()
-                with _agents(address, secrets):
-                    among += checks()
+        alone, among = list[float](), list[float]()
+        for _ in range(rounds):
+            alone += checks()
+            with _agents(server.address, secrets):
+                among += checks()
     size = guarded.workload.size
     return {Key("waiting", "SQLite", size): median(among), Key("waiting", "floor", size): median(alone)}
 

@@ -37,7 +37,8 @@ def find_bindir():
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable=False):
+        self.fsync = "on" if durable else "off"
         self.bindir = find_bindir()
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="toolpolicy-postgres-"))
@@ -56,7 +57,7 @@ class Postgres:
         return self
 
     def start(self):
-        settings = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync=off"
+        settings = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync={self.fsync}"
         self.run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", settings)
 
     def stop(self):

@@ -23,14 +23,15 @@ FIGURES = {
 @pytest.fixture
 def stores(store, url, monkeypatch):
     monkeypatch.setattr(timing, "TURN_SECONDS", 0)
+    monkeypatch.setattr(calls, "USUAL_SIZE", 100)
     workload = Workload(100)
     store.apply(workload.document())
     return {workload: {"SQLite": url}}
 
 
-def test_the_resolver_agrees_with_the_plain_loop_and_both_are_timed(stores):
+def test_the_resolver_agrees_with_the_plain_loop_and_is_timed(stores):
     figures = calls.measure(stores, peers=[], rounds=1)
-    assert {Key("broad", "SQLite", 100), Key("broad", calls.LOOP, 100)} <= figures.keys()
+    assert figures[Key("broad", "SQLite", 100)] > 0
 
 
 def test_a_contender_with_a_wrong_answer_stops_the_benchmark(stores):
@@ -45,11 +46,18 @@ def test_a_contender_with_a_wrong_answer_stops_the_benchmark(stores):
 
 
 def test_each_target_is_met_missed_or_not_measured():
-    results = {verdict.work: (verdict.figure, verdict.result) for verdict in targets.verdicts(FIGURES)}
-    assert results["`resolve`, a new context, broad"] == ("200x", "met")
-    assert results["`resolve`, a new context, narrow"] == ("3.90x", "MISSED")
+    found = [*targets.verdicts(FIGURES), *targets.guards(FIGURES)]
+    results = {verdict.work: (verdict.figure, verdict.result) for verdict in found}
+    assert results["`resolve`, a new broad context"] == ("200x", "met")
+    assert results["`resolve`, a new narrow context"] == ("3.90x", "MISSED")
     assert results["`check`, a stored profile, SQLite"] == ("2.50x", "MISSED")
-    assert results["HTTP resolve of names, broad"] == ("", "not measured")
+    assert results["a whole hook run on SQLite"] == ("", "not measured")
+
+
+def test_the_page_shows_a_guard_only_when_it_is_missed():
+    row = "`check`, a stored profile, SQLite"
+    assert row in report.tables(FIGURES)["targets"]
+    assert row not in report.tables(FIGURES | {Key("stamp", "SQLite", 1000): 20e-6})["targets"]
 
 
 def test_a_run_replaces_the_figures_on_the_page_and_keeps_its_prose():
