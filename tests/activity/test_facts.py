@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from toolpolicy.activity.masking import MASKED
+from toolpolicy.activity.masking.arguments import MASKED
 from toolpolicy.service.activity import ActivityRequest, activity
 from toolpolicy.service.caller import Caller
 from toolpolicy.service.service import Service

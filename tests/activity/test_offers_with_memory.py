@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from toolpolicy.activity.lasting import lasting
+from toolpolicy.activity.suggesting.lasting import lasting
 from toolpolicy.policy.rules.call import Call
 from toolpolicy.service import asked, suggest
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpolicy import Store, ToolPolicyResolver
-from toolpolicy.activity import replay as replaying
+from toolpolicy.activity.replay import replaying
 from toolpolicy.policy.model.records import Agent, Guardrail, Profile, Projection
 from toolpolicy.store.activity import evidence
 from toolpolicy.store.reader import Reader

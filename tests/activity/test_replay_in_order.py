@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from toolpolicy.activity.replay import sentences
+from toolpolicy.activity.replay.words import sentences
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.records import Projection
 from toolpolicy.service import approvals

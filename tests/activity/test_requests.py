@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from toolpolicy import ToolPolicyResolver
-from toolpolicy.activity.lasting import lasting
-from toolpolicy.activity.replay import sentences
+from toolpolicy.activity.replay.words import sentences
+from toolpolicy.activity.suggesting.lasting import lasting
 from toolpolicy.policy.rules.call import Call
 from toolpolicy.service import approvals
 from toolpolicy.service.activity import ActivityRequest, activity

@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from toolpolicy import ToolPolicyResolver, create_app
-from toolpolicy.activity.credentials import holds_credential
-from toolpolicy.activity.masking import MASKED, masked
-from toolpolicy.activity.schema_marks import marks_of
+from toolpolicy.activity.masking.arguments import MASKED, masked
+from toolpolicy.activity.masking.credentials import holds_credential
+from toolpolicy.activity.masking.schema_marks import marks_of
 from toolpolicy.base.jsondata import JsonText, walk
 from toolpolicy.store.accounts import users
 from toolpolicy.store.activity import trimming

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from toolpolicy.activity.question import Asked, Question
-from toolpolicy.activity.suggestion import suggest
+from toolpolicy.activity.suggesting.suggestion import suggest
 from toolpolicy.policy.edit.document import Document
 from toolpolicy.policy.model.records import Profile
 from toolpolicy.service import suggest as suggesting

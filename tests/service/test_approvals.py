@@ -18,7 +18,8 @@ from toolpolicy import (
     InvalidInputError,
     ToolPolicyResolver,
 )
-from toolpolicy.activity.shown import made_visible, without_credentials
+from toolpolicy.activity.masking.shown import without_credentials
+from toolpolicy.base.visible import made_visible
 from toolpolicy.policy.decide.approvers import may_answer
 from toolpolicy.policy.decide.request import AdmitRequest
 from toolpolicy.service import approvals, requesting

@@ -10,7 +10,7 @@ from ..data import ROOT
 # Their text goes only to a terminal, a log or an API client, or is about other programs' commands.
 NEVER_ON_A_PAGE = (
     *("cli/", "adapters/", "client/", "mcp/", "web/api/", "web/server.py", "store/sql/", "formats/servers/"),
-    *("policy/rules/", "activity/secret_patterns.py"),
+    *("policy/rules/", "activity/masking/secret_patterns.py"),
     "web/admin/my_tokens.py",  # it builds the lines to paste into a terminal
 )
 COMMAND_LINE = re.compile(rf"(?<!\S)--[a-z]{{2}}|toolpolicy ({'|'.join(main.commands)})\b|`(since|check)`")

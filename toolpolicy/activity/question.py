@@ -15,9 +15,9 @@ from ..policy.model.policy import Policy
 from ..policy.rules.call import Call
 from ..policy.rules.rule import Rule
 from ..policy.rules.wildcard import fold
-from .here_documents import TEXT_NOT_KEPT
-from .masking import MASKED
-from .schema_gaps import tests_what_is_missing
+from .masking.arguments import MASKED
+from .masking.here_documents import TEXT_NOT_KEPT
+from .masking.schema_gaps import tests_what_is_missing
 
 NOT_KEPT = ""  # in place of arguments that were given, where neither the profile nor the agent keeps them
 _MASKED_IN_CONTEXT = '"masked"'  # as JSON; it has no brackets, so that the context still parses

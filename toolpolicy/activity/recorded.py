@@ -15,10 +15,10 @@ from ..policy.decide.decision import Decision
 from ..policy.decide.reasons import Reason
 from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from ..policy.model.catalog import Catalog
-from .credentials import holds_credential
-from .masking import ALL_MASKED, MASKED, masked, masked_real_paths, may_be_kept
+from .masking.arguments import ALL_MASKED, MASKED, masked, masked_real_paths, may_be_kept
+from .masking.credentials import holds_credential
+from .masking.schema_marks import marks_of
 from .question import NOT_KEPT, Question
-from .schema_marks import marks_of
 
 CALL_OUTCOMES = ("allowed", "asked", "refused")
 ANSWERS = ("approved", "declined")  # a person's, to a call that was `asked`, so each is not another call

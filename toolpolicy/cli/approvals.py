@@ -4,9 +4,9 @@ import json
 
 import click
 
-from ..activity.shown import made_visible
 from ..base.shapes import Json
 from ..base.times import iso
+from ..base.visible import made_visible
 from ..service import approvals as use_cases
 from ..store.runs.approval_requests import ApprovalRequest, is_pending
 from .backends import owner

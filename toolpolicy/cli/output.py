@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from ..activity.replay import is_loosened, sentences
+from ..activity.replay.replaying import is_loosened
+from ..activity.replay.words import sentences
 from ..base.jsondata import JsonText
 from ..base.shapes import Json
 from ..base.text import dump_json

@@ -7,10 +7,10 @@ from itertools import chain
 
 from sqlalchemy import or_
 
-from ..activity.history import Remembered
-from ..activity.offers import Offer, allow, offers
 from ..activity.question import Asked, Question
 from ..activity.recorded import UNASKED
+from ..activity.replay.history import Remembered
+from ..activity.suggesting.offers import Offer, allow, offers
 from ..answers.admission import ADMIT_REQUIRED
 from ..base.errors import AccessDeniedError
 from ..base.fields import Model, Name, Text

@@ -1,8 +1,8 @@
 """Each entry of the audit log as a sentence. Every name is quoted, so none can pose as a part of it."""
 
-from ..activity.shown import made_visible
 from ..base.jsondata import JsonText
 from ..base.shapes import Json
+from ..base.visible import made_visible
 from ..base.words import counted, quoted
 from ..store.events.audit import Event
 from ..store.events.timeline import REVISION

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 from standardwebhooks import Webhook
 
-from ..activity.shown import made_visible
 from ..base.times import iso
+from ..base.visible import made_visible
 from ..settings import Settings
 from ..store.events.outbox import Message
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import cache, partial
 
-from ..activity.history import History, Remembered
-from ..activity.replay import replay
+from ..activity.replay.history import History, Remembered
+from ..activity.replay.replaying import replay
 from ..base.targets import FIXED_LISTS
 from ..policy.decide.decision import Decision
 from ..policy.edit.change import Plan

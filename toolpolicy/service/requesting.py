@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from ..activity.shown import without_credentials
+from ..activity.masking.shown import without_credentials
 from ..answers.admission import NEEDS_APPROVER, declined_by_approver, refused
 from ..answers.values import Approval, Check
 from ..base.fields import key_of, plain

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..activity.suggestion import Suggestion
-from ..activity.suggestion import suggest as suggest_from
+from ..activity.suggesting.suggestion import Suggestion
+from ..activity.suggesting.suggestion import suggest as suggest_from
 from ..base.fields import Model, Name, Text, key_of
 from ..base.shapes import Json
 from ..policy.model.policy import Policy

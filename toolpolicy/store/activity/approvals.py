@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
-from ...activity.masking import ERASED
+from ...activity.masking.arguments import ERASED
 from ...activity.question import Asked, Question
 from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy

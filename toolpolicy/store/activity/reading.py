@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
 
-from ...activity.credentials import holds_credential
-from ...activity.masking import MASKED
+from ...activity.masking.arguments import MASKED
+from ...activity.masking.credentials import holds_credential
 from ...activity.recorded import OUTCOMES, ActivityRow, RecordedDecision, RequestRow
 from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, one_of

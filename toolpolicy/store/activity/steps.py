@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, or_, select, text
 
-from ...activity.history import LONGEST_PAUSE, Gap, Remembered, Step
 from ...activity.recorded import ANSWERS, RecordedDecision
 from ...activity.renamed import Renaming
+from ...activity.replay.history import LONGEST_PAUSE, Gap, Remembered, Step
 from ...answers.admission import PRESUMED_TO_RUN
 from ...base.fields import key_of
 from ...policy.model.policy import Policy

@@ -7,12 +7,14 @@ from itertools import chain
 from flask import Flask, g
 from flask_admin import Admin
 
-from ...activity import replay
-from ...activity.masking import MASKED
-from ...activity.shown import made_visible, without_credentials
+from ...activity.masking.arguments import MASKED
+from ...activity.masking.shown import without_credentials
+from ...activity.replay.replaying import is_loosened
+from ...activity.replay.words import sentences
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
 from ...base.times import span_in_words
+from ...base.visible import made_visible
 from ...base.words import counted
 from ...policy.decide.contracts import is_locked
 from ...policy.edit import showing
@@ -80,8 +82,8 @@ def install(app: Flask) -> None:
         snapshot=snapshot,
         waiting_definitions=waiting_definitions,
         direction_words=DIRECTIONS,
-        replay_sentences=replay.sentences,
-        is_loosened=replay.is_loosened,
+        replay_sentences=sentences,
+        is_loosened=is_loosened,
         grouped=effects.grouped,
         parts=showing.parts,
         list_edit=showing.list_edit,

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from flask_admin import expose
 from sqlalchemy import ColumnElement, Connection, func
 
-from ...activity.lasting import Lasting, lasting
+from ...activity.suggesting.lasting import Lasting, lasting
 from ...base.errors import AccessDeniedError, ConflictError, DatabaseUnavailableError
 from ...base.words import quoted
 from ...policy.decide.counting import LIMIT_REACHED

@@ -3,7 +3,7 @@
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ...activity.offers import allow
+from ...activity.suggesting.offers import allow
 from ...base.fields import ListOf, Model, Name, RevisionNumber, Text
 from ...base.jsondata import JsonText
 from ...base.read_json import load_json

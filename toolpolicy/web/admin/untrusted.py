@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from markupsafe import Markup, escape
 
-from ...activity.shown import made_visible
+from ...base.visible import made_visible
 
 _LONGEST_INDENTED = 20_000  # indenting a deep value multiplies its size
 _TEXT = re.compile(r'("(?:[^"\\]++|\\.)*+")')

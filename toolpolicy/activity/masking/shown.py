@@ -6,11 +6,10 @@ is one plain word, which can be no path, address or command line.
 """
 
 import re
-import unicodedata
 from typing import Any
 
+from .arguments import MASKED
 from .credentials import holds_credential, is_secret_name
-from .masking import MASKED
 
 _WORD = re.compile(r"[A-Za-z0-9_+-]{6,}")
 _BEFORE = 40  # characters in which a word's label may stand
@@ -35,16 +34,3 @@ def _masked_if_secret(word: re.Match[str]) -> str:
     label = re.split(r"\s(?=\S+\s+\S*\Z)", before)[-1]
     is_labelled = holds_credential(label + word[0]) and not holds_credential(label.rstrip(" =:\"'"))
     return MASKED if is_labelled or holds_credential(word[0]) else word[0]
-
-
-def made_visible(text: str) -> str:
-    """With an escape for each character that has no shape of its own, but for spaces and line breaks."""
-    return "".join(char if _has_shape(char) else ascii(char)[1:-1] for char in text)
-
-
-def _has_shape(char: str) -> bool:
-    if char.isascii():
-        return char.isprintable() or char == "\n"
-    name = unicodedata.name(char, "")
-    is_blank = any(word in name for word in ("VARIATION SELECTOR", "FILLER", "BLANK", "GRAPHEME JOINER"))
-    return char.isprintable() and not is_blank

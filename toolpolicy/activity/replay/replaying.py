@@ -1,12 +1,11 @@
 """Asking recorded questions again, of the policy before a change and after it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
-from ..base.fields import ACTIONS
-from ..base.times import iso
-from ..base.words import counted
-from ..policy.decide.calls import CallVerdict
-from ..policy.edit.replayed import (
+from ...base.fields import ACTIONS
+from ...base.times import iso
+from ...policy.decide.calls import CallVerdict
+from ...policy.edit.replayed import (
     Replay,
     ReplayedCall,
     ReplayedCause,
@@ -14,17 +13,16 @@ from ..policy.edit.replayed import (
     ReplayedInOrder,
     ReplayedQuestions,
 )
-from ..policy.model.policy import Policy
-from .causes import cause_in_words, causes_of
+from ...policy.model.policy import Policy
+from ..question import Asked, Question
+from .causes import causes_of
 from .compared import Compared
 from .history import History, Remembered
 from .in_order import Walk
-from .question import Asked, Question
 
 MOST_JUDGED = 30_000  # distinct calls whose tool the change bears on
 MOST_RUNS = 2_000  # distinct profiles and contexts
 MOST_LISTED = 4 * 2**20  # characters of arguments, in all the changed calls together
-_MOST_CAUSES_SAID = 10
 
 
 def replay(
@@ -195,63 +193,3 @@ class _Changes:
 
 def is_loosened(row: ReplayedCall) -> bool:
     return ACTIONS.index(row["after"]) < ACTIONS.index(row["before"])
-
-
-def sentences(replay: Replay) -> list[tuple[str, bool]]:
-    """A replay in words. Each sentence comes with whether it tells of more power, or of something unknown."""
-    moves = (
-        ("be ALLOWED", True, lambda row: row["after"] == "direct"),
-        (
-            "need only an approval",
-            True,
-            lambda row: (row["before"], row["after"]) == ("forbidden", "preview"),
-        ),
-        ("be refused", False, lambda row: row["after"] == "forbidden"),
-        ("need approval", False, lambda row: (row["before"], row["after"]) == ("direct", "preview")),
-    )
-    calls, said = f"{'' if replay['complete'] else 'the newest '}{replay['calls']:,}", []
-    for verb, risky, test in moves:
-        if count := sum(row["count"] for row in replay["changed"] if test(row)):
-            said.append((f"In the last 7 days, {count:,} of {calls} calls would now {verb}.", risky))
-    said += [(cause_in_words(cause), False) for cause in replay.get("causes", [])[:_MOST_CAUSES_SAID]]
-    if questions := replay.get("questions"):
-        said += [(sentence, False) for sentence in _about_questions(questions)]
-    in_order = replay.get("in_order", ReplayedInOrder(calls=0, unknown=0))
-    if unknown := in_order["unknown"]:
-        cause = (
-            "because it hangs on a value that was not kept, on what a person would have said,"
-            " or on earlier calls that the record lacks or cannot put in order"
-        )
-        said.append((f"For {unknown:,} of {calls} recent calls the answer is unknown, {cause}.", True))
-    if unknown := replay["unknown"] - in_order["unknown"]:
-        cause = "because their arguments were not kept, a name was masked, or their profile is gone"
-        said.append((f"For {unknown:,} of {calls} recent calls the answer is unknown, {cause}.", True))
-    if masked := replay.get("unknown_contexts"):
-        cause = "because a name in the context was masked"
-        said.append(
-            (f"For {counted(masked, 'request')} for a run's tools the answer is unknown, {cause}.", True)
-        )
-    if not replay["calls"]:
-        said.append(("There is no call of the last 7 days to replay.", False))
-    elif not said:
-        calls = calls.removeprefix("the ")
-        said.append((f"None of the {calls} calls of the last 7 days would get another answer.", False))
-    if in_order["calls"]:
-        said.append(("Calls that were not recorded, or were erased, spend and mark nothing here.", False))
-    if replay["dropped"]:
-        said.append(
-            (f"{replay['dropped']:,} decisions were dropped from the record, and not replayed.", True)
-        )
-    if not replay["complete"]:
-        said.append(("There is more activity than one replay reads. Only the newest was replayed.", True))
-    return said
-
-
-def _about_questions(questions: ReplayedQuestions) -> Iterator[str]:
-    more, fewer = questions["more"], questions["fewer"]
-    if more or fewer:
-        net = counted(abs(more - fewer), f"{'more' if more > fewer else 'fewer'} question")
-        parts = f": {more:,} would be new, and {fewer:,} would go" if more and fewer else ""
-        yield f"People would be asked {'as many questions' if more == fewer else net}{parts}."
-    if reassigned := questions["reassigned"]:
-        yield f"For {counted(reassigned, 'question')}, who may answer would change."

@@ -6,23 +6,23 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..policy.decide.calls import judge
-from ..policy.decide.decision import ToolVerdict
-from ..policy.decide.loosening import is_about
-from ..policy.edit.draft import Draft
-from ..policy.edit.exceptions import add_exception
-from ..policy.model.exceptions import GuardrailException, pattern_fault
-from ..policy.model.policy import Policy
-from ..policy.model.records import Guardrail
-from ..policy.rules.call import Call
-from ..policy.rules.email import addresses_in
-from ..policy.rules.kind import RefusedError, listed
-from ..policy.rules.rule import Rule
-from ..policy.rules.values import values_at
-from .masking import ERASED, MASKED
+from ...base.visible import made_visible
+from ...policy.decide.calls import judge
+from ...policy.decide.decision import ToolVerdict
+from ...policy.decide.loosening import is_about
+from ...policy.edit.draft import Draft
+from ...policy.edit.exceptions import add_exception
+from ...policy.model.exceptions import GuardrailException, pattern_fault
+from ...policy.model.policy import Policy
+from ...policy.model.records import Guardrail
+from ...policy.rules.call import Call
+from ...policy.rules.email import addresses_in
+from ...policy.rules.kind import RefusedError, listed
+from ...policy.rules.rule import Rule
+from ...policy.rules.values import values_at
+from ..masking.arguments import ERASED, MASKED
+from ..question import Question
 from .offers import unlisted_commands
-from .question import Question
-from .shown import made_visible
 
 MOST_PATTERNS = 20
 _REASON = "Allowed from a request for approval"  # always the same, so that patterns join one exception

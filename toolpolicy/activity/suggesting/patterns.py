@@ -7,10 +7,10 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..policy.rules.kind import RefusedError
-from ..policy.rules.locations import is_absolute
-from ..policy.rules.programs import lacks_subcommand, runs_others
-from ..policy.rules.shell import read_script
+from ...policy.rules.kind import RefusedError
+from ...policy.rules.locations import is_absolute
+from ...policy.rules.programs import lacks_subcommand, runs_others
+from ...policy.rules.shell import read_script
 
 FEWEST_VALUES = 5
 MOST_HOSTS = 12

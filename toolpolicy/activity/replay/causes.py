@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 
-from ..answers.admission import ADMIT_REQUIRED
-from ..base.words import counted, some
-from ..policy.decide.calls import CallVerdict
-from ..policy.decide.reasons import Reason
-from ..policy.edit.replayed import ReplayedCause
-from ..policy.model.policy import Policy
-from ..policy.model.records import Guardrail
-from ..policy.rules.kind import listed
+from ...answers.admission import ADMIT_REQUIRED
+from ...base.words import some
+from ...policy.decide.calls import CallVerdict
+from ...policy.decide.reasons import Reason
+from ...policy.model.policy import Policy
+from ...policy.model.records import Guardrail
+from ...policy.rules.kind import listed
 
 
 def causes_of(verdict: CallVerdict, policy: Policy) -> Iterator[tuple[str, str, str]]:
@@ -37,12 +35,3 @@ def _cause(guardrail: Guardrail, field: str, reason: Reason) -> tuple[str, str] 
     if index := re.fullmatch(r"rules\[(\d+)\]\.only_facts", field):
         return field, f"that did not match the run's {listed(guardrail.rules[int(index[1])].only_facts)}"
     return ("after", f"in runs that had called {some(guardrail.after)}") if guardrail.after else None
-
-
-def cause_in_words(cause: ReplayedCause) -> str:
-    did = "refused" if cause["action"] == "forbidden" else "asked about"
-    first = datetime.fromisoformat(cause["first_at"])
-    return (
-        f"The guardrail {cause['guardrail']!r} would have {did} {counted(cause['count'], 'call')}"
-        f" {cause['why']}, first on {first:%A} {first.day} {first:%b} at {first:%H:%M} UTC."
-    )

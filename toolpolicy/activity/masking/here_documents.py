@@ -2,9 +2,9 @@
 
 import re
 
-from ..policy.rules.kind import RefusedError
-from ..policy.rules.shell import read_script
-from ..policy.rules.shell_words import SimpleCommand, Word
+from ...policy.rules.kind import RefusedError
+from ...policy.rules.shell import read_script
+from ...policy.rules.shell_words import SimpleCommand, Word
 
 # In place of a body that makes no difference to a command rule.
 TEXT_NOT_KEPT = "[text not kept]"

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import jsonschema_rs
 
-from ..base.jsondata import JsonText, walk
+from ...base.jsondata import JsonText, walk
 
 Schema = dict[str, Any]
 

@@ -12,13 +12,13 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..policy.decide.calls import CallVerdict
-from ..policy.decide.counting import Count
-from ..policy.decide.decision import Decision
-from ..policy.decide.past import Mark, Meter, Past
+from ...policy.decide.calls import CallVerdict
+from ...policy.decide.counting import Count
+from ...policy.decide.decision import Decision
+from ...policy.decide.past import Mark, Meter, Past
+from ..masking.arguments import MASKED
+from ..question import Question
 from .compared import awake
-from .masking import MASKED
-from .question import Question
 
 _PAST_ANY_LIMIT = Fraction(10**400)
 

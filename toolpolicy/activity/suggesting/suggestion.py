@@ -8,25 +8,25 @@ from functools import cache, partial
 from itertools import count
 from typing import Any
 
-from ..base.errors import InvalidInputError
-from ..base.targets import FIXED_LISTS
-from ..base.words import counted, some
-from ..formats.clients import CLIENTS
-from ..policy.decide.argument_kinds import is_path
-from ..policy.decide.contracts import terms
-from ..policy.decide.decision import Decision, ToolVerdict
-from ..policy.model.catalog import CatalogTool
-from ..policy.model.context import RuntimeTool
-from ..policy.model.policy import Policy
-from ..policy.model.records import Guardrail, Profile
-from ..policy.model.schemas import arguments_of
-from ..policy.rules.kind import listed, shown
-from ..policy.rules.programs import runs_others
-from ..policy.rules.rule import Rule
-from ..policy.rules.wildcard import fold
+from ...base.errors import InvalidInputError
+from ...base.targets import FIXED_LISTS
+from ...base.words import counted, some
+from ...formats.clients import CLIENTS
+from ...policy.decide.argument_kinds import is_path
+from ...policy.decide.contracts import terms
+from ...policy.decide.decision import Decision, ToolVerdict
+from ...policy.model.catalog import CatalogTool
+from ...policy.model.context import RuntimeTool
+from ...policy.model.policy import Policy
+from ...policy.model.records import Guardrail, Profile
+from ...policy.model.schemas import arguments_of
+from ...policy.rules.kind import listed, shown
+from ...policy.rules.programs import runs_others
+from ...policy.rules.rule import Rule
+from ...policy.rules.wildcard import fold
+from ..masking.arguments import MASKED
+from ..question import NOT_KEPT, Asked, Question
 from . import patterns
-from .masking import MASKED
-from .question import NOT_KEPT, Asked, Question
 
 FEWEST_CALLS = 10
 _MOST_WEIGHT = 20  # of one call, however often it was repeated

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from ..base.lazy import lazy
-from ..policy.decide.past import any_matches
-from ..policy.model.policy import Policy
-from ..policy.model.records import Guardrail
-from .recorded import RecordedDecision
+from ...base.lazy import lazy
+from ...policy.decide.past import any_matches
+from ...policy.model.policy import Policy
+from ...policy.model.records import Guardrail
+from ..recorded import RecordedDecision
 
 LONGEST_PAUSE = 24 * 3600  # a run that first shows this long after a gap is taken to have begun then
 

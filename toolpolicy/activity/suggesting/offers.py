@@ -8,24 +8,24 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..policy.decide.decision import ToolVerdict
-from ..policy.edit.draft import Draft
-from ..policy.edit.exceptions import add_exception
-from ..policy.model.exceptions import GuardrailException, pattern_fault
-from ..policy.model.policy import Policy
-from ..policy.rules.call import Call
-from ..policy.rules.command import CommandKind, CommandPattern
-from ..policy.rules.command_files import admits
-from ..policy.rules.command_line import CommandLine, command_lines
-from ..policy.rules.effects import Spelling
-from ..policy.rules.kind import Folders, RefusedError
-from ..policy.rules.locations import Machine
-from ..policy.rules.programs import caution_for, is_unknown_wrapper, pattern_to_offer
-from ..policy.rules.rule import Rule
-from ..policy.rules.shell_words import Word, said
-from ..policy.rules.values import values_at
-from .masking import MASKED
-from .question import Asked, Question
+from ...policy.decide.decision import ToolVerdict
+from ...policy.edit.draft import Draft
+from ...policy.edit.exceptions import add_exception
+from ...policy.model.exceptions import GuardrailException, pattern_fault
+from ...policy.model.policy import Policy
+from ...policy.rules.call import Call
+from ...policy.rules.command import CommandKind, CommandPattern
+from ...policy.rules.command_files import admits
+from ...policy.rules.command_line import CommandLine, command_lines
+from ...policy.rules.effects import Spelling
+from ...policy.rules.kind import Folders, RefusedError
+from ...policy.rules.locations import Machine
+from ...policy.rules.programs import caution_for, is_unknown_wrapper, pattern_to_offer
+from ...policy.rules.rule import Rule
+from ...policy.rules.shell_words import Word, said
+from ...policy.rules.values import values_at
+from ..masking.arguments import MASKED
+from ..question import Asked, Question
 
 MOST_TOGETHER = 3  # patterns in one offer
 FEWEST_SAVED = 2

@@ -7,18 +7,18 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from ..answers.admission import ADMIT_REQUIRED, ALREADY_ADMITTED, PRESUMED_TO_RUN, RUN_STOPPED, WITHHELD
-from ..base.fields import ACTIONS
-from ..policy.decide.calls import CallVerdict
-from ..policy.decide.counting import LIMIT_REACHED, Count
-from ..policy.decide.decision import Decision
-from ..policy.decide.reasons import Place
+from ...answers.admission import ADMIT_REQUIRED, ALREADY_ADMITTED, PRESUMED_TO_RUN, RUN_STOPPED, WITHHELD
+from ...base.fields import ACTIONS
+from ...policy.decide.calls import CallVerdict
+from ...policy.decide.counting import LIMIT_REACHED, Count
+from ...policy.decide.decision import Decision
+from ...policy.decide.reasons import Place
+from ..masking.arguments import MASKED
+from ..question import Question
+from ..recorded import UNASKED, RecordedDecision
 from .compared import Compared
 from .history import LONGEST_PAUSE, History, Remembered, Step
 from .ledger import Ledger, Moment, Verdicts, is_unknown
-from .masking import MASKED
-from .question import Question
-from .recorded import UNASKED, RecordedDecision
 
 _NO_POLICY_HELPS = {RUN_STOPPED.code, WITHHELD.code, ALREADY_ADMITTED.code}
 _OF_VALUES = {"rule_failed", "schema_mismatch"}

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from .arguments import MASKED
 from .here_documents import TEXT_NOT_KEPT
-from .masking import MASKED
 
 _NOTES = {"$schema", "title", "description", "default", "examples", "format", "writeOnly"}
 _OUTLINE = _NOTES | {"type", "properties", "required", "additionalProperties"}

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from ..base.jsondata import text_fault
+from ...base.jsondata import text_fault
 from .credentials import (
     holds_credential,
     is_secret_name,

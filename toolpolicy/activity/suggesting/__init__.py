@@ -1,0 +1,1 @@
+"""Changes to the policy that the recorded calls give reason for."""
