@@ -70,6 +70,15 @@ def test_anyone_can_change_their_own_password(app, viewer):
     assert sign_in(app, "viewer", "a new password").path == "/admin/"
 
 
+def test_a_change_of_password_is_logged_with_one_sign_in(viewer, admin):
+    def log():
+        return admin.get("/admin/audit/?name=viewer").texts(".audit li > :nth-child(3)")
+
+    before, new = log(), {"password": "a new password", "repeat": "a new password"}
+    viewer.get("/admin/password/").press("Change password", {"current": PASSWORD, **new})
+    assert log() == ["Signed in with a password, from '127.0.0.1'.", "Set the password of 'viewer'.", *before]
+
+
 def test_an_admin_adds_promotes_and_removes_a_user(app, admin):
     page = admin.get("/admin/users/").press("Add user", {"name": "ops/ü", "password": PASSWORD})
     newcomer = Visitor(app, "ops/ü")

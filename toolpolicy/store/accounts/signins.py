@@ -2,6 +2,8 @@
 
 import secrets
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cache
 
@@ -44,6 +46,21 @@ def _decoy_hash() -> str:
 
 def sign_in(database: Database, name: str, password: str, address: str) -> str | None:
     """The secret of a new sign-in, or None when the name or the password is wrong."""
+    with _checking(database, name, password, address) as (connection, user):
+        return user and begin(connection, user.name, database.now(), "password", address)
+
+
+def is_password(database: Database, name: str, password: str, address: str) -> bool:
+    """It signs nobody in, but a wrong guess is throttled and logged as a failed sign-in is."""
+    with _checking(database, name, password, address) as (_, user):
+        return user is not None
+
+
+@contextmanager
+def _checking(
+    database: Database, name: str, password: str, address: str
+) -> Iterator[tuple[Connection, User | None]]:
+    """The user, if the password is right, and a transaction in which that password cannot change."""
     name_hash, now = hash_of(key_of(name)), database.now()
     given_address, address = address, _plain(address)
     with database.reading() as connection:  # so that a flood of guesses never queues for the write lock
@@ -59,11 +76,12 @@ def sign_in(database: Database, name: str, password: str, address: str) -> str |
         if user is None or not is_right or _password_hash(connection, user) != stored:
             cause = "wrong password" if user else "no such user"
             note_failure(connection, user, now, "password", given_address, cause)
-            return None
-        connection.execute(
-            failures.delete().where(failures.c.username_hash == name_hash, failures.c.address == address)
-        )
-        return begin(connection, user.name, now, "password", given_address)
+            yield connection, None
+        else:
+            connection.execute(
+                failures.delete().where(failures.c.username_hash == name_hash, failures.c.address == address)
+            )
+            yield connection, user
 
 
 def begin(connection: Connection, name: str, now: datetime, method: str, address: str) -> str:

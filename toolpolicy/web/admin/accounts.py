@@ -221,17 +221,18 @@ class PasswordView(View):
     def index(self) -> ResponseReturnValue:
         if user().from_provider:
             raise ConflictError("You use single sign-on, so you have no password here.")
-        form, name = PasswordForm(request.form), user().name
+        form, name, database = PasswordForm(request.form), user().name, service().database
         if request.method == "POST":
             new = form.password.data or ""
             try:
                 if new != (form.repeat.data or ""):
                     raise invalid("repeat", "is not the same as the new password")
-                # Checked as a sign-in is, so that guesses here are throttled too.
-                if not signin.start(name, form.current.data or ""):
+                if not signins.is_password(
+                    database, name, form.current.data or "", request.remote_addr or ""
+                ):
                     raise invalid("current", "is not your password")
-                users.set_password(service().database, name, new, by=name)
-                signin.start(name, new)
+                users.set_password(database, name, new, by=name)
+                signin.start(name, new)  # a new password ends every sign-in, this one too
                 flash("Your password is changed, and your other sign-ins have ended.")
                 return redirect(url_for("admin.index"))
             except InvalidInputError as error:
