@@ -33,7 +33,7 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     service = open_service(record=demo)  # only the demo's activity is made in this process
     database, proxies = service.database, service.settings.trusted_proxies
     sso.checked(service.settings)
-    own_url = service.settings.public_url or url_at(host, port)
+    own_url = url_at(host, port)
     receiver = posting.Receiver(service.settings, own_url) if service.settings.webhook_url else None
     # Tried first, since granian would share the port with whatever else has it open for sharing.
     with listen(host, port) as trial:

@@ -1,12 +1,11 @@
 """The app factory."""
 
 from collections.abc import Iterable
-from functools import partial
-from typing import Any, TextIO
+from typing import TextIO
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Response, request
-from flask.typing import ErrorHandlerCallable, ResponseReturnValue
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -48,8 +47,8 @@ class _App(Flask):
         return super().preprocess_request()
 
 
-def _answer_error(as_page: ErrorHandlerCallable, error: HTTPException | ToolPolicyError) -> Any:
-    return problems.respond(error) if access.is_api(request.path) else as_page(error)
+def _answer_error(error: HTTPException | ToolPolicyError) -> Response:
+    return problems.respond(error) if access.is_api(request.path) else errors.respond(error)
 
 
 def create_app(
@@ -73,15 +72,15 @@ def create_app(
     )
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     access.install(app)
-    errors.install(app)
-    for kind, as_page in list(app.error_handler_spec[None][None].items()):
-        app.register_error_handler(kind, partial(_answer_error, as_page))
+    app.register_error_handler(HTTPException, _answer_error)
+    app.register_error_handler(ToolPolicyError, _answer_error)
     routes.install(app)
     admin.install(app)
     app.register_blueprint(signin.blueprint)
     sso.install(app, service.settings)
     app.register_blueprint(health.blueprint)
-    metrics.install(app, measured := Metrics(service))
+    measured = Metrics(service)
+    metrics.install(app, measured)
 
     @app.after_request
     def protect(response: Response) -> Response:

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, current_app, g, render_template, request, session
+from flask import Response, current_app, g, render_template, request, session
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, RequestEntityTooLarge
 
@@ -23,11 +23,12 @@ LARGEST_FORM_HELD = 2**20  # for someone who is not signed in
 _PASSWORDS = ("password", "current", "repeat")
 
 
-def install(app: Flask) -> None:
-    app.register_error_handler(HTTPException, _http_error)
-    app.register_error_handler(CSRFError, _unproven_form)
-    app.register_error_handler(SignedOut, _signed_out)
-    app.register_error_handler(ToolPolicyError, _policy_error)
+def respond(error: HTTPException | ToolPolicyError) -> Response:
+    if isinstance(error, CSRFError):
+        return _unproven_form()
+    if isinstance(error, SignedOut):
+        return _page(403, "", resend=True, signed_out=True)
+    return _http_error(error) if isinstance(error, HTTPException) else _policy_error(error)
 
 
 def _http_error(error: HTTPException) -> Response:
@@ -45,9 +46,11 @@ def _http_error(error: HTTPException) -> Response:
 def _policy_error(error: ToolPolicyError) -> Response:
     if isinstance(error, DatabaseUnavailableError):
         return _database_away(error)
-    status = (
-        404 if isinstance(error, UnknownRecordError) else 422 if isinstance(error, InvalidInputError) else 409
-    )
+    status = 409
+    if isinstance(error, UnknownRecordError):
+        status = 404
+    elif isinstance(error, InvalidInputError):
+        status = 422
     # The same form would get the same answer, so only the words that were typed into it are handed back.
     return _page(status, str(error), reason=request.form.get("reason", "") if "user" in g else "")
 
@@ -58,17 +61,18 @@ def _database_away(error: DatabaseUnavailableError) -> Response:
         response = _page(503, SIGNED_OUT_HERE)
         drop_cookie(response)
         return response
-    said = "The database is unavailable."
     if isinstance(error, UpgradeNeededError):
         said = "The database needs `toolpolicy db upgrade` first. Ask whoever runs this server."
     elif isinstance(error, NotWritableError):
         return _page(503, "This server can only read its database. The server's log has the cause.")
+    else:
+        said = "The database is unavailable."
     response = _page(503, f"{said} The server's log has the cause.", resend=True)
     response.headers["Retry-After"] = "5"
     return response
 
 
-def _unproven_form(error: CSRFError) -> Response:
+def _unproven_form() -> Response:
     """Say why a form could not be shown to come from one of our pages."""
     if from_another_site() and not request.is_secure:
         return _page(400, "The form came from another site.")
@@ -102,10 +106,6 @@ def _wrong_referrer() -> str | None:
         " not pass on the host. Have it keep the Host header, or set X-Forwarded-Host. In nginx:\n"
         "proxy_set_header Host $http_host;"
     )
-
-
-def _signed_out(error: SignedOut) -> Response:
-    return _page(403, "", resend=True, signed_out=True)
 
 
 def _page(status: int, detail: str, *, resend: bool = False, **shown: object) -> Response:

@@ -26,7 +26,7 @@ def install(app: Flask, metrics: Metrics) -> None:
 
 
 class Timed:
-    """It stands outside the app, so that looking the token up is part of the time."""
+    """Times the answers to runtimes. It wraps the app, so that looking the token up is part of the time."""
 
     def __init__(self, app: WSGIApplication, metrics: Metrics) -> None:
         self.app, self.metrics = app, metrics
@@ -34,6 +34,7 @@ class Timed:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path, started = environ["PATH_INFO"], perf_counter()
         response = self.app(environ, start_response)
-        if kind := "resolve" if path.startswith("/api/v1/profiles/") else _KINDS.get(path):
+        kind = "resolve" if path.startswith("/api/v1/profiles/") else _KINDS.get(path)
+        if kind:
             self.metrics.took(kind, perf_counter() - started)
         return response

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -24,9 +25,13 @@ class RequestLog:
 
 
 def _describe(environ: WSGIEnvironment) -> str:
-    """Quoted, so that no request can forge a line or a field."""
-    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    address = quote(environ.get("REMOTE_ADDR", "-"), ":")
-    who = quote(environ.get("toolpolicy.who", "-"), ":")
-    path = quote(environ["PATH_INFO"][:500], encoding="latin-1", errors="replace")
-    return f"{when} {address} {who} {environ['REQUEST_METHOD']} {path}"
+    address, who = environ.get("REMOTE_ADDR", "-"), environ.get("toolpolicy.who", "-")
+    return _line_start(int(time.time()), address, who, environ["REQUEST_METHOD"], environ["PATH_INFO"][:500])
+
+
+@lru_cache(maxsize=64)  # a busy runtime sends the same request many times in one second
+def _line_start(second: int, address: str, who: str, method: str, path: str) -> str:
+    """The fields are quoted, so that no request can forge a line or a field."""
+    when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))
+    path = quote(path, encoding="latin-1", errors="replace")
+    return f"{when} {quote(address, ':')} {quote(who, ':')} {method} {path}"

@@ -12,7 +12,7 @@ from ..store.accounts import provider_users
 from ..store.accounts.tables import ROLES
 from . import signin
 from .access import ANYONE, needs
-from .state import service
+from .state import public_address, service
 
 blueprint = Blueprint("sso", __name__)
 
@@ -44,21 +44,21 @@ def install(app: Flask, settings: Settings) -> None:
 
 @blueprint.app_template_global()
 def sign_on_link(back: str | None) -> str | None:
-    """It is at the callback's host, so that the cookie that it sets comes back there."""
+    """The link leads to the callback's host, since the cookie that starts a sign-in must come back there."""
     if not current_app.extensions["toolpolicy.sso"]:
         return None
-    return _address(START) + (f"?{urlencode({'next': back})}" if back else "")
+    return public_address() + START + (f"?{urlencode({'next': back})}" if back else "")
 
 
 @blueprint.get(START)
 @needs(ANYONE)
 def start() -> ResponseReturnValue:
     settings, back = _settings(), request.args.get("next", "")
-    from .provider import Provider, SignOnError
+    from .provider import Provider, SignOnError  # only now, since it needs the `sso` extra
 
     try:
         kept = back if len(back) <= LONGEST_WAY_BACK else ""
-        return redirect(Provider(settings).start(_address(CALLBACK), kept))
+        return redirect(Provider(settings).start(public_address() + CALLBACK, kept))
     except SignOnError as error:
         return _failed(error.cause, error.detail, back)
 
@@ -85,10 +85,6 @@ def callback() -> ResponseReturnValue:
 def _settings() -> SignOn:
     settings: SignOn | None = current_app.extensions["toolpolicy.sso"]
     return settings or abort(404, "Single sign-on is not set up on this server.")
-
-
-def _address(path: str) -> str:
-    return (service().settings.public_url or request.url_root.rstrip("/")) + path
 
 
 def _failed(cause: str, detail: str, back: str) -> ResponseReturnValue:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from flask import current_app, g
+from flask import current_app, g, request
 from sqlalchemy import Connection
 
 from ..policy.decide.finding import Finding
@@ -20,6 +20,11 @@ T = TypeVar("T")
 def service() -> Service:
     found: Service = current_app.extensions["toolpolicy"]
     return found
+
+
+def public_address() -> str:
+    """Where people and runtimes reach this server, with no slash at the end."""
+    return service().settings.public_url or request.url_root.rstrip("/")
 
 
 def snapshot() -> Snapshot:

@@ -6,7 +6,7 @@ else, such as pages, sign-ins and writes, takes turns.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import Semaphore
 from typing import IO
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -32,10 +32,14 @@ class TakingTurns:
             return self.app(environ, start_response)
 
 
-@contextmanager
-def out_of_turn(environ: WSGIEnvironment) -> Iterator[None]:
+def out_of_turn(environ: WSGIEnvironment) -> AbstractContextManager[None]:
     """Give up the request's turn while it waits for another server, which may never answer."""
-    turns = environ.get("toolpolicy.turns") or Semaphore()
+    turns = environ.get("toolpolicy.turns")  # under another WSGI server, nobody takes turns
+    return _released(turns) if turns else nullcontext()
+
+
+@contextmanager
+def _released(turns: Semaphore) -> Iterator[None]:
     turns.release()
     try:
         yield
@@ -51,8 +55,5 @@ class _Upload:
         self.turns = turns
 
     def read(self, size: int) -> bytes:
-        self.turns.release()
-        try:
+        with _released(self.turns):
             return self.body.read(size)
-        finally:
-            self.turns.acquire()

@@ -16,7 +16,7 @@ from ...store.accounts import members, tokens
 from ..access import needs
 from ..forms.controls import Line, Select
 from ..forms.records import RecordForm
-from ..state import service, snapshot, user
+from ..state import public_address, service, snapshot, user
 from .view import View
 
 _DAYS = {str(days): f"{days} days" for days in (7, members.USUAL_DAYS, members.MOST_DAYS)}
@@ -45,7 +45,7 @@ class Setup(NamedTuple):
 
 
 def _setup(profile: Profile, secret: str) -> Setup:
-    address = service().settings.public_url or request.url_root.rstrip("/")
+    address = public_address()
     visible = snapshot().decision(profile).visible_tools()
     sources = {found.tool.ability.name.partition("/")[0] for found in visible}
     # The settings themselves hold the path of the member's own Python, so only their machine can print them.

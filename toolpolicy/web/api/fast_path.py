@@ -25,6 +25,7 @@ class FastPath:
         try:
             answer = self._answer(environ)
         except Exception as fault:
+            # The body may be used up, so the app does not try again. It raises this, and renders the error.
             answer, environ["toolpolicy.fault"] = None, fault
         if answer is None:
             return self.app(environ, start_response)

@@ -121,10 +121,13 @@ def _body(request: type[BaseModel]) -> Json:
     return {"requestBody": {"required": True, **_content(request)}}
 
 
-def _route(name: str, summary: str, answer: Any) -> Json:
+def _errors(*statuses: str) -> Json:
     problem = _content(ProblemDetails, "application/problem+json")
-    errors = {status: {"description": text, **problem} for status, text in _ERRORS.items()}
-    responses = {"200": {"description": "The answer.", **_content(answer)}, **errors}
+    return {status: {"description": _ERRORS[status], **problem} for status in statuses}
+
+
+def _route(name: str, summary: str, answer: Any) -> Json:
+    responses = {"200": {"description": "The answer.", **_content(answer)}, **_errors(*_ERRORS)}
     return {"operationId": name, "summary": summary, "responses": responses}
 
 
@@ -142,14 +145,12 @@ def _profile_tools() -> Json:
 
 
 def _metrics() -> Json:
-    problem = _content(ProblemDetails, "application/problem+json")
-    errors = {status: {"description": _ERRORS[status], **problem} for status in ("401", "403", "503")}
     text = {"description": "The metrics.", "content": {"text/plain": {"schema": {"type": "string"}}}}
     return {
         "operationId": "metrics",
         "summary": "Metrics in Prometheus's text format",
         "description": "Needs a viewer's or an editor's token.",
-        "responses": {"200": text, **errors},
+        "responses": {"200": text, **_errors("401", "403", "503")},
     }
 
 

@@ -52,7 +52,7 @@ def read(body: bytes) -> Json:
 
 
 def _note_ending(service: Service, caller: Caller, request: Request, environ: WSGIEnvironment) -> None:
-    """Noted before the answer is worked out, so an exception that ends in between is not missed."""
+    """Note when a guardrail's exception next ends. Call it before answering, or one may end in between."""
     if endings := asking.snapshot_for(service, caller, request).policy.endings:
         environ["toolpolicy.fresh_for"] = max(0, (endings[0] - service.now()).total_seconds())
 
@@ -88,9 +88,8 @@ def check(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment
 
 
 def admit(service: Service, caller: Caller, data: Json, environ: WSGIEnvironment) -> Json:
-    return admit_call(
-        service, caller, AdmitRequest.parse(data), environ.get("HTTP_IDEMPOTENCY_KEY")
-    ).to_dict()
+    request = AdmitRequest.parse(data)
+    return admit_call(service, caller, request, environ.get("HTTP_IDEMPOTENCY_KEY")).to_dict()
 
 
 BY_PATH: dict[str, Callable[[Service, Caller, Json, WSGIEnvironment], Json]] = {

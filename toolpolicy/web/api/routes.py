@@ -90,7 +90,7 @@ def profile_tools(profile: str) -> Response:
 def _body(limit: int) -> Json:
     if request.args:
         abort(400, f"This route takes no query. Put {quoted(min(request.args))} in the body.")
-    request.max_content_length = limit + 1  # a chunked body is cut at the limit, so one more shows it
+    request.max_content_length = limit + 1  # a chunked body is cut off silently, so read one byte more
     body = request.get_data(cache=False)
     if len(body) > limit:
         abort(413)
