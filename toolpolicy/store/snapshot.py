@@ -9,7 +9,6 @@ from ..formats.refusals import refusals
 from ..policy.decide.contracts import Breach, all_breaches
 from ..policy.decide.decision import Decision
 from ..policy.decide.finding import Finding
-from ..policy.decide.lint import lint
 from ..policy.decide.reasons import Place
 from ..policy.model.policy import Policy
 from ..policy.model.records import Profile
@@ -68,6 +67,8 @@ class Snapshot:
 
     @lazy
     def findings(self) -> list[Finding]:
+        from ..policy.decide.lint import lint  # slow to import, and a runtime never needs it
+
         return [*lint(self.policy), *self._refusals()]
 
     def _refusals(self) -> Iterator[Finding]:

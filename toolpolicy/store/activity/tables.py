@@ -3,7 +3,19 @@
 Times are seconds since 1970, which cost nothing to convert on the way in.
 """
 
-from sqlalchemy import BigInteger, Column, Double, Identity, Index, Integer, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Double,
+    Identity,
+    Index,
+    Integer,
+    Table,
+    Text,
+    event,
+    text,
+)
 
 from ..sql.columns import metadata, since
 
@@ -32,11 +44,18 @@ activity = Table(
 )
 # Most rows have nothing in these columns, and stay out of their indexes. A query has to repeat the condition.
 UNUSUAL = {"run": "", "request": "", "outcome": "allowed"}
-for _name, _usual in UNUSUAL.items():
-    _where = text(f"{_name} != '{_usual}'")
-    Index(
-        f"ix_activity_{_name}", activity.c[_name], activity.c.at, sqlite_where=_where, postgresql_where=_where
-    )
+_partial_indexes = {
+    Index(f"ix_activity_{name}", activity.c[name], activity.c.at): text(f"{name} != '{usual}'")
+    for name, usual in UNUSUAL.items()
+}
+
+
+@event.listens_for(activity, "before_create")
+def _add_conditions(table: Table, connection: Connection, **_: object) -> None:
+    """Giving an index `postgresql_where` would import that dialect, which slows every hook on SQLite."""
+    for index, condition in _partial_indexes.items():
+        index.dialect_options[connection.dialect.name]["where"] = condition
+
 
 # A context can be large and is sent again and again, so `activity.request` holds only its hash.
 requests = Table("activity_requests", metadata, *_texts("key", key=True), *_texts("request"))

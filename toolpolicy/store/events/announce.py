@@ -4,6 +4,7 @@ They give names and counts only. A call's reasons quote its arguments, and so ma
 """
 
 from datetime import datetime
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from sqlalchemy import Connection
@@ -12,12 +13,14 @@ from ...base.times import iso
 from ...base.words import counted, some
 from ...policy.decide.counting import Count
 from ...policy.decide.past import Past
-from ...policy.edit.change import Plan
 from ..runs.approval_requests import ApprovalRequest
 from ..sql.versions import may_read
 from . import outbox
 from .outbox import Message
 from .tables import webhook_sender
+
+if TYPE_CHECKING:  # a hook imports this module on every call, and edits nothing
+    from ...policy.edit.change import Plan
 
 
 def approval_requested(connection: Connection, request: ApprovalRequest) -> None:
@@ -30,7 +33,7 @@ def approval_requested(connection: Connection, request: ApprovalRequest) -> None
     outbox.add(connection, Message.new(request.created_at, "approval.requested", text, path, data))
 
 
-def policy_changed(connection: Connection, revision: int, plan: Plan, at: datetime, author: str) -> None:
+def policy_changed(connection: Connection, revision: int, plan: "Plan", at: datetime, author: str) -> None:
     records = some((f"{change.kind} {change.name}" for change in plan.changes), 5)
     affected = counted(len(plan.impact), "profile")
     text = f"{author} changed {records}. That is revision {revision}, and affects {affected}."

@@ -2,14 +2,13 @@
 
 import json
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, select
 
 from ...base.errors import DatabaseUnavailableError, InvalidInputError, Problem, UnknownRecordError
 from ...base.fields import key_of
 from ...base.jsondata import JsonText
-from ...policy.edit.change import Plan
 from ...policy.model.policy import Policy
 from ...policy.model.records import KINDS, Record
 from ..rows import KEPT_AS_TEXT
@@ -17,6 +16,9 @@ from ..sql.versions import storable
 from .tables import revision_changes as changes
 from .tables import revision_impacts as impacts
 from .tables import revisions
+
+if TYPE_CHECKING:  # a hook imports this module on every call, and edits nothing
+    from ...policy.edit.change import Plan
 
 
 def _text(value: object) -> str:
@@ -26,7 +28,7 @@ def _text(value: object) -> str:
 def record(
     connection: Connection,
     number: int,
-    plan: Plan,
+    plan: "Plan",
     at: datetime,
     author: str,
     by_token: bool,

@@ -8,16 +8,18 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, select, tuple_, union_all
 
 from ...base.fields import key_of
 from ...policy.decide.past import Mark, Meter, Past
-from ...policy.edit.change import Plan
 from ...policy.model.records import Guardrail, Profile
 from ..sql.versions import exists
 from .tables import done_once, marks, spending
+
+if TYPE_CHECKING:  # a hook imports this module on every call, and edits nothing
+    from ...policy.edit.change import Plan
 
 SINCE = spending.info["since"]
 IDLE_RUN_KEPT_FOR = timedelta(days=90)
@@ -150,7 +152,7 @@ def note_done(connection: Connection, key: str, now: datetime, span: timedelta) 
     _add(connection, done_once, {"key": key, "until": now + span}, now)
 
 
-def follow_change(connection: Connection, plan: Plan) -> None:
+def follow_change(connection: Connection, plan: "Plan") -> None:
     """Keep what was spent through a rename, and forget it with its limit."""
     if not exists(connection, spending):
         return
