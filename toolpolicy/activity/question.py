@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from ..base.errors import ToolPolicyError
 from ..base.fields import ACTIONS
 from ..policy.decide.calls import CallVerdict, judge, tools_meant
-from ..policy.decide.decision import Decision, ToolVerdict
+from ..policy.decide.decision import Decision
 from ..policy.decide.past import Past
 from ..policy.decide.reasons import Place, Reason, Why
 from ..policy.decide.request import Request
+from ..policy.decide.verdict import ToolVerdict
 from ..policy.model.catalog import CatalogTool
 from ..policy.model.policy import Policy
 from ..policy.rules.call import Call

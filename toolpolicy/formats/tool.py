@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool
 
 from ..base.fields import ActionName, one_of
 from ..base.shapes import IfAny, Json, ObjectText, Shaped, dump
-from ..policy.decide.decision import ToolVerdict
+from ..policy.decide.verdict import ToolVerdict
 from ..policy.model.records import Origin
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ...base.jsondata import JsonText
 from ...policy.decide.approvers import lists_for
-from ...policy.decide.decision import Decision, ToolVerdict
+from ...policy.decide.decision import Decision
+from ...policy.decide.verdict import ToolVerdict
 from ...policy.model.policy import Policy
 from ...policy.model.records import Profile
 from ..question import Question

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from ...base.visible import made_visible
 from ...policy.decide.calls import judge
-from ...policy.decide.decision import ToolVerdict
 from ...policy.decide.loosening import is_about
+from ...policy.decide.verdict import ToolVerdict
 from ...policy.edit.draft import Draft
 from ...policy.edit.exceptions import add_exception
 from ...policy.model.exceptions import GuardrailException, pattern_fault

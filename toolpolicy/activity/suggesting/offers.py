@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ...policy.decide.decision import ToolVerdict
+from ...policy.decide.verdict import ToolVerdict
 from ...policy.edit.draft import Draft
 from ...policy.edit.exceptions import add_exception
 from ...policy.model.exceptions import GuardrailException, pattern_fault

@@ -14,7 +14,8 @@ from ...base.words import counted, some
 from ...formats.clients import CLIENTS
 from ...policy.decide.argument_kinds import is_path
 from ...policy.decide.contracts import terms
-from ...policy.decide.decision import Decision, ToolVerdict
+from ...policy.decide.decision import Decision
+from ...policy.decide.verdict import ToolVerdict
 from ...policy.model.catalog import CatalogTool
 from ...policy.model.context import RuntimeTool
 from ...policy.model.policy import Policy

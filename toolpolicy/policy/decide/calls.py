@@ -1,6 +1,5 @@
 """Judging one call: its tool, and then its arguments."""
 
-from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from ...base.fields import ACTIONS
@@ -12,15 +11,17 @@ from ..rules.rule import Failure, Parsed, Rule
 from . import reasons
 from .approvers import Lists, joined, lists_for
 from .counting import Count, amount_rule, count, meter_of
-from .decision import Decision, ToolVerdict
+from .decision import Decision
 from .gates import Evaluation
+from .loosening import AppliedRule
 from .notices import Spelling
 from .past import Mark, Past
 from .reasons import Place, Reason, Why
+from .verdict import ToolVerdict
 
 
 class CallVerdict(NamedTuple):
-    """The part of a decision that is about one call. `tool` is its stored name, if it has one."""
+    """What a decision says about one call. `tool` is the tool's stored name, if it has one."""
 
     tool: str
     visible: bool
@@ -29,8 +30,8 @@ class CallVerdict(NamedTuple):
     watched: tuple[Reason, ...] = ()  # what guardrails that only watch would have done
     failed: tuple[tuple[Guardrail, Rule], ...] = ()
     untested: tuple[tuple[Guardrail, Rule], ...] = ()  # the rules that read a value which is not known
-    approvers: Lists = ()  # for a preview that the runtime's own user may not approve
-    remembered: tuple[Guardrail, ...] = ()  # those that count the call, or have it on either side of `after`
+    approvers: Lists = ()  # who must approve a preview, if that is not the runtime's own user
+    remembered: tuple[Guardrail, ...] = ()  # the guardrails whose limits or `after` concern this tool
     # These two are known only for a call that is judged with a past.
     counts: tuple[Count, ...] = ()
     marks: tuple[Mark, ...] = ()  # what the call leaves on its run, if it is admitted
@@ -92,84 +93,116 @@ def _unknown_tool(decision: Decision, call: Call) -> Reason:
 def _judge(
     verdict: ToolVerdict, call: Call, parsed: Parsed, gaps: Gaps | None, past: Past | None
 ) -> CallVerdict:
-    tool, evaluation = verdict.tool, verdict.evaluation
     if not verdict.visible:
-        return CallVerdict(tool.name, False, "forbidden", verdict.reasons)
-
-    enforced = [] if verdict.action == "direct" else list(verdict.reasons)
-    watched = list(reasons.watched(evaluation, tool)) if evaluation.watching else []
-    is_whole = call.arguments is not None and not (gaps and gaps.hides_from_schema(tool))
-    if is_whole and (mismatch := evaluation.catalog.schema_mismatch(tool, call.arguments or {})):
-        why = Why(mismatch, "Change the arguments, or change", Place.of(tool.projection, "input_schema"))
-        enforced.append(Reason.of("schema_mismatch", why))
-
-    failed, untested = [], []
-    for guardrail, rules in evaluation.applied_rules(tool):
-        found = enforced if guardrail.enforce else watched
-        if call.arguments is None:
-            found.append(_arguments_required(guardrail, [test for rule in rules for test in rule.tests]))
-            continue
-        for stored, tests in rules:
-            failures = []
-            for rule in tests:
-                if gaps and gaps.reads_unknown(rule):
-                    untested.append((_holding(guardrail, stored, rule), rule))
-                elif failure := rule.failure(call, parsed):
-                    failures.append((rule, failure))
-            if failures:
-                rule, failure = max(failures, key=lambda pair: ACTIONS.index(pair[1].action))
-                failed.append((_holding(guardrail, stored, rule), rule))
-                found.append(_rule_failed(evaluation, *failed[-1], failure))
-
-    remembered = tuple(guardrail for guardrail, tools in evaluation.remembering if tools >> tool.index & 1)
-    counts: list[Count] = []
-    marks: tuple[Mark, ...] = ()
-    if past and remembered:
-        counts = list(_counts(verdict, call, gaps, past))
-        for guardrail, objection in [*_unnamed_run(verdict, remembered, past), *_objections(counts)]:
-            (enforced if guardrail.enforce else watched).append(objection)
-        if past.run and evaluation.listed_by(remembered, "after") >> tool.index & 1:
-            marks = (Mark(tool.name, tool.ability.name),)
-
-    action = "direct"
-    if enforced:
-        action = "preview" if all(reason.only_asks for reason in enforced) else "forbidden"
-    asking = {reason.place.name for reason in enforced if reason.place and reason.place.kind == "guardrail"}
-    asks = (guardrail for guardrail in evaluation.enforced if guardrail.name in asking)
-    approvers = lists_for(evaluation, tool, asks) if action == "preview" else ()
-    objections = (tuple(enforced), tuple(watched), tuple(failed), tuple(untested))
-    return CallVerdict(tool.name, True, action, *objections, approvers, remembered, tuple(counts), marks)
+        return CallVerdict(verdict.tool.name, False, "forbidden", verdict.reasons)
+    judging = _Judging(verdict, call, gaps)
+    judging.test_schema()
+    judging.test_rules(parsed)
+    if past and judging.remembered:
+        judging.test_limits(past)
+        judging.mark_run(past)
+    return judging.result()
 
 
-def _counts(verdict: ToolVerdict, call: Call, gaps: Gaps | None, past: Past) -> Iterator[Count]:
-    for guardrail, limit in verdict.evaluation.limits(verdict.tool):
-        meter = meter_of(guardrail, limit, verdict.evaluation.profile, past)
-        if gaps and limit.sum and gaps.reads_unknown(amount_rule(limit.sum)):
-            yield Count(guardrail, limit, meter)
-        elif past.run or limit.each != "run":
-            yield count(guardrail, limit, meter, call, past)
+class _Judging:
+    """Gathers the objections to one call of a visible tool."""
+
+    def __init__(self, verdict: ToolVerdict, call: Call, gaps: Gaps | None) -> None:
+        self.tool, self.run, self.call, self.gaps = verdict.tool, verdict.evaluation, call, gaps
+        self.enforced = list(verdict.reasons)
+        self.watched = list(reasons.watched(self.run, self.tool)) if self.run.watching else []
+        self.failed: list[tuple[Guardrail, Rule]] = []
+        self.untested: list[tuple[Guardrail, Rule]] = []
+        self.remembered = self.run.remembered_by(self.tool) if self.run.remembering else ()
+        self.counts: list[Count] = []
+        self.marks: tuple[Mark, ...] = ()
+
+    def _object(self, guardrail: Guardrail, reason: Reason) -> None:
+        (self.enforced if guardrail.enforce else self.watched).append(reason)
+
+    def test_schema(self) -> None:
+        tool, arguments = self.tool, self.call.arguments
+        if arguments is None or (self.gaps and self.gaps.hides_from_schema(tool)):
+            return
+        if mismatch := self.run.catalog.schema_mismatch(tool, arguments):
+            why = Why(mismatch, "Change the arguments, or change", Place.of(tool.projection, "input_schema"))
+            self.enforced.append(Reason.of("schema_mismatch", why))
+
+    def test_rules(self, parsed: Parsed) -> None:
+        for guardrail, rules in self.run.applied_rules(self.tool):
+            if self.call.arguments is None:
+                tests = [test for rule in rules for test in rule.tests]
+                self._object(guardrail, _arguments_required(guardrail, tests))
+            else:
+                for rule in rules:
+                    self._test_rule(guardrail, rule, parsed)
+
+    def _test_rule(self, guardrail: Guardrail, rule: AppliedRule, parsed: Parsed) -> None:
+        """Exceptions can make several tests of one rule. Only the strictest failure is reported."""
+        failures = []
+        for test in rule.tests:
+            if self.gaps and self.gaps.reads_unknown(test):
+                self.untested.append((_with_rule(guardrail, rule.stored, test), test))
+            elif failure := test.failure(self.call, parsed):
+                failures.append((test, failure))
+        if failures:
+            test, failure = max(failures, key=lambda pair: ACTIONS.index(pair[1].action))
+            holder = _with_rule(guardrail, rule.stored, test)
+            self.failed.append((holder, test))
+            self._object(guardrail, _rule_failed(self.run, holder, test, failure))
+
+    def test_limits(self, past: Past) -> None:
+        limits = self.run.limits(self.tool)
+        if not past.run:
+            counts_by_run = {guardrail.name for guardrail, limit in limits if limit.each == "run"}
+            for guardrail in self.remembered:
+                if guardrail.after or guardrail.name in counts_by_run:
+                    self._object(guardrail, _run_required(guardrail))
+        for guardrail, limit in limits:
+            meter = meter_of(guardrail, limit, self.run.profile, past)
+            if self.gaps and limit.sum and self.gaps.reads_unknown(amount_rule(limit.sum)):
+                self.counts.append(Count(guardrail, limit, meter))
+            elif past.run or limit.each != "run":
+                counted = count(guardrail, limit, meter, self.call, past)
+                self.counts.append(counted)
+                if counted.objection:
+                    self._object(guardrail, counted.objection)
+
+    def mark_run(self, past: Past) -> None:
+        if past.run and self.run.listed_by(self.remembered, "after") >> self.tool.index & 1:
+            self.marks = (Mark(self.tool.name, self.tool.ability.name),)
+
+    def result(self) -> CallVerdict:
+        action = "direct"
+        if self.enforced:
+            action = "preview" if all(reason.only_asks for reason in self.enforced) else "forbidden"
+        return CallVerdict(
+            self.tool.name,
+            True,
+            action,
+            tuple(self.enforced),
+            tuple(self.watched),
+            tuple(self.failed),
+            tuple(self.untested),
+            self._approvers() if action == "preview" else (),
+            self.remembered,
+            tuple(self.counts),
+            self.marks,
+        )
+
+    def _approvers(self) -> Lists:
+        places = (reason.place for reason in self.enforced)
+        asking = {place.name for place in places if place and place.kind == "guardrail"}
+        return lists_for(self.run, self.tool, [one for one in self.run.enforced if one.name in asking])
 
 
-def _objections(counts: list[Count]) -> list[tuple[Guardrail, Reason]]:
-    return [(one.guardrail, one.objection) for one in counts if one.objection]
+def _run_required(guardrail: Guardrail) -> Reason:
+    message = f"The guardrail {guardrail.name!r} goes by what a run has done, and the request names no run."
+    place = Place.of(guardrail, "after" if guardrail.after else "limits")
+    return Reason("run_required", message, "Have the runtime give its run's id.", place)
 
 
-def _unnamed_run(
-    verdict: ToolVerdict, remembered: tuple[Guardrail, ...], past: Past
-) -> Iterator[tuple[Guardrail, Reason]]:
-    """For a request with no run, the guardrails that need one."""
-    limits = verdict.evaluation.limits(verdict.tool)
-    by_run = {guardrail.name for guardrail, limit in limits if limit.each == "run"}
-    for guardrail in () if past.run else remembered:
-        if guardrail.after or guardrail.name in by_run:
-            message = (
-                f"The guardrail {guardrail.name!r} goes by what a run has done, and the request names no run."
-            )
-            place = Place.of(guardrail, "after" if guardrail.after else "limits")
-            yield guardrail, Reason("run_required", message, "Have the runtime give its run's id.", place)
-
-
-def _holding(guardrail: Guardrail, stored: Rule, rule: Rule) -> Guardrail:
+def _with_rule(guardrail: Guardrail, stored: Rule, rule: Rule) -> Guardrail:
     """The guardrail with a rule as its exceptions leave it, so that a reason can give the rule's place."""
     if rule is stored:
         return guardrail

@@ -15,11 +15,12 @@ from ..model.exceptions import in_words
 from ..model.policy import Policy
 from ..model.records import Contract, ExpectedCall, Profile
 from .calls import CallVerdict, judge
-from .decision import Decision, ToolVerdict
+from .decision import Decision
 from .memory_words import once_called
 from .notices import Spelling
 from .past import Past
 from .reasons import Place, Reason, action_rule
+from .verdict import ToolVerdict
 
 _LONGEST_ARGUMENTS_SAID = 200
 _ItsArguments = PlainSerializer(lambda call: call.arguments.value, Json)
@@ -67,7 +68,7 @@ class Breach(Shaped):
     expected: str
     call: Annotated[ExpectedCall | None, _ItsArguments, Field(alias="arguments"), IfAny]
     reasons: tuple[Reason, ...]
-    # These are the call's, and tell two terms with the same arguments apart.
+    # These two are copied from `call` into the JSON, to tell apart two terms with the same arguments.
     facts: Annotated[Json, IfAny] = field(default_factory=dict, init=False, hash=False)
     after: Annotated[tuple[str, ...], IfAny] = field(default=(), init=False)
 
@@ -118,14 +119,15 @@ def _holds(term: Term, decision: Decision) -> bool:
     if "/" in term.expected:
         tool = decision.policy.catalog.get(term.tool)
         return tool is not None and tool.ability.name.lower() == term.expected.lower()
+    verdict = decision.verdict(term.tool)
     if term.expected in LOCATIONS:
-        verdict = decision.verdict(term.tool)
         return verdict is not None and verdict.location == term.expected
-    action = decision.actions.get(term.tool, "forbidden")
+    action = verdict.action if verdict else "forbidden"
     return action != "forbidden" if term.expected == "visible" else action == term.expected
 
 
 def tried(tool: str, expected: ExpectedCall, decision: Decision) -> CallVerdict:
+    """The verdict on a contract's call. `tool` is the tool's name as it is stored."""
     return judge(decision, expected.call._replace(tool=tool), past=Past.after(expected.after))
 
 
@@ -162,7 +164,7 @@ def _why_direct(verdict: ToolVerdict, call: ExpectedCall, decision: Decision) ->
 
 
 def breaches(profile: Profile, decision: Decision, known: Container[object] = ()) -> list[Breach]:
-    """The broken terms, but for those whose keys are `known` already."""
+    """The broken terms with their reasons. Those whose keys are in `known` are left out."""
     decision, spelling = decision.delivered, Spelling.of(decision)
     return [
         Breach(
@@ -206,7 +208,7 @@ def all_breaches(policy: Policy) -> list[Breach]:
 def locked(expect: Contract, decision: Decision, *, with_locations: bool = True) -> Contract:
     """A contract that holds this answer exactly. Calls stay, and so do `hidden` entries that still hold.
 
-    A database that earlier releases may still read takes no locations.
+    Turn off `with_locations` for a database that earlier releases may still read, since they refuse those.
     """
     decision = decision.delivered
     usable = decision.usable_tools()

@@ -1,137 +1,73 @@
 """What the gates make of every tool for one run."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import lru_cache, partial
-from typing import NamedTuple
+from functools import lru_cache
 
 from ...base.lazy import lazy
 from ...base.targets import FIXED_LISTS
 from ..model.bits import select
-from ..model.catalog import Catalog, CatalogTool
+from ..model.catalog import Catalog
 from ..model.context import Context
 from ..model.exceptions import GuardrailException
 from ..model.policy import Policy
 from ..model.records import Agent, Guardrail, Profile
-from ..rules.rule import Rule
-from . import reasons
-from .approvers import approvers_said, lists_for
-from .gates import GATES, Evaluation, Gate
-from .memory_words import memory_said
+from .approvers import lists_for
+from .gates import Evaluation
 from .past import Mark, any_matches
-from .reasons import Reason
+from .verdict import ToolVerdict, all_verdicts, verdict_on
 
 
-class ToolVerdict(NamedTuple):
-    """The part of a decision that is about one tool."""
-
-    tool: CatalogTool
-    evaluation: Evaluation
-    gates: tuple[Gate, ...]  # those that block it
-
-    @property
-    def visible(self) -> bool:
-        return not self.gates
-
-    @property
-    def action(self) -> str:
-        return "forbidden" if self.gates else self.evaluation.action(self.tool)
-
-    @property
-    def location(self) -> str:
-        return self.evaluation.location(self.tool)
-
-    @property
-    def guarded(self) -> bool:
-        """Whether each call must be asked about, for an enforced rule, limit or `after`, or approvers."""
-        if (self.evaluation.guarded | self.evaluation.remembered) >> self.tool.index & 1:
-            return True
-        return self.action == "preview" and bool(lists_for(self.evaluation, self.tool))
-
-    @property
-    def enforced_rules(self) -> list[Rule]:
-        return [
-            rule
-            for guardrail, rules in self.evaluation.rules(self.tool)
-            if guardrail.enforce
-            for rule in rules
-        ]
-
-    @property
-    def reasons(self) -> tuple[Reason, ...]:
-        """Why it may not simply be called. Empty when it may."""
-        if self.gates:
-            return tuple(
-                Reason.of(gate.code, gate.explain(self.evaluation, self.tool)) for gate in self.gates
-            )
-        if self.action == "direct":
-            return ()
-        if self.action != self.evaluation.asked_action(self.tool):
-            return (reasons.not_in_fixed_list(self.evaluation, self.tool),)
-        why = reasons.action_rule(self.evaluation, self.tool)
-        if self.action == "preview":
-            return (Reason.of("needs_approval", why, only_asks=True),)
-        return (Reason.of("guardrail" if why.place.kind == "guardrail" else "action_forbidden", why),)
-
-    @property
-    def grounds(self) -> tuple[str, ...]:
-        """Why a visible tool is there, and who approves its calls."""
-        return (*reasons.grounds(self.evaluation, self.tool), *approvers_said(self.evaluation, self.tool))
-
-    @property
-    def memory(self) -> list[tuple[Guardrail, tuple[str, ...]]]:
-        """What limits and `after` do to its calls, in sentences for each guardrail, watching ones too."""
-        return list(memory_said(self.evaluation, self.tool))
-
-    @property
-    def because(self) -> tuple[str, ...]:
-        """Its grounds, and its enforced rules, limits and `after`."""
-        remembered = (line for guardrail, lines in self.memory if guardrail.enforce for line in lines)
-        return (*self.grounds, *reasons.rules_said(self.evaluation, self.tool), *remembered)
-
-
+@dataclass(eq=False, repr=False)
 class Decision:
     """What a policy says about every tool, for one run. Resolve, check, explain and impact all read it.
 
     `stored` holds the run against the policy's tools. The client's own tools pass the same gates as a
     small catalog of their own, which makes a second entry in `evaluations`.
-
-    `format` is how the profile is delivered, and changes no action. Only `delivered` gives a `fixed_list`.
-    A what-if of a profile is not stored, but has that profile's exceptions: it names it in `exceptions_of`.
-    The run has no past, so no guardrail with `after` applies, unless `after` or `waking` made the decision.
     """
 
-    def __init__(
-        self,
-        policy: Policy,
-        context: Context,
-        profile: str | None = None,
-        only: tuple[str, ...] | None = None,
-        without: tuple[str, ...] = (),
-        format: str | None = None,
-        fixed_list: str | None = None,
-        exceptions_of: str | None = None,
-        woken: Mapping[str, str] | None = None,
-    ) -> None:
-        self._exceptions_of = owner = exceptions_of or profile
-        self.policy, self.context, self.profile, self.format = policy, context, profile, format
-        self.agent = agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
-        guardrails = policy.guardrails_of(context, agent)
+    policy: Policy
+    context: Context
+    profile: str | None = None  # None for a context that is not stored
+    only: tuple[str, ...] | None = None
+    without: tuple[str, ...] = ()
+    format: str | None = None  # how the profile is delivered, which changes actions only in `delivered`
+    fixed_list: str | None = None  # set by `delivered`, for a format that cannot ask about a call
+    exceptions_of: str | None = None  # for a what-if, the stored profile whose exceptions it has
+    # The guardrails with `after` that apply, each with the tool whose call woke it. A new run has none.
+    woken: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        policy, context = self.policy, self.context
+        self.agent = policy.find(Agent, context.agent, "context.agent") if context.agent else None
+        guardrails = policy.guardrails_of(context, self.agent)
+        exceptions = {one.name: self._open_exceptions(one) for one in guardrails if one.exceptions}
         catalogs = [policy.catalog]
         if context.runtime_tools:
             own = [tool for tool in context.runtime_tools if not policy.catalog.get(tool.name)]
             catalogs.append(Catalog.of_runtime_tools(own, context.run_modes))
-        exceptions = {
-            guardrail.name: tuple(
-                e for e in guardrail.exceptions if e.is_for(owner) and e.is_open(policy.now)
+        self.evaluations = [
+            Evaluation(
+                catalog,
+                context,
+                self.agent,
+                guardrails,
+                exceptions,
+                self.profile,
+                self.only,
+                self.without,
+                self.fixed_list,
+                self.woken,
             )
-            for guardrail in guardrails
-            if guardrail.exceptions
-        }
-        run = (context, agent, guardrails, exceptions, profile, only, without, fixed_list, woken or {})
-        self.evaluations = [Evaluation(catalog, *run) for catalog in catalogs]
+            for catalog in catalogs
+        ]
         self.stored = self.evaluations[0]
-        self.names = self._names(evaluation.visible for evaluation in self.evaluations)
+        self.names = self.names_of(lambda run: run.visible)
+
+    def _open_exceptions(self, guardrail: Guardrail) -> tuple[GuardrailException, ...]:
+        profile, now = self.exceptions_of or self.profile, self.policy.now
+        return tuple(one for one in guardrail.exceptions if one.is_for(profile) and one.is_open(now))
 
     @classmethod
     def of_profile(cls, policy: Policy, profile: Profile) -> "Decision":
@@ -145,11 +81,11 @@ class Decision:
         """
         if self.format not in FIXED_LISTS:
             return self
-        return self._again(self.policy, None, self.format)
+        return replace(self, format=None, fixed_list=self.format)
 
     def at(self, moment: datetime) -> "Decision":
         """The same run, without the exceptions that will have ended by then."""
-        return self._again(self.policy.at(moment), self.format, self.stored.fixed_list)
+        return replace(self, policy=self.policy.at(moment))
 
     def after(self, marks: Iterable[Mark]) -> "Decision":
         """The same run, once it has called these tools. One that an exception spares does not count."""
@@ -167,27 +103,17 @@ class Decision:
 
     def waking(self, woken: Mapping[str, str]) -> "Decision":
         """The same run, with these guardrails applying too. Each comes with the tool that made it apply."""
-        return self._woken(tuple(sorted({**self.stored.woken, **woken}.items())))
+        return self._with_woken(tuple(sorted({**self.woken, **woken}.items())))
 
     @lazy
-    def _woken(self) -> Callable[[tuple[tuple[str, str], ...]], "Decision"]:
-        again = partial(self._again, self.policy, self.format, self.stored.fixed_list)
-        return lru_cache(maxsize=64)(lambda pairs: again(dict(pairs)))
+    def _with_woken(self) -> Callable[[tuple[tuple[str, str], ...]], "Decision"]:
+        """Cached, because each later call of a run wakes the same guardrails again."""
+        return lru_cache(maxsize=64)(lambda pairs: replace(self, woken=dict(pairs)))
 
     @lazy
     def remembers_runs(self) -> bool:
         """Whether anything is kept of a run for as long as it lasts."""
         return any(one.after or any(not limit.per for limit in one.limits) for one in self.stored.guardrails)
-
-    def _again(
-        self,
-        policy: Policy,
-        format: str | None,
-        fixed_list: str | None,
-        woken: Mapping[str, str] | None = None,
-    ) -> "Decision":
-        run = (self.context, self.profile, self.stored.only, self.stored.without, format, fixed_list)
-        return Decision(policy, *run, self._exceptions_of, woken or self.stored.woken)
 
     @property
     def temporary_exceptions(self) -> set[GuardrailException]:
@@ -202,27 +128,25 @@ class Decision:
         forbidden = set(self.delivered.with_action("forbidden")).difference(self.with_action("forbidden"))
         return [verdict for name in sorted(forbidden) if (verdict := self.delivered.verdict(name))]
 
-    def _names(self, sets: Iterable[int]) -> tuple[str, ...]:
+    def names_of(self, tools: Callable[[Evaluation], int]) -> tuple[str, ...]:
+        """The names, in order, of the set of tools that `tools` picks from each evaluation."""
         names: list[str] = []
-        for evaluation, bits in zip(self.evaluations, sets, strict=True):
-            names += select(evaluation.catalog.names, bits)
+        for run in self.evaluations:
+            names += select(run.catalog.names, tools(run))
         return tuple(names if len(self.evaluations) == 1 else sorted(names))
 
     def with_action(self, action: str) -> tuple[str, ...]:
         """The names of the visible tools that have this action."""
-        return self._names(evaluation.visible & evaluation.actions[action] for evaluation in self.evaluations)
+        return self.names_of(lambda run: run.visible & run.actions[action])
 
     @property
     def at_control_plane(self) -> tuple[str, ...]:
-        """The names of the visible tools that run there."""
-        return self._names(one.visible & one.located["control_plane"] for one in self.evaluations)
+        """The names of the visible tools that run at the control plane."""
+        return self.names_of(lambda run: run.visible & run.located["control_plane"])
 
     def visible_matching(self, entries: tuple[str, ...]) -> tuple[str, ...]:
         """The names of the visible tools that these entries would remove."""
-        return self._names(
-            evaluation.visible & evaluation.catalog.matching(entries, removing=True)
-            for evaluation in self.evaluations
-        )
+        return self.names_of(lambda run: run.visible & run.catalog.matching(entries, removing=True))
 
     @lazy
     def actions(self) -> dict[str, str]:
@@ -248,14 +172,12 @@ class Decision:
         """The verdict on the tool of that name, ignoring letter case, if there is one."""
         for evaluation in self.evaluations:
             if tool := evaluation.catalog.get(name):
-                bit = 1 << tool.index
-                gates = () if evaluation.visible & bit else _holding(evaluation.blocked, bit)
-                return ToolVerdict(tool, evaluation, gates)
+                return verdict_on(tool, evaluation)
         return None
 
     def verdicts(self) -> list[ToolVerdict]:
         """The verdict on every tool, in order of name."""
-        verdicts = (verdict for evaluation in self.evaluations for verdict in _verdicts(evaluation))
+        verdicts = (verdict for evaluation in self.evaluations for verdict in all_verdicts(evaluation))
         return sorted(verdicts, key=lambda verdict: verdict.tool.name)
 
     def visible_tools(self) -> list[ToolVerdict]:
@@ -299,16 +221,3 @@ class Decision:
         """The run's modes, each with the number of stored tools that list it."""
         by_mode = self.policy.catalog.by_mode
         return [(mode, by_mode.get(mode, 0).bit_count()) for mode in self.context.run_modes]
-
-
-def _holding(sets: list[int], bit: int) -> tuple[Gate, ...]:
-    return tuple(gate for gate, bits in zip(GATES, sets, strict=True) if bits & bit)
-
-
-def _verdicts(evaluation: Evaluation) -> Iterator[ToolVerdict]:
-    tools = evaluation.catalog.tools
-    gates: list[tuple[Gate, ...]] = [()] * len(tools)
-    for gate, bits in zip(GATES, evaluation.blocked, strict=True):
-        for tool in select(tools, bits):
-            gates[tool.index] += (gate,)
-    return (ToolVerdict(tool, evaluation, gates[tool.index]) for tool in tools)

@@ -1,4 +1,7 @@
-"""One run, matched against one catalog: the bit sets that the gates combine."""
+"""One run, matched against one catalog: the sets of tools that the gates combine.
+
+A set of tools is an integer with a bit for each tool, so `tools >> tool.index & 1` asks whether it has one.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -31,7 +34,7 @@ class MatchedRun:
     profile: str | None  # where the context is stored, for explanations
     only: tuple[str, ...] | None
     without: tuple[str, ...]
-    fixed_list: str | None = None  # the format, to judge the run as one that never asks about a call
+    fixed_list: str | None = None  # the run's format, if it is one that cannot ask about a call
     # For each guardrail with `after` that applies by now, the tool whose call made it so.
     woken: Mapping[str, str] = field(default_factory=dict)
 
@@ -99,7 +102,7 @@ class MatchedRun:
         return reduce(or_, (self.removed_by([getattr(g, field)]) & ~self.spared(g) for g in guardrails), 0)
 
     def spared(self, guardrail: Guardrail, argument: str | None = None) -> int:
-        """The tools that the guardrail leaves alone: altogether, or as far as one argument goes."""
+        """The tools that exceptions free from the whole guardrail, or from its rules on one argument."""
         bits = 0
         for exception, tools in self._excepted.get(guardrail.name, ()):
             covers = not exception.arguments if argument is None else is_about(exception, argument)
@@ -151,7 +154,7 @@ class MatchedRun:
 
     @lazy
     def remembering(self) -> list[tuple[Guardrail, int]]:
-        """Each guardrail that remembers, with the tools that it counts or has on either side of `after`."""
+        """Each guardrail with limits or `after`, and the tools that it counts, waits for or restricts."""
         return [
             (g, self.listed_by([g], "after") | self.held_by(g))
             if g.after
@@ -160,9 +163,12 @@ class MatchedRun:
             if g.after or g.limits
         ]
 
+    def remembered_by(self, tool: CatalogTool) -> tuple[Guardrail, ...]:
+        return tuple(guardrail for guardrail, tools in self.remembering if tools >> tool.index & 1)
+
     @lazy
     def remembered(self) -> int:
-        """The tools of those that are enforced. Only `admit` can let them run."""
+        """The tools that an enforced limit or `after` concerns. Only `admit` can let them run."""
         return reduce(or_, (tools for guardrail, tools in self.remembering if guardrail.enforce), 0)
 
     @lazy
@@ -170,19 +176,21 @@ class MatchedRun:
         """The tools that any exception is about."""
         return reduce(or_, (tools for pairs in self._excepted.values() for _, tools in pairs), 0)
 
-    def stored_rules(self, tool: CatalogTool) -> Iterator[tuple[Guardrail, list[Rule]]]:
+    def _stored_rules(self, tool: CatalogTool) -> Iterator[tuple[Guardrail, list[Rule]]]:
         """Each guardrail with its rules on the tool, before any exception."""
         return ((g, [rule for rule, tools in ruled if tools >> tool.index & 1]) for g, ruled in self._ruled)
 
     def applied_rules(self, tool: CatalogTool) -> list[tuple[Guardrail, list[AppliedRule]]]:
         """Each guardrail that has rules on the tool, watching ones too, with those rules."""
         if tool.index not in self._rules:
-            pairs = ((g, applied(rules, self.exceptions_on(g, tool))) for g, rules in self.stored_rules(tool))
+            pairs = (
+                (g, applied(rules, self.exceptions_on(g, tool))) for g, rules in self._stored_rules(tool)
+            )
             self._rules[tool.index] = [pair for pair in pairs if pair[1]]
         return self._rules[tool.index]
 
     def rules(self, tool: CatalogTool) -> list[tuple[Guardrail, list[Rule]]]:
-        """The same, with only what a call must pass. A rule that an exception widens is not a stored one."""
+        """Each guardrail with the rules that a call of the tool must pass, as its exceptions leave them."""
         return [(g, [test for rule in rules for test in rule.tests]) for g, rules in self.applied_rules(tool)]
 
     @lazy
@@ -200,7 +208,7 @@ class MatchedRun:
 
     @lazy
     def asked_actions(self) -> dict[str, int]:
-        """The same, for a runtime that asks about each call. A guardrail can only make one stricter."""
+        """The tools that have each action, where the runtime can ask about each call."""
         own = self.own_actions
         held = own["direct"] & self.listed_by(self.enforced, "preview")
         # A guardrail with `after` hides nothing, since a model's list of tools should not shrink under it.
@@ -213,7 +221,7 @@ class MatchedRun:
 
     @lazy
     def own_actions(self) -> dict[str, int]:
-        """The same, by the projections and the agent alone. Each layer overrides those before it."""
+        """The tools that have each action before any guardrail. Each layer overrides those before it."""
         catalog, agent = self.catalog, self.agent
         layers = [
             (action, union(catalog.by_mode_action, [(mode, action) for mode in self.context.run_modes]))

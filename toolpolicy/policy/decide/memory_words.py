@@ -11,10 +11,9 @@ from .loosening import applied
 
 
 def memory_said(run: Evaluation, tool: CatalogTool) -> Iterator[tuple[Guardrail, tuple[str, ...]]]:
-    """Each guardrail that counts the tool or has it on either side of `after`, watching ones too."""
-    for guardrail, tools in run.remembering:
-        if tools >> tool.index & 1:
-            yield guardrail, tuple(_sentences(run, tool, guardrail))
+    """Sentences for each guardrail whose limits or `after` concern the tool, watching ones too."""
+    for guardrail in run.remembered_by(tool):
+        yield guardrail, tuple(_sentences(run, tool, guardrail))
 
 
 def once_called(guardrail: Guardrail) -> str:

@@ -37,7 +37,7 @@ class Place(NamedTuple):
 
 class Why(NamedTuple):
     message: str
-    remedy: str  # reads on into the place: "Remove 'x' from"
+    remedy: str  # the start of a sentence that the place ends, such as "Remove 'x' from"
     place: Place
 
 
@@ -98,7 +98,7 @@ def named(run: MatchedRun, guardrail: Guardrail) -> str:
 def _listing(
     run: MatchedRun, tool: CatalogTool, guardrails: list[Guardrail], field: Literal["deny", "preview"]
 ) -> Iterator[Why]:
-    """For each of the guardrails that has the tool in that list."""
+    """One explanation for each of the guardrails that has the tool in its `deny` or its `preview`."""
     does, would = ("denies", "deny") if field == "deny" else ("has", "have")
     for found in guardrails:
         if run.spared(found) >> tool.index & 1:
@@ -222,8 +222,8 @@ def not_in_fixed_list(run: MatchedRun, tool: CatalogTool) -> Reason:
         why = action_rule(run, tool)
         message = f"{start} cannot ask for an approval. {why.message}"
         return Reason.of("approval_unsupported", why._replace(message=message))
-    for found, tools in run.remembering:
-        if found.enforce and tools >> tool.index & 1:
+    for found in run.remembered_by(tool):
+        if found.enforce:
             message = (
                 f"{start} cannot tell of a run's calls. The guardrail {found.name!r} must know of these."
             )

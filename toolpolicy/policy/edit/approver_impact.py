@@ -6,7 +6,8 @@ from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
 from ..decide.approvers import Lists, asked_about, joined
-from ..decide.decision import Decision, ToolVerdict
+from ..decide.decision import Decision
+from ..decide.verdict import ToolVerdict
 from ..model.bits import select
 from ..model.records import Guardrail
 from ..rules.rule import Rule

@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterable, Iterator, Mapping
 
 from ...base.words import some
-from ..decide.decision import Decision, ToolVerdict
+from ..decide.decision import Decision
+from ..decide.verdict import ToolVerdict
 from ..model.records import Profile
 from .impact import Impact
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from ...base.errors import ConflictError, UnknownRecordError, no_such
 from ..decide.contracts import tried
-from ..decide.decision import Decision, ToolVerdict
+from ..decide.decision import Decision
+from ..decide.verdict import ToolVerdict
 from ..model.bits import select
 from ..model.context import Context, HostTool, ToolPolicy
 from ..model.policy import Policy

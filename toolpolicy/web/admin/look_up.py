@@ -7,8 +7,9 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from ...base.fields import ACTIONS
-from ...policy.decide.decision import Decision, ToolVerdict
+from ...policy.decide.decision import Decision
 from ...policy.decide.gates import GATES, Evaluation
+from ...policy.decide.verdict import ToolVerdict
 from ...policy.model.bits import select
 from ...policy.model.catalog import Catalog, CatalogTool
 from ...policy.rules.rule import Rule

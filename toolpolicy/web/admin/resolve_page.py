@@ -7,9 +7,9 @@ from flask import Response, render_template, request
 from ...base.errors import UnknownRecordError
 from ...base.jsondata import JsonText
 from ...policy.decide.contracts import breaches
-from ...policy.decide.decision import ToolVerdict
 from ...policy.decide.gates import GATES
 from ...policy.decide.notices import Spelling
+from ...policy.decide.verdict import ToolVerdict
 from ...policy.edit.diff import RecordChange
 from ...policy.edit.impact import impact
 from ...policy.model.records import Profile

@@ -10,8 +10,9 @@ from ...base.errors import InvalidInputError
 from ...base.text import load
 from ...policy.decide.approvers import in_words
 from ...policy.decide.calls import CallVerdict, judge
-from ...policy.decide.decision import Decision, ToolVerdict
+from ...policy.decide.decision import Decision
 from ...policy.decide.past import Past
+from ...policy.decide.verdict import ToolVerdict
 from ...policy.model.records import ExpectedCall, Profile
 from ...policy.rules.rule import Parsed, Rule
 
