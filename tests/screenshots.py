@@ -18,7 +18,7 @@ def main():
         sync_playwright() as playwright,
     ):
         page = signed_in_page(launch(playwright), server)
-        page.goto("/admin/resolve/?profile=guarded sandbox")
+        page.goto("/admin/resolve/?profile=codebox sandbox")
         page.screenshot(path=IMAGES / "resolve.png")
 
         page.goto("/admin/matrix/?differ=1")

@@ -15,6 +15,7 @@ from toolpolicy.base.targets import FORMATS
 from toolpolicy.web.api.openapi import document
 
 from ..data import DEMO, ROOT
+from ..server import Server
 from .client import examples, new_token
 
 # In the profile "admin chat": direct, approved, declined, hidden and unknown.
@@ -32,7 +33,12 @@ def page(tmp_path, monkeypatch):
     with Store("toolpolicy.db") as store:
         store.apply(DEMO)
         names = {"store": store}
-        exec("\n".join(examples("guides/runtimes.md", "python")), names)
+        exec(
+            "\n".join(
+                [*examples("reference/api.md", "python"), examples("guides/own-agent.md", "python")[-1]]
+            ),
+            names,
+        )
         with names["resolver"]:
             yield names
 
@@ -68,17 +74,43 @@ def shell(script, folder, **settings):
     return subprocess.run(["bash", "-c", script], cwd=folder, env=environment, capture_output=True, text=True)
 
 
-@needs_curl
-def test_the_curl_loop_does_the_same_and_stops_on_an_error(live, tmp_path):
-    calls = "".join(json.dumps({"name": name, "arguments": {}}) + "\n" for name in CALLS)
-    script = f"""
+def curl_loop(names):
+    calls = "".join(json.dumps({"name": name, "arguments": {}}) + "\n" for name in names)
+    return f"""
         printf %s {shlex.quote(calls)} >calls
         exec 3<calls
         ask_model() {{ echo "$1" >tools; read -r line <&3 && echo "$line"; }}
         person_approves() {{ [[ $1 != *merge* ]]; }}
         run_tool() {{ echo "ran $(jq -r .name <<<"$1")"; }}
-        {examples("guides/runtimes.md", "bash")[0]}
+        {examples("guides/own-agent.md", "bash")[0]}
     """
+
+
+@pytest.mark.full
+@needs_curl
+def test_the_curl_loop_leaves_a_call_with_approvers_to_them(tmp_path):
+    context = {
+        "modes": ["chat"],
+        "access_level": "admin",
+        "allow_only": ["publish_post"],
+        "approvers": ["admin"],
+    }
+    url = f"sqlite:///{tmp_path}/policy.db"
+    with Store(url) as store:
+        store.apply(DEMO)
+        store.apply({"profiles": [{"name": "supervised", "context": context}]})
+    script = curl_loop(["publish_post"]).replace("person_approves() {", "person_approves() { echo asked;")
+    with Server(url) as server:
+        result = shell(
+            script, tmp_path, URL=server.address, PROFILE="supervised", TOKEN=new_token(url, "curl")
+        )
+
+    assert (result.stdout, result.stderr) == ("publish_post was refused.\n", "")
+
+
+@needs_curl
+def test_the_curl_loop_does_the_same_and_stops_on_an_error(live, tmp_path):
+    script = curl_loop(CALLS)
     settings = {"URL": live.server.address, "PROFILE": "admin chat"}
     result = shell(script, tmp_path, TOKEN=new_token(live.server.url, "curl", "admin chat"), **settings)
     refused = shell(script, tmp_path, TOKEN="wrong", **settings)
@@ -91,6 +123,7 @@ def test_the_curl_loop_does_the_same_and_stops_on_an_error(live, tmp_path):
     assert refused.returncode != 0 and refused.stdout == ""
 
 
+@pytest.mark.full
 @needs_curl
 def test_the_api_page_s_commands_work(live, tmp_path):
     script = "\n".join(examples("reference/api.md", "bash")).replace(
@@ -106,15 +139,13 @@ def test_the_api_page_s_error_is_a_real_one(live):
 
 
 def test_the_data_machine_page_s_context_resolves(live):
-    context = json.loads(examples("reference/data-machine.md", "json")[0])
+    context = json.loads(examples("reference/importing.md", "json")[0])
 
     assert live.post("check", context=context, tool="workspace_write").json["allowed"]
 
 
-def test_the_pages_list_every_format_and_route():
-    runtimes, api = (
-        (ROOT / "docs" / name).read_text() for name in ("guides/runtimes.md", "reference/api.md")
-    )
+def test_the_api_page_lists_every_format_and_route():
+    api = (ROOT / "docs/reference/api.md").read_text()
 
-    assert [format for format in FORMATS if f"| `{format}` |" not in runtimes] == []
+    assert [format for format in FORMATS if f"| `{format}` |" not in api] == []
     assert [path for path in document()["paths"] if path.replace("{name}", "NAME") not in api] == []

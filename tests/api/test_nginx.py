@@ -67,7 +67,7 @@ class OverTls(Remote):
 
 @pytest.mark.parametrize("prefix", ["", "/toolpolicy"], ids=["at the root", "under a prefix"])
 def test_an_operator_signs_in_and_a_runtime_asks_through_nginx(live, behind, tmp_path, monkeypatch, prefix):
-    block, location = examples("running/server.md", "nginx")
+    block, location = examples("running/deployment.md", "nginx")
     if prefix:
         block = re.sub(r"location / \{.*?\}", lambda _: location, block, flags=re.DOTALL)
 

@@ -75,7 +75,7 @@ def test_every_kind_that_is_written_has_a_topic_a_sentence_and_a_row_in_the_docs
     assert written | {"policy.changed"} == {kind for kinds in TOPICS.values() for kind in kinds}
     for kind in written:
         assert re.search(f'case .*"{kind}"', (package / "service/audit_words.py").read_text())
-        assert f"`{kind}`" in (package.parent / "docs/running/audit.md").read_text()
+        assert f"`{kind}`" in (package.parent / "docs/running/team.md").read_text()
 
 
 def test_pages_and_exports_miss_nothing_though_entries_share_a_moment(admin, database, cli, monkeypatch):  # noqa: F811

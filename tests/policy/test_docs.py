@@ -13,13 +13,13 @@ from .policies import applied, policy_of
 from .test_lint import FINDINGS
 
 
-def example(page):
-    return re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[1]
+def example(page, place=0):
+    return re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)[place]
 
 
 def documented(heading):
-    """The rows of the first table under a heading of the rules page, by the code in their first cell."""
-    section = (ROOT / "docs/reference/rules.md").read_text().split(f"\n## {heading}\n")[1].split("\n#")[0]
+    """The rows of the first table under a heading of decisions.md, by the code in their first cell."""
+    section = (ROOT / "docs/reference/decisions.md").read_text().split(f"\n## {heading}\n")[1].split("\n#")[0]
     return {code: rest.split(" | ") for code, rest in re.findall(r"^\| `(\w+)` \| (.*) \|$", section, re.M)}
 
 
@@ -39,7 +39,7 @@ def test_the_docs_list_the_gates_in_order():
 
 
 def test_the_docs_list_every_field():
-    page = (ROOT / "docs/start/concepts.md").read_text()
+    page = (ROOT / "docs/reference/policy.md").read_text()
     models = {model.section.title(): model for model in KINDS.values()} | {"The run context": Context}
 
     for heading, model in models.items():
@@ -52,7 +52,11 @@ def test_the_example_policy_is_sound():
     assert lint(policy_of(example("start/concepts.md"))) == []
 
 
+def test_the_example_contract_holds_on_the_demo():
+    assert applied(policy_of(DEMO), example("guides/changes.md")).breaches == []
+
+
 def test_the_example_rename_keeps_the_demo_contracts():
-    plan = applied(policy_of(DEMO), example("guides/changes.md"))
+    plan = applied(policy_of(DEMO), example("reference/policy.md"))
 
     assert (plan.renamed_tools, plan.breaches) == ({"workspace_write": "workspace_save"}, [])

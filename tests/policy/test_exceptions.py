@@ -293,7 +293,9 @@ def test_lint_names_a_profile_that_does_not_have_the_guardrail():
 
 def test_the_docs_example_is_sound():
     known = tools("shell", "restart") | {"profiles": [{"name": "analytics"}, {"name": "on call"}]}
-    after = applied(policy_of(known).at(datetime.fromisoformat(NOW)), example("guides/exceptions.md")).after
+    after = applied(
+        policy_of(known).at(datetime.fromisoformat(NOW)), example("guides/guardrails.md", -1)
+    ).after
 
     assert lint(after) == [] and check(after, "shell", {"command": "dbt run"}, profile="analytics")
 

@@ -1,6 +1,7 @@
 """Limits, `after`, facts and stopped runs, beside a release that knows none of them."""
 
 import json
+import re
 
 import pytest
 
@@ -73,12 +74,17 @@ def test_its_database_takes_facts_and_asks_for_an_upgrade_before_it_remembers(ur
     assert [cli(*command).exit_code for command in commands] == [0, 0, 0]
 
 
+def grants_to(job, role):
+    """The statements in the manual's table of grants, from the rows that name this job."""
+    page = (ROOT / "docs/running/deployment.md").read_text()
+    return " ".join(f"GRANT {grant} TO {role};" for grant in re.findall(rf"{job}[^|\n]*\| `(.*?)`", page))
+
+
 @pytest.mark.parametrize("url", ["postgres"], indirect=True)
 @pytest.mark.parametrize("granted_by", ["upgrade", "docs"])
 def test_a_runtime_s_role_spends_and_a_server_s_role_stops(url, release, cli, granted_by):
     runtime, server = f"{granted_by}_runtime", f"{granted_by}_server"
-    grants = "\n".join(examples("running/deployment.md", "sql")).replace("toolpolicy_reader", runtime)
-    reading = grants.partition("GRANT SELECT, INSERT")[0]
+    reading = examples("running/deployment.md", "sql")[0].replace("toolpolicy_reader", runtime)
     restore(url, release)
     sql(url, f"{reading} CREATE ROLE {server} LOGIN; GRANT ALL ON ALL TABLES IN SCHEMA public TO {server}")
     if granted_by == "upgrade":
@@ -96,7 +102,7 @@ def test_a_runtime_s_role_spends_and_a_server_s_role_stops(url, release, cli, gr
             assert refusals("free") == []
             with pytest.raises(DatabaseUnavailableError, match="permission denied"):
                 refusals("counted")
-            sql(url, grants.removeprefix(reading).replace("toolpolicy_", f"{granted_by}_"))
+            sql(url, f"{grants_to('meet a limit', runtime)} {grants_to('[Ss]top runs', server)}")
         assert [refusals("counted"), refusals("counted")] == [[], ["limit_reached"]]
         assert [refusals("marking"), refusals("held")] == [[], ["guardrail"]]
         assert [cli("run", "stop", "r", "--db", role).exit_code for role in (as_runtime, as_server)] == [2, 0]

@@ -79,7 +79,7 @@ def test_a_request_is_announced_once_as_the_docs_show_and_without_its_values(sen
     )
     assert message["data"]["expires_at"] == answer.approval.expires_at
     shown = json.loads(
-        re.search(r"```json\n(.*?)```", (ROOT / "docs/running/webhooks.md").read_text(), re.S)[1]
+        re.search(r"```json\n(.*?)```", (ROOT / "docs/running/monitoring.md").read_text(), re.S)[1]
     )
     assert ({*shown, "id"}, set(shown["data"])) == (set(message), set(message["data"]))
 
