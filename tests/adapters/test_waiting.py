@@ -57,27 +57,61 @@ def test_a_bad_wait_is_refused_at_once(resolver, wait):
         Enforcer(resolver, profile="run", wait=wait)
 
 
-@pytest.mark.parametrize("kind", [ToolPolicyResolver, AsyncToolPolicyResolver])
-def test_a_resolver_that_loses_a_reply_while_it_waits_spends_once(resolver, store, url, monkeypatch, kind):
+@pytest.mark.parametrize("kind", ["resolver", "async resolver", "adapter", "async adapter"])
+def test_a_runtime_that_loses_a_reply_while_it_waits_spends_once(resolver, store, url, monkeypatch, kind):
     limit = {"tools": ["send"], "max": 1, "per": "1h"}
     rule = {"tools": ["send"], "arguments": ["to"], "only_facts": ["customer"]}
     store.apply({"guardrails": [{"name": "once", "always": True, "limits": [limit], "rules": [rule]}]})
     admit, lost = LocalBackend.admit, []
 
-    def losing_the_first_yes(*given):
-        if (answer := admit(*given)) and not lost:
+    def losing_the_first_yes(backend, request, key):
+        if (answer := admit(backend, request, key)) and not request.dry_run and not lost:
             lost.append(answer)
             raise DatabaseUnavailableError("The reply was lost.")
         return answer
 
     monkeypatch.setattr(LocalBackend, "admit", losing_the_first_yes)
-    call = {"profile": "run", "arguments": {"to": "c42"}, "facts": {"customer": "c42"}, "wait": PATIENCE}
+    options, arguments = {"profile": "run", "facts": {"customer": "c42"}, "wait": PATIENCE}, {"to": "c42"}
+    enforcer = Enforcer(resolver, **options)
 
     async def with_asyncio():
-        async with kind(url) as other:
-            return await other.admit("send", **call)
+        async with AsyncToolPolicyResolver(url) as other:
+            return await other.admit("send", arguments=arguments, **options)
 
     with Approver(url).answering(["approved"]):
-        answer = resolver.admit("send", **call) if kind is ToolPolicyResolver else asyncio.run(with_asyncio())
+        answer = {
+            "resolver": lambda: resolver.admit("send", arguments=arguments, **options),
+            "async resolver": lambda: asyncio.run(with_asyncio()),
+            "adapter": lambda: enforcer.admit("send", arguments, None, None),
+            "async adapter": lambda: asyncio.run(enforcer.admit_async("send", arguments, None, None)),
+        }[kind]()
 
     assert answer and lost and Approver(url).states() == ["used"]
+
+
+@pytest.mark.parametrize(("meanwhile", "runs"), [({}, True), ({"deny": ["read"]}, False)])
+def test_a_call_for_which_room_comes_as_it_is_asked_about_counts_once(
+    resolver, store, monkeypatch, meanwhile, runs
+):
+    def set_limit(most, **more):
+        limit = {"tools": ["read"], "max": most, "per": "1h", "action": "preview"}
+        guardrail = {"name": "few", "always": True, "limits": [limit], **more}
+        store.apply({"guardrails": [guardrail], "profiles": [{"name": "run"}]})
+
+    def making_room_after_it(*given):
+        monkeypatch.setattr(LocalBackend, "admit", admit)
+        answer = admit(*given)
+        set_limit(3)
+        return answer
+
+    set_limit(1)
+    enforcer, admit = Enforcer(resolver, profile="run"), LocalBackend.admit
+    assert enforcer.admit("read", {}, "r", None)
+    monkeypatch.setattr(LocalBackend, "admit", making_room_after_it)
+
+    assert enforcer.question("read", {"n": 1}, "r", None) is None
+    set_limit(3, **meanwhile)
+    assert bool(enforcer.admit("read", '{"n": 1}', "r", None, call="c1")) == runs
+
+    set_limit(3)
+    assert [bool(enforcer.admit("read", {"n": 1}, "r", None)) for _ in range(2)] == [True, False]

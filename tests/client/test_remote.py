@@ -112,7 +112,7 @@ def test_a_reply_that_is_not_an_answer_is_an_error(case):
 @pytest.mark.parametrize("case", [case for case in BAD_REPLIES if "under" not in BAD_REPLIES[case][1]][:-1])
 def test_a_single_request_meets_bad_replies_in_the_same_way(case):
     with scripted(BAD_REPLIES[case][0]) as url, pytest.raises(DatabaseUnavailableError) as raised:
-        ask_once(client.PolicyServer(url, TOKEN), "check", {}, 5)
+        ask_once(client.PolicyServer(url, TOKEN), "check", {}, 5, "key")
 
     assert TOKEN not in "".join(traceback.format_exception(raised.value))
 
@@ -121,7 +121,7 @@ def test_a_single_request_needs_only_the_standard_library(live):
     program = (
         "import sys; before = set(sys.modules); from toolpolicy.client import once, server;"
         "asked = {'profile': 'admin chat', 'tool': 'web_search'};"
-        "assert once.ask_once(server.PolicyServer(*sys.argv[1:]), 'check', asked, 30)['allowed'];"
+        "assert once.ask_once(server.PolicyServer(*sys.argv[1:]), 'check', asked, 30, 'k')['allowed'];"
         "print({name.partition('.')[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)"
     )
     command = [sys.executable, "-c", program, live.server.address, live.token]

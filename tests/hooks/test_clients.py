@@ -8,8 +8,8 @@ import tomllib
 import pytest
 
 from toolpolicy import ToolPolicyResolver
+from toolpolicy.adapters.hooks import deciding
 from toolpolicy.adapters.hooks.clients import ASKING_MODES, EVENTS, SKILL_EVENT
-from toolpolicy.adapters.hooks.process import _decide
 
 from ..api.client import new_token
 from ..server import Server
@@ -56,7 +56,7 @@ def said(url, policy, project, monkeypatch):
         event = {"cwd": project, "tool_name": tool, "tool_input": arguments, **more}
         text = json.dumps(event, default=str)
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-        return _decide(client, "dev", lambda call: resolver.admit(**call).to_dict(), preview)
+        return deciding.decide(client, "dev", lambda call: resolver.admit(**call).to_dict(), preview)
 
     with ToolPolicyResolver(url) as resolver:
         yield said

@@ -70,8 +70,8 @@ def test_a_very_long_name_is_refused(starters, url):
 
 STUCK = """
 import re
-from toolpolicy.adapters.hooks import process
-process._connect = lambda *_: re.fullmatch("(a+)+b", "a" * 100)
+from toolpolicy.adapters.hooks import connecting, process
+connecting.connect = lambda *_: re.fullmatch("(a+)+b", "a" * 100)
 process.run("claude-code", "any", "any.db", 0.1, record=False)
 """
 

@@ -11,8 +11,8 @@ import tomllib
 import pytest
 
 from toolpolicy import ToolPolicyResolver
+from toolpolicy.adapters.hooks import deciding
 from toolpolicy.adapters.hooks.clients import EVENTS
-from toolpolicy.adapters.hooks.process import _decide
 
 from ..api.client import new_token
 from ..data import ROOT
@@ -41,7 +41,7 @@ def decide(url, starters, monkeypatch):
     def decide(client, tool, arguments, **more):
         event = {"cwd": "/project", "tool_name": tool, "tool_input": arguments, **more}
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(event).encode())))
-        return decision(_decide(client, client, lambda call: resolver.admit(**call).to_dict()))
+        return decision(deciding.decide(client, client, lambda call: resolver.admit(**call).to_dict()))
 
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
     with ToolPolicyResolver(url) as resolver:

@@ -42,5 +42,5 @@ async def test_it_counts_what_clients_ask_and_not_its_own_readings(rig, database
         "decisions_total admit forbidden": 1,
     }
     assert (found["decision_duration_seconds_count resolve"], found["revision"]) == (1, 2)
-    assert found["decision_duration_seconds_count admit"] >= 2
+    assert found["decision_duration_seconds_count admit"] == 2
     assert sum(row["count"] for row in json.loads(rig.cli("activity", "--json").stdout)) == 3

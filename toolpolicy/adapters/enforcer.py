@@ -1,12 +1,11 @@
 """What every adapter does, whatever its framework: choose the tools to offer, and admit each call."""
 
-import asyncio
 import json
 import logging
-import time
+from asyncio import to_thread
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from hashlib import sha256
 from os import PathLike
 from typing import Any, TypedDict, Unpack
@@ -19,7 +18,7 @@ from ..base.words import quoted, slug
 from ..client.async_resolver import AsyncToolPolicyResolver
 from ..client.resolver import RunContext, ToolPolicyResolver
 from ..client.used_in_memory import UsedInMemory
-from ..client.waiting import pauses, where_to_answer
+from ..client.waiting import key_for_tries, new_key, wait_while, wait_while_async, where_to_answer
 from ..formats.tool import Tool
 from ..policy.decide.reasons import Reason
 from ..policy.decide.request import AdmitRequest, CheckRequest
@@ -28,6 +27,7 @@ log = logging.getLogger("toolpolicy")
 
 Resolver = ToolPolicyResolver | AsyncToolPolicyResolver
 RunId = str | Callable[[Any], str | None]  # or a function from the framework's context to the id
+Arguments = Mapping[str, Any] | str  # or their JSON text
 Facts = Mapping[str, Any]
 RunFacts = Facts | Callable[[Any], Facts | None]  # or a function from the framework's context to them
 NOT_CHECKED = "The tool policy could not be checked. Try again later."
@@ -67,9 +67,13 @@ def refusal(check: Check, *, asks_first: bool = False) -> str:
     """
     if declined := next((reason for reason in check.reasons if reason.code == DECLINED.code), None):
         return declined.message
-    where = f" {where_to_answer(check.approval.id, check.approval.url)}" if check.approval else ""
-    words = why(check).replace(NOBODY_TO_ASK.message, _NOT_ASKED) if asks_first else why(check)
-    return f"This call did not run. {words}{where}"
+    words = [
+        _NOT_ASKED if asks_first and reason.code == NOBODY_TO_ASK.code else reason.message
+        for reason in check.reasons
+    ]
+    if check.approval:
+        words.append(where_to_answer(check.approval.id, check.approval.url))
+    return " ".join(["This call did not run.", *words])
 
 
 class Enforcer:
@@ -93,16 +97,18 @@ class Enforcer:
         self._facts: RunFacts = facts if callable(facts) else _checked(facts)
         self._looked_up: set[str] = set()
         self._used = UsedInMemory()
+        self._counted_early: dict[str, AdmitRequest] = {}  # by idempotency key
 
     def run_of(self, ctx: object, default: str | None) -> str | None:
         """The id that the option `run` gives, or else the framework's own."""
         given = self._run(ctx) if callable(self._run) else self._run
         if given is not None:
             return str(given)
-        # The application chose the framework's id for other ends, so one that is no valid name is no mistake.
-        if not default or (default.strip() and default.isprintable() and len(default) <= LONGEST_NAME):
-            return default or None
-        return sha256(ascii(default).encode()).hexdigest()
+        if not default:
+            return None
+        # The framework's id was not chosen as a run's name, so one that is not a valid name is hashed.
+        is_name = default.strip() and default.isprintable() and len(default) <= LONGEST_NAME
+        return default if is_name else sha256(ascii(default).encode()).hexdigest()
 
     def offered(self, names: Iterable[str], run: str | None, unchecked: Iterable[str] = ()) -> set[str]:
         """Which of a framework's tools the model may see. An error stops the run.
@@ -121,53 +127,65 @@ class Enforcer:
         return (present & visible) - forbidden - (unchecked & limited)
 
     def admit(
-        self,
-        name: str,
-        arguments: Mapping[str, Any] | str,
-        run: str | None,
-        ctx: object,
-        **said: Unpack[Said],
+        self, name: str, arguments: Arguments, run: str | None, ctx: object, **said: Unpack[Said]
     ) -> Check:
-        """`arguments` may be JSON text. It never raises: a call that cannot be checked is forbidden."""
-        attempt = self._attempt(name, arguments, run, ctx, **said)
-        check = attempt()
-        for pause in pauses(self._wait):
-            if not is_pending(check):
-                break
-            time.sleep(pause)
-            check = attempt()
-        return check
+        """It never raises: a call that cannot be checked is forbidden."""
+        try:
+            request, key = self._to_send(self._request(name, arguments, run, ctx, **said))
+            ask = partial(self._send, request, key)
+            return wait_while(is_pending, ask(), ask, self._wait)
+        except ToolPolicyError as error:
+            return _not_checked(name, error)
 
     async def admit_async(
-        self,
-        name: str,
-        arguments: Mapping[str, Any] | str,
-        run: str | None,
-        ctx: object,
-        **said: Unpack[Said],
+        self, name: str, arguments: Arguments, run: str | None, ctx: object, **said: Unpack[Said]
     ) -> Check:
-        """It waits on the loop, so a call that waits holds no thread, and can be cancelled."""
-        attempt = self._attempt(name, arguments, run, ctx, **said)
-        check = await asyncio.to_thread(attempt)
-        for pause in pauses(self._wait):
-            if not is_pending(check):
-                break
-            await asyncio.sleep(pause)
-            # A thread cannot be cancelled, so it only looks. Else it might spend an approval for nobody.
-            if not is_pending(await asyncio.to_thread(attempt, dry_run=True)):
-                check = await asyncio.to_thread(attempt)
-        return check
+        """The same, but a call that waits holds no thread, and can be cancelled."""
 
-    def _attempt(
-        self,
-        name: str,
-        arguments: Mapping[str, Any] | str,
-        run: str | None,
-        ctx: object,
-        **said: Unpack[Said],
-    ) -> Callable[..., Check]:
-        """Asks about one call. Its facts are read once, since other facts would make it another request."""
-        return partial(self._try, name, arguments, run, cache(lambda: self._facts_of(ctx)), **said)
+        async def ask_again() -> Check:
+            # A thread cannot be cancelled, so a try that is under way could spend an approval for nobody.
+            now = await to_thread(self._send, request.but(dry_run=True), key)
+            return now if is_pending(now) else await to_thread(self._send, request, key)
+
+        try:
+            request, key = self._to_send(await to_thread(self._request, name, arguments, run, ctx, **said))
+            check = await to_thread(self._send, request, key)
+            return await wait_while_async(is_pending, check, ask_again, self._wait)
+        except ToolPolicyError as error:
+            return _not_checked(name, error)
+
+    def question(self, name: str, arguments: Arguments, run: str | None, ctx: object) -> str | None:
+        """Why the framework's user must approve a call, or None. For one that asks in a step before the call.
+
+        The question is recorded. Any other call is left to `admit`, which must come last.
+        """
+        try:
+            request = self._request(name, arguments, run, ctx, can_ask=True)
+            if not is_for_user(self._send(request.but(dry_run=True))):
+                return None
+            check = self._send(request, key := new_key())
+        except ToolPolicyError:  # `admit` then refuses the call, and says why
+            return None
+        if check:  # a limit has made room since the dry run, so the call has been counted
+            self._counted_early[key] = request
+        return why(check) if is_for_user(check) else None
+
+    def needs_run(self, name: str, arguments: Arguments, ctx: object) -> bool:
+        """Whether a call is judged by what its run has done. In doubt, it is."""
+        try:
+            check = self._send(self._request(name, arguments, None, ctx, can_ask=True).but(dry_run=True))
+        except ToolPolicyError:
+            return True
+        return any(reason.code == "run_required" for reason in check.reasons)
+
+    def _request(
+        self, name: str, arguments: Arguments, run: str | None, ctx: object, **said: Unpack[Said]
+    ) -> AdmitRequest:
+        """Make it once for each call, since with other facts a later try would be another request."""
+        given = _parsed(arguments) if isinstance(arguments, str) else arguments
+        call = {"tool": name, "arguments": given, "run": run, "facts": self._facts_of(ctx), "can_ask": False}
+        whose = {"profile": self._profile, "context": self._context, "source": self._source}
+        return AdmitRequest.parse({**call, **whose, "base": self._base, **said})
 
     def _facts_of(self, ctx: object) -> Facts:
         if not callable(self._facts):
@@ -177,64 +195,29 @@ class Enforcer:
         except Exception as error:  # the application's own mistake, of which the model is told nothing
             raise ToolPolicyError(f"The function given as `facts` failed: {error!r}") from error
 
-    def _try(
-        self,
-        name: str,
-        arguments: Mapping[str, Any] | str,
-        run: str | None,
-        facts: Callable[[], Facts],
-        *,
-        approval: str | None = None,
-        call: str | None = None,
-        can_ask: bool = False,
-        dry_run: bool = False,
-    ) -> Check:
-        try:
-            admit = partial(
-                self._resolver.admit,
-                name,
-                self._context,
-                profile=self._profile,
-                source=self._source,
-                base=self._base,
-                arguments=_parsed(arguments) if isinstance(arguments, str) else arguments,
-                run=run,
-                facts=facts(),
-                approval=approval,
-                can_ask=can_ask,
-                dry_run=dry_run,
-            )
-            try:
-                return admit(call=call)
-            except NotWritableError:
-                if approval != "approved":  # a request to an approver can be kept only in the database
-                    raise
-                # A runtime may have a read-only role. The approval is then good once in this process.
-                if self._used.use(run, call):
-                    return admit()
-                return refused(admit(dry_run=True), ALREADY_ADMITTED)
-        except ToolPolicyError as error:
-            log.warning("A call to %s was refused, as it could not be checked: %s", quoted(name), error)
-            message = str(error) if isinstance(error, InvalidInputError) else NOT_CHECKED
-            return Check(0, name, "forbidden", (Reason("not_checked", message, ""),))
+    def _to_send(self, request: AdmitRequest) -> tuple[AdmitRequest, str | None]:
+        """The request and its idempotency key.
 
-    def question(
-        self, name: str, arguments: Mapping[str, Any] | str, run: str | None, ctx: object
-    ) -> str | None:
-        """Why the framework's user must approve a call, or None. For one that asks in a step before the call.
-
-        The question is recorded. Any other call is left to `admit`, which must come last.
+        For a call that `question` has counted, they are the ones that it sent. The policy then judges the
+        call again, but does not count it again.
         """
-        attempt = self._attempt(name, arguments, run, ctx, can_ask=True)
-        if not is_for_user(check := attempt(dry_run=True)):
-            return None
-        attempt()
-        return why(check)
+        for key, counted in self._counted_early.copy().items():
+            is_same_call = request.but(can_ask=True, call=None) == counted
+            if is_same_call and self._counted_early.pop(key, None) is not None:  # else another thread took it
+                return counted, key
+        return request, key_for_tries(self._wait)
 
-    def needs_run(self, name: str, arguments: Mapping[str, Any] | str, ctx: object) -> bool:
-        """Whether a call is judged by what its run has done. In doubt, it is."""
-        check = self._attempt(name, arguments, None, ctx, can_ask=True)(dry_run=True)
-        return any(reason.code in ("run_required", "not_checked") for reason in check.reasons)
+    def _send(self, request: AdmitRequest, key: str | None = None) -> Check:
+        admit = self._resolver._backend.admit
+        try:
+            return admit(request, key)
+        except NotWritableError:
+            if request.approval != "approved":  # a request to an approver can be kept only in the database
+                raise
+            # A runtime may have a read-only role. The approval is then good once in this process.
+            if self._used.use(request.run, request.call):
+                return admit(request.but(call=None))
+            return refused(admit(request.but(call=None, dry_run=True)), ALREADY_ADMITTED)
 
     def _own_name(self, tool: Tool) -> str | None:
         if self._source is None:
@@ -255,6 +238,12 @@ class Enforcer:
                 unknown.message,
                 source,
             )
+
+
+def _not_checked(name: str, error: ToolPolicyError) -> Check:
+    log.warning("A call to %s was refused, as it could not be checked: %s", quoted(name), error)
+    message = str(error) if isinstance(error, InvalidInputError) else NOT_CHECKED
+    return Check(0, name, "forbidden", (Reason("not_checked", message, ""),))
 
 
 def _checked(facts: object) -> Facts:

@@ -12,7 +12,6 @@ from fastmcp.exceptions import ToolError
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 from fastmcp.tools.base import InputRequiredToolResult, Tool, ToolResult
 from mcp import MCPError, types
-from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..base.errors import ToolPolicyError
@@ -53,7 +52,8 @@ class ToolPolicyMiddleware(Middleware):
         arguments = params.arguments or {}
         admit = partial(self._enforcer.admit_async, params.name, arguments, self._run(server), server)
         call = ElicitedCall(params.name, None, arguments)
-        outcome = await self._elicitations.admit(call, params, _request_of(server), admit)
+        request = server.request_context if server else None  # None when a server calls its own tool
+        outcome = await self._elicitations.admit(call, params, request, admit)
         if isinstance(outcome, types.InputRequiredResult):
             return InputRequiredToolResult(outcome)
         if not outcome:
@@ -64,19 +64,15 @@ class ToolPolicyMiddleware(Middleware):
         return self._enforcer.run_of(server, self._connection_id(server) if server else None)
 
     def _connection_id(self, server: Context) -> str | None:
-        if (request := _request_of(server)) is None:
+        if (request := server.request_context) is None:
             return None
         if server.transport == "stdio":  # its one client lasts as long as the process
             return self._stdio_run
-        # `session_id` is made anew for each request that has no session. Over HTTP the headers tell of one.
-        is_lasting = request.protocol_version not in MODERN_PROTOCOL_VERSIONS
-        is_lasting &= server.transport != "streamable-http"
+        # FastMCP makes up a `session_id` for each request that has no session, so it is used only where
+        # one is sure to last. Over streamable HTTP, the headers name the session.
+        has_sessions = request.protocol_version not in MODERN_PROTOCOL_VERSIONS
+        is_lasting = has_sessions and server.transport != "streamable-http"
         return run_in_headers(request) or (server.session_id if is_lasting else None)
-
-
-def _request_of(server: Context | None) -> ServerRequestContext[Any] | None:
-    """None when the server calls its own tool, with no client."""
-    return server.request_context._srctx if server and server.request_context else None
 
 
 def definitions(holder: object) -> Iterator[dict[str, Any]]:

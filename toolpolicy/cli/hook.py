@@ -1,6 +1,5 @@
 """`hook`."""
 
-import json
 import math
 import os
 import shlex
@@ -11,7 +10,8 @@ from typing import Any
 import click
 
 from ..adapters.hooks import clients
-from ..adapters.hooks.process import PREVIEWS, TIMEOUT, is_plain_fact, run
+from ..adapters.hooks.process import LONGEST_TIMEOUT, PREVIEWS, TIMEOUT, run
+from ..client.fact_flags import fact_flag
 from ..client.server import address_of, is_server
 from ..policy.decide.request import CheckRequest
 from ..store.sql.engine import file_of, url_of
@@ -28,8 +28,8 @@ CLIENT_WAITS_LONGER = 20  # seconds
 @click.option(
     "--timeout",
     "seconds",
-    type=click.IntRange(1, 3600),
-    default=int(TIMEOUT),
+    type=click.IntRange(1, LONGEST_TIMEOUT),
+    default=TIMEOUT,
     metavar="SECONDS",
     help="Refuse a call that takes longer to check. Default: 10.",
 )
@@ -58,13 +58,19 @@ def hook(
     if not print_settings:
         target = click.get_current_context().meta.get("db")
         run(client, profile, target, seconds, record=record, preview=preview, wait=wait, facts=facts)
+    CheckRequest.parse({"tool": "", "facts": facts})  # or the hook would refuse every call
     # Without -P, a file in the agent's own folder could stand in for a module of ours.
     words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
-    words += ["--timeout", str(seconds)] * (seconds != TIMEOUT) + ["--no-record"] * (not record)
-    words += ["--preview", preview] * (preview != "ask") + ["--wait", f"{wait:g}"] * bool(wait)
-    CheckRequest.parse({"tool": "", "facts": facts})  # or the hook would refuse every call
+    if seconds != TIMEOUT:
+        words += ["--timeout", str(seconds)]
+    if not record:
+        words += ["--no-record"]
+    if preview != "ask":
+        words += ["--preview", preview]
+    if wait:
+        words += ["--wait", f"{wait:g}"]
     for name, value in facts.items():
-        words += ["--fact", f"{name}={value if is_plain_fact(value) else json.dumps(value)}"]
+        words += ["--fact", fact_flag(name, value)]
     # A program that cannot be started must block the call too. Gemini CLI ignores a failure that is silent.
     block = "{ echo The toolpolicy hook failed. >&2; exit 2; }" if client == "gemini-cli" else "exit 2"
     command = f"{shlex.join(words)} || {block}" if os.name == "posix" else subprocess.list2cmdline(words)

@@ -1,10 +1,9 @@
 """Options and inputs that several commands share."""
 
-import json
 import math
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,12 +12,10 @@ from click.core import ParameterSource
 
 from ..base.errors import InvalidInputError, Problem, ToolPolicyError, invalid
 from ..base.jsondata import MAX_BYTES
-from ..base.read_json import load_json
 from ..base.times import span_in_words, system_clock
-from ..base.words import quoted
+from ..client.fact_flags import read_facts
 from ..client.server import is_server
 from ..client.waiting import LONGEST_WAIT
-from ..policy.rules.number import is_number
 from ..service.service import Service
 from ..settings import Settings
 from ..store.sql.database import Database
@@ -62,36 +59,12 @@ record_option = click.option(
 at_option = click.option("--at", type=click.IntRange(0), metavar="REVISION", help="As of this revision.")
 
 
-def _facts(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
-    facts: dict[str, Any] = {}
-    for pair in pairs:
-        name, equals, text = pair.partition("=")
-        if not name or not equals:
-            raise invalid("--fact", f"must be NAME=VALUE, as in customer=c42, not {quoted(pair)}")
-        if name in facts:
-            raise invalid("--fact", f'{quoted(name)} is given twice; write several values as ["a", "b"]')
-        with about_file(f"--fact {name}"):
-            facts[name] = _fact(text)
-    return facts
-
-
-def _fact(text: str) -> Any:
-    """Text, unless it is JSON. An id that only looks like a number, as 12e4 and 1.10 do, stays text."""
-    if text.startswith(("[", '"')):
-        return load_json(text)
-    with suppress(InvalidInputError):
-        value = load_json(text)
-        if (isinstance(value, bool) or is_number(value)) and json.dumps(value) == text:
-            return value
-    return text
-
-
 fact_option = click.option(
     "--fact",
     "facts",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=_facts,
+    callback=lambda _context, _option, flags: read_facts(flags),
     help="What is known of the run, for only_facts: text, a number or a JSON list. Repeat it for more.",
 )
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Self, TypeVar, Unpack
 
@@ -13,7 +12,7 @@ from ..answers.values import Check, Explanation, ToolSet
 from ..base.errors import DatabaseUnavailableError
 from ..policy.decide.request import AdmitRequest
 from .resolver import AdmitArguments, Arguments, CallArguments, RunContext, ToolPolicyResolver
-from .waiting import key_for_tries, pauses
+from .waiting import key_for_tries, wait_while_async
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -78,7 +77,6 @@ class AsyncToolPolicyResolver:
         **more: Unpack[AdmitArguments],
     ) -> Check:
         """The last step before a tool runs. If the answer is truthy, run it now, with these arguments."""
-        # It waits on the loop, so that any number of calls can wait without a thread each.
         wait = AdmitRequest.parse({"tool": "", "wait": more.pop("wait", 0)}).wait
         request = cache(
             lambda: AdmitRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
@@ -88,14 +86,7 @@ class AsyncToolPolicyResolver:
         def ask() -> Check:
             return self._resolver._backend.admit(request(), key)
 
-        answer = await self._answer(ask)
-        for pause in pauses(wait):
-            if not is_pending(answer):
-                break
-            await asyncio.sleep(pause)
-            with suppress(DatabaseUnavailableError):
-                answer = await self._answer(ask)
-        return answer
+        return await wait_while_async(is_pending, await self._answer(ask), partial(self._answer, ask), wait)
 
     async def _answer(self, ask: Callable[[], T]) -> T:
         seconds = self._resolver._timeout

@@ -1,8 +1,7 @@
 """The library's way to ask which tools a run gets."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
@@ -10,12 +9,12 @@ from pydantic import StrictBool
 
 from ..answers.admission import is_pending
 from ..answers.values import Check, Explanation, ToolSet
-from ..base.errors import DatabaseUnavailableError, invalid
+from ..base.errors import invalid
 from ..base.fields import Model, Name
 from ..base.words import quoted
 from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from .backend import TIMEOUT, open_backend
-from .waiting import key_for_tries, pauses
+from .waiting import key_for_tries, wait_while
 
 if TYPE_CHECKING:
     from ..store.sql.engine import Target
@@ -154,12 +153,5 @@ class ToolPolicyResolver:
         """
         request = AdmitRequest.parse({"tool": tool, "context": context, "profile": profile, **more})
         at_once = request.but(wait=0) if request.wait else request
-        key = key_for_tries(request.wait)
-        answer = self._backend.admit(at_once, key)
-        for pause in pauses(request.wait):
-            if not is_pending(answer):
-                break
-            time.sleep(pause)
-            with suppress(DatabaseUnavailableError):  # the request outlives a restart, and so does the wait
-                answer = self._backend.admit(at_once, key)
-        return answer
+        ask = partial(self._backend.admit, at_once, key_for_tries(request.wait))
+        return wait_while(is_pending, ask(), ask, request.wait)

@@ -19,7 +19,7 @@ from ..base.errors import (
     UnknownRecordError,
 )
 from ..base.words import quoted
-from ..client.waiting import pauses, where_to_answer
+from ..client.waiting import wait_while_async, where_to_answer
 from ..policy.model.records import Origin
 from .elicitation import Elicitations, ElicitedCall, about_the_call
 from .offering import objection, origin_of
@@ -89,7 +89,7 @@ def _failed(text: str) -> types.CallToolResult:
 
 
 class _Progress:
-    """One call's progress, for a client that asked for it. It must only grow, through a wait and the work."""
+    """One call's progress, if its client asked. It must only grow, so the server's adds to that of a wait."""
 
     def __init__(self, context: ServerRequestContext[Any]) -> None:
         self.is_wanted = (context.meta or {}).get("progress_token") is not None
@@ -110,6 +110,8 @@ class _Progress:
 
 
 class Calls:
+    """The calls of one gateway: each is admitted, perhaps after a question or a wait, and then forwarded."""
+
     def __init__(self, tool_list: ToolList, log: Callable[[str], None], wait: float) -> None:
         self._wait = wait
         self._tool_list = tool_list
@@ -123,7 +125,7 @@ class Calls:
             origin = await self._origin(params, run)
             call = ElicitedCall(params.name, origin, params.arguments)
             progress = _Progress(context)
-            admit = partial(self._admit_in_time, params, run, origin, progress)
+            admit = partial(self._admit_and_wait, params, run, origin, progress)
             outcome = await self._elicitations.admit(call, params, context, admit)
             if isinstance(outcome, types.InputRequiredResult):
                 return outcome
@@ -156,7 +158,7 @@ class Calls:
                 raise _forbidden(again, tools)
             raise _not_run(params.name, "it now needs a person's approval")
 
-    async def _admit_in_time(
+    async def _admit_and_wait(
         self,
         params: Params,
         run: Run,
@@ -166,19 +168,19 @@ class Calls:
         approval: str | None,
         can_ask: bool,
     ) -> Check:
-        """While it waits it only looks, so no approval is spent until the server is seen to be ready."""
         admit = partial(self._admit, params, run, origin, approval=approval, can_ask=can_ask)
-        check = await admit(has_waited=approval is not None)
-        for pause in pauses(self._wait):
-            if not (check.approval and is_pending(check)):
-                break
-            where = where_to_answer(check.approval.id, check.approval.url)
-            await progress.of_waiting(f"Waiting for an approver. {where}")
-            await anyio.sleep(pause)
+
+        async def ask_again() -> Check:
+            # It only looks at first, so that no approval is spent until the server is seen to be ready.
             now, _ = await self._ask(params, run, dry_run=True)
-            if not is_pending(now):
-                check = await admit(has_waited=True)
-        return check
+            if not (now.approval and is_pending(now)):
+                return await admit(has_waited=True)
+            where = where_to_answer(now.approval.id, now.approval.url)
+            await progress.of_waiting(f"Waiting for an approver. {where}")
+            return now
+
+        check = await admit(has_waited=approval is not None)
+        return await wait_while_async(is_pending, check, ask_again, self._wait)
 
     async def _admit(
         self,
@@ -212,8 +214,11 @@ class Calls:
         return check
 
     async def _origin(self, params: Params, run: Run) -> Origin | None:
-        """Where the call would go. None if the policy forbids it, so that no server is troubled for it."""
-        # As a withheld call it gets the policy's word alone, whatever an approver has said.
+        """Where the call would go. None if the policy forbids it, so that no server is troubled for it.
+
+        The server must be seen to be ready before the call is counted, so this is a dry run. It is marked
+        as withheld to get the policy's own answer, whatever an approver has said.
+        """
         check, tools = await self._ask(params, run, dry_run=True, withheld=True)
         return _origin_in(tools, check)
 

@@ -8,7 +8,6 @@ from time import monotonic
 from typing import Any, NamedTuple, Protocol
 
 from mcp import MCPError, types
-from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
@@ -16,6 +15,7 @@ from ..answers.admission import is_for_user
 from ..answers.values import Check
 from ..policy.decide.reasons import AFTER_A_CALL, Reason
 from ..policy.model.records import Origin
+from .runs import RequestContext
 
 LIFETIME = 15 * 60  # seconds for which a question can be answered
 MOST_OPEN_QUESTIONS = 1000
@@ -64,7 +64,7 @@ def _visible(line: str) -> str:
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in line)
 
 
-def _can_ask(context: ServerRequestContext[Any]) -> bool:
+def _can_ask(context: RequestContext) -> bool:
     form = types.ElicitationCapability(form=types.FormElicitationCapability())
     return context.session.check_client_capability(types.ClientCapabilities(elicitation=form))
 
@@ -82,10 +82,10 @@ class Elicitations:
         self,
         call: ElicitedCall,
         params: types.CallToolRequestParams,
-        context: ServerRequestContext[Any] | None,
+        context: RequestContext | None,
         admit: Admit,
     ) -> Check | types.InputRequiredResult:
-        """Admit a call, asking the person first if it needs that. It is `preview` only for an approver."""
+        """Admit a call, and ask the client's user if need be. A `preview` answer waits for an approver."""
         can_ask = context is not None and _can_ask(context)
         check = await admit(approval=self._answer_in(params, call), can_ask=can_ask)
         if not is_for_user(check) or context is None:

@@ -28,7 +28,7 @@ class TimedBackend(LocalBackend):
             return super().resolve(request)
 
     def admit(self, request: AdmitRequest, idempotency_key: str | None = None) -> Check:
-        with self._timing("admit"):
+        with nullcontext() if request.dry_run else self._timing("admit"):
             return super().admit(request, idempotency_key)
 
     @contextmanager
