@@ -17,7 +17,8 @@ from ..service.runs import RunRequest, stop
 from ..service.service import Service
 from ..store.revisions import history
 from ..store.sql import schema
-from ..store.sql.database import Database, is_older
+from ..store.sql.database import Database
+from ..store.sql.versions import is_older
 
 DEMO = Caller("demo", "owner")
 _WAITING = {

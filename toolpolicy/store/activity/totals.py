@@ -6,13 +6,18 @@ from typing import Any
 
 from sqlalchemy import Connection, text
 
-from ..sql.database import STAMP_QUERY, Database
-from ..sql.versions import VERSIONS
+from ..sql import postgres
+from ..sql.database import Database
+from ..sql.sqlite_file import leave_no_copies
 from .tables import SINCE
 
 HOUR = 3600
 DROPPED = "dropped"
 _LOCK = int.from_bytes(b"toolact")
+# A runtime that freezes in its transaction must not hold up every other's recording for good.
+_BEGIN_ON_POSTGRES = (
+    f"{postgres.begin_with_lock(_LOCK, 10)}; SET LOCAL idle_in_transaction_session_timeout = '30s'"
+)
 _ADD = text(
     "INSERT INTO activity_totals (at, caller, profile, outcome, count, size, last_at)"
     " VALUES (:at, :caller, :profile, :outcome, :count, :size, :last_at)"
@@ -27,28 +32,12 @@ _ADD = text(
 def changing(database: Database) -> Iterator[Connection]:
     """SQLite has one writer at a time. On Postgres recorders queue apart from policy writes."""
     if database.is_sqlite:
-        with database.writing(since=SINCE) as connection:
-            # Or copies of a value would stay in the pages that it has left, where no erase could find them.
-            connection.exec_driver_sql("PRAGMA secure_delete = ON")
-            yield connection
-        return
-    with database.connection("BEGIN ISOLATION LEVEL READ COMMITTED", writes=True) as connection:
-        try:
-            version = connection.exec_driver_sql(STAMP_QUERY).one()[1]
-            if version not in VERSIONS or version < SINCE:
-                raise database.wrong_schema(version)
-            connection.execution_options(schema_version=version)
-            # A runtime that freezes here must not hold up every other's recording for good.
-            connection.exec_driver_sql(
-                "SELECT set_config('idle_in_transaction_session_timeout', '30s', true),"
-                " set_config('lock_timeout', '10s', true)"
-            )
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_LOCK})")
-            yield connection
-            connection.exec_driver_sql("COMMIT")
-        except BaseException:
-            connection.invalidate()
-            raise
+        transaction = database.writing(since=SINCE)
+    else:
+        transaction = database.transaction(_BEGIN_ON_POSTGRES, since=SINCE, writes=True)
+    with transaction as connection:
+        leave_no_copies(connection)
+        yield connection
 
 
 class Totals:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from ...base.shapes import Json
 from ...policy.decide.approvers import Lists
+from ..sql.sqlite_file import leave_no_copies
 from ..sql.versions import exists
 from .tables import approval_requests as table
 
@@ -85,21 +86,15 @@ def backlog(connection: Connection, now: datetime) -> tuple[int, datetime | None
 
 
 def add(connection: Connection, request: ApprovalRequest) -> None:
-    _leave_no_copies(connection)
+    leave_no_copies(connection)
     connection.execute(table.delete().where(c.expires_at < request.created_at - KEPT_FOR))
     row = {field.name: getattr(request, field.name) for field in fields(request)}
     connection.execute(table.insert().values(row | {name: json.dumps(row[name]) for name in _JSON}))
 
 
 def update(connection: Connection, id: str, **values: object) -> None:
-    _leave_no_copies(connection)
+    leave_no_copies(connection)
     connection.execute(table.update().where(c.id == id).values(values))
-
-
-def _leave_no_copies(connection: Connection) -> None:
-    """Or a call would stay in the pages that its row has left, where no erase could find it."""
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("PRAGMA secure_delete = ON")
 
 
 def state_at(stored: str, expires_at: datetime, now: datetime) -> str:

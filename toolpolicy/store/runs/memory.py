@@ -8,9 +8,21 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, select, tuple_, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Row,
+    Table,
+    bindparam,
+    literal_column,
+    select,
+    text,
+    tuple_,
+    union_all,
+)
 
 from ...base.fields import key_of
 from ...policy.decide.past import Mark, Meter, Past
@@ -28,14 +40,44 @@ _TRIMMED_AT_ONCE = 100  # so that no one call pays for a burst that has just lef
 _TRIMMED_EVERY = 25  # calls of one meter
 _NO_SPAN = 0  # the number of the one row
 
+
+def _replacing(table: Table) -> Executable:
+    """An insert that takes the place of any row with the same key."""
+    names, key = table.columns.keys(), table.primary_key.columns.keys()
+    statement = text(
+        f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join(f':{name}' for name in names)})"
+        f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET "
+        + ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
+    )
+    return statement.bindparams(*(bindparam(column.name, type_=column.type) for column in table.columns))
+
+
+def _trimming(table: Table) -> Executable:
+    """A delete of the rows that lapsed first."""
+    key = table.primary_key.columns
+    lapsed = select(*key).where(table.c.until <= bindparam("now")).order_by(table.c.until)
+    return table.delete().where(tuple_(*key).in_(lapsed.limit(literal_column(str(_TRIMMED_AT_ONCE)))))
+
+
+# What each call runs is built once, since building a statement takes longer than running it. Each LIMIT is
+# written into the SQL. Given as a parameter, it could lead Postgres to a plan that reads every meter's rows.
 c = spending.c
-_ROWS = select(c.number, c.amount, c.total, c.until).limit(1)
+_ROWS = select(c.number, c.amount, c.total, c.until).limit(literal_column("1"))
 _ROWS = _ROWS.where(c.counter == bindparam("counter"), c.scope == bindparam("scope"))
 _NEWEST = _ROWS.order_by(c.number.desc()).subquery()
 _OLDEST_IN_SPAN = _ROWS.where(c.until > bindparam("now")).order_by(c.until, c.number).subquery()
 _ENDS = union_all(select(_OLDEST_IN_SPAN), select(_NEWEST))
-_SPEND = spending.insert()
 _FROM_NUMBER = _ROWS.where(c.number >= bindparam("number")).order_by(c.number)
+_SPEND = spending.insert()
+_MARKS = (
+    select(marks.c.tool, marks.c.ability)
+    .where(marks.c.run == bindparam("run"), marks.c.caller == bindparam("caller"))
+    .where(marks.c.until > bindparam("now"))
+    .order_by(marks.c.at, marks.c.tool)
+)
+_DONE_UNTIL = select(done_once.c.until).where(done_once.c.key == bindparam("key"))
+_REPLACE = {table: _replacing(table) for table in (spending, marks, done_once)}
+_TRIM = {table: _trimming(table) for table in (spending, marks, done_once)}
 
 
 class StoredRun(Past):
@@ -48,8 +90,8 @@ class StoredRun(Past):
         self._ends: dict[Meter, tuple[Row[Any] | None, Row[Any] | None]] = {}
         super().__init__(caller, run)
         if run and with_marks:
-            query = select(marks.c.tool, marks.c.ability).where(_of_run(marks, caller, run, now))
-            self.marks = [Mark(*row) for row in connection.execute(query.order_by(marks.c.at, marks.c.tool))]
+            found = connection.execute(_MARKS, {"run": run, "caller": caller, "now": now})
+            self.marks = [Mark(*row) for row in found]
 
     def used(self, meter: Meter) -> Fraction:
         oldest, newest = self._ends_of(meter)
@@ -62,19 +104,17 @@ class StoredRun(Past):
         def row(number: int) -> Row[Any]:
             return self._rows(_FROM_NUMBER, meter, number=number)[0]
 
+        if amount <= Fraction(oldest.amount):  # the usual case, which needs no search
+            return cast(datetime, oldest.until)
         numbers = range(oldest.number, newest.number + 1)
         found = bisect_left(numbers, _before(oldest) + amount, key=lambda n: Fraction(row(n).total))
-        until: datetime = row(numbers[found]).until
-        return until
+        return cast(datetime, row(numbers[found]).until)
 
     def spend(self, meter: Meter, amount: Fraction) -> None:
         _, newest = self._ends_of(meter)
         if meter.span is None:
             total = amount = self.used(meter) + amount
             number, until = _NO_SPAN, self._now + _KEPT_FOR
-            self._connection.execute(
-                spending.delete().where(c.counter == meter.counter, c.scope == meter.scope)
-            )
         elif newest:
             # Another server's clock may be ahead, and rows must leave the span in their order.
             number, until = newest.number + 1, max(self._now + meter.span, newest.until)
@@ -84,14 +124,14 @@ class StoredRun(Past):
         row = {"counter": meter.counter, "scope": meter.scope, "number": number, "until": until}
         row |= {"amount": str(amount), "total": str(total), "caller": self.caller, "run": self.run}
         if not newest or number % _TRIMMED_EVERY == 1:
-            _trim(self._connection, spending, self._now)
-        self._connection.execute(_SPEND, row)
+            self._connection.execute(_TRIM[spending], {"now": self._now})
+        self._connection.execute(_SPEND if meter.span else _REPLACE[spending], row)
         del self._ends[meter]
 
     def mark(self, mark: Mark) -> None:
-        key = {"run": self.run, "caller": self.caller, **mark._asdict()}
-        self._connection.execute(marks.delete().filter_by(**key))  # one that has lapsed
-        _add(self._connection, marks, key | {"at": self._now, "until": self._now + _KEPT_FOR}, self._now)
+        row = {"run": self.run, "caller": self.caller, "at": self._now, "until": self._now + _KEPT_FOR}
+        self._connection.execute(_TRIM[marks], {"now": self._now})
+        self._connection.execute(_REPLACE[marks], row | mark._asdict())
 
     def _ends_of(self, meter: Meter) -> tuple[Row[Any] | None, Row[Any] | None]:
         """The oldest row that is still in the span, and the newest of all."""
@@ -110,17 +150,6 @@ def _before(row: Row[Any]) -> Fraction:
 
 def _of_run(table: Table, caller: str, run: str, now: datetime) -> ColumnElement[bool]:
     return (table.c.run == run) & (table.c.caller == caller) & (table.c.until > now)
-
-
-def _add(connection: Connection, table: Table, row: Mapping[str, object], now: datetime) -> None:
-    _trim(connection, table, now)
-    connection.execute(table.insert(), row)
-
-
-def _trim(connection: Connection, table: Table, now: datetime) -> None:
-    key = table.primary_key.columns
-    lapsed = select(*key).where(table.c.until <= now).limit(_TRIMMED_AT_ONCE)
-    connection.execute(table.delete().where(tuple_(*key).in_(lapsed)))
 
 
 def _ageing(caller: str, run: str, now: datetime) -> dict[Table, ColumnElement[bool]]:
@@ -143,13 +172,14 @@ def renew(connection: Connection, caller: str, run: str, now: datetime) -> None:
 
 
 def was_done(connection: Connection, key: str, now: datetime) -> bool:
-    query = select(done_once.c.key).where(done_once.c.key == key, done_once.c.until > now)
-    return connection.scalar(query) is not None
+    until = connection.scalar(_DONE_UNTIL, {"key": key})
+    return until is not None and until > now
 
 
 def note_done(connection: Connection, key: str, now: datetime, span: timedelta) -> None:
-    connection.execute(done_once.delete().where(done_once.c.key == key))  # one that has lapsed
-    _add(connection, done_once, {"key": key, "until": now + span}, now)
+    if key.startswith("0"):  # keys are hashes in hex, so one call in sixteen trims
+        connection.execute(_TRIM[done_once], {"now": now})
+    connection.execute(_REPLACE[done_once], {"key": key, "until": now + span})
 
 
 def follow_change(connection: Connection, plan: "Plan") -> None:

@@ -1,7 +1,6 @@
-"""One database: its transactions, its stamp, and its faults as clear errors."""
+"""One database: its connections, its transactions and its stamp."""
 
 import os
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from time import monotonic
@@ -11,23 +10,17 @@ from weakref import WeakSet
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from ...base.errors import DatabaseUnavailableError, NotWritableError, UpgradeNeededError
+from ...base.errors import DatabaseUnavailableError
 from ...base.times import Clock, system_clock
-from . import postgres, triggers
+from . import faults, postgres, triggers
 from .engine import LOCK_TIMEOUT, Target, checked_timeout, describe, file_of, make_engine, url_of
+from .faults import LockedError
 from .forks import Lock
 from .sqlite_file import SQLiteFile, empty_log
-from .versions import FIRST_VERSION, POLICY_VERSION, SCHEMA_VERSION, VERSIONS
+from .versions import FIRST_VERSION, POLICY_VERSION, VERSIONS
 
 STAMP_QUERY = "SELECT value, version_num FROM stamp, alembic_version"
 _WRITE_LOCK = int.from_bytes(b"toolpol")
-# SQLite has no code for a missing table but its general one, so these count only when the stamp is read.
-_NO_TABLE = (sqlite3.SQLITE_ERROR, "42P01")
-_READ_ONLY = (sqlite3.SQLITE_READONLY, "25006", "42501")  # on Postgres: a transaction, and a role
-
-
-class LockedError(DatabaseUnavailableError):
-    """Another connection holds a lock on the SQLite file, so another try may succeed."""
 
 
 class Database:
@@ -56,7 +49,8 @@ class Database:
         self._driver_errors = (SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error, OSError, UnicodeError)
         self._lock_timeout = float(str(url.query.get("timeout", LOCK_TIMEOUT))) if self.path else LOCK_TIMEOUT
         self._writer_lock = Lock()  # so that writers who wait cannot take all of the pool from the readers
-        mark = "NULL" if self._file else triggers.MARKS[self.engine.name]  # a file's comes with its rows
+        # For a file, `SQLiteFile.rows` gives the triggers' mark more cheaply than a query could.
+        mark = "NULL" if self._file else triggers.MARKS[self.engine.name]
         self._stamp_columns = f"value, version_num, {mark}"
         self._stamp_query = f"SELECT {self._stamp_columns} FROM stamp, alembic_version"
         _databases.add(self)
@@ -77,7 +71,7 @@ class Database:
         try:
             stamp, row = self._read_stamp(f"SELECT {self._stamp_columns}, found.* FROM {tables}", parameters)
         except DatabaseUnavailableError as error:
-            if _code_of(error.__cause__) in _NO_TABLE:
+            if faults.is_missing_table(error.__cause__):
                 self.stamp()  # raises the better error if it is the stamp's table that is missing
             raise
         return stamp, row[3:]
@@ -147,35 +141,38 @@ class Database:
 
     @contextmanager
     def connection(self, *first: str, writes: bool = False, often: bool = False) -> Iterator[Connection]:
-        """A connection in autocommit, which has run `first`."""
+        """A connection in autocommit, which has run the statements in `first`."""
         try:
             with ExitStack() as stack:
                 if self.is_sqlite and not self._file:
                     stack.enter_context(self._memory_lock.held())
                 try:
-                    connection = stack.enter_context(self._connect(first, often))
+                    connection = stack.enter_context(self._connect(first, writes, often))
                 except SQLAlchemyError as error:
                     if not getattr(error, "connection_invalidated", False):
                         raise
-                    connection = stack.enter_context(self._connect(first, often))
-                with self._time_limit(connection.connection.driver_connection, writes=writes):
-                    yield connection
+                    # The server has closed the pool's connection, as it does when it restarts.
+                    connection = stack.enter_context(self._connect(first, writes, often))
+                yield connection
         except self._driver_errors as error:
             raise self._translate(error, getattr(error, "statement", None), writes=writes) from error
 
     @contextmanager
-    def _connect(self, statements: tuple[str, ...], often: bool) -> Iterator[Connection]:
+    def _connect(self, first: tuple[str, ...], writes: bool, often: bool) -> Iterator[Connection]:
         with self._file.connection(keep=often) if self._file else self.engine.connect() as connection:
-            try:
-                with self._time_limit(connection.connection.driver_connection, writes=False):
+            driver: Any = connection.connection.driver_connection
+            # SQLite's own driver is much quicker. For Postgres it takes Core to notice a lost connection.
+            execute = driver.execute if self.is_sqlite else connection.exec_driver_sql
+            with self._time_limit(driver, writes=writes):
+                try:
                     if self._borrowed and not self.is_sqlite:
                         connection.execution_options(isolation_level="AUTOCOMMIT")
-                    for statement in statements:
-                        connection.exec_driver_sql(statement)
-            except BaseException:
-                self._roll_back(connection)
-                raise
-            yield connection
+                    for statement in first:
+                        execute(statement).close()
+                    yield connection
+                except BaseException:
+                    self._roll_back(connection)
+                    raise
 
     def _roll_back(self, connection: Connection) -> None:
         """Leave no open transaction behind in the pool."""
@@ -188,62 +185,62 @@ class Database:
             connection.invalidate()
 
     @contextmanager
-    def _transaction(self, connection: Connection, since: str | None, *first: str) -> Iterator[None]:
-        try:
-            for statement in first:
-                connection.exec_driver_sql(statement)
+    def transaction(
+        self, *begin: str, since: str | None, writes: bool = False, often: bool = False
+    ) -> Iterator[Connection]:
+        """`since` is the oldest schema that will do. None takes any database at all.
+
+        The statements in `begin` start it, since sqlite3's own transactions start late and lose updates.
+        """
+        with self.connection(*begin, writes=writes, often=often) as connection:
             if since:
                 row = self._require_schema(connection.exec_driver_sql(STAMP_QUERY).first(), since)
                 connection.execution_options(stamp_value=row[0], schema_version=row[1])
-            yield
-            connection.exec_driver_sql("COMMIT")
-        except BaseException:
-            self._roll_back(connection)
-            raise
-
-    @contextmanager
-    def reading(self, *, since: str | None = FIRST_VERSION) -> Iterator[Connection]:
-        """One consistent view. `since` is the oldest schema that will do; None takes any database at all."""
-        # Begun by hand, because sqlite3's own transactions start late and lose concurrent updates.
-        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-        with self.connection(begin) as connection, self._transaction(connection, since):
             yield connection
+            connection.exec_driver_sql("COMMIT")
+            if self._file and writes and not often:
+                empty_log(connection)
+
+    def reading(self, *, since: str | None = FIRST_VERSION) -> AbstractContextManager[Connection]:
+        """A transaction with one consistent view."""
+        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        return self.transaction(begin, since=since)
 
     @contextmanager
     def writing(self, *, since: str | None = POLICY_VERSION, often: bool = False) -> Iterator[Connection]:
-        """One transaction, under the lock that every writer takes. Only a migration has no `since`.
+        """A transaction under the lock that every writer takes. Only a migration has no `since`.
 
         A write that is made `often` stays in SQLite's log: to move it into the file would make every process
         open the file again.
         """
         deadline = monotonic() + self._lock_timeout
-        with ExitStack() as stack:
-            if not stack.enter_context(self._writer_lock.held(self._lock_timeout)):
+        with self._writer_lock.held(self._lock_timeout) as taken, ExitStack() as stack:
+            if not taken:
                 raise self.unavailable("the database is locked by another writer")
-            if self._file:
-                # Alembic alters a table by copying and dropping it, which foreign keys would not survive.
-                keys = f"PRAGMA foreign_keys = {'ON' if since else 'OFF'}"
-                connection = self._begin_file_write(stack, keys, deadline, often)
-                lock = [f"PRAGMA busy_timeout = {int(self._lock_timeout * 1000)}"]
-            else:
-                begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
-                connection = stack.enter_context(self.connection(begin, writes=True))
-                wait = f"SET LOCAL lock_timeout = {max(int((deadline - monotonic()) * 1000), 100)}"
-                lock = [] if self.is_sqlite else [f"{wait}; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"]
-            with self._transaction(connection, since, *lock):
-                yield connection
-            if self._file and not often:
-                empty_log(connection)
+            begin = self._begin_writing(deadline, migrates=since is None)
+            while True:
+                transaction = self.transaction(*begin, since=since, writes=True, often=often)
+                try:
+                    connection = stack.enter_context(transaction)
+                    break
+                except LockedError:
+                    if not self._file or monotonic() > deadline:
+                        raise
+            yield connection
 
-    def _begin_file_write(self, stack: ExitStack, first: str, deadline: float, often: bool) -> Connection:
-        """Wait in short tries, since a fork has to wait for any thread that is inside SQLite."""
-        while True:
-            try:
-                begin = first, "PRAGMA busy_timeout = 50", "BEGIN IMMEDIATE"
-                return stack.enter_context(self.connection(*begin, writes=True, often=often))
-            except LockedError:
-                if monotonic() > deadline:
-                    raise
+    def _begin_writing(self, deadline: float, *, migrates: bool) -> list[str]:
+        if not self.is_sqlite:
+            return [postgres.begin_with_lock(_WRITE_LOCK, max(deadline - monotonic(), 0.1))]
+        if not self._file:
+            return ["BEGIN IMMEDIATE"]
+        return [
+            # Alembic alters a table by copying and dropping it, which foreign keys would not survive.
+            *(["PRAGMA foreign_keys = OFF"] if migrates else []),
+            # Each try for the lock is short, since a fork has to wait for any thread that is inside SQLite.
+            "PRAGMA busy_timeout = 50",
+            "BEGIN IMMEDIATE",
+            f"PRAGMA busy_timeout = {int(self._lock_timeout * 1000)}",
+        ]
 
     def unavailable(
         self, cause: str, kind: type[DatabaseUnavailableError] = DatabaseUnavailableError
@@ -251,52 +248,14 @@ class Database:
         return kind(f"The database {self.name} cannot be used: {cause}.")
 
     def wrong_schema(self, version: str | None) -> DatabaseUnavailableError:
-        if version is None:
-            cause = "it has no toolpolicy tables; `toolpolicy db upgrade` sets them up"
-            return self.unavailable(cause, UpgradeNeededError)
-        if is_older(version):
-            cause = f"its schema ({version}) is too old for this; run `toolpolicy db upgrade`"
-            return self.unavailable(cause, UpgradeNeededError)
-        return self.unavailable(
-            f"its schema ({version}) is newer than this release's ({SCHEMA_VERSION}), or another program's;"
-            " upgrade toolpolicy"
-        )
+        return self.unavailable(*faults.of_schema(version))
 
     def _translate(
         self, error: BaseException, statement: str | None, *, writes: bool = False
     ) -> DatabaseUnavailableError:
-        code = _code_of(error)
-        if code in _NO_TABLE and statement in (STAMP_QUERY, self._stamp_query):
+        if faults.is_missing_table(error) and statement in (STAMP_QUERY, self._stamp_query):
             return self.wrong_schema(None)
-        if self._file and isinstance(error, FileNotFoundError):
-            return self.unavailable(
-                "it does not exist; `toolpolicy apply` or `toolpolicy serve` would create it"
-            )
-        if self._file and (code == sqlite3.SQLITE_CORRUPT or isinstance(error, UnicodeDecodeError)):
-            # While any process holds a replaced file open, SQLite goes by the old one's size.
-            advice = "restore a backup or, if the file was just replaced, restart everything that uses it"
-            return self.unavailable(f"the file is malformed; {advice}")
-        cause = str(getattr(error, "orig", None) or getattr(error, "strerror", None) or error)
-        cause = cause.strip().partition("\n")[0].rstrip(".")
-        if self._file and code == sqlite3.SQLITE_READONLY:
-            cause += "; check the modes of the file, its -wal and -shm, and its folder"
-        if writes and code in _READ_ONLY:
-            return self.unavailable(cause, NotWritableError)
-        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            return self.unavailable(cause, LockedError)
-        return self.unavailable(cause)
-
-
-def _code_of(error: BaseException | None) -> int | str | None:
-    """SQLite's primary result code, or Postgres's SQLSTATE from psycopg or a caller's psycopg2."""
-    driver_error = getattr(error, "orig", error)
-    if extended_code := getattr(driver_error, "sqlite_errorcode", None):
-        return int(extended_code) & 0xFF
-    return getattr(driver_error, "sqlstate", None) or getattr(driver_error, "pgcode", None)
-
-
-def is_older(version: str) -> bool:
-    return version.isdigit() and len(version) == len(SCHEMA_VERSION) and version < SCHEMA_VERSION
+        return self.unavailable(*faults.of_driver(error, is_file=bool(self._file), writes=writes))
 
 
 _databases: WeakSet[Database] = WeakSet()

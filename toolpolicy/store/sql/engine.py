@@ -126,4 +126,6 @@ def make_engine(url: URL, timeout: float) -> Engine:
         raise invalid("database", f"the URL cannot be used: {cause}") from None
     if engine.driver == "psycopg":  # ahead of SQLAlchemy's own first queries
         event.listen(engine, "connect", lambda opened, _: postgres.configure(opened, timeout), insert=True)
+    elif file_of(url):  # once for each connection, since it makes SQLite compile every statement again
+        event.listen(engine, "connect", lambda opened, _: opened.execute("PRAGMA foreign_keys = ON").close())
     return engine

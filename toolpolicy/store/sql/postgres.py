@@ -52,6 +52,14 @@ def configure(connection: Any, seconds: float) -> None:
         connection.prepare_threshold = None
 
 
+def begin_with_lock(lock: int, seconds: float) -> str:
+    """SQL that begins a transaction and waits so long for an advisory lock, all in one round trip."""
+    return (
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {int(seconds * 1000)};"
+        f" SELECT pg_advisory_xact_lock({lock})"
+    )
+
+
 @contextmanager
 def time_limit(connection: Any, seconds: float, *, may_prepare: bool) -> Iterator[None]:
     """For the length of the block, give any connection this time limit."""

@@ -10,8 +10,9 @@ from sqlalchemy import Connection, inspect
 from ...base.errors import UpgradeNeededError
 from ...resources import folder
 from . import triggers
-from .database import Database, LockedError
+from .database import Database
 from .engine import LOCK_TIMEOUT
+from .faults import LockedError
 from .versions import SCHEMA_VERSION, VERSIONS, version_of
 
 _alembic_lock = threading.Lock()  # Alembic keeps the migration in progress in module globals

@@ -173,6 +173,12 @@ def _holds_deleted_log(log_path: str) -> bool:
     return f"{log_path} (deleted)" in held and f"{log_path.removesuffix('-shm')} (deleted)" not in held
 
 
+def leave_no_copies(connection: Connection) -> None:
+    """Otherwise a value would stay in the pages that its row has left, where no erase could find it."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA secure_delete = ON")
+
+
 def empty_log(connection: Connection) -> bool:
     """Move the write-ahead log into the file, so that at rest the file alone is the whole database.
 
