@@ -11,9 +11,9 @@ from sqlalchemy import create_engine, select
 from tests.data import OUTSIDE
 from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.adapters.hooks.clients import call_in
+from toolpolicy.store.runs.tables import spending
 from toolpolicy.store.sql.database import Database
 from toolpolicy.store.sql.engine import url_of
-from toolpolicy.store.sql.tables import spending
 
 from .figures import BenchmarkError, Figures, Key
 from .guarded import Guarded

@@ -1,10 +1,13 @@
 """Limits, `after` and stops, through `admit` on both databases."""
 
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+from sqlalchemy import event
 
-from toolpolicy import AccessDeniedError, InvalidInputError, ToolPolicyResolver
+from toolpolicy import AccessDeniedError, InvalidInputError, Store, ToolPolicyResolver
 from toolpolicy.policy.model.records import Ability, Guardrail, Profile, Projection
 from toolpolicy.service import approvals, runs
 from toolpolicy.service.caller import Caller
@@ -237,8 +240,25 @@ def test_old_rows_are_trimmed(store, desk):
     for run in "abc":
         desk.admit("refund", run=run, key=run), desk.admit("web_fetch", run=run)
     desk.wait(days=93)
-    desk.admit("refund", key="d"), desk.admit("web_fetch")
-    assert [rows(desk, table) for table in ("spending", "marks", "done_once")] == [1, 1, 1]
+    desk.admit("refund"), desk.admit("web_fetch")
+    assert [rows(desk, table) for table in ("spending", "marks")] == [1, 1]
+    for run in map(str, range(40)):  # only some keys trim their table
+        desk.admit("refund", run=run, key=run)
+    assert rows(desk, "done_once") == 40
+
+
+def test_calls_keep_their_connections_after_the_file_has_changed(tmp_path):
+    # In memory, as on many disks, a log that is made anew does not get the old one's inode.
+    with TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else tmp_path) as folder:
+        path, opened = Path(folder, "policy.db"), []
+        with Store(path) as store:
+            store.apply(policy({"limits": [TWO | {"max": 100}]}))
+        with closing(Desk(path)) as desk:
+            admitted(desk, 2)
+            path.touch()
+            admitted(desk, 2)
+            event.listen(desk.service.database.engine, "connect", lambda *given: opened.append(given))
+            assert admitted(desk, 5) == 5 and not opened
 
 
 def test_after_applies_once_the_run_has_been_admitted_the_call(store, desk, resolver):

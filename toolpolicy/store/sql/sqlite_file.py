@@ -78,8 +78,7 @@ class SQLiteFile:
             except BaseException:
                 connection.close()
                 raise
-            if pool.log is None and pool is self._pool:  # the first connection makes the log
-                self._pool = pool._replace(log=self._log_inode())
+            self._note_new_log(pool)
             idle.append(connection)
             if idle is not self._pool.idle:
                 _close_all(idle)
@@ -100,6 +99,7 @@ class SQLiteFile:
             except BaseException:
                 connection.close()
                 raise
+            self._note_new_log(pool)
             kept.append(connection)
             if kept is not self._pool.writers:
                 _close_all(kept)
@@ -110,18 +110,27 @@ class SQLiteFile:
 
     def _current_pool(self) -> _Pool:
         """An open connection would go on reading a file that has been deleted, replaced or copied over."""
+        pool = self._pool
+        if (pool.file, pool.log) != self._state():
+            # Closing the last connection changes the file and deletes its log, so the state is read again.
+            self._replace_pool()
+            pool = self._replace_pool(*self._state())
+        if not pool.idle:
+            self._close_stale_connections(pool)
+        return pool
+
+    def _state(self) -> tuple[object, int | None]:
         try:
             stat = os.stat(self._path)  # noqa: PTH116 (on every call's path)
         except OSError:
             self._replace_pool()
             raise
-        file, log = (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size), self._log_inode()
-        pool = self._pool
-        if pool.file != file or pool.log != log:
-            pool = self._replace_pool(file, log)
-        if not pool.idle:
-            self._close_stale_connections(pool)
-        return pool
+        return (stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size), self._log_inode()
+
+    def _note_new_log(self, pool: _Pool) -> None:
+        """The first connection makes the log, which must not pass for a change by another process."""
+        if pool.log is None and pool is self._pool:
+            self._pool = pool._replace(log=self._log_inode())
 
     def _log_inode(self) -> int | None:
         try:
