@@ -1,29 +1,30 @@
 """How a change alters who may approve a tool's calls."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import reduce
 from itertools import combinations, combinations_with_replacement
+from operator import or_
 from typing import NamedTuple
 
 from ..decide.approvers import Lists, asked_about, joined
 from ..decide.decision import Decision
 from ..decide.verdict import ToolVerdict
-from ..model.bits import select
 from ..model.records import Guardrail
 from ..rules.rule import Rule
 from .limit_impact import Budget, budgets
 from .sides import Changes, Sides, direction, either, woken
 
 Test = Rule | Budget
-Askers = frozenset[tuple[str, ...]]  # the list of each that asks about a call, which is empty if it has none
+# The approvers of each guardrail that asks about a call. One that names none has an empty list here.
+Askers = frozenset[tuple[str, ...]]
 
 
 class _Asking(NamedTuple):
     """All that decides who is asked about one tool's calls."""
 
-    always: Askers
-    tests: frozenset[tuple[Test, tuple[str, ...]]]  # each with its guardrail's list
-    otherwise: Lists  # the run's own
+    always: Askers  # those who ask about every call
+    tests: frozenset[tuple[Test, tuple[str, ...]]]  # the rules and limits, each with its approvers
+    otherwise: Lists  # the run's own approvers, for when no guardrail names any
 
     @classmethod
     def of(cls, verdict: ToolVerdict, limits: list[Budget]) -> "_Asking":
@@ -49,12 +50,11 @@ def _fails_too(test: Test, failed: Test) -> bool:
 
 
 def approver_changes(sides: Sides) -> Changes:
-    """For the calls that need approval on both sides."""
+    """It compares only the calls that need approval both before and after the change."""
     if not (_has_approvers(sides.before) or _has_approvers(sides.after)):
         return {}
-    compare = cache(_compare)
     asked = (one for case, names in _cases(sides) if names for one in _asked(case, names))
-    return either((name, how) for name, old, new in asked if (how := compare(old, new)))
+    return either((name, how) for name, old, new in asked if (how := _compare(old, new)))
 
 
 def _has_approvers(decision: Decision) -> bool:
@@ -64,30 +64,24 @@ def _has_approvers(decision: Decision) -> bool:
 
 def _cases(sides: Sides) -> Iterator[tuple[Sides, set[str]]]:
     """The run at its start and further on, each time with the tools that may then have other approvers."""
-    yield (
-        sides,
-        {*sides.after.with_action("preview"), *_may_ask(sides, lambda decision: decision.stored.enforced)},
-    )
+    at_first = _may_ask(sides, lambda decision: decision.stored.enforced)
+    yield sides, at_first.union(sides.after.with_action("preview"))
     asked = {one: _may_ask(later, woken) for one, later in sides.later.items()}
     yield from ((sides.later[one], names) for one, names in asked.items())
-    # As with rules, whatever lets a new person answer shows in some two of a run's earlier calls.
+    # A run can wake many guardrails. If any set of them lets a new person answer, so does some pair.
     for one, other in combinations(asked, 2):
         if names := asked[one] & asked[other]:
             yield sides.waking(one, other), names
 
 
 def _may_ask(sides: Sides, guardrails: Callable[[Decision], list[Guardrail]]) -> set[str]:
-    """The tools that those guardrails may ask about on either side, by their new names."""
-    old, new = (
-        {
-            name
-            for run in decision.evaluations
-            for one in guardrails(decision)
-            for name in select(run.catalog.names, asked_about(run, one))
-        }
-        for decision in (sides.before, sides.after)
-    )
-    return new.union(sides.renamed.get(name, name) for name in old)
+    """Those of the kept tools that these guardrails may ask about on either side."""
+    old, new = (_asked_about(decision, guardrails(decision)) for decision in (sides.before, sides.after))
+    return {now for now, was in sides.kept.items() if was in old or now in new}
+
+
+def _asked_about(decision: Decision, guardrails: list[Guardrail]) -> set[str]:
+    return set(decision.names_of(lambda run: reduce(or_, (asked_about(run, one) for one in guardrails), 0)))
 
 
 def _asked(sides: Sides, names: set[str]) -> Iterator[tuple[str, _Asking, _Asking]]:
@@ -105,7 +99,7 @@ def _compare(old: _Asking, new: _Asking) -> str | None:
     failing = ((old.on_failing(r), new.on_failing(r)) for r, _ in old.tests | new.tests if r.may_ask)
     calls = {(old.always, new.always), *((a, b) for a, b in failing if a is not None and b is not None)}
     narrower = wider = True
-    # A call can fail several rules. Whatever lets a new person answer shows in some two of them.
+    # A call can fail many rules. If any set of them lets a new person answer, so does some pair.
     for one, other in combinations_with_replacement(calls, 2):
         if (had := one[0] | other[0]) and (has := one[1] | other[1]):
             was, now = joined(had) or old.otherwise, joined(has) or new.otherwise

@@ -1,6 +1,6 @@
 """Impact: how one profile's answer differs between two policies."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Annotated, Any, NamedTuple
@@ -8,7 +8,6 @@ from typing import Annotated, Any, NamedTuple
 from ...base.fields import ACTIONS, ActionName
 from ...base.shapes import AsObject, IfAny, Shaped
 from ..decide.decision import Decision
-from ..model.bits import select
 from ..model.catalog import Catalog
 from .after_impact import after_changes
 from .approver_impact import approver_changes
@@ -36,7 +35,7 @@ class RuleChange(NamedTuple):
 
 RuleChanges = Annotated[tuple[Annotated[RuleChange, AsObject], ...], IfAny]
 
-# The fields of an impact that hold those, each with the words for its three kinds of change.
+# The fields of an impact that hold a `RuleChange` for each tool, with the words for each direction.
 DIRECTIONS = {
     "rules": {
         "wider": "has wider rules on",
@@ -117,7 +116,10 @@ def impact(
     renamed: Mapping[str, str],
     counters: Counters = UNCHANGED,
 ) -> Impact:
-    """`redefined` is for the stored tools. A profile that is new, or gone, has no decision on one side."""
+    """How a profile's answer differs. A profile that is new, or gone, has no decision on one side.
+
+    `redefined` names the stored tools that have a new definition, and `renamed` gives old tools' new names.
+    """
     if before is None or after is None:
         return Impact(profile, gained=after.names if after else (), lost=before.names if before else ())
     gained: tuple[str, ...] = ()
@@ -125,33 +127,44 @@ def impact(
     if before.names != after.names:
         old, new = set(before.names), set(after.names)
         gained, lost = tuple(sorted(new - old)), tuple(sorted(old - new))
-
-    # Few tools can differ in any other way while they stay visible, so only those are compared one by one.
-    suspects = {tool.name for decision in (before, after) for tool in decision.context.runtime_tools}
-    for was, now in ((before, after), (before.delivered, after.delivered)):
-        for action in ("preview", "forbidden"):
-            suspects |= set(was.with_action(action)).symmetric_difference(now.with_action(action))
-    suspects |= set(before.at_control_plane).symmetric_difference(after.at_control_plane)
-    changed = set(redefined and redefined.intersection(after.names).difference(gained))
+    changed = redefined.intersection(after.names).difference(gained) if redefined else set()
     actions, locations = [], []
-    for name in sorted(suspects and suspects.intersection(after.names).difference(gained)):
-        old_tool, new_tool = before.verdict(name), after.verdict(name)
-        assert old_tool and new_tool
-        if old_tool.tool.definition != new_tool.tool.definition:
+    for name in sorted(_suspects(before, after).difference(gained)):
+        was, now = before.verdict(name), after.verdict(name)
+        assert was and now
+        if was.tool.definition != now.tool.definition:
             changed.add(name)
         # What the runtime really gets comes first. Where that stays, the answer in another format may not.
-        sides = before.delivered.actions[name], after.delivered.actions[name]
-        if sides[0] == sides[1]:
-            sides = old_tool.action, new_tool.action
-        if sides[0] != sides[1]:
-            actions.append(ActionChange(name, *sides))
-        if old_tool.location != new_tool.location:
-            locations.append(LocationChange(name, old_tool.location, new_tool.location))
-    in_order = tuple(filter(changed.__contains__, after.names)) if changed else ()
-    rules = tuple(_rule_changes(before, after, renamed))
-    both = Sides(before, after, renamed, counters)
-    others = (_listed(compare(both)) for compare in (approver_changes, limit_changes, after_changes))
-    return Impact(profile, gained, lost, in_order, tuple(actions), rules, tuple(locations), *others)
+        both = before.delivered.actions[name], after.delivered.actions[name]
+        if both[0] == both[1]:
+            both = was.action, now.action
+        if both[0] != both[1]:
+            actions.append(ActionChange(name, *both))
+        if was.location != now.location:
+            locations.append(LocationChange(name, was.location, now.location))
+    sides = Sides.of(before, after, renamed, counters)
+    return Impact(
+        profile,
+        gained,
+        lost,
+        redefined=tuple(sorted(changed)),
+        actions=tuple(actions),
+        locations=tuple(locations),
+        rules=_listed(sides.spread(_rule_changes(sides))),
+        approvers=_listed(sides.spread(approver_changes(sides))),
+        limits=_listed(sides.spread(limit_changes(sides))),
+        after=_listed(sides.spread(after_changes(sides))),
+    )
+
+
+def _suspects(before: Decision, after: Decision) -> set[str]:
+    """Of the visible tools, the few that may have another action or location, and the client's own."""
+    names = {tool.name for decision in (before, after) for tool in decision.context.runtime_tools}
+    for was, now in ((before, after), (before.delivered, after.delivered)):
+        for action in ("preview", "forbidden"):
+            names |= set(was.with_action(action)).symmetric_difference(now.with_action(action))
+    names |= set(before.at_control_plane).symmetric_difference(after.at_control_plane)
+    return names.intersection(after.names) if names else names
 
 
 def with_later_impact(
@@ -161,11 +174,12 @@ def with_later_impact(
     renamed: Mapping[str, str],
     counters: Counters,
 ) -> Impact:
-    """`now`, and what will differ once exceptions have ended. So to move an end later is to widen."""
+    """Adds to `now` what will differ once exceptions have ended, so that a later end counts as wider."""
     if before is None or after is None:
         return now
     old, new = before.temporary_exceptions, after.temporary_exceptions
-    # Another exception may hide the effect of one that differs. Fewest can, just before that one ends.
+    # One exception can hide the effect of another. So each that differs is tried just before it ends, when
+    # the fewest others are open. The run is also tried once they have all ended.
     moments = {one.ends - timedelta.resolution for one in old ^ new if one.ends}
     moments.update(sorted(one.ends for one in old | new if one.ends)[-1:])
     for moment in sorted(moments):
@@ -174,7 +188,7 @@ def with_later_impact(
 
 
 def _joined(one: Impact, other: Impact) -> Impact:
-    """Where the two differ about a tool, the one that gives more power is told."""
+    """Both impacts as one. Where they differ about a tool's action, the one that loosens it is kept."""
     actions = {change.name: change for change in one.actions}
     for change in other.actions:
         if change.name not in actions or ACTIONS.index(change.after) < ACTIONS.index(change.before):
@@ -195,20 +209,12 @@ def _listed(changes: Changes) -> tuple[RuleChange, ...]:
     return tuple(RuleChange(*pair) for pair in sorted(changes.items()))
 
 
-def _rule_changes(before: Decision, after: Decision, renamed: Mapping[str, str]) -> Iterator[RuleChange]:
-    guarded = {renamed.get(name, name) for name in _guarded(before)}.union(_guarded(after))
-    former = {new: old for old, new in renamed.items()} if guarded else {}
-    for name in sorted(guarded):
-        was, now = before.verdict(former.get(name, name)), after.verdict(name)
-        if was and now and was.visible and now.visible:
-            old, new = was.enforced_rules, now.enforced_rules
-            if how := direction(covers(new, old), covers(old, new)):
-                yield RuleChange(name, how)
-
-
-def _guarded(decision: Decision) -> list[str]:
-    return [
-        name
-        for evaluation in decision.evaluations
-        for name in select(evaluation.catalog.names, evaluation.visible & evaluation.guarded)
-    ]
+def _rule_changes(sides: Sides) -> Changes:
+    changes = {}
+    for name, former in sides.compared.items():
+        was, now = sides.before.verdict(former), sides.after.verdict(name)
+        assert was and now
+        old, new = was.enforced_rules, now.enforced_rules
+        if how := direction(covers(new, old), covers(old, new)):
+            changes[name] = how
+    return changes

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from ...base.fields import ACTIONS
 from ..decide.decision import Decision
-from ..model.bits import select
+from ..decide.gates import Evaluation
 from ..model.limits import Limit, exact
 from ..model.records import Guardrail
 from .sides import Changes, Sides, either, woken
@@ -20,7 +21,7 @@ class Budget:
 
     limit: Limit
     counter: str | None  # after the change; None if the change forgets what was spent
-    tools: frozenset[str]  # those that it counts and that can be called on both sides, by their new names
+    tools: frozenset[str]  # those of `Sides.kept` that it counts
     approvers: tuple[str, ...]
 
     @property
@@ -32,7 +33,7 @@ class Budget:
         return self.counter is not None and self.counter == other.counter and self.allows_no_more_than(other)
 
     def allows_no_more_than(self, other: "Budget") -> bool:
-        """The same, had both counted from the start."""
+        """True only when it would stop every call that `other` does, had both counted from the start."""
         mine, theirs = self.limit, other.limit
         return (
             mine.sum == theirs.sum
@@ -53,10 +54,10 @@ def budgets(sides: Sides) -> tuple[Budgets, Budgets]:
     new: Budgets = []
     for guardrail, limit, names in _enforced(sides.before):
         counter = sides.counters.heir(limit.counter(guardrail.name))
-        tools = frozenset(sides.kept.keys() & {sides.renamed.get(name, name) for name in names})
+        tools = frozenset(now for now, was in sides.kept.items() if was in names)
         old.append((Budget(limit, counter, tools, guardrail.approvers), names))
     for guardrail, limit, names in _enforced(sides.after):
-        tools = frozenset(sides.kept.keys() & names)
+        tools = frozenset(names.intersection(sides.kept))
         new.append((Budget(limit, limit.counter(guardrail.name), tools, guardrail.approvers), names))
     return old, new
 
@@ -88,7 +89,5 @@ def _changes(sides: Sides) -> Iterator[tuple[str, str]]:
 def _enforced(decision: Decision) -> Iterator[tuple[Guardrail, Limit, set[str]]]:
     for guardrail in decision.stored.enforced:
         for limit in guardrail.limits:
-            each = (
-                select(run.catalog.names, run.counted_by(guardrail, limit)) for run in decision.evaluations
-            )
-            yield guardrail, limit, set().union(*each)
+            counted = partial(Evaluation.counted_by, guardrail=guardrail, limit=limit)
+            yield guardrail, limit, set(decision.names_of(counted))

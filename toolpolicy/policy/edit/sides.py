@@ -1,12 +1,14 @@
-"""One run before and after a change, for comparing what depends on the run's past."""
+"""One run before and after a change, for comparing what its guardrails and approvers do to each tool."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...base.lazy import lazy
+from ...base.references import references
 from ..decide.decision import Decision
+from ..decide.gates import Evaluation
 from ..decide.past import Mark
 from ..model.bits import select
 from ..model.records import Guardrail
@@ -35,7 +37,7 @@ def covers(rules: list[Rule], others: list[Rule]) -> bool:
 
 
 class Waking(NamedTuple):
-    """The enforced guardrails that some calls make apply, by name."""
+    """The names of the enforced guardrails with `after` that one call wakes, on each side."""
 
     before: frozenset[str]
     after: frozenset[str]
@@ -43,27 +45,59 @@ class Waking(NamedTuple):
 
 @dataclass(frozen=True)
 class Sides:
+    """One run's decisions before and after a change. Tools go by their new names, unless noted.
+
+    Tools that the same lists match on both sides change in the same way. So only one of each such group is
+    compared, and `spread` gives its result to the others.
+    """
+
     before: Decision
     after: Decision
-    renamed: Mapping[str, str]
+    renamed: Mapping[str, str]  # from a tool's old name to its new one
     counters: Counters
+    groups: dict[str, list[str]]  # each under the one of its tools that is compared
+    compared: dict[str, str]  # the old name of each of those
+
+    @classmethod
+    def of(cls, before: Decision, after: Decision, renamed: Mapping[str, str], counters: Counters) -> "Sides":
+        old, new = _lists_by_tool(before), _lists_by_tool(after)
+        names = sorted({renamed.get(name, name) for name in old}.union(new))
+        if not names:
+            return cls(before, after, renamed, counters, {}, {})
+        former = {now: was for was, now in renamed.items()}
+        was_visible, is_visible = set(before.names), set(after.names)
+        alike = defaultdict(list)
+        for name in names:
+            if name in is_visible and (was := former.get(name, name)) in was_visible:
+                alike[old.get(was), new.get(name)].append(name)
+        groups = {group[0]: group for group in alike.values()}
+        return cls(
+            before, after, renamed, counters, groups, {name: former.get(name, name) for name in groups}
+        )
+
+    def spread(self, changes: Changes) -> Changes:
+        """The changes of the tools that were compared, for every tool in their groups."""
+        return {name: how for first, how in changes.items() for name in self.groups.get(first, [first])}
 
     @lazy
     def kept(self) -> dict[str, str]:
-        """The tools that can be called on both sides, from the new name to the old."""
-        old, new = {self.renamed.get(name, name): name for name in _usable(self.before)}, _usable(self.after)
-        return {name: old[name] for name in new if name in old}
+        """Those of `compared` that can be called on both sides."""
+        pairs = self.compared.items()
+        return {
+            now: was for now, was in pairs if _is_usable(self.before, was) and _is_usable(self.after, now)
+        }
 
     @lazy
     def newcomers(self) -> list[tuple[str, str]]:
-        """Each tool that can newly be called, after each that gave the run the same ability before."""
-        names = [name for name in _usable(self.after) if name not in self.kept]
+        """Pairs of an old tool that could be called, and a tool with its ability that can newly be called."""
+        usable = _usable(self.before)
+        names = _usable(self.after).difference(self.renamed.get(name, name) for name in usable)
         old, new = self.before.policy.catalog, self.after.policy.catalog
         return [
             (other, tool.name)
             for tool in filter(None, map(new.get, names))
             for other in select(old.names, old.matching([tool.ability.name, *tool.ability.former_names]))
-            if self.before.actions.get(other, "forbidden") != "forbidden"
+            if other in usable
         ]
 
     def _wakings(self) -> set[Waking]:
@@ -80,7 +114,7 @@ class Sides:
         } - {Waking(frozenset(), frozenset())}
 
     def _woken_by_deleted(self, was: str, now: str) -> list[str]:
-        """A run keeps the mark of a tool that is gone."""
+        """The guardrails that a deleted tool still wakes, in a run that called it before the change."""
         old = self.before.verdict(was)
         if self.after.verdict(now) or not old:
             return []
@@ -88,7 +122,7 @@ class Sides:
         return [one.name for one in woken(marked)]
 
     def waking(self, *wakings: Waking) -> "Sides":
-        """The same run, further on."""
+        """The same run, after calls that have woken these guardrails."""
         before = self.before.waking({name: "" for one in wakings for name in one.before})
         after = self.after.waking({name: "" for one in wakings for name in one.after})
         return replace(self, before=before, after=after)
@@ -100,11 +134,36 @@ class Sides:
 
 
 def woken(decision: Decision) -> list[Guardrail]:
+    """The enforced guardrails with `after` that apply by now."""
     return [one for one in decision.stored.enforced if one.after]
 
 
-def _usable(decision: Decision) -> list[str]:
-    return [name for name, action in decision.actions.items() if action != "forbidden"]
+def _usable(decision: Decision) -> set[str]:
+    return set(decision.names_of(lambda run: run.visible & ~run.actions["forbidden"]))
+
+
+def _is_usable(decision: Decision, name: str) -> bool:
+    verdict = decision.verdict(name)
+    return verdict is not None and verdict.action != "forbidden"
+
+
+def _lists_by_tool(decision: Decision) -> dict[str, tuple[int, ...]]:
+    """For each visible tool, the numbers of the sets of `_sets` that hold it, if any does."""
+    found: dict[str, tuple[int, ...]] = {}
+    for run in decision.evaluations:
+        for number, tools in enumerate(_sets(run)):
+            for name in select(run.catalog.names, tools & run.visible):
+                found[name] = (*found.get(name, ()), number)
+    return found
+
+
+def _sets(run: Evaluation) -> Iterator[int]:
+    """All that can set one tool apart from another: its action, and each list of tools in a guardrail."""
+    yield from (run.actions["preview"], run.actions["forbidden"])
+    for guardrail in run.guardrails:
+        for found in references(guardrail):
+            if found.refers.source == "entries":
+                yield run.catalog.matching(found.names, removing=found.removing)
 
 
 def _woken_by_tool(decision: Decision) -> dict[str, list[str]]:
