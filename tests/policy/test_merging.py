@@ -175,3 +175,28 @@ def test_two_edits_to_one_rule_are_both_kept():
     merged, clashes = three_way(*(Guardrail.parse({"name": "g", "rules": [side]}) for side in sides))
 
     assert (merged.to_document()["rules"], clashes) == ([rule | {"only": ["1"], "never": ["3"]}], [])
+
+
+@pytest.mark.parametrize(
+    ("lists", "expected", "clashes"),
+    [
+        ((["ana", "bo"], ["ana"], ["bo"]), ("ana",), ["approvers"]),
+        ((["ana", "bo"], [], ["bo"]), (), []),
+        (([], ["ana"], ["bo"]), ("bo", "ana"), []),
+    ],
+)
+def test_a_merge_leaves_no_approvers_only_if_a_side_chose_that(lists, expected, clashes):
+    merged = three_way(*(Guardrail.parse({"name": "g", "approvers": names}) for names in lists))
+
+    assert (merged[0].approvers, merged[1]) == (expected, clashes)
+
+
+def test_a_change_of_letter_case_in_a_rules_files_survives_a_merge():
+    def guardrail(*folders):
+        rule = {"tools": ["a"], "arguments": ["x"], "kind": "command", "files": {"only": folders}}
+        return Guardrail.parse({"name": "g", "rules": [rule]})
+
+    assert three_way(guardrail("src"), guardrail("src", "lib"), guardrail("Src")) == (
+        guardrail("Src", "lib"),
+        [],
+    )

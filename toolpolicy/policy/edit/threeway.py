@@ -11,7 +11,7 @@ from ..model.context import Context, HostToolPolicy, RuntimeTool, ToolPolicy
 from ..model.exceptions import GuardrailException
 from ..model.limits import Limit
 from ..model.records import ExpectedCall, Guardrail, Origin
-from ..rules.rule import Rule
+from ..rules.rule import Files, Rule
 
 M = TypeVar("M", bound=Model)
 
@@ -21,36 +21,37 @@ _UNSAID: dict[tuple[type[Model], str], object] = {
     (Context, "allow_only"): ("*",),
     (Context, "host_tool_policy"): HostToolPolicy(default_location="runner"),
 }
-# In these, no entry at all means no restriction, the default mode, or from the start of a run.
+# An empty one of these has a meaning of its own: no restriction, the default mode, or "from the start".
 _NEVER_EMPTY = {(Context, "categories"), (Context, "modes"), (Rule, "only"), (Guardrail, "after")}
-_CASE_MATTERS = {(Rule, "only"), (Rule, "only_facts"), (Rule, "never")}
 _DENY_NOTHING = ToolPolicy(mode="deny")
 
 
-class Sides(NamedTuple):
+class Versions(NamedTuple):
+    """One value as it was, and as each of the two edits left it."""
+
     base: Any
     mine: Any
     theirs: Any
 
-    def each(self, read: Callable[[Any], Any]) -> "Sides":
-        return Sides(*map(read, self))
+    def each(self, read: Callable[[Any], Any]) -> "Versions":
+        return Versions(*map(read, self))
 
 
 def three_way(base: M, mine: M, theirs: M) -> tuple[M, list[str]]:
     """Both edits to `base`, and the places where they clash. In a clash, mine stands."""
     merge = _Merge()
-    return merge.value(Sides(base, mine, theirs), ()), merge.clashes
+    return merge.value(Versions(base, mine, theirs), ()), merge.clashes
 
 
 class _Merge:
     def __init__(self) -> None:
         self.clashes: list[str] = []
 
-    def clash(self, sides: Sides, path: Path) -> Any:
+    def clash(self, sides: Versions, path: Path) -> Any:
         self.clashes.append(place_of(path))
         return sides.mine
 
-    def value(self, sides: Sides, path: Path, key: Callable[[str], str] = key_of) -> Any:
+    def value(self, sides: Versions, path: Path, key: Callable[[str], str] = key_of) -> Any:
         base, mine, theirs = sides
         if mine in (base, theirs):
             return theirs
@@ -65,7 +66,7 @@ class _Merge:
             return _entries(sides, key) if is_text else self.rows(sides, path)
         return self.clash(sides, path)
 
-    def model(self, sides: Sides, path: Path) -> Model:
+    def model(self, sides: Versions, path: Path) -> Model:
         model = type(sides.mine)
         fields = {name: self.field(sides, name, (*path, name)) for name in model.model_fields}
         if model is Context and not fields["allow_only"]:
@@ -87,13 +88,11 @@ class _Merge:
             named = {re.split(r"[.\[]", found.place)[0] for found in error.problems}
         at_fault = sorted(name for name in named if name in fields and fields[name] != getattr(mine, name))
         self.clashes += [place_of((*path, name)) for name in at_fault] or [place_of(path)]
-        return (
-            self.valid(fields | {name: getattr(mine, name) for name in at_fault}, mine, path)
-            if at_fault
-            else mine
-        )
+        if not at_fault:
+            return mine
+        return self.valid(fields | {name: getattr(mine, name) for name in at_fault}, mine, path)
 
-    def field(self, holders: Sides, name: str, path: Path) -> Any:
+    def field(self, holders: Versions, name: str, path: Path) -> Any:
         model, sides = type(holders.mine), holders.each(lambda holder: getattr(holder, name))
         if sides.base in (sides.mine, sides.theirs) or sides.mine == sides.theirs:
             return self.value(sides, path)
@@ -108,45 +107,47 @@ class _Merge:
         never_empty = (model, name) in _NEVER_EMPTY
         if never_empty and not all(said):
             return self.clash(sides, path)
-        merged = self.value(said, path, str if (model, name) in _CASE_MATTERS else key_of)
-        if never_empty and not merged:
+        case_matters = model in (Rule, Files) and name != "tools"
+        merged = self.value(said, path, str if case_matters else key_of)
+        # With no approvers left, the runtime's own user could approve, which neither side chose.
+        needs_an_entry = never_empty or (name == "approvers" and sides.mine and sides.theirs)
+        if needs_an_entry and not merged:
             return self.clash(sides, path)
         return next((side for side in sides[1:] if not side), merged) if merged == unsaid else merged
 
-    def mapping(self, sides: Sides, path: Path) -> dict[str, Any]:
+    def mapping(self, sides: Versions, path: Path) -> dict[str, Any]:
         spelling = {key_of(name): name for side in sides for name in side}
         keyed = sides.each(lambda side: {key_of(name): item for name, item in side.items()})
         merged = {
-            name: self.value(Sides(*(side.get(key) for side in keyed)), (*path, name))
+            name: self.value(Versions(*(side.get(key) for side in keyed)), (*path, name))
             for key, name in spelling.items()
         }
         return {name: item for name, item in merged.items() if item is not None}
 
-    def rows(self, sides: Sides, path: Path) -> tuple[Model, ...]:
+    def rows(self, sides: Versions, path: Path) -> tuple[Model, ...]:
         """Rules, limits, exceptions, calls or runtime tools, each merged with its own other versions."""
         base: dict[Hashable, Model] = dict(enumerate(sides.base))
         mine, theirs = (_aligned(sides.base, side) for side in sides[1:])
         merged = (
-            self.value(Sides(base.get(key), mine.get(key), theirs.get(key)), (*path, index))
+            self.value(Versions(base.get(key), mine.get(key), theirs.get(key)), (*path, index))
             for index, key in enumerate(theirs | mine)
         )
         return tuple(row for row in merged if row is not None)
 
 
-def _have_parts(sides: Sides) -> bool:
+def _have_parts(sides: Versions) -> bool:
     """Whether the fields mean the same on every side, and each means something without the others."""
     if isinstance(sides.mine, ToolPolicy):  # an allow policy's entries must not end up in a deny policy
         return len({policy.mode for policy in sides}) == 1
-    if isinstance(
-        sides.mine, Limit
-    ):  # twice the max from one side and half the span from the other is neither's
+    if isinstance(sides.mine, Limit):
+        # One side's higher max with the other side's shorter span would be a rate that neither chose.
         base, mine, theirs = sides.each(lambda limit: (limit.sum, limit.max, limit.per, limit.each))
         return base in (mine, theirs) or bool(mine == theirs)
     # One side's new pattern must not get the other side's new profile or later end, which nobody chose.
     return not isinstance(sides.mine, Origin | GuardrailException)
 
 
-def _allowed_clashes(rules: Sides, merged: Mapping[str, Any]) -> bool:
+def _allowed_clashes(rules: Versions, merged: Mapping[str, Any]) -> bool:
     """`only` and `only_facts` are one list of what passes, and without either of them everything does."""
     base, mine, theirs = rules.each(lambda rule: (rule.only, rule.only_facts))
     if base in (mine, theirs) or mine == theirs or not any(rule.only_facts for rule in rules):
@@ -154,14 +155,14 @@ def _allowed_clashes(rules: Sides, merged: Mapping[str, Any]) -> bool:
     return not (all(rule.lists_allowed for rule in rules) and (merged["only"] or merged["only_facts"]))
 
 
-def _entries(sides: Sides, key: Callable[[str], str]) -> tuple[str, ...]:
+def _entries(sides: Versions, key: Callable[[str], str]) -> tuple[str, ...]:
     base, mine, theirs = sides.each(lambda side: {key(entry): entry for entry in side})
     return tuple(
         entry for k, entry in (theirs | mine).items() if k not in base or (k in mine and k in theirs)
     )
 
 
-def _undoes_narrowing(lists: Sides) -> bool:
+def _undoes_narrowing(lists: Versions) -> bool:
     """Whether one side's allow list would let back in what the other side's shuts out."""
     base, mine, theirs = lists.each(lambda entries: set(map(key_of, entries)))
     if mine == theirs:
@@ -185,7 +186,7 @@ def _aligned(base: Sequence[Model], side: Sequence[Model]) -> dict[Hashable, Mod
     """A side's rows, each under the position of the base's row that it was, or else under its identity."""
     places = {_identity(row): index for index, row in enumerate(base)}
     found = [places.pop(_identity(row), None) for row in side]
-    # These have no names, so an edited one is taken for the missing one that it is most like.
+    # Rules, limits and exceptions have no names, so an edited one is taken for the missing one most like it.
     likeness = (
         (score, new, old)
         for new, row in enumerate(side)
