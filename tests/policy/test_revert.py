@@ -104,3 +104,11 @@ def test_a_revert_is_held_to_the_contracts(store, resolver, cli):
     assert cli("revert", 2, "--force").exit_code == 2
     assert resolver.resolve({}).revision == 3
     assert cli("revert", 2, "--force", "-m", "Needed now").exit_code == 0
+
+
+def test_a_conflict_blames_no_later_change_to_another_kind_of_record_with_the_same_name(store, cli):
+    store.apply({"agents": [{"name": "bot"}]})
+    store.apply(profile({"agent": "bot"}), author="ana")
+    store.apply({"guardrails": [{"name": "bot"}]}, author="bo")
+
+    assert "it is used by profile 'run' (revision 2, by ana)." in cli("revert", 1).stderr

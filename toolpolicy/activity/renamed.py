@@ -4,39 +4,27 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
-from itertools import groupby
-from typing import NamedTuple
 
 from pydantic_core import to_json
 
 from ..base.errors import InvalidInputError
 from ..base.fields import key_of
-from ..policy.edit.renames import Renamer
+from ..policy.edit.renames import Rename, Renamer, composed
 from ..policy.model.context import Context
 from ..policy.model.policy import Policy
-from ..policy.model.records import KINDS, Profile, Projection
+from ..policy.model.records import Profile, Projection
 from .question import Question
 
 # The lists that a request has beside its context, each with a context's field that is renamed the same way.
 _LISTS = {"only": "allow_only", "without": "deny", "required_tools": "required_tools"}
 
 
-class Rename(NamedTuple):
-    revision: int
-    kind: str
-    old_key: str
-    name: str
-
-
 class Renaming:
     """The renames that came after one revision, taken together."""
 
     def __init__(self, renames: Iterable[Rename], revision: int, policy: Policy) -> None:
-        self._names: dict[str, dict[str, str]] = {kind: {} for kind in KINDS}
-        later = sorted((rename for rename in renames if rename.revision > revision), reverse=True)
-        # Those of one revision happen at once: two records can swap their names.
-        for (_, kind), at_once in groupby(later, key=lambda rename: (rename.revision, rename.kind)):
-            self._names[kind] |= {one.old_key: self._today(kind, one.name) for one in at_once}
+        later = [rename for rename in renames if rename.revision > revision]
+        self._names = composed(later)
         self._follow = Renamer(self._names, policy) if later else None
         self._run_keys = lru_cache(maxsize=64)(self._rewritten)
 

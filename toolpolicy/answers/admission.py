@@ -47,12 +47,12 @@ RUN_STOPPED = Reason(
 )
 # The codes that come from the runtime's word, and not from the policy.
 CODES = {reason.code for reason in (DECLINED, NOBODY_TO_ASK, LEFT_TO_CLIENT, WITHHELD, ALREADY_ADMITTED)}
-# No more will be heard of a `preview` call with one of these, so it spends and marks at once.
+# The runtime will not ask again about a `preview` call with one of these, so it is counted at once.
 PRESUMED_TO_RUN = (LEFT_TO_CLIENT.code, ANSWER_UNREPORTED.code)
 
 
 def settled(check: Check, request: AdmitRequest) -> Check:
-    """The answer, but for whether an approval has been used already."""
+    """The policy's answer, given what the runtime says. It does not know if an approval was used already."""
     if request.approval == "declined":
         return refused(check, DECLINED, *_refusals(check))
     if check.action == "forbidden":
@@ -101,5 +101,5 @@ def _refusals(check: Check) -> list[Reason]:
     """The reasons that no approval would meet. A call that is refused is not also told to seek one."""
     if check.action != "forbidden":
         return []
-    # A reason that was read from JSON tells it only by its code.
+    # A reason that was read from JSON has lost `only_asks`, so its code is looked at too.
     return [reason for reason in check.reasons if not reason.only_asks and reason.code != "needs_approval"]

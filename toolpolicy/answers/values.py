@@ -120,7 +120,7 @@ class ToolSet:
 
 
 def resolution_of(tools: ToolSet) -> Resolution:
-    """All that it holds. The JSON of this has the details from which `from_dict` can give every format."""
+    """All that a tool set holds. Its JSON has the details that `from_dict` needs to give every format."""
     return Resolution(tools.revision, tuple(tools), tools.missing_required, tools.warnings)
 
 
@@ -210,7 +210,7 @@ class Check(Shaped):
         return self.allowed
 
     def to_dict(self) -> Json:
-        """pydantic would put `allowed` last."""
+        """The JSON, with `allowed` near the top, where pydantic would put it last."""
         return dict.fromkeys(("revision", "tool", "allowed")) | Shaped.to_dict(self)
 
     @classmethod

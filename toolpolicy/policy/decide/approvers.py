@@ -9,11 +9,11 @@ from .gates import Evaluation
 
 OWNER = "owner"  # in a list, the owner of the caller's token
 
-Lists = tuple[tuple[str, ...], ...]  # whoever answers must be in every one
+Lists = tuple[tuple[str, ...], ...]  # lists of approvers; whoever answers must be in every one
 
 
 def lists_for(evaluation: Evaluation, tool: CatalogTool, failed: Iterable[Guardrail] = ()) -> Lists:
-    """For a call that needs approval: the lists of the guardrails that ask about it, or else the run's own.
+    """Who may approve a call: the approvers of the guardrails that ask about it, or else the run's own.
 
     `failed` are the guardrails whose rules or limits the call fails.
     """
@@ -26,7 +26,7 @@ def lists_for(evaluation: Evaluation, tool: CatalogTool, failed: Iterable[Guardr
 
 
 def asked_about(evaluation: Evaluation, guardrail: Guardrail) -> int:
-    """The tools in the guardrail's `preview` list, and those with a rule or a limit of its that may ask."""
+    """The tools in the guardrail's `preview` list, and those for which its rules or limits may ask."""
     asking = evaluation.removed_by(rule.tools for rule in guardrail.rules if rule.may_ask)
     tools = evaluation.listed_by([guardrail], "preview") | (asking & evaluation.guarded_by(guardrail))
     for limit in guardrail.limits:

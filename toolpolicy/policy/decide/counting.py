@@ -35,18 +35,18 @@ def amount_rule(argument: str) -> Rule:
 
 
 def meter_of(guardrail: Guardrail, limit: Limit, profile: str | None, past: Past) -> Meter:
-    """Runs that bring their own context count as one profile."""
+    """The count that this run shares. All runs that bring their own context count as one profile."""
     scopes = {"profile": key_of(profile or ""), "caller": past.caller, "run": f"{past.caller}\n{past.run}"}
     return Meter(limit.counter(guardrail.name), scopes.get(limit.each, ""), limit.span)
 
 
 def count(guardrail: Guardrail, limit: Limit, meter: Meter, call: Call, past: Past) -> Count:
-    # It does not list the limit's tools, since the run may not see them all.
+    # The message does not list the limit's tools, since the run may not see them all.
     does = "allows" if guardrail.enforce else "only watches, but would allow"
     allows = f"The guardrail {guardrail.name!r} {does} {limit.allowance()}."
     place = Place.of(guardrail, f"limits[{guardrail.limits.index(limit)}]")
     if limit.sum and (failure := amount_rule(limit.sum).failure(call)):
-        # No approval meets this, or a call could run without being counted.
+        # This is refused even by a limit that only asks, or the call could run without being counted.
         why = Why(f"{allows} {failure.message}", f"Change the argument {limit.sum!r}, or change", place)
         return Count(guardrail, limit, meter, None, Reason.of(LIMIT_REACHED, why))
     amount = sum(map(exact, values_at(call.arguments, limit.sum) if limit.sum else [1]), Fraction(0))
@@ -59,7 +59,8 @@ def count(guardrail: Guardrail, limit: Limit, meter: Meter, call: Call, past: Pa
         room = "This run will have no more room."
     else:
         freed = past.freed_at(meter, used + amount - most)
-        room = f"There will be room at {in_words(freed + timedelta(microseconds=999_999))}."
+        rounded_up = freed + timedelta(microseconds=999_999)  # the words give whole seconds
+        room = f"There will be room at {in_words(rounded_up)}."
     asks = " Past the limit, a person must approve a call." * (limit.action == "preview")
     message = f"{allows} This call would make it {in_digits(used + amount)}. {room}{asks}"
     why = Why(message, "Raise max in", place)

@@ -24,19 +24,24 @@ def stored_lists(policy: Policy) -> list[tuple[Place, tuple[str, ...]]]:
     return [(place, names) for place, names in lists if names]
 
 
+def names_nobody(names: Sequence[str], people: People, *also_known: str) -> str:
+    """Says that a list names no user and no group that has one, and what it may have meant."""
+    known = [*also_known, *people, *chain.from_iterable(people.values())]
+    meant = next(filter(None, (nearest(name, known) for name in names[:8])), None)
+    return f"No user is, or is in, {some(map(repr, names))}{did_you_mean(meant) or '.'}"
+
+
 def lint_approvers(policy: Policy, decisions: Iterable[Decision], people: People) -> Iterator[Finding]:
     """`decisions` are the profiles'."""
 
     @cache
     def is_answerable(lists: Lists) -> bool:
-        by_owner = may_answer(lists, OWNER, (), owner=OWNER)  # a token can be given one at any time
+        by_owner = may_answer(lists, OWNER, (), owner=OWNER)  # any token may get an owner later
         return by_owner or any(may_answer(lists, user, groups, None) for user, groups in people.items())
 
-    known = [OWNER, *people, *chain.from_iterable(people.values())]
     for place, names in stored_lists(policy):
         if not is_answerable(joined([names])):
-            meant = next(filter(None, (nearest(name, known) for name in names[:8])), None)
-            message = f"No user is, or is in, {some(map(repr, names))}{did_you_mean(meant) or '.'}"
+            message = names_nobody(names, people, OWNER)
             remedy = "Correct the list, add the user, or put a user in the group."
             yield Finding("approvers_name_nobody", place, message, remedy)
     reported = set()
@@ -55,10 +60,11 @@ def _clashes(
     def clash(guardrails: Iterable[Guardrail]) -> bool:
         return not is_answerable(joined(one.approvers for one in guardrails))
 
-    # One with `after` counts too, since a run may come to have them all.
+    # Guardrails with `after` count too, since one run may wake them all.
     listing = [one for one in run.guardrails if one.enforce and one.approvers and not clash([one])]
     if len(listing) < 2 or not clash(listing):
         return
+    # The usable tools are split into sets, each with the guardrails that may ask about all of its tools.
     alike: list[tuple[int, list[Guardrail]]] = [(run.visible & ~run.actions["forbidden"], [])]
     for one in sorted(listing, key=lambda one: one.name):
         asked = asked_about(run, one) & ~run.listed_by([one], "deny")

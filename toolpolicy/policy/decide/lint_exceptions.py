@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 from ...base.words import quoted, some
@@ -14,14 +13,15 @@ from ..model.policy import Policy
 from ..model.records import Agent, Guardrail, Profile
 from ..rules.call import Call
 from ..rules.rule import Rule
+from ..rules.wildcard import fold
 from .contracts import later_breaches
 from .decision import Decision
 from .finding import Finding
-from .loosening import is_about, takes_also, takes_also_files
+from .loosening import takes_also, takes_also_files
 from .reasons import Place
 from .traps import traps
 
-RuleSets = list[tuple[Rule, ...]]  # for each tool its rules, once for all the tools that have the same
+RuleSets = list[tuple[Rule, ...]]  # each distinct set of rules that one of an exception's tools has
 
 
 def lint_exceptions(policy: Policy, guardrail: Guardrail, catalogs: Sequence[Catalog]) -> Iterator[Finding]:
@@ -75,9 +75,8 @@ def _effects(
     guardrail: Guardrail, exception: GuardrailException, place: Place, catalogs: Sequence[Catalog]
 ) -> Iterator[Finding]:
     rule_sets, tools = _rule_sets(guardrail, exception, catalogs), some(exception.tools)
-    tested = {name for rules in rule_sets for rule in rules for name in rule.arguments}
-    alone = (exception.but(arguments=(name,)) for name in exception.arguments)
-    if untested := [one.arguments[0] for one in alone if not any(is_about(one, name) for name in tested)]:
+    tested = {fold(name) for rules in rule_sets for rule in rules for name in rule.arguments}
+    if untested := [name for name in exception.arguments if fold(name) not in tested]:
         message = f"No rule of the guardrail on {tools} tests the argument {some(map(repr, untested))}."
         yield _idle(_at(place, "arguments"), message, "Name it as the rule does, or remove it.")
     if exception.also:
@@ -137,8 +136,9 @@ def _is_never(pattern: str, taker: Rule, rules: Sequence[Rule]) -> bool:
     value = pattern.removesuffix(" *") if taker.kind == "command" else pattern
     if "*" in value:
         return False
-    name = taker.arguments[0]
-    arguments: Any = reduce(lambda inner, key: {key: inner}, reversed(name.split(".")), value)  # type: ignore[arg-type, return-value]
+    arguments: Any = value
+    for key in reversed(taker.arguments[0].split(".")):
+        arguments = {key: arguments}
     call = Call("", arguments, base="/project")
     nevers = [rule for rule in (taker.but(only=None), *rules) if rule.never and not rule.only]
     # A doubt about the shortest value, such as `bash`, says nothing of the others.

@@ -11,8 +11,9 @@ from ..rules.wildcard import fold
 from .argument_kinds import is_path
 from .finding import Finding, from_notices
 from .lint_exceptions import contracts_that_will_break, lint_exceptions
-from .lint_memory import escapes, lint_memory, list_the_ability
+from .lint_memory import lint_memory
 from .notices import Spelling
+from .other_names import escapes, list_the_ability
 from .reasons import Place
 from .traps import tools_of, traps
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ...base.words import did_you_mean, nearest, some
-from ..model.bits import select
 from ..model.catalog import Catalog
 from ..model.limits import Limit
 from ..model.records import Guardrail
 from .argument_kinds import schemas_by_argument
 from .finding import Finding
+from .other_names import escapes, list_the_ability
 from .reasons import Place
 from .traps import tools_of
 
@@ -28,7 +28,7 @@ def _limit(guardrail: Guardrail, limit: Limit, field: str, catalogs: Sequence[Ca
     if not _match_any(limit.tools, catalogs):
         message = f"The limit on {some(limit.tools)} matches no tool, so it counts nothing."
         yield Finding("limit_without_tools", place, message, "Correct its tools, or remove it.")
-    # A projection with a limit of its own was not overlooked. A limit on both says nothing of that.
+    # Another projection of the ability was not overlooked if it is denied, or has a separate limit.
     counted = catalogs[0].matching(limit.tools, removing=True)
     apart = (one for one in guardrail.limits if not counted & catalogs[0].matching(one.tools, removing=True))
     alike = [entry for other in (limit, *apart) if other.sum == limit.sum for entry in other.tools]
@@ -82,18 +82,3 @@ def _after(guardrail: Guardrail, catalogs: Sequence[Catalog]) -> Iterator[Findin
 
 def _match_any(entries: Sequence[str], catalogs: Sequence[Catalog]) -> bool:
     return any(catalog.matching(entries, removing=True) for catalog in catalogs)
-
-
-def escapes(
-    catalog: Catalog, entries: Sequence[str], covering: Sequence[str]
-) -> Iterator[tuple[str, str, list[str]]]:
-    """An ability, a projection of it that the entries match, and the enabled ones that `covering` misses."""
-    covered = catalog.disabled | catalog.matching(covering, removing=True)
-    tools = select(catalog.tools, catalog.matching(entries, removing=True))
-    for ability, name in {tool.ability.name: tool.name for tool in tools}.items():
-        if others := select(catalog.names, catalog.matching([ability]) & ~covered):
-            yield ability, name, others
-
-
-def list_the_ability(ability: str) -> str:
-    return f"List {ability!r}, which covers every projection of it."

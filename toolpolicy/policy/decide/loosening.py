@@ -19,7 +19,7 @@ class AppliedRule(NamedTuple):
 
 
 def applied(rules: Sequence[Rule], exceptions: Exceptions) -> list[AppliedRule]:
-    """Both are one guardrail's, on one tool. A rule that is lifted whole is left out."""
+    """One guardrail's rules on one tool, under its exceptions for that tool. A lifted rule is left out."""
     if not exceptions:
         return [AppliedRule(rule, (rule,)) for rule in rules]
     found = (AppliedRule(rule, _loosened(rule, exceptions, _lists_commands(rules))) for rule in rules)

@@ -18,7 +18,7 @@ class Mark(NamedTuple):
     ability: str = ""
 
     def names(self, catalog: Catalog) -> set[str]:
-        """Those and the names that it has gained since, so that no rename or deletion takes the mark away."""
+        """Its names then and now, in lower case, so that no rename or deletion takes the mark away."""
         names = {self.tool, self.ability}
         for tool in select(catalog.tools, catalog.matching([self.tool], removing=True)):
             names |= {tool.name, *tool.projection.former_names}
@@ -29,7 +29,7 @@ class Mark(NamedTuple):
 
 
 def any_matches(entries: Iterable[str], names: Collection[str]) -> bool:
-    """As entries match the tools of a catalog: one with a slash is about abilities."""
+    """Whether an entry matches one of these lower-case names. An entry with a slash matches abilities."""
     return any(
         ("/" in entry) == ("/" in name) and Wildcard(entry.lower()).matches(name)
         for entry in entries
@@ -47,7 +47,7 @@ class Meter(NamedTuple):
 
 @dataclass
 class Past:
-    """A run that has its `marks`, and has spent nothing. The store and the replay have their own kinds."""
+    """What a run has called and spent. This one has spent nothing; the store and the replay subclass it."""
 
     caller: str = ""
     run: str | None = "tried"  # None when the request has no id for it

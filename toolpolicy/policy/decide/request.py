@@ -64,6 +64,7 @@ class Request(Model):
         return Decision(policy, self.context, None, self.only, self.without)
 
     def _varied(self, context: Context) -> Context:
+        """A profile's context with what the request adds. A request can only lower the access level."""
         if self.access_level:
             level = min(self.access_level, context.access_level or "public", key=ACCESS_LEVELS.index)
             context = context.but(access_level=level)

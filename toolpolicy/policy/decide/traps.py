@@ -37,7 +37,7 @@ _LIST_OF_PATHS = re.compile(r"\S +[./*]\S|^\.\w+ +\S")
 _STRAY_SPACE = re.compile(r"^\s|\s$")
 _SPACE_AT_A_SLASH = re.compile(r"\s[/\\]|[/\\]\s")
 _SECRET_FILE = re.compile(r"[\s*/]\.(env|ssh|aws|netrc|npmrc)\b|\*\.(pem|key)\b|\bid_(rsa|ed25519)")
-# The words that make a program run another, x. For any other program, that is its name after a first word.
+# The arguments that make each of these programs run another one, x. Any other is tried with `x x`.
 _RUNS_X = {
     "find": "-exec x ';'",
     "sed": "'e x'",
@@ -102,9 +102,8 @@ def _text_kind(
     rule: Rule, guardrail: Guardrail, catalogs: Sequence[Catalog], schemas: dict[str, list[Schema]]
 ) -> Iterator[Trap]:
     only = rule.only or ()
-    if rule.kind != "text" or (
-        rule.lists_allowed and "*" not in "".join(only)
-    ):  # exact values leave no way round
+    is_exact = rule.lists_allowed and "*" not in "".join(only)  # exact values leave no way round
+    if rule.kind != "text" or is_exact:
         return
     for name in rule.arguments:
         kind = kind_of(name, schemas, (*only, *rule.never))
@@ -173,7 +172,7 @@ def _runners(rule: Rule) -> Iterator[Trap]:
 
 
 def _files_would_stop(rule: Rule, pattern: str, program: str) -> bool:
-    """Whether, with `files`, the pattern does not let its program run another. It is simply tried."""
+    """Whether a rule with `files` would stop the pattern's program from running another. It tries one."""
     fields = {"only": (pattern,), "never": (), "files": Files.parse({"only": ["/"]}), "base": "/project"}
     call = Call("", {"command": pattern.replace("*", _RUNS_X.get(program, "x x"))})
     return rule.but(arguments=("command",), **fields).failure(call) is not None

@@ -1,13 +1,12 @@
 """Slips in a change that its impact does not show. Each is a sentence for whoever is about to store it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 
 from ...base.fields import key_of
 from ...base.words import some
 from ..decide.contracts import terms
-from ..decide.decision import Decision
 from ..decide.lint_exceptions import lint_exceptions
 from ..decide.lint_memory import lint_memory
 from ..decide.notices import Spelling
@@ -17,12 +16,12 @@ from ..model.exceptions import in_words
 from ..model.policy import Policy, needs
 from ..model.records import Agent, Guardrail, Profile, Record
 from ..model.schemas import argument_names
+from .diff import Pairs
 from .future import opened
 from .renames import Renamer
 
-Pairs = Sequence[tuple[Record | None, Record | None]]
-
-MOST_PROFILES_TRIED = 50  # for the tools of the future, which takes a trial for each category
+# Finding out which future tools a profile would get takes a trial for each category, so it is bounded.
+MOST_PROFILES_TRIED = 50
 
 
 def of_records(after: Policy, pairs: Pairs, follow: Renamer) -> Iterator[str]:
@@ -117,12 +116,6 @@ def _opened(after: Policy, old: Profile, new: Profile) -> Iterator[str]:
         kinds := opened(after, old.context, new.context)
     ):
         yield f"{new.name!r} will also get the tools that are added later to {some(kinds, 4)}."
-
-
-def of_answer(was: Decision | None, now: Decision, renamed: dict[str, str]) -> Iterator[str]:
-    known = {renamed.get(name, name).lower() for name in was.missing_required} if was else set()
-    if missing := [name for name in now.missing_required if name.lower() not in known]:
-        yield f"{now.profile!r} requires {some(missing)}, which it will not be able to call."
 
 
 def of_guarded_tools(before: Policy, after: Policy) -> Iterator[str]:

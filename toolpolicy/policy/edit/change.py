@@ -14,12 +14,12 @@ from ..model.policy import Policy
 from ..model.records import KINDS, Ability, Agent, Guardrail, Profile, Projection, Record
 from . import cautions
 from .counters import Counters
-from .delivery_cautions import undelivered, unpinned
-from .diff import RecordChange
+from .delivery_cautions import missing_required, undelivered, unpinned
+from .diff import Pair, RecordChange
 from .draft import Draft, Edit
 from .impact import Impact, impact, redefined_between, with_later_impact
 from .past import Past
-from .renames import Renamer
+from .renames import Renamer, renames_in
 from .replayed import Replay
 
 # No gate or rule reads these, so they alter no run's tools or calls. Some are in a profile's impact.
@@ -54,7 +54,7 @@ class BrokenContractError(ToolPolicyError):
 
 
 class Plan:
-    """An edit, worked out in memory."""
+    """An edit, worked out in memory: the policy after it, and all that a person should know of it first."""
 
     def __init__(self, before: Policy, edit: Edit, past: Past | None = None) -> None:
         draft = Draft(before, past)
@@ -63,10 +63,11 @@ class Plan:
         self.after = draft.finish()
         self.pairs = sorted(draft.changed(), key=_order)
         self.changes = tuple(RecordChange.between(*pair) for pair in self.pairs)
-        renamed = [(old, new.name) for old, new in self.pairs if old and new and old.name != new.name]
-        self.renamed_tools = {old.name: name for old, name in renamed if isinstance(old, Projection)}
-        self.renames = {
-            kind: {key_of(old.name): name for old, name in renamed if old.kind == kind} for kind in KINDS
+        self.renames = renames_in(self.pairs)
+        self.renamed_tools = {
+            old.name: new.name
+            for old, new in self.pairs
+            if isinstance(old, Projection) and new and old.name != new.name
         }
         self.follow = Renamer(self.renames, self.after)  # rewrites a record or a context from before
         self.cautions = (*draft.cautions, *cautions.of_records(self.after, self.pairs, self.follow))
@@ -83,7 +84,8 @@ class Plan:
     def _compare(self, old: Profile | None, new: Profile | None, redefined: set[str]) -> None:
         was = Decision.of_profile(self.before, old) if old else None
         now = Decision.of_profile(self.after, new) if new else None
-        effect = impact(_order((old, new))[1], was, now, redefined, self.renamed_tools, self.counters)
+        _, name = _order((old, new))
+        effect = impact(name, was, now, redefined, self.renamed_tools, self.counters)
         if whole := with_later_impact(effect, was, now, self.renamed_tools, self.counters):
             self.impact.append(whole)
         if whole != effect:
@@ -91,22 +93,26 @@ class Plan:
                 f"Some of what changes for {whole.profile!r} shows only once an exception ends.",
             )
         if now:
-            self.cautions += tuple(cautions.of_answer(was, now, self.renamed_tools))
+            self.cautions += tuple(missing_required(was, now, self.renamed_tools))
             self.cautions += tuple(undelivered(was, now, self.renamed_tools))
         if new and now and new.has_contract:
-            # A term that was broken already does not hold up other changes, even under a new name.
-            broken = broken_terms(old.expect, was) if old and was else []
-            found = breaches(new, now, {self._renamed(term).key for term in broken})
-            self.breaches += found
-            known = (
-                {(self._renamed(b.term).key, b.at) for b in later_breaches(old, was)} if old and was else ()
-            )
-            self.cautions += tuple(
-                str(b) for b in later_breaches(new, now) if (b.term.key, b.at) not in known
-            )
-            if new.expect.exact:
-                stopped = {breach.tool for breach in found}
-                self.cautions += tuple(unpinned(new, effect, self.renamed_tools, stopped))
+            self._check_contract(old, was, new, now, effect)
+
+    def _check_contract(
+        self, old: Profile | None, was: Decision | None, new: Profile, now: Decision, effect: Impact
+    ) -> None:
+        # A term that was broken already does not hold up other changes, even under a new name.
+        broken, expiring = set(), set()
+        if old and was:
+            broken = {self._renamed(term).key for term in broken_terms(old.expect, was)}
+            expiring = {(self._renamed(one.term).key, one.at) for one in later_breaches(old, was)}
+        found = breaches(new, now, broken)
+        self.breaches += found
+        later = later_breaches(new, now)
+        self.cautions += tuple(str(one) for one in later if (one.term.key, one.at) not in expiring)
+        if new.expect.exact:
+            stopped = {breach.tool for breach in found}
+            self.cautions += tuple(unpinned(new, effect, self.renamed_tools, stopped))
 
     def _renamed(self, term: Term) -> Term:
         ability = self.renames[Ability.kind].get(key_of(term.expected), term.expected)
@@ -117,7 +123,7 @@ class Plan:
 
     @property
     def digest(self) -> str:
-        """Changes whenever anything that a review shows does."""
+        """A hash of all that a review shows, to tell whether the plan is still the one that was reviewed."""
         return hashlib.sha256(JsonText.of(self.result(0).to_dict()).encode()).hexdigest()
 
     @property
@@ -128,7 +134,7 @@ class Plan:
         )
 
 
-def _order(pair: tuple[Record | None, Record | None]) -> tuple[int, str]:
+def _order(pair: Pair) -> tuple[int, str]:
     record = pair[1] or pair[0]
     assert record
     return list(KINDS).index(record.kind), record.name

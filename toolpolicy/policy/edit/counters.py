@@ -1,32 +1,35 @@
 """What a change does to what the limits have counted."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..model.bits import select
 from ..model.catalog import Catalog
 from ..model.limits import Limit
 from ..model.policy import Policy
-from ..model.records import Guardrail, Record
+from ..model.records import Guardrail
+from .diff import Pairs
 from .renames import Renamer
 
 
 class Counters(NamedTuple):
-    """A limit keeps its count through a new `max` or `action`, any rename, and other words for its tools."""
+    """Which limits keep their counts through a change.
+
+    A limit keeps its count when it gets a new `max` or `action`, when anything is renamed, and when its
+    tools are listed in other words.
+    """
 
     moved: dict[str, str]  # from a counter before the change to the one that takes its count over
     dropped: set[str]
     new: list[tuple[Guardrail, Limit]]  # these start at nothing
 
     @classmethod
-    def of(
-        cls, pairs: Sequence[tuple[Record | None, Record | None]], follow: Renamer, after: Policy
-    ) -> "Counters":
-        news = [(old, new) for old, new in pairs if isinstance(new, Guardrail)]
-        added = [new for old, new in news if old is None]
-        unclaimed = {limit.counter(new.name): (new, limit) for _, new in news for limit in new.limits}
-        # A file renames a guardrail by deleting it and adding another.
+    def of(cls, pairs: Pairs, follow: Renamer, after: Policy) -> "Counters":
+        changed = [(old, new) for old, new in pairs if isinstance(new, Guardrail)]
+        added = [new for old, new in changed if old is None]
+        unclaimed = {limit.counter(new.name): (new, limit) for _, new in changed for limit in new.limits}
+        # Each old limit, with the guardrails in which it may go on. A file renames a guardrail by deleting
+        # it and adding another, so a deleted guardrail's limits may go on in any that is added.
         olds = {
             limit.counter(old.name): (limit, [new] if new else added)
             for old, new in pairs
@@ -41,13 +44,14 @@ class Counters(NamedTuple):
             return is_same(old.but(tools=new.tools), new) and _covers(after.catalog, new, follow(old))
 
         heirs: dict[str, str] = {}
-        for goes_on, (counter, (limit, owners)) in product((is_same, is_reworded), olds.items()):
-            found = (
-                key for key, (owner, new) in unclaimed.items() if owner in owners and goes_on(limit, new)
-            )
-            if counter not in heirs and (heir := next(found, None)):
-                heirs[counter] = heir
-                del unclaimed[heir]
+        for goes_on in (is_same, is_reworded):  # exact matches get the first choice
+            for counter, (limit, owners) in olds.items():
+                found = (
+                    key for key, (owner, new) in unclaimed.items() if owner in owners and goes_on(limit, new)
+                )
+                if counter not in heirs and (heir := next(found, None)):
+                    heirs[counter] = heir
+                    del unclaimed[heir]
         moved = {old: new for old, new in heirs.items() if new != old}
         return cls(moved, olds.keys() - heirs.keys(), list(unclaimed.values()))
 

@@ -9,6 +9,12 @@ from ..model.records import Profile
 from .impact import Impact
 
 
+def missing_required(was: Decision | None, now: Decision, renamed: Mapping[str, str]) -> Iterator[str]:
+    known = {renamed.get(name, name).lower() for name in was.missing_required} if was else set()
+    if missing := [name for name in now.missing_required if name.lower() not in known]:
+        yield f"{now.profile!r} requires {some(missing)}, which it will not be able to call."
+
+
 def undelivered(was: Decision | None, now: Decision, renamed: Mapping[str, str]) -> Iterator[str]:
     def new(before: Iterable[ToolVerdict], after: Iterable[ToolVerdict]) -> str:
         known = {renamed.get(one.tool.name, one.tool.name) for one in before}
@@ -27,7 +33,7 @@ def undelivered(was: Decision | None, now: Decision, renamed: Mapping[str, str])
 def unpinned(
     profile: Profile, effect: Impact, renamed: Mapping[str, str], stopped: Container[str]
 ) -> Iterator[str]:
-    """What passes an exact contract, which follows a rename and knows nothing of definitions.
+    """The changes that a locked contract does not stop, since it follows renames and pins no definition.
 
     `stopped` names the tools that break one of its terms.
     """

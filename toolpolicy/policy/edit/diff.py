@@ -1,6 +1,6 @@
 """Differences between two versions of a record, field by field."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -11,7 +11,10 @@ from ...base.jsondata import JsonText
 from ...base.shapes import ObjectText, Shaped
 from ..model.records import KINDS, Record
 
-# Their parts are independent, so each counts as a field. A tool policy's parts only make sense together.
+Pair = tuple[Record | None, Record | None]  # a record before and after a change, with None where it is absent
+Pairs = Sequence[Pair]
+
+# The parts of these fields are independent of each other, so each part counts as a field of its own.
 _GROUPS = ("context", "expect")
 
 
@@ -39,7 +42,7 @@ def patched(document: dict[str, Any], changes: Iterable[tuple[str, Any]]) -> dic
 def differences(before: dict[str, Any], after: dict[str, Any]) -> list[FieldChange]:
     old, new = flatten(before), flatten(after)
     fields = (FieldChange(path, old.get(path), new.get(path)) for path in old | new)
-    return [field for field in fields if ascii(field.before) != ascii(field.after)]  # 1 is not True
+    return [field for field in fields if ascii(field.before) != ascii(field.after)]  # with ==, 1 is True
 
 
 def default_of(kind: str, path: str) -> Any:

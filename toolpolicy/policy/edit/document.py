@@ -17,7 +17,8 @@ from ..model.records import KINDS, SECTIONS, Ability, Projection, Record
 from .draft import Draft
 
 KEPT_WHEN_OMITTED = ("origin", "former_names")
-# Leaving out any other field that is set can let a run do more.
+# A record is replaced whole. Leaving out a stored field gets a caution, unless it is one of these, whose
+# absence cannot let a run do more.
 _NO_GUARDS = {
     *KEPT_WHEN_OMITTED,
     *("label", "description", "annotations", "output_schema", "mandatory", "enforce", "record_arguments"),
@@ -158,7 +159,7 @@ class Document:
 def kinds_to_prune(prune: object) -> set[str]:
     if isinstance(prune, bool):
         return set(KINDS) if prune else set()
-    if not isinstance(prune, list | tuple | set):  # "false" would delete
+    if not isinstance(prune, list | tuple | set):  # text such as "false" must not count as true
         raise invalid("prune", f"must be true or false, or a list of kinds, not {quoted(prune)}")
     known = {**KINDS, **SECTIONS}
     for word in prune:

@@ -1,6 +1,7 @@
 """A policy being edited. Every way of changing the store is a function of a draft."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from ...base.errors import ConflictError, InvalidInputError, Problem, no_such
 from ...base.fields import key_of
@@ -8,8 +9,17 @@ from ...base.references import Reference, rewritten
 from ...base.words import some
 from ..model.policy import Policy, Records, needs
 from ..model.records import KINDS, SECTIONS, Ability, Projection, Record
+from .diff import Pair
 from .past import Past
 from .renames import Renamer
+
+
+class BrokenReference(NamedTuple):
+    """A record that others need, and that the draft does not have."""
+
+    problem: Problem
+    records: set[tuple[str, str]]  # the kind and the key of that record, and of those that need it
+    is_deletion: bool = False  # the draft has deleted it
 
 
 class Draft(Records):
@@ -20,7 +30,8 @@ class Draft(Records):
         self.base = base
         self.past = past or Past()
         self.cautions: list[str] = []  # slips that only the edit itself can notice
-        self._first_keys: dict[tuple[str, str], str] = {}  # a renamed record's (kind, key) to its base key
+        # For each renamed record, from its kind and key to the key that it has in `base`.
+        self._first_keys: dict[tuple[str, str], str] = {}
 
     def put(self, record: Record) -> None:
         """Add the record, or replace the one that has its name."""
@@ -31,7 +42,7 @@ class Draft(Records):
         self.put(record)
 
     def delete(self, model: type[Record], name: str) -> None:
-        """No list is edited: an allow list that lost its last entry would open up."""
+        """Lists keep its name, since an allow list that lost its last entry would allow all."""
         del self.by_kind[model.kind][key_of(self.find(model, name).name)]
 
     def replace(self, name: str, record: Record) -> None:
@@ -66,29 +77,34 @@ class Draft(Records):
 
     def finish(self) -> Policy:
         """The edited policy, with each reference checked and spelt as its record is."""
-        in_use: dict[str, list[str]] = {}
-        problems = []
-        renamed = {(kind, first): key for (kind, key), first in self._first_keys.items()}
-        records = [record for of_kind in self.by_kind.values() for record in of_kind.values()]
-        for record, (place, model, name) in ((one, need) for one in records for need in needs(one)):
-            target = self.get(model, name)
-            if target is None and (new := self.get(model, renamed.get((model.kind, key_of(name)), ""))):
-                cause = f"the {record.kind} {record.name!r} uses {name!r}, which this change renames"
-                problems.append(Problem(place, cause, new.name))
-            elif target is None and self.base.get(model, name):
-                in_use.setdefault(f"{model.kind} {name!r}", []).append(f"{record.kind} {record.name!r}")
-            elif target is None:
-                problems.append(no_such(model.kind, name, (r.name for r in self.of(model).values()), place))
-            elif target.name != name:
-                self.put(rewritten(record, self._spelt))
-        if problems:
+        broken = self.resolve_references()
+        if problems := [one.problem for one in broken if not one.is_deletion]:
             raise InvalidInputError(*problems)
-        if in_use:
-            lines = (
-                f"The {used} cannot be deleted: it is used by {some(by)}." for used, by in in_use.items()
-            )
-            raise ConflictError("\n".join(lines))
+        if broken:
+            raise ConflictError("\n".join(str(one.problem) for one in broken))
         return Policy(self.by_kind, self.base.now)
+
+    def resolve_references(self) -> list[BrokenReference]:
+        """Spell each reference as its record is spelt, and return those that have no record."""
+        broken = []
+        users: dict[tuple[str, str], list[Record]] = {}  # of each deleted record, by its kind and name
+        renamed = {(kind, first): key for (kind, key), first in self._first_keys.items()}
+        for record in [record for of_kind in self.by_kind.values() for record in of_kind.values()]:
+            for place, model, name in needs(record):
+                if target := self.get(model, name):
+                    if target.name != name:
+                        self.put(rewritten(record, self._spelt))
+                    continue
+                both = {(model.kind, key_of(name)), (record.kind, key_of(record.name))}
+                if new := self.get(model, renamed.get((model.kind, key_of(name)), "")):
+                    cause = f"the {record.kind} {record.name!r} uses {name!r}, which this change renames"
+                    broken.append(BrokenReference(Problem(place, cause, new.name), both))
+                elif self.base.get(model, name):
+                    users.setdefault((model.kind, name), []).append(record)
+                else:
+                    known = (other.name for other in self.of(model).values())
+                    broken.append(BrokenReference(no_such(model.kind, name, known, place), both))
+        return broken + [_still_used(kind, name, records) for (kind, name), records in users.items()]
 
     def _spelt(self, reference: Reference) -> object:
         if not reference.refers.must_exist:
@@ -97,7 +113,7 @@ class Draft(Records):
         names = [found.name if (found := self.get(model, name)) else name for name in reference.names]
         return names[0] if isinstance(reference.value, str) else tuple(dict.fromkeys(names))
 
-    def pairs(self, model: type[Record]) -> Iterator[tuple[Record | None, Record | None]]:
+    def pairs(self, model: type[Record]) -> Iterator[Pair]:
         """Each record of one kind as it was and as it is, following renames."""
         base, now = self.base.of(model), dict(self.of(model))
         moves = ((first, key) for (kind, key), first in self._first_keys.items() if kind == model.kind)
@@ -106,9 +122,16 @@ class Draft(Records):
             yield before, renamed.get(key) or now.pop(key, None)
         yield from ((None, after) for after in now.values())
 
-    def changed(self) -> list[tuple[Record | None, Record | None]]:
+    def changed(self) -> list[Pair]:
         pairs = (pair for model in KINDS.values() for pair in self.pairs(model))
         return [(before, after) for before, after in pairs if before is not after and before != after]
+
+
+def _still_used(kind: str, name: str, users: list[Record]) -> BrokenReference:
+    by = some(f"{user.kind} {user.name!r}" for user in users)
+    problem = Problem("", f"The {kind} {name!r} cannot be deleted: it is used by {by}.")
+    records = {(kind, key_of(name)), *((user.kind, key_of(user.name)) for user in users)}
+    return BrokenReference(problem, records, is_deletion=True)
 
 
 Edit = Callable[[Draft], object]

@@ -12,14 +12,13 @@ from ..model.records import Ability, Projection
 
 def opened(policy: Policy, before: Context, after: Context) -> list[str]:
     """The categories and patterns whose future tools `after` would get, and `before` would not."""
+    # For each, a stand-in tool: its name, its ability's name and its category.
     kinds = {
         f"the category {name!r}": ("later_tool", "later/tool", name) for name in policy.catalog.by_category
     }
     for pattern in _removing_patterns(before) - _removing_patterns(after):
-        like, name = (
-            select(policy.catalog.tools, policy.catalog.matching([pattern])),
-            pattern.replace("*", "later"),
-        )
+        like = select(policy.catalog.tools, policy.catalog.matching([pattern]))
+        name = pattern.replace("*", "later")
         names = ("later_tool", name) if "/" in name else (name, "later/tool")
         kinds[f"the pattern {pattern!r}"] = (*names, like[0].ability.category if like else "general")
     return [

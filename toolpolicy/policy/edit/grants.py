@@ -88,7 +88,7 @@ def _pass_policy(context: Context, trial: _Trial) -> Context:
     return context.but(tool_policy=policy.but(tools=tools, categories=_dropping(policy.categories, category)))
 
 
-def _name(context: Context, trial: _Trial) -> Context:
+def _opt_in(context: Context, trial: _Trial) -> Context:
     if context.has_allow_list:
         return context.but(allow_only=_adding(context.allow_only or (), trial.name))
     if context.tool_policy and context.tool_policy.mode == "allow":
@@ -109,10 +109,10 @@ LIFTS: dict[str, Lift] = {
     "host_policy": _locate,
     "run_policy": _pass_policy,
     "category": _add_category,
-    "allow_only": _name,
-    "not_opted_in": _name,
-    "autonomous_write": _name,
-    "pipeline_opt_in": _name,
+    "allow_only": _opt_in,
+    "not_opted_in": _opt_in,
+    "autonomous_write": _opt_in,
+    "pipeline_opt_in": _opt_in,
 }
 
 
@@ -132,11 +132,11 @@ def grant(policy: Policy, profile: Profile, name: str) -> Profile:
         if any(gate.code == code for gate in verdict.gates):
             context = lift(context, trial)
             verdict = trial.decide(context).verdict(name) or verdict
-    # A new category brings its other tools along.
+    # Adding a category also lets its other tools in, so they may have to be denied.
     others = sorted(set(trial.decide(context).names).difference(trial.before.names, [trial.name]))
     plain = (context, context.but(deny=(*context.deny, *others)))
     if profile.context.categories != context.categories and not context.tool_policy:
-        # It would bring its future tools too, which an allow policy can keep out.
+        # The category would also let in tools that are added to it later. An allow policy keeps those out.
         only = ToolPolicy(mode="allow", tools=(trial.name,), categories=profile.context.categories)
         closed = context.but(tool_policy=only)
         if opened(policy, profile.context, context) and not opened(policy, profile.context, closed):

@@ -15,7 +15,10 @@ R = TypeVar("R", bound=Record)
 
 
 class Merged(NamedTuple):
-    """`record` holds both edits, with mine standing in each clash. `now` is None if the record is gone."""
+    """`record` holds both edits, and the one being made wherever they clash.
+
+    `now` is the record as it is stored today, or None if it has been deleted.
+    """
 
     record: Record
     now: Record | None

@@ -1,11 +1,11 @@
 """What an edit may ask of the store beyond its policy, and following a record through later revisions."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ...base.fields import key_of
 from .diff import RecordChange
+from .renames import Rename, Renames, composed
 
 
 class Step(NamedTuple):
@@ -34,7 +34,11 @@ class Trail:
 
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
-        self._renaming = [s for s in steps if s.before_key and s.after_key and s.before_key != s.after_key]
+        self._renames = [
+            Rename(step.revision, step.change.kind, step.before_key, step.change.name)
+            for step in steps
+            if step.before_key and step.after_key and step.before_key != step.after_key
+        ]
         self._by_key: dict[tuple[str, str], list[Step]] = {}
         for step in steps:
             # A step is found by the name that it started from, and a creation by the name that it took.
@@ -48,16 +52,13 @@ class Trail:
             yield step
             key, revision = step.after_key or key, step.revision
 
-    def renames(self, until: int | None = None) -> dict[str, dict[str, str]]:
-        """Where each name has got to, by the end or by one revision."""
-        return composed(step for step in self._renaming if until is None or step.revision <= until)
+    def renames(self, until: int | None = None) -> Renames:
+        """What each old name has become, in the end or by the revision `until`."""
+        return composed(one for one in self._renames if until is None or one.revision <= until)
 
-
-def composed(steps: Iterable[Step]) -> dict[str, dict[str, str]]:
-    """Several revisions' renames as one."""
-    renames: dict[str, dict[str, str]] = {}
-    for (_, kind), together in groupby(steps, key=lambda step: (step.revision, step.change.kind)):
-        moves = {step.before_key or "": step.change.name for step in together}
-        earlier = renames.get(kind, {})
-        renames[kind] = moves | {old: moves.get(key_of(name), name) for old, name in earlier.items()}
-    return renames
+    def last_about(self, records: Collection[tuple[str, str]]) -> Step | None:
+        """The latest step that made, changed or deleted a record with one of these kinds and keys."""
+        for step in reversed(self.steps):
+            if any((step.change.kind, key) in records for key in (step.before_key, step.after_key)):
+                return step
+        return None

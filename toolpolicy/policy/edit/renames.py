@@ -1,15 +1,46 @@
-"""Rewriting what a record says about others that have been renamed."""
+"""Finding renames, and rewriting what a record says about others that have been renamed."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import Any, NamedTuple
 
 from ...base.fields import key_of
 from ...base.references import M, Reference, rewritten
 from ..model.policy import Records
 from ..model.records import KINDS, Ability, Projection
+from .diff import Pairs
 
 # By kind of record, from the key of an old name to the new name.
 Renames = Mapping[str, Mapping[str, str]]
+
+
+class Rename(NamedTuple):
+    """One record's change of name in the history."""
+
+    revision: int
+    kind: str
+    old_key: str
+    name: str
+
+
+def renames_in(pairs: Pairs) -> Renames:
+    """The renames of one change."""
+    found: dict[str, dict[str, str]] = {kind: {} for kind in KINDS}
+    for old, new in pairs:
+        if old and new and old.name != new.name:
+            found[old.kind][key_of(old.name)] = new.name
+    return found
+
+
+def composed(renames: Iterable[Rename]) -> Renames:
+    """The renames of several revisions as one, from each name straight to its latest."""
+    latest: dict[str, dict[str, str]] = {kind: {} for kind in KINDS}
+    # Those of one revision happen at once, since two records can swap their names.
+    for (_, kind), at_once in groupby(
+        sorted(renames, reverse=True), key=lambda one: (one.revision, one.kind)
+    ):
+        latest[kind] |= {one.old_key: latest[kind].get(key_of(one.name), one.name) for one in at_once}
+    return latest
 
 
 class Renamer:
@@ -24,7 +55,7 @@ class Renamer:
         entries = {**tools, **by_section.get(Ability.section, {})}
         self._by_source = by_section | {"tools": tools, "entries": entries}
         named: list[Ability | Projection] = [*records.of(Ability).values(), *records.of(Projection).values()]
-        # The former names that stand for some other record than the one that is giving them up.
+        # An entry with one of these names also removes some other record, which has it as a former name.
         self._shared = {
             name
             for record in (named if entries else ())

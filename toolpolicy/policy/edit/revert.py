@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...base.errors import ConflictError, InvalidInputError
+from ...base.errors import ConflictError
 from ...base.fields import key_of
 from ...base.words import some
 from ..model.policy import Policy
@@ -10,7 +10,7 @@ from ..model.records import KINDS, Record
 from .diff import RecordChange, differences
 from .draft import Draft
 from .merge import Merger, conflict
-from .renames import Renamer
+from .renames import Renamer, renames_in
 
 MOST_CONFLICTS_SHOWN = 20
 
@@ -18,19 +18,21 @@ MOST_CONFLICTS_SHOWN = 20
 def undo(draft: Draft, number: int, changes: Iterable[RecordChange]) -> None:
     """Take back the entries and values that the revision changed. What was changed later stays."""
     pairs = [(_record(c.kind, c.before), _record(c.kind, c.after)) for c in changes]
-    own: dict[str, dict[str, str]] = {}
-    for before, after in pairs:
-        if before and after and before.name != after.name:
-            own.setdefault(before.kind, {})[key_of(before.name)] = after.name
     # Both sides speak of renamed records by their new names, until those are renamed back at the end.
-    follow = Renamer(own, Policy.from_records(after for _, after in pairs if after) if own else draft.base)
+    follow = Renamer(renames_in(pairs), Policy.from_records(after for _, after in pairs if after))
     reverting = _Reverting(draft, number)
     for before, after in pairs:
         if before and after:
-            reverting.update(follow(before), after)
+            reverting.undo_update(follow(before), after)
         elif after:
-            reverting.creation(after)
-    reverting.finish([follow(before) for before, after in pairs if before and not after])
+            reverting.undo_creation(after)
+    for before, after in pairs:
+        if before and not after:
+            reverting.undo_deletion(follow(before))
+    if not reverting.conflicts:
+        reverting.undo_renames()
+    if not reverting.conflicts:
+        reverting.check_references()
     if reverting.conflicts:
         heading = f"Revision {number} cannot be reverted, because a later change conflicts with it."
         raise ConflictError("\n".join([heading, *reverting.conflicts[:MOST_CONFLICTS_SHOWN]]))
@@ -41,12 +43,14 @@ def _record(kind: str, document: object) -> Record | None:
 
 
 class _Reverting(Merger):
+    """Undoes a revision in a draft, record by record, and gathers the conflicts with later revisions."""
+
     def __init__(self, draft: Draft, number: int) -> None:
         super().__init__(draft, number)
         self.conflicts: list[str] = []
         self.renames: dict[type[Record], dict[str, str]] = {}
 
-    def update(self, before: Record, after: Record) -> None:
+    def undo_update(self, before: Record, after: Record) -> None:
         if before == after:  # it only followed a rename
             return
         record, now, conflicts = self.merge(after, before)
@@ -56,7 +60,7 @@ class _Reverting(Merger):
             if record.name != now.name:
                 self.renames.setdefault(type(record), {})[now.name] = record.name
 
-    def creation(self, created: Record) -> None:
+    def undo_creation(self, created: Record) -> None:
         now, steps = self.today(created)
         if now is None:
             return
@@ -66,7 +70,7 @@ class _Reverting(Merger):
         else:
             self.draft.delete(type(now), now.name)
 
-    def deletion(self, deleted: Record) -> None:
+    def undo_deletion(self, deleted: Record) -> None:
         now = self.draft.get(type(deleted), deleted.name)
         if now is None:
             self.draft.put(self.follow(deleted))
@@ -76,17 +80,20 @@ class _Reverting(Merger):
             ]
             self.conflicts.append(conflict(now, "has been created again", steps[:1]))
 
-    def finish(self, deleted: list[Record]) -> None:
-        for record in deleted:
-            self.deletion(record)
-        if self.conflicts:
-            return
-        try:
-            # Undoing a rename is a rename: it rewrites later references, and the name becomes a former one.
-            for model, names in self.renames.items():
+    def undo_renames(self) -> None:
+        """This is a rename too: it rewrites later references, and the dropped name becomes a former name."""
+        for model, names in self.renames.items():
+            for now, old in names.items():
+                if (taken := self.draft.get(model, old)) and taken.name != now:
+                    message = f"The {model.kind} {taken.name!r} already has this name."
+                    self._blame(message, {(model.kind, key_of(old))})
+            if not self.conflicts:
                 self.draft.rename(model, names)
-            self.draft.finish()
-        except (InvalidInputError, ConflictError) as error:
-            for line in str(error).splitlines()[:MOST_CONFLICTS_SHOWN]:
-                steps = [step for step in self.trail.steps if repr(step.change.name) in line]
-                self.conflicts.append(f"{line.removesuffix('.')} ({steps[-1]})." if steps else line)
+
+    def check_references(self) -> None:
+        for broken in self.draft.resolve_references()[:MOST_CONFLICTS_SHOWN]:
+            self._blame(str(broken.problem), broken.records)
+
+    def _blame(self, message: str, records: set[tuple[str, str]]) -> None:
+        step = self.trail.last_about(records)
+        self.conflicts.append(f"{message.removesuffix('.')} ({step})." if step else message)

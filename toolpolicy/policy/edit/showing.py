@@ -34,11 +34,11 @@ class Passage(NamedTuple):
 
 def parts(change: FieldChange) -> list[FieldChange]:
     """Goes into mappings and lists of mappings, as in `rules[1].only`. A part that is absent is None."""
-    return list(_parts(*change)) or [change]  # which then differs only in its order
+    return list(_parts(*change)) or [change]  # with no part that differs, only the order has changed
 
 
 def _parts(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
-    if ascii(before) == ascii(after):  # 1 is not True
+    if ascii(before) == ascii(after):  # with ==, 1 is True
         return
     if isinstance(before, dict) and isinstance(after, dict):
         defaults = _DEFAULTS.get(re.sub(r"\[\d+]", "[]", path), {})
@@ -54,12 +54,12 @@ def _parts(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
 
 
 def _items(path: str, before: list[Any], after: list[Any]) -> Iterator[FieldChange]:
-    """Each item that differs, beside its former self, under its new index or else its old one."""
+    """Each item that differs, with the old item that it most likely was. A deleted one has its old index."""
     old, new = ([ascii(item) for item in side] for side in (before, after))
     runs = [(range(a, b), range(c, d)) for _, a, b, c, d in _differing(old, new)]
     left = {at: before[at] for places, _ in runs for at in places}
     by_text = {old[at]: at for at in left}
-    # An item that is found whole is nobody else's former self.
+    # An item that has only moved is paired with itself first, so that no edited item is paired with it.
     whole = {index: by_text.pop(new[index]) for _, run in runs for index in run if new[index] in by_text}
     for at in whole.values():
         del left[at]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, Table, and_, func, or_, select
 
-from ...activity.renamed import Rename
 from ...base.fields import key_of
+from ...policy.edit.renames import Rename
 from ...policy.model.records import Profile, Projection
 from ..revisions.tables import revision_changes as changes
 from ..revisions.tables import revisions
