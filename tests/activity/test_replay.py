@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from toolpolicy import Store, ToolPolicyResolver
-from toolpolicy.activity.replay import replaying
+from toolpolicy.activity.replay import changes, replaying
 from toolpolicy.policy.model.records import Agent, Guardrail, Profile, Projection
 from toolpolicy.store.activity import evidence
 from toolpolicy.store.reader import Reader
@@ -240,7 +240,7 @@ def test_runs_that_differ_only_in_their_folder_count_as_one(store, url, monkeypa
 
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 def test_it_holds_few_of_the_arguments_at_once_and_still_counts_every_call(store, record, url, monkeypatch):
-    monkeypatch.setattr(replaying, "MOST_LISTED", 50_000)
+    monkeypatch.setattr(changes, "MOST_LISTED", 50_000)
     monkeypatch.setattr(evidence, "PAGE", 20)
     store.apply(policy())
     record([("a", {"x": number}) for number in range(500)])

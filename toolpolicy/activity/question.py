@@ -22,7 +22,7 @@ from .masking.schema_gaps import tests_what_is_missing
 
 NOT_KEPT = ""  # in place of arguments that were given, where neither the profile nor the agent keeps them
 _MASKED_IN_CONTEXT = '"masked"'  # as JSON; it has no brackets, so that the context still parses
-_QUOTING_VALUES = ("rule_failed", "schema_mismatch")
+ABOUT_VALUES = {"rule_failed", "schema_mismatch"}  # the codes of the reasons that test, and quote, a value
 
 
 class Question(NamedTuple):
@@ -123,7 +123,7 @@ class Question(NamedTuple):
         """
         found = [*verdict.reasons, *verdict.watched]
         if not values:
-            found = [reason for reason in found if reason.code not in _QUOTING_VALUES]
+            found = [reason for reason in found if reason.code not in ABOUT_VALUES]
         for rules, verb in (
             (() if values else verdict.failed, "is not met"),
             (verdict.untested, "reads a value that was not kept"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ..activity.replay.replaying import is_loosened
+from ..activity.replay.changes import is_loosened
 from ..activity.replay.words import sentences
 from ..base.jsondata import JsonText
 from ..base.shapes import Json

@@ -12,6 +12,11 @@ from ..question import Question
 
 
 class Compared:
+    """`old` and `new` are None where the runtime would get an error. If `is_unknown`, neither tells anything.
+
+    `gained` and `lost` name tools, and are worked out only for a run that has no profile.
+    """
+
     def __init__(self, question: Question, before: Policy, after: Policy) -> None:
         self.old, self.new = question.decide(before), question.decide(after)
         self.context = question.context
@@ -30,9 +35,9 @@ class Compared:
         self._remembers: dict[tuple[str | None, ...], bool] = {}
 
     def bears_on(self, question: Question) -> bool:
-        """Whether the change could give a call of this tool another action, or other approvers.
+        """Whether the change could give a call of this tool another action or other approvers.
 
-        That is, even where the earlier calls have spent and marked the same.
+        This leaves aside that the change may also alter what earlier calls have spent and marked.
         """
         tool = (question.tool, question.source, question.name_at_source)
         if tool not in self._bears_on:
@@ -40,7 +45,7 @@ class Compared:
         return self._bears_on[tool]
 
     def remembers(self, question: Question) -> bool:
-        """Whether either side counts the call, or has it on a side of `after`."""
+        """Whether, in either policy, a limit counts the call or a guardrail with `after` names its tool."""
         tool = (question.tool, question.source, question.name_at_source)
         if tool not in self._remembers:
             self._remembers[tool] = any(
@@ -81,15 +86,11 @@ def _approvers(found: ToolVerdict) -> object:
 
 
 def _memory(found: ToolVerdict) -> Iterator[object]:
-    """What each enforced guardrail that remembers the tool has on it."""
+    """All that the enforced guardrails with limits or `after` say about the tool, to compare as a whole."""
     run, tool = found.evaluation, found.tool
     for one, tools in run.remembering:
         if one.enforce and tools >> tool.index & 1:
-            lists = (
-                run.listed_by([one], "after"),
-                run.listed_by([one], "deny"),
-                run.listed_by([one], "preview"),
-            )
             yield one.name, one.after, one.approvers, run.exceptions.get(one.name)
-            yield [bits >> tool.index & 1 for bits in lists]
+            for field in ("after", "deny", "preview"):
+                yield run.listed_by([one], field) >> tool.index & 1
             yield [part for owner, part in (*run.limits(tool), *run.rules(tool)) if owner is one]

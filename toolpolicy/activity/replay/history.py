@@ -11,7 +11,8 @@ from ...policy.model.policy import Policy
 from ...policy.model.records import Guardrail
 from ..recorded import RecordedDecision
 
-LONGEST_PAUSE = 24 * 3600  # a run that first shows this long after a gap is taken to have begun then
+# A run whose first row comes at least this many seconds after a gap is taken to have no calls in that gap.
+LONGEST_PAUSE = 24 * 3600
 
 
 class Step(NamedTuple):
@@ -23,7 +24,7 @@ class Step(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """A time from which calls are missing."""
+    """A stretch of time whose calls may be missing from the record."""
 
     start: float
     end: float
@@ -41,7 +42,7 @@ class History:
 
 
 class Remembered:
-    """What the guardrails with limits or `after` are about, in either of two policies."""
+    """The tools that a limit or an `after` is about in any of some policies, and how far back those look."""
 
     def __init__(self, *policies: Policy) -> None:
         self._policies = policies
@@ -70,8 +71,7 @@ class Remembered:
         for policy in self._policies if self._entries else ():
             catalog = policy.catalog
             tool = catalog.get(name)
-            if tool and catalog.matching([tool.ability.name]) & catalog.matching(
-                self._entries, removing=True
-            ):
+            remembered = catalog.matching(self._entries, removing=True)
+            if tool and catalog.matching([tool.ability.name]) & remembered:
                 return True
         return any_matches(self._entries, [name.lower()])

@@ -1,8 +1,8 @@
 """What the recorded calls would have spent and marked under one policy.
 
-The record may not tell whether a call would have run, or what it would have spent. So there are two accounts:
-the least that can be so, and the most. More of either never loosens an answer, so where both give the same
-one, it is known.
+The record may not tell whether a call would have run, or what it would have spent. So a ledger has two
+accounts: the least that can have been spent and marked, and the most. Spending or marking more never loosens
+an answer, so the true answer lies between those of the two accounts, and is known where they agree.
 """
 
 from collections import defaultdict, deque
@@ -20,7 +20,7 @@ from ..masking.arguments import MASKED
 from ..question import Question
 from .compared import awake
 
-_PAST_ANY_LIMIT = Fraction(10**400)
+_PAST_ANY_LIMIT = Fraction(10**400)  # stands for an unknown amount, and is larger than any float
 
 
 class Moment(NamedTuple):
@@ -30,15 +30,15 @@ class Moment(NamedTuple):
     caller: str
     run: str
     missing_until: float  # calls may be missing from before this time
-    is_run_missing: bool  # some of them may be this run's
+    is_run_missing: bool  # whether some of the missing calls may be this run's
 
 
-class _Spent:
-    """On one meter."""
+class _Window:
+    """What has been spent on one meter, and has not yet left the meter's span."""
 
     def __init__(self) -> None:
         self._total = Fraction(0)
-        self._leaving: deque[tuple[float, Fraction]] = deque()
+        self._leaving: deque[tuple[float, Fraction]] = deque()  # when each amount leaves, soonest first
 
     def add(self, amount: Fraction, until: float) -> None:
         self._total += amount
@@ -51,13 +51,13 @@ class _Spent:
 
 
 class _Account(Past):
-    """It stands for the run of `moment`, which moves from call to call."""
+    """The past of all runs. `judge` sees it as the past of the one call that `move_to` last gave it."""
 
     moment: Moment
 
     def __init__(self) -> None:
         super().__init__()
-        self._spent: dict[Meter, _Spent] = defaultdict(_Spent)
+        self._spent: dict[Meter, _Window] = defaultdict(_Window)
         self._marks: dict[tuple[str, str], frozenset[Mark]] = {}
         self._after = lru_cache(maxsize=1024)(Decision.after)
 
@@ -65,6 +65,7 @@ class _Account(Past):
         self.moment, self.caller, self.run = moment, moment.caller, moment.run or None
 
     def woken(self, decision: Decision) -> Decision:
+        """The decision with the guardrails whose `after` the run has met."""
         return self._after(decision, self._marks.get((self.caller, self.moment.run), frozenset()))
 
     def used(self, meter: Meter) -> Fraction:
@@ -89,7 +90,9 @@ class _Account(Past):
         return self.run == MASKED and meter.scope.endswith(f"\n{MASKED}")
 
 
-class _Most(_Account):
+class _WorstCase(_Account):
+    """An account in which the calls that are missing from the record did all that they could have done."""
+
     def woken(self, decision: Decision) -> Decision:
         return awake(decision) if self.moment.is_run_missing else super().woken(decision)
 
@@ -103,15 +106,17 @@ class _Most(_Account):
 
 
 class Verdicts(NamedTuple):
-    """A call's, by each account."""
+    """A call's verdict if the least was spent and marked before it, and if the most was."""
 
     least: CallVerdict
     most: CallVerdict
 
 
 class Ledger:
+    """`judge` a call, and then `admit` it if it would have run. Calls must come in their order."""
+
     def __init__(self) -> None:
-        self._least, self._most = _Account(), _Most()
+        self._least, self._most = _Account(), _WorstCase()
 
     def judge(self, question: Question, decision: Decision | None, moment: Moment) -> Verdicts:
         least, most = self._least, self._most
@@ -120,24 +125,24 @@ class Ledger:
         surely, maybe = (decision and account.woken(decision) for account in (least, most))
         verdict = question.verdict(surely, least)
         if surely is maybe and all(least.used(one.meter) == most.used(one.meter) for one in verdict.counts):
-            return Verdicts(verdict, verdict)
+            return Verdicts(verdict, verdict)  # the accounts agree, as they mostly do, so judge only once
         return Verdicts(verdict, question.verdict(maybe, most))
 
     def admit(self, verdicts: Verdicts, *, surely: bool) -> None:
-        """The call that was last judged ran, or may have."""
+        """Enter the call that was last judged. Unless it `surely` ran, only the worst case counts it."""
         least, most = verdicts
         if surely:
             self._least.spend({one.meter: one.amount for one in least.counts if one.amount})
             self._least.mark(least.marks)
-        unknown = {one.meter: _PAST_ANY_LIMIT for one in most.counts if is_unknown(one)}
+        unknown = {one.meter: _PAST_ANY_LIMIT for one in most.counts if lacks_amount(one)}
         self._most.spend({one.meter: one.amount for one in most.counts if one.amount} | unknown)
         self._most.mark(most.marks)
 
-    def doubt(self, verdicts: Verdicts) -> None:
+    def allow_for_unrecorded_calls(self, verdicts: Verdicts) -> None:
         """Calls that are not on record have spent from the same limits as the one that was last judged."""
         self._most.spend({one.meter: _PAST_ANY_LIMIT for one in verdicts.most.counts})
 
 
-def is_unknown(count: Count) -> bool:
-    """Whether the amount was not kept."""
+def lacks_amount(count: Count) -> bool:
+    """Whether the argument that the limit adds up was not kept."""
     return count.amount is None and count.objection is None

@@ -2,27 +2,20 @@
 
 from collections.abc import Callable, Iterable
 
-from ...base.fields import ACTIONS
 from ...base.times import iso
-from ...policy.decide.calls import CallVerdict
 from ...policy.edit.replayed import (
     Replay,
-    ReplayedCall,
-    ReplayedCause,
-    ReplayedContext,
     ReplayedInOrder,
-    ReplayedQuestions,
 )
 from ...policy.model.policy import Policy
 from ..question import Asked, Question
-from .causes import causes_of
+from .changes import Changes, is_loosened
 from .compared import Compared
 from .history import History, Remembered
 from .in_order import Walk
 
 MOST_JUDGED = 30_000  # distinct calls whose tool the change bears on
 MOST_RUNS = 2_000  # distinct profiles and contexts
-MOST_LISTED = 4 * 2**20  # characters of arguments, in all the changed calls together
 
 
 def replay(
@@ -35,11 +28,12 @@ def replay(
     dropped: int,
     complete: bool,
 ) -> Replay:
-    """The newest questions should come first, since the bounds cut off the rest.
+    """Replay the questions in `asked`. The newest should come first, since the bounds cut off the rest.
 
-    The history is read only if the change bears on a call that a limit or an `after` is about.
+    Most calls can be judged alone. Those that a limit or an `after` is about depend on the calls before them,
+    so if the change bears on one, the `history` is read and they are all judged in their order.
     """
-    runs, changes, remembered = _Runs(before, after), _Changes(after), Remembered(before, after)
+    runs, changes, remembered = _Runs(before, after), Changes(after), Remembered(before, after)
     calls = unknown = unknown_contexts = judged = with_past = 0
     needs_history = False
     for one in asked:
@@ -47,9 +41,9 @@ def replay(
         if judged >= MOST_JUDGED or (run := runs.of(question)) is None:
             complete = False
             break
-        if not question.profile:
+        if not question.profile:  # a stored profile's tools are in the change's impact already
             changes.add_context(one, run)
-        if not question.tool:
+        if not question.tool:  # a resolve
             unknown_contexts += one.times if run.is_unknown and not question.profile else 0
             continue
         calls += one.times
@@ -60,17 +54,13 @@ def replay(
             needs_history |= run.bears_on(question)
         elif run.bears_on(question):
             judged += 1
-            was, now = question.verdict(run.old), question.verdict(run.new)
-            doubts = question.doubts(run.old, was), question.doubts(run.new, now)
-            if not any(doubts):
-                changes.add(one, run, was, now)
-            elif (was.action, was.approvers, doubts[0]) != (now.action, now.approvers, doubts[1]):
-                unknown += one.times
+            unknown += _judge_alone(one, run, changes)
     in_order = None
     if needs_history:
         past = history(remembered)
-        in_order = _walk(Walk(past, remembered, runs.of), since, changes)
-        calls, unknown = calls - with_past + in_order["calls"], unknown + in_order["unknown"]
+        in_order = _judge_in_order(Walk(past, remembered, runs.of), since, changes)
+        calls += in_order["calls"] - with_past  # the walk has counted those calls again
+        unknown += in_order["unknown"]
         complete &= past.complete
     found = Replay(
         since=iso(since),
@@ -93,17 +83,32 @@ def replay(
     return found
 
 
-def _walk(walk: Walk, since: float, changes: "_Changes") -> ReplayedInOrder:
+def _judge_alone(asked: Asked, run: Compared, changes: Changes) -> int:
+    """Add the calls to `changes`, or return their number if their answer is unknown."""
+    question = asked.question
+    was, now = question.verdict(run.old), question.verdict(run.new)
+    old_doubts, new_doubts = question.doubts(run.old, was), question.doubts(run.new, now)
+    if not (old_doubts or new_doubts):
+        changes.add_call(asked, run, was, now)
+        return 0
+    # Rules that cannot be tested make no difference if they are the same on both sides.
+    is_alike = (was.action, was.approvers, old_doubts) == (now.action, now.approvers, new_doubts)
+    return 0 if is_alike else asked.times
+
+
+def _judge_in_order(walk: Walk, since: float, changes: Changes) -> ReplayedInOrder:
     found = ReplayedInOrder(calls=0, unknown=0)
     for step, run, verdicts, is_unknown in walk.calls(since):
         found["calls"] += 1
         found["unknown"] += is_unknown
         if verdicts:
-            changes.add(Asked(step.decision.question, 1, step.at, step.at), run, *verdicts)
+            changes.add_call(Asked(step.decision.question, 1, step.at, step.at), run, *verdicts)
     return found
 
 
 class _Runs:
+    """Each distinct profile or context is compared once."""
+
     def __init__(self, before: Policy, after: Policy) -> None:
         self._policies = before, after
         self._runs: dict[tuple[str, str], Compared] = {}
@@ -114,82 +119,3 @@ class _Runs:
         if key not in self._runs and len(self._runs) < MOST_RUNS:
             self._runs[key] = Compared(question, *self._policies)
         return self._runs.get(key)
-
-
-class _Changes:
-    """The rows of a replay. Those that differ only in how often and when are one, with the newest's time."""
-
-    def __init__(self, after: Policy) -> None:
-        self._after = after
-        self.causes: dict[object, ReplayedCause] = {}
-        self.calls: dict[object, ReplayedCall] = {}
-        self.contexts: dict[object, ReplayedContext] = {}
-        self.questions = ReplayedQuestions(more=0, fewer=0, reassigned=0)
-        self._room = MOST_LISTED
-
-    def add(self, asked: Asked, run: Compared, was: CallVerdict, now: CallVerdict) -> None:
-        if (was.action, was.approvers) != (now.action, now.approvers):
-            self._add_question(asked, was, now)
-        if was.action != now.action:
-            self._add_call(asked, run, was.action, now.action)
-        if ACTIONS.index(now.action) > ACTIONS.index(was.action):
-            self._add_causes(asked, now)
-
-    def _add_causes(self, asked: Asked, now: CallVerdict) -> None:
-        for guardrail, rule, why in dict.fromkeys(causes_of(now, self._after)):
-            first_at = iso(asked.first_at)
-            new = ReplayedCause(
-                guardrail=guardrail, rule=rule, why=why, action=now.action, count=0, first_at=first_at
-            )
-            cause = self.causes.setdefault((guardrail, rule, why, now.action), new)
-            cause["count"] += asked.times
-            cause["first_at"] = min(cause["first_at"], first_at)
-
-    def _add_question(self, asked: Asked, was: CallVerdict, now: CallVerdict) -> None:
-        if was.action == now.action:
-            self.questions["reassigned"] += asked.times
-        elif now.action == "preview":
-            self.questions["more"] += asked.times
-        elif was.action == "preview":
-            self.questions["fewer"] += asked.times
-
-    def _add_call(self, asked: Asked, run: Compared, before: str, after: str) -> None:
-        question = asked.question
-        move = (question.profile, run.context_text, question.tool, before, after)
-        if (move, question.arguments) not in self.calls:
-            self._room -= len(question.arguments or "")
-            if self._room < 0 or not question.arguments:
-                question = question._replace(arguments=None)
-        key = (move, question.arguments)
-        if key not in self.calls:
-            self.calls[key] = ReplayedCall(
-                profile=question.profile or None,
-                context=run.context,
-                tool=question.tool,
-                arguments=question.values,
-                before=before,
-                after=after,
-                count=0,
-                last_at=iso(asked.last_at),
-            )
-        row = self.calls[key]
-        row["count"] += asked.times
-        row["last_at"] = max(row["last_at"], iso(asked.last_at))
-
-    def add_context(self, asked: Asked, run: Compared) -> None:
-        if not (run.gained or run.lost):
-            return
-        key = (run.context_text, run.gained, run.lost)
-        if key not in self.contexts:
-            self.contexts[key] = ReplayedContext(
-                context=run.context,
-                gained=list(run.gained),
-                lost=list(run.lost),
-                count=0,
-                last_at=iso(asked.last_at),
-            )
-        self.contexts[key]["count"] += asked.times
-
-
-def is_loosened(row: ReplayedCall) -> bool:
-    return ACTIONS.index(row["after"]) < ACTIONS.index(row["before"])

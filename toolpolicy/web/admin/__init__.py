@@ -9,7 +9,7 @@ from flask_admin import Admin
 
 from ...activity.masking.arguments import MASKED
 from ...activity.masking.shown import without_credentials
-from ...activity.replay.replaying import is_loosened
+from ...activity.replay.changes import is_loosened
 from ...activity.replay.words import sentences
 from ...base.jsondata import JsonText
 from ...base.text import dump_json
