@@ -22,7 +22,7 @@ from ...policy.rules.rule import Rule
 from ...policy.rules.values import values_at
 from ..masking.arguments import ERASED, MASKED
 from ..question import Question
-from .offers import unlisted_commands
+from .unlisted import unlisted_commands
 
 MOST_PATTERNS = 20
 _REASON = "Allowed from a request for approval"  # always the same, so that patterns join one exception

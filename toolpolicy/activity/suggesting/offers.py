@@ -1,36 +1,26 @@
 """The command patterns that would have saved people the most questions."""
 
 import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
-from ...policy.decide.verdict import ToolVerdict
 from ...policy.edit.draft import Draft
 from ...policy.edit.exceptions import add_exception
-from ...policy.model.exceptions import GuardrailException, pattern_fault
+from ...policy.model.exceptions import GuardrailException
 from ...policy.model.policy import Policy
-from ...policy.rules.call import Call
-from ...policy.rules.command import CommandKind, CommandPattern
-from ...policy.rules.command_files import admits
-from ...policy.rules.command_line import CommandLine, command_lines
-from ...policy.rules.effects import Spelling
-from ...policy.rules.kind import Folders, RefusedError
-from ...policy.rules.locations import Machine
-from ...policy.rules.programs import caution_for, is_unknown_wrapper, pattern_to_offer
-from ...policy.rules.rule import Rule
-from ...policy.rules.shell_words import Word, said
-from ...policy.rules.values import values_at
+from ...policy.rules.programs import caution_for, is_unknown_wrapper
+from ...policy.rules.shell_words import said
 from ..masking.arguments import MASKED
 from ..question import Asked, Question
+from .unlisted import AllowList, Unlisted, compiled, lists_on
 
 MOST_TOGETHER = 3  # patterns in one offer
 FEWEST_SAVED = 2
 _MOST_TRIED = 30  # offers whose calls are judged again
-# As JSON. Agents quote a commit's message in this way, and the activity does not keep it.
+# A commit's message as agents quote it, `$(cat <<'EOF' ...)`, in the JSON of a call that has lost the text.
 _QUOTED_TEXT = re.compile(rf"(\$\(cat <<'\w+'\\n){re.escape(MASKED)}")
 
 
@@ -59,60 +49,59 @@ class _Place(NamedTuple):
     tool: str
 
 
-class _Command(NamedTuple):
-    """One that a rule's `only` does not list, with the pattern that may be offered for it."""
-
-    words: list[Word]
-    pattern: str | None
-    has_files: bool
-
-
 class _Stopped(NamedTuple):
+    """A call that was asked about because of these commands."""
+
     asked: Asked
-    commands: list[_Command]
+    commands: list[Unlisted]
 
     @property
     def needs(self) -> frozenset[str | None]:
         return frozenset(command.pattern for command in self.commands)
 
 
+class _Candidate(NamedTuple):
+    """Patterns that may make an offer, with the calls that lack no others."""
+
+    place: _Place
+    patterns: list[str]
+    calls: list[_Stopped]
+    most_saved: int  # another rule may still ask about some of these calls
+
+
 def offers(policy: Policy, asked: Iterable[Asked], declined: Iterable[Asked], most: int) -> list[Offer]:
     """The best first. Each is counted as if it were the only one taken."""
     judge = _Judge(policy)
     stopped = defaultdict(list)
-    unwanted: dict[_Place, list[_Command]] = defaultdict(list)
+    unwanted: dict[_Place, list[Unlisted]] = defaultdict(list)
     for place, call in judge.stopped(asked):
         stopped[place].append(call)
         unwanted[place] += [command for command in call.commands if not command.pattern]
     for place, call in judge.stopped(declined):
         # A person who declines `git add . && git push` has nothing against the first.
         unwanted[place] += [command for command in call.commands if not command.pattern] or call.commands
-    hopes = [
-        (hoped, place, patterns, calls)
-        for place in stopped
-        for hoped, patterns, calls in _candidates(stopped[place], unwanted[place])
-    ]
-    hopes.sort(key=lambda hope: (-hope[0], *hope[1:3]))
+    candidates = [one for place in stopped for one in _candidates(place, stopped[place], unwanted[place])]
+    candidates.sort(key=lambda one: (-one.most_saved, one.place, one.patterns))
     best: list[Offer] = []
-    for hoped, place, patterns, calls in hopes[:_MOST_TRIED]:
-        if len(best) == most and hoped <= best[-1].saved:
+    for candidate in candidates[:_MOST_TRIED]:
+        if len(best) == most and candidate.most_saved <= best[-1].saved:
             break
-        if offer := _tried(policy, place, patterns, calls):
+        if offer := _tried(policy, candidate):
             best = sorted([*best, offer], key=lambda one: -one.saved)[:most]
     return best
 
 
-def _candidates(
-    calls: list[_Stopped], unwanted: list[_Command]
-) -> Iterator[tuple[int, list[str], list[_Stopped]]]:
-    """Patterns, with the calls that lack no others, and how many questions those were."""
-    wrappers = {one.words[0].text for one in unwanted if is_unknown_wrapper(_texts(one.words))}
+def _candidates(place: _Place, calls: list[_Stopped], unwanted: list[Unlisted]) -> Iterator[_Candidate]:
+    """No pattern may admit an `unwanted` command, which a person declined or no safe pattern covers."""
+    wrappers = {
+        one.words[0].text for one in unwanted if is_unknown_wrapper([word.text for word in one.words])
+    }
 
     @cache
     def is_wanted(pattern: str | None) -> bool:
         if pattern is None or pattern.split()[0] in wrappers:
             return False
-        return not any(_compiled(pattern).admits(command.words) for command in unwanted)
+        return not any(compiled(pattern).admits(command.words) for command in unwanted)
 
     by_needs = defaultdict(list)
     for call in calls:
@@ -121,13 +110,17 @@ def _candidates(
     times = {needs: sum(call.asked.times for call in found) for needs, found in by_needs.items()}
     for needs in by_needs:
         parts = [part for part in by_needs if part <= needs]
-        hoped = sum(times[part] for part in parts)
-        # A rare pattern must not ride on a common one, so patterns come together only if that is the rule.
-        if hoped >= FEWEST_SAVED and times[needs] * 2 > hoped:
-            yield hoped, sorted(map(str, needs)), [call for part in parts for call in by_needs[part]]
+        saved = sum(times[part] for part in parts)
+        # A rare pattern must not ride on a common one. So several are offered together only if most of the
+        # calls that they save need them all.
+        if saved >= FEWEST_SAVED and times[needs] * 2 > saved:
+            covered = [call for part in parts for call in by_needs[part]]
+            yield _Candidate(place, sorted(map(str, needs)), covered, saved)
 
 
-def _tried(policy: Policy, place: _Place, patterns: list[str], calls: list[_Stopped]) -> Offer | None:
+def _tried(policy: Policy, candidate: _Candidate) -> Offer | None:
+    """Take the candidate in a draft, and count the calls that then run with no question."""
+    place, patterns, calls, _ = candidate
     draft = Draft(policy)
     allow(draft, *place, patterns)
     judge = _Judge(draft.finish())
@@ -149,10 +142,10 @@ class _Judge:
 
     def __init__(self, policy: Policy) -> None:
         self._decide = cache(lambda profile, run_keys: Question(profile, run_keys).decide(policy))
-        self._lists: dict[tuple[str, str, str], list[tuple[str, list[_List]]]] = {}
+        self._lists: dict[tuple[str, str, str], list[tuple[str, list[AllowList]]]] = {}
 
     def allows(self, question: Question) -> bool:
-        # The stand-in is outside any project, so that the call fails if that word could name a file.
+        # Put a path outside any project for the lost text, so that the call fails if it could name a file.
         question = question._replace(
             arguments=_QUOTED_TEXT.sub(r"\1/text/not/kept", question.arguments or "")
         )
@@ -170,76 +163,7 @@ class _Judge:
             for tool in question.visible_tools(decision):
                 key = (question.profile, question.run_keys, tool.tool.name)
                 if key not in self._lists:
-                    self._lists[key] = _lists_on(tool)
+                    self._lists[key] = lists_on(tool)
                 for guardrail, lists in self._lists[key]:
                     if commands := [command for one in lists for command in one.unlisted(question.call)]:
                         yield _Place(decision.profile, guardrail, tool.tool.name), _Stopped(call, commands)
-
-
-def _lists_on(verdict: ToolVerdict) -> list[tuple[str, list["_List"]]]:
-    """By guardrail, the rules that list a tool's commands and ask about the others."""
-    rules = [rule for rule in verdict.enforced_rules if rule.kind == "command"]
-    refused = [pattern for rule in rules if rule.action == "forbidden" for pattern in rule.never]
-    asking = [rule for rule in rules if rule.action == "preview" and rule.only]
-    return [
-        (guardrail.name, [_List(rule, refused) for rule in own if rule in asking])
-        for guardrail, own in verdict.evaluation.rules(verdict.tool)
-        if guardrail.enforce
-    ]
-
-
-class _List:
-    """One rule's `only`, and the `never` patterns that refuse calls of the same tool."""
-
-    def __init__(self, rule: Rule, refused: list[str]) -> None:
-        self._rule = rule
-        self._refused = [[Word(word, word) for word in shlex.split(pattern)] for pattern in refused]
-        self._listed = CommandKind(rule.only or (), ())
-
-    def unlisted(self, call: Call) -> Iterator[_Command]:
-        rule = self._rule
-        try:
-            values = [values_at(call.arguments, name, and_lists=True) for name in rule.arguments]
-            runs = [
-                run for value in values for line in command_lines(value) for run in _runs(line, rule, call)
-            ]
-        except RefusedError:
-            return
-        for spellings in runs:
-            if not any(map(self._has, spellings)):
-                words = min((spelling.words for spelling in spellings), key=len)
-                yield _Command(words, self._pattern(words), bool(rule.files))
-
-    def _has(self, spelling: Spelling) -> bool:
-        return any(admits(pattern, spelling) for pattern in self._listed.patterns_for(spelling.words))
-
-    def _pattern(self, words: list[Word]) -> str | None:
-        pattern = pattern_to_offer(_texts(words), with_files=bool(self._rule.files))
-        if not pattern or pattern_fault("command", pattern):
-            return None
-        # `dbt *` is not offered where `dbt clean` is refused, though that would still hold.
-        return None if any(map(_compiled(pattern).admits, self._refused)) else pattern
-
-
-def unlisted_commands(rule: Rule, call: Call) -> list[list[Word]]:
-    """The commands in a call that the rule's `only` lacks."""
-    return [command.words for command in _List(rule, []).unlisted(call)]
-
-
-def _runs(line: CommandLine, rule: Rule, call: Call) -> list[list[Spelling]]:
-    """Each command that the rule holds against its `only`, in each way that it can be said."""
-    if line.is_list:  # its items are values too
-        return []
-    if not rule.files:
-        return [[Spelling(words)] for words in line.script().commands if words]
-    cwd = Machine(Folders(rule.base or call.base, call.cwd, call.home, None, call.base)).cwd
-    return [run.spellings for run in line.effects(cwd, call.home).runs]
-
-
-@lru_cache(maxsize=4096)
-def _compiled(pattern: str) -> CommandPattern:
-    return CommandKind.compile(pattern, broad=False)
-
-
-def _texts(words: list[Word]) -> list[str]:
-    return [word.text for word in words]

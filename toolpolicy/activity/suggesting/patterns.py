@@ -29,11 +29,14 @@ _CHOOSES = re.compile(
 )
 _PROGRESS = {"todo", "pending", "in_progress", "completed", "done"}  # the status of an agent's own to-do
 
-Path = tuple[str, str | None, str | None]  # with its request's `base` and `cwd`
+Value = tuple[str, str | None, str | None]  # a text, with its request's `base` and `cwd`
 
 
 def _settled(seen: Counter[str], most: int) -> list[str]:
-    """The share of values that were seen only once estimates how often the next one will be new."""
+    """The values, if they are few and a new one is unlikely.
+
+    The share of values that were seen only once estimates how often the next one will be new.
+    """
     once = sum(count == 1 for count in seen.values())
     return sorted(seen) if len(seen) <= most and once <= seen.total() / 20 else []
 
@@ -65,7 +68,7 @@ def words(name: str, values: list[str], schema: dict[str, Any]) -> list[str]:
     return sorted(seen) if enough and len(seen) <= MOST_WORDS and "*" not in "".join(seen) else []
 
 
-def shared_folders(evidence: list[Path]) -> dict[str, str]:
+def shared_folders(evidence: list[Value]) -> dict[str, str]:
     """For each tree, the folder that all the paths in it share.
 
     A `.` is the folder that the runtime gives. One stray file stands for itself.
@@ -78,13 +81,13 @@ def shared_folders(evidence: list[Path]) -> dict[str, str]:
     return {tree: posixpath.commonpath(list(seen)) or "." for tree, seen in trees.items()}
 
 
-def folders(paths: list[Path], shared: dict[str, str]) -> list[str]:
+def folders(paths: list[Value], shared: dict[str, str]) -> list[str]:
     """Of the folders from `shared_folders`, those that `paths` reach."""
     found = sorted({shared[tree] for tree, _ in map(_placed, set(paths)) if tree in shared})
     return found if len(found) <= MOST_FOLDERS and "/" not in found and "*" not in "".join(found) else []
 
 
-def _placed(given: Path) -> tuple[str, str]:
+def _placed(given: Value) -> tuple[str, str]:
     """The top folder of a path, and the whole of it."""
     path, base, cwd = given
     whole = posixpath.normpath(posixpath.join(cwd or base or "", path).replace("\\", "/"))

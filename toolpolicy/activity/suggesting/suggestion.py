@@ -1,36 +1,25 @@
 """A narrower profile, and a watching guardrail for it, from what its runs really did."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count
 from typing import Any
 
-from ...base.errors import InvalidInputError
 from ...base.targets import FIXED_LISTS
 from ...base.words import counted, some
 from ...formats.clients import CLIENTS
-from ...policy.decide.argument_kinds import is_path
 from ...policy.decide.contracts import terms
 from ...policy.decide.decision import Decision
-from ...policy.decide.verdict import ToolVerdict
 from ...policy.model.catalog import CatalogTool
 from ...policy.model.context import RuntimeTool
 from ...policy.model.policy import Policy
 from ...policy.model.records import Guardrail, Profile
-from ...policy.model.schemas import arguments_of
-from ...policy.rules.kind import listed, shown
-from ...policy.rules.programs import runs_others
-from ...policy.rules.rule import Rule
-from ...policy.rules.wildcard import fold
-from ..masking.arguments import MASKED
-from ..question import NOT_KEPT, Asked, Question
-from . import patterns
+from ..question import Asked
+from .learning import LearntRules
 
 FEWEST_CALLS = 10
-_MOST_WEIGHT = 20  # of one call, however often it was repeated
 
 
 @dataclass
@@ -77,7 +66,7 @@ def suggest(
     for call in calls if rules else ():
         by_tool[name_now(call.question.tool)].append(call)
     names = sorted(by_tool.keys() & decision.actions.keys() - own.keys())
-    learnt = _Rules(decision, {name: by_tool[name] for name in names})
+    learnt = LearntRules(decision, {name: by_tool[name] for name in names})
     if rules and not decision.records_arguments:
         learnt.evidence.append("Rules need the values of calls. Turn on record_arguments to keep them.")
     guardrail = None
@@ -90,6 +79,7 @@ def suggest(
 
 
 def _name_now(decision: Decision, recorded: str) -> str:
+    """The name that a recorded tool has today, if it has been renamed."""
     verdict = decision.verdict(recorded)
     return verdict.tool.name if verdict else next(iter(decision.visible_matching((recorded,))), recorded)
 
@@ -139,173 +129,3 @@ def _free_name(policy: Policy, profile: Profile) -> str:
     """No guardrail is ever replaced: someone may have edited it, and other profiles may have it."""
     names = (f"{profile.name[:170]} (suggested{f' {number}' if number > 1 else ''})" for number in count(1))
     return next(name for name in names if not policy.get(Guardrail, name))
-
-
-class _Rules:
-    """The rules that the calls support. Each is passed by every kept call that is allowed today."""
-
-    def __init__(self, decision: Decision, calls: dict[str, list[Asked]]) -> None:
-        self.evidence: list[str] = []
-        self._tools: dict[Rule, list[str]] = defaultdict(list)  # by the rule, without its tools
-        verdicts = [verdict for name in calls if (verdict := decision.verdict(name))]
-        self._only_watched: dict[str, list[Asked]] = defaultdict(list)  # flagged, but allowed today
-        self._calls = self._to_learn_from(verdicts, calls)
-        arguments = [found for verdict in verdicts for found in self._arguments(verdict)]
-        # An agent's tools work in one folder, so all their paths are evidence for each.
-        shared = patterns.shared_folders(
-            [path for *_, kind, values in arguments if kind == "path" for path in values]
-        )
-        for verdict, name, schema, kind, values in arguments:
-            texts = [text for text, _, _ in values]
-            only = (
-                patterns.folders(values, shared) if kind == "path" else _patterns(kind, name, schema, texts)
-            )
-            if watcher := _watcher_of(verdict, name):
-                cause = f"the guardrail {watcher.name!r} already watches it, and stays as it is"
-                self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
-            elif _is_asked_about(verdict, name):
-                cause = "a person is asked about what its list lacks, and a new rule would refuse that"
-                self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
-            elif _follows_facts(verdict, name):
-                cause = "a rule ties it to each run's facts, so earlier runs' values say nothing of the next"
-                self.evidence.append(f"No new rule for {name} of {verdict.tool.name}: {cause}.")
-            elif only:
-                self._offer(verdict, {"arguments": [name], "kind": kind, "only": only}, len(values))
-            elif kind != "text" and values:
-                cause = "its values are too few, or have too little in common"
-                self.evidence.append(f"No rule for {name} of {verdict.tool.name}: {cause}.")
-
-    def rules(self) -> list[Rule]:
-        return [rule.but(tools=tuple(tools)) for rule, tools in self._tools.items()]
-
-    def _to_learn_from(
-        self, verdicts: list[ToolVerdict], calls: dict[str, list[Asked]]
-    ) -> dict[str, list[Asked]]:
-        """Leaves out the calls whose arguments were not kept, and those that a guardrail flags."""
-        found: dict[str, list[Asked]] = defaultdict(list)
-        unkept: Counter[str] = Counter()
-        flagged: Counter[str] = Counter()
-        for verdict in verdicts:
-            tool = verdict.tool.name
-            for call in calls[tool]:
-                if call.question.arguments == NOT_KEPT:
-                    unkept[tool] += call.times
-                elif flagging := _flagging(verdict, call.question):
-                    flagged[tool] += call.times
-                    if not any(guardrail.enforce for guardrail in flagging):
-                        self._only_watched[tool].append(call)
-                else:
-                    found[tool].append(call)
-        if flagged:
-            which = f"{counted(flagged.total(), 'call')} of {some(flagged)}"
-            self.evidence.append(f"Nothing is learnt from {which}, which a guardrail's rule already flags.")
-        if unkept:
-            which = f"{counted(unkept.total(), 'call')} of {some(unkept)}"
-            effect = "so no rule is learnt from them or tested against them"
-            self.evidence.append(f"The arguments of {which} were not kept, {effect}.")
-        return found
-
-    def _arguments(self, verdict: ToolVerdict) -> Iterator[tuple[ToolVerdict, str, Any, str, list[Any]]]:
-        """Each argument that always held text: its name, schema, kind, and values with their folders."""
-        seen: dict[str, list[Any]] = defaultdict(list)
-        schemas = dict(arguments_of(verdict.tool.input_schema.value))
-        for question, times, *_ in self._calls[verdict.tool.name]:
-            for name, value in _leaves(question.values, ""):
-                seen[name] += [(value, question.base, question.cwd)] * min(times, _MOST_WEIGHT)
-        for name, values in sorted(seen.items()):
-            if all(isinstance(value, str) for value, _, _ in values):
-                values = [found for found in values if found[0] != MASKED]
-                kind = _kind_of(name, schemas.get(name, {}), [text for text, _, _ in values])
-                yield verdict, name, schemas.get(name, {}), kind, values
-
-    def _offer(self, verdict: ToolVerdict, fields: dict[str, Any], uses: int) -> None:
-        tool, [name] = verdict.tool.name, fields["arguments"]
-        questions = [asked.question for asked in self._calls[tool] + self._only_watched[tool]]
-        required = name in verdict.tool.input_schema.value.get("required", ())
-        optional = not required or any(not (question.values or {}).get(name) for question in questions)
-        try:
-            rule = Rule.parse({"tools": [tool], "optional": optional, **fields})
-        except InvalidInputError:
-            return
-        if any(other.at_least_as_strict_as(rule) for other in verdict.enforced_rules):
-            return
-        if any(question.arguments is None for question in questions):
-            cause = "the runtime gave no arguments with some calls, and any rule would refuse those"
-            self.evidence.append(f"No rule for {name} of {tool}: {cause}.")
-            return
-        for question in questions:
-            if question.reads_unknown(rule) or rule.failure(question.call):
-                odd = f"no such rule admits the call {shown(question.arguments)}"
-                cause = "one of its values was masked" if question.reads_unknown(rule) else odd
-                self.evidence.append(f"No rule for {name} of {tool}: {cause}.")
-                return
-        self.evidence.append(f"{tool}, from {counted(uses, 'value')}: {rule.sentence}")
-        if rule.kind == "command" and (wide := list(filter(runs_others, rule.only or ()))):
-            self.evidence.append(f"Before you rely on it, narrow {listed(wide)}, which can run any program.")
-        self._tools[rule.but(tools=())].append(tool)
-
-
-def _flagging(verdict: ToolVerdict, question: Question) -> list[Guardrail]:
-    """The guardrails with a rule that the call fails. One that only asks a person has had their answer."""
-    return [
-        guardrail
-        for guardrail, rules in verdict.evaluation.rules(verdict.tool)
-        for rule in rules
-        if question.arguments is not None and not question.reads_unknown(rule)
-        if (failure := rule.failure(question.call))
-        and (not guardrail.enforce or failure.action == "forbidden")
-    ]
-
-
-def _watcher_of(verdict: ToolVerdict, argument: str) -> Guardrail | None:
-    """The watching guardrail that already lists what the argument may be, such as an earlier suggestion."""
-    for guardrail, rules in verdict.evaluation.rules(verdict.tool):
-        names = (name for rule in rules if rule.lists_allowed for name in rule.arguments)
-        if not guardrail.enforce and fold(argument) in map(fold, names):
-            return guardrail
-    return None
-
-
-def _is_asked_about(verdict: ToolVerdict, argument: str) -> bool:
-    rules = (rule for rule in verdict.enforced_rules if rule.lists_allowed and rule.action == "preview")
-    return any(fold(argument) in map(fold, rule.arguments) for rule in rules)
-
-
-def _follows_facts(verdict: ToolVerdict, argument: str) -> bool:
-    rules = (rule for rule in verdict.enforced_rules if rule.only_facts)
-    return any(fold(argument) in map(fold, rule.arguments) for rule in rules)
-
-
-def _leaves(value: object, name: str) -> Iterator[tuple[str, object]]:
-    if isinstance(value, dict):
-        yield from (
-            leaf for key, item in value.items() for leaf in _leaves(item, f"{name}.{key}".lstrip("."))
-        )
-    elif isinstance(value, list):
-        yield from (leaf for item in value for leaf in _leaves(item, name))
-    elif value is not None:
-        yield name, value
-
-
-def _kind_of(name: str, schema: dict[str, Any], values: list[str]) -> str:
-    if re.search(r"(?i)(command|cmd)s?$", name) and "enum" not in schema:
-        return "command"
-    if all(re.match(r"(?i)https?://", value) for value in values):
-        return "url"
-    if all(
-        re.search(r"[\w.+-]@[\w-]+\.\w", value) and len(value.split()) <= 3 * value.count("@")
-        for value in values
-    ):
-        return "email"
-    has_slash = any(re.search(r"[/\\.]", value) for value in values)
-    return "path" if has_slash and is_path(name, schema) else "text"
-
-
-def _patterns(kind: str, name: str, schema: dict[str, Any], values: list[str]) -> list[str]:
-    if len(values) < patterns.FEWEST_VALUES:
-        return []
-    if kind == "text":
-        return patterns.words(name, values, schema)
-    if kind == "command":
-        return patterns.programs(values)
-    return patterns.hosts(values) if kind == "url" else patterns.mail_domains(values)
