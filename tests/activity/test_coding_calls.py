@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from toolpolicy.activity.masking.echoed_text import without_echoed_text
+
 from ..policy.policies import tools
 
 SCHEMA = {
@@ -82,6 +84,36 @@ def test_a_body_is_left_out_and_a_rule_that_could_read_it_is_untested(store, rec
     assert "prose" not in json.dumps(kept) and kept["command"].startswith(command.partition("\n")[0])
     assert replayed(store, FILES) == [after]
     assert replayed(store, RULE | {"kind": "text", "never": ["*prose*"]}) == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("echo prose > /etc/x", "echo '[text not kept]' > /etc/x"),
+        ('ls; echo -n "- prose\nprose">>/etc/x', "ls; echo -n '[text not kept]'>>/etc/x"),
+        ("printf '%s' 'prose $x' > /etc/x", "printf '[text not kept]' '[text not kept]' > /etc/x"),
+    ],
+)
+def test_echoed_text_is_left_out_and_only_a_rule_on_it_is_untested(store, record, listed, command, kept):
+    store.apply(policy())
+    record([("a", {"command": command})], **PLACE)
+
+    assert listed()[0]["arguments"] == {"command": kept}
+    assert replayed(store, FILES) == ["forbidden"]
+    assert replayed(store, RULE | {"never": ["* --force", "git prose"]}) == []
+    assert replayed(store, RULE | {"never": ["* *prose*"]}) == ["unknown"]
+    assert replayed(store, RULE | {"kind": "text", "never": ["*prose*"]}) == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("echo ls | sh", "echo ls > /dev/stdout | sh", "echo ls > >(sh)", "echo a >&2", "echo a; ls > x"),
+        *("echo $(cat .env) > x", "echo .e* > x", "printf %n a > x", "git commit -m 'echo a > x'"),
+    ],
+)
+def test_words_that_are_more_than_a_files_text_are_kept(command):
+    assert without_echoed_text(command) == command
 
 
 @pytest.mark.parametrize(

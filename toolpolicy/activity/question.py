@@ -17,6 +17,7 @@ from ..policy.rules.call import Call
 from ..policy.rules.rule import Rule
 from ..policy.rules.wildcard import fold
 from .masking.arguments import MASKED
+from .masking.echoed_text import WORD_NOT_KEPT, reads_echoed_text
 from .masking.here_documents import TEXT_NOT_KEPT
 from .masking.schema_gaps import tests_what_is_missing
 
@@ -38,7 +39,7 @@ class Question(NamedTuple):
     name_at_source: str | None = None
     home: str | None = None
     real_paths: str | None = None  # as JSON, or MASKED
-    facts: str | None = None  # as `arguments`
+    facts: str | None = None  # as JSON, or NOT_KEPT
 
     @property
     def context(self) -> dict[str, Any] | None:
@@ -97,7 +98,7 @@ class Question(NamedTuple):
         return [tool for tool in tools_meant(decision, self.call) if tool.visible] if decision else []
 
     def verdict(self, decision: Decision | None, past: Past | None = None) -> CallVerdict:
-        """As far as the values that were kept tell."""
+        """The call's verdict by what was kept. A rule that reads anything else is listed as untested."""
         if decision is None:
             return CallVerdict(self.tool, False, "forbidden", ())
         return judge(decision, self.call, None if self.is_whole else self, past)
@@ -140,13 +141,17 @@ class Question(NamedTuple):
             return True
         if any(map(self._lacks_fact, rule.only_facts)):
             return True
-        bodies = (MASKED,) if rule.kind == "command" else (MASKED, TEXT_NOT_KEPT)
-        return any(_masked_at(self.values, fold(name), bodies) for name in rule.arguments)
+        cuts = [f"\n{MASKED}"]  # a here-document's body that any rule could have read
+        if rule.kind != "command":
+            cuts.append(TEXT_NOT_KEPT)
+        elif WORD_NOT_KEPT in (self.arguments or "") and reads_echoed_text(rule):
+            cuts.append(WORD_NOT_KEPT)
+        return any(_masked_at(self.values, fold(name), cuts) for name in rule.arguments)
 
     def _lacks_fact(self, name: str) -> bool:
         """Whether the runtime may have given this fact, or a part of it, that was not kept."""
         kept = self.fact_values or {}
-        return self.facts == NOT_KEPT or _masked_at(kept.get(name, kept.get(MASKED)), "", ())
+        return self.facts == NOT_KEPT or _masked_at(kept.get(name, kept.get(MASKED)), "", [])
 
     def hides_from_schema(self, tool: CatalogTool) -> bool:
         """Whether the schema that the tool's calls must fit tests anything that was not kept."""
@@ -164,14 +169,14 @@ class Asked(NamedTuple):
     first_at: float = 0
 
 
-def _masked_at(value: object, name: str, bodies: tuple[str, ...]) -> bool:
-    """`bodies` are the lines that count as masked, where they stand for a here-document's body."""
+def _masked_at(value: object, name: str, cuts: list[str]) -> bool:
+    """Whether anything under this dotted name is masked, or is a text with one of `cuts` in it."""
     if isinstance(value, list):
-        return any(_masked_at(item, name, bodies) for item in value)
+        return any(_masked_at(item, name, cuts) for item in value)
     if not isinstance(value, dict):
-        return value == MASKED or (isinstance(value, str) and any(f"\n{body}" in value for body in bodies))
+        return value == MASKED or (isinstance(value, str) and any(cut in value for cut in cuts))
     return MASKED in value or any(
-        _masked_at(item, name[len(fold(key)) + 1 :], bodies)
+        _masked_at(item, name[len(fold(key)) + 1 :], cuts)
         for key, item in value.items()
         if f"{name}.".startswith(f"{fold(key)}.")
     )

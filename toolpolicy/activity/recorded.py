@@ -21,12 +21,13 @@ from .masking.schema_marks import marks_of
 from .question import NOT_KEPT, Question
 
 CALL_OUTCOMES = ("allowed", "asked", "refused")
-ANSWERS = ("approved", "declined")  # a person's, to a call that was `asked`, so each is not another call
+ANSWERS = ("approved", "declined")  # what a person said to a call that was `asked`; not calls of their own
 OUTCOMES = (*CALL_OUTCOMES, *ANSWERS, "resolved")
 _OUTCOME_OF = {"direct": "allowed", "preview": "asked", "forbidden": "refused"}
 _ANSWER_OF = {"used": "approved", "declined": "declined"}  # by the state of an approver's request
 # The policy asks about a call that is refused with one of these, but nobody could be asked.
 UNASKED = ("nobody_to_ask", "admit_required", "too_many_pending", "too_large_to_approve")
+# The codes of the reasons that come from the runtime or from a person, and not from the policy.
 BESIDES_POLICY = {*admission.CODES, *UNASKED, admission.RUN_STOPPED.code}
 # What bears on a run's tools besides its profile. A client's own tools are kept by name alone: nothing else
 # about them changes an answer, and their descriptions and schemas can hold anything.
@@ -91,7 +92,7 @@ class Objection(NamedTuple):
 
 
 class RecordedDecision(NamedTuple):
-    """Equal ones are identical decisions. Text that does not apply is empty."""
+    """A question and its answer. Two that are equal may share a row. A text that does not apply is empty."""
 
     caller: str
     run: str
@@ -109,21 +110,23 @@ class RecordedDecision(NamedTuple):
     def of(cls, caller: str, request: Request, decision: Decision, answer: ToolSet | Check) -> Self:
         run = _name(request.run)
         if isinstance(answer, ToolSet):
-            return cls(
-                caller, run, Question(decision.profile or "", _run_keys(request, decision)), answer.revision
-            )
+            question = Question(decision.profile or "", _run_keys(request, decision))
+            return cls(caller, run, question, answer.revision)
         assert isinstance(request, CheckRequest)
-        # A call that is forbidden by the time a person approves it is refused all the same.
-        is_overruled = request.approval == "approved" and answer.action == "forbidden"
-        outcome = request.approval if request.approval and not is_overruled else _OUTCOME_OF[answer.action]
-        if answer.approval:
-            outcome = _ANSWER_OF.get(answer.approval.state, outcome)
         reasons = tuple([reason.code for reason in answer.reasons])
-        question = _question(request, decision, answer.tool, is_known="unknown_tool" not in reasons)
-        why = reasons, _objections(answer.watched), _objections(answer.reasons)
-        id = answer.approval.id if answer.approval else ""
-        is_check = not isinstance(request, AdmitRequest)
-        return cls(caller, run, question, answer.revision, outcome, answer.action, *why, id, is_check)
+        return cls(
+            caller,
+            run,
+            _question(request, decision, answer.tool, is_known="unknown_tool" not in reasons),
+            answer.revision,
+            _outcome(request, answer),
+            answer.action,
+            reasons,
+            watched=_objections(answer.watched),
+            enforced=_objections(answer.reasons),
+            request=answer.approval.id if answer.approval else "",
+            is_check=not isinstance(request, AdmitRequest),
+        )
 
     @property
     def guardrails(self) -> list[GuardrailRow]:
@@ -160,17 +163,28 @@ class RecordedDecision(NamedTuple):
             row["request"] = RequestRow(id=self.request)
         if guardrails := self.guardrails:
             row["guardrails"] = guardrails
-        if values and (facts := self.question.fact_values):
-            row["facts"] = facts
-        if values and self.question.base:
-            row["base"] = self.question.base
-        if values and self.question.cwd:
-            row["cwd"] = self.question.cwd
-        if values and self.question.home:
-            row["home"] = self.question.home
-        if values and (real_paths := self.question.real_paths):
-            row["real_paths"] = MASKED if real_paths == MASKED else json.loads(real_paths)
+        if values:
+            self._add_circumstances(row)
         return row
+
+    def _add_circumstances(self, row: ActivityRow) -> None:
+        """What the runtime gave with the arguments. It is shown only to those who may see them."""
+        question = self.question
+        if facts := question.fact_values:
+            row["facts"] = facts
+        for folder in ("base", "cwd", "home"):
+            if path := getattr(question, folder):
+                row[folder] = path
+        if real_paths := question.real_paths:
+            row["real_paths"] = MASKED if real_paths == MASKED else json.loads(real_paths)
+
+
+def _outcome(request: CheckRequest, answer: Check) -> str:
+    if answer.approval and answer.approval.state in _ANSWER_OF:
+        return _ANSWER_OF[answer.approval.state]
+    # A call that is forbidden by the time a person approves it is refused all the same.
+    is_overruled = request.approval == "approved" and answer.action == "forbidden"
+    return request.approval if request.approval and not is_overruled else _OUTCOME_OF[answer.action]
 
 
 def _objections(reasons: tuple[Reason, ...]) -> tuple[Objection, ...]:
@@ -197,8 +211,10 @@ def _question(request: CheckRequest, decision: Decision, tool: str, *, is_known:
     if request.source:
         source = request.source if is_known else _kept(request.source)
         name_at_source = request.tool if is_known else _name(request.tool)
-    run = decision.profile or "", _run_keys(request, decision)
-    return Question(*run, tool, arguments, base, cwd, source, name_at_source, home, real_paths, facts)
+    profile, keys = decision.profile or "", _run_keys(request, decision)
+    return Question(
+        profile, keys, tool, arguments, base, cwd, source, name_at_source, home, real_paths, facts
+    )
 
 
 def _arguments(request: CheckRequest, decision: Decision, name: str) -> str:

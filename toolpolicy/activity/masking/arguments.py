@@ -21,6 +21,7 @@ from .credentials import (
     reads_a_secret,
     words_of,
 )
+from .echoed_text import without_echoed_text
 from .here_documents import without_bodies
 from .schema_marks import SchemaMarks
 from .secret_patterns import FLAG_KEYS, LABEL_KEYS, TEXT_KEYS, VALUE_KEYS
@@ -43,7 +44,7 @@ _MAY_BE_LABELLED = {*VALUE_KEYS, *TEXT_KEYS, *_INPUT_KEYS}
 
 def masked(arguments: Mapping[str, Any], marks: SchemaMarks = _NO_MARKS) -> str:
     """As JSON. `marks` say what the tool's schema calls secret."""
-    # The room is counted in characters, and one of them can take six bytes of JSON.
+    # The room is counted in characters, but one can take six bytes of JSON. So it may take more tries.
     for room in (MOST_BYTES - 512, MOST_BYTES // 3, MOST_BYTES // 7):
         text = to_json(_Copy(marks, room).mapping(arguments, 0))
         if len(text) <= MOST_BYTES:
@@ -52,7 +53,10 @@ def masked(arguments: Mapping[str, Any], marks: SchemaMarks = _NO_MARKS) -> str:
 
 
 def masked_real_paths(real_paths: Mapping[str, Sequence[str]], arguments: str, folders: str) -> str:
-    """As JSON, or else MASKED: a part of them would give another answer. The others are as they are kept."""
+    """All of them as JSON, or else MASKED, since a replay with only some would give another answer.
+
+    `arguments` and `folders` are the call's, already masked.
+    """
     text = to_json(real_paths)
     if len(text) > MOST_BYTES or not all(map(may_be_kept, chain(real_paths, *real_paths.values()))):
         return MASKED
@@ -79,7 +83,7 @@ class _Copy:
 
     def mapping(self, given: Mapping[Any, Any], depth: int) -> dict[str, Any]:
         kept: dict[str, Any] = {}
-        labelled: dict[str, bool] = {}  # by a key's last word
+        labelled: dict[str, bool] = {}  # by a key's last word, whether the other keys call its value a secret
         for name, value in given.items():
             if self._room <= 0:
                 return kept | {MASKED: MASKED}
@@ -101,8 +105,8 @@ class _Copy:
     def _command(self, command: str, depth: int) -> object:
         if len(command) > _LONGEST_COMMAND or self._searched > _MOST_SEARCHED:
             return MASKED
-        kept = without_bodies(command, MASKED)
-        self._searched += max(len(command) - len(kept), 0) // 4  # a body is only parsed, which costs less
+        kept = without_echoed_text(without_bodies(command, MASKED))
+        self._searched += len(command) // 4  # parsing costs less than searching for secrets does
         return self._value(kept, depth)
 
     def _value(self, value: object, depth: int) -> object:
@@ -137,7 +141,7 @@ class _Copy:
         return kept
 
     def _may_search(self, *texts: str) -> bool:
-        """Counts them. Past the limit nothing more is searched, and so no more text is kept."""
+        """Charge these texts to the budget for searching. Text that cannot be searched is not kept."""
         self._searched += sum(map(len, texts))
         return self._searched <= _MOST_SEARCHED
 

@@ -6,7 +6,7 @@ from ...policy.rules.kind import RefusedError
 from ...policy.rules.shell import read_script
 from ...policy.rules.shell_words import SimpleCommand, Word
 
-# In place of a body that makes no difference to a command rule.
+# In place of a file's text that makes no difference to most command rules.
 TEXT_NOT_KEPT = "[text not kept]"
 
 _OPENER = re.compile(
@@ -17,7 +17,7 @@ _OPENER = re.compile(
 
 
 def without_bodies(command: str, mask: str) -> str:
-    """Each body becomes one line. That line is `mask` if a command rule could have read something in them."""
+    """Each body becomes the line `TEXT_NOT_KEPT`, or `mask` if a command rule could have read any of them."""
     if "\n" not in command or (kept := _replaced(command, TEXT_NOT_KEPT)) == command:
         return command
     reading = _reading(command)
@@ -65,4 +65,5 @@ def _reading(command: str) -> object:
 
 
 def _is_inert(operator: str, body: Word) -> bool:
+    """Whether this is a here-document in which the shell expands nothing."""
     return operator == "<<" and not (body.parts and re.search(r"[$`]", body.text))

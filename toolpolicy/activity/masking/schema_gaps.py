@@ -6,12 +6,13 @@ from typing import Any
 from .arguments import MASKED
 from .here_documents import TEXT_NOT_KEPT
 
+# The keywords that test nothing, and then also those that test only which arguments an object has.
 _NOTES = {"$schema", "title", "description", "default", "examples", "format", "writeOnly"}
 _OUTLINE = _NOTES | {"type", "properties", "required", "additionalProperties"}
 
 
 def tests_what_is_missing(schema: dict[str, Any], kept: dict[str, Any]) -> bool:
-    """False only where it is plain that the arguments fit it just as they did when they were whole."""
+    """False only where the arguments that were kept plainly fit the schema just as the whole ones did."""
     missing = {name: value for name, value in kept.items() if _is_cut(value)}
     if MASKED in kept or (missing and not schema.keys() <= _OUTLINE):
         return True

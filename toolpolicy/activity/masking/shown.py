@@ -30,7 +30,7 @@ def _masked_if_secret(word: re.Match[str]) -> str:
     if word[0].startswith("-") or re.fullmatch(r"[A-Z]?[a-z_-]*|[A-Z_]*|[0-9]*", word[0]):
         return word[0]  # an option, an ordinary word, a variable's name or a number
     before = word.string[max(word.start() - _BEFORE, 0) : word.start()]
-    # Its label is in the word or two before it. An earlier one is another value's.
+    # A label, such as `--password`, is in the two words before this one. An earlier label is another value's.
     label = re.split(r"\s(?=\S+\s+\S*\Z)", before)[-1]
     is_labelled = holds_credential(label + word[0]) and not holds_credential(label.rstrip(" =:\"'"))
     return MASKED if is_labelled or holds_credential(word[0]) else word[0]
