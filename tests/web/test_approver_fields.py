@@ -66,6 +66,13 @@ def test_an_old_form_puts_nobody_back_in_a_group(admin, database):
     assert users.people(database)["ana"] == ["audit", "legal"]
 
 
+def test_a_change_of_role_keeps_the_users_groups(admin, database):
+    users.set_groups(database, "viewer", ["finance", "ops"])
+    admin.get("/admin/users/edit", name="viewer").press("Save", {"role": "editor"})
+
+    assert users.people(database)["viewer"] == ["finance", "ops"]
+
+
 def test_a_refused_group_changes_nothing_else(admin, database):
     page = admin.get("/admin/users/edit", name="viewer").press("Save", {"groups": "Owner", "role": "admin"})
 

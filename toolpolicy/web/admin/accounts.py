@@ -129,7 +129,7 @@ class UsersView(View):
             raise UnknownRecordError(no_such("user", name, everyone))
         groups = users.people(database).get(name, [])
         shown = request.form.getlist("shown_group") if request.form else groups
-        form = AccountForm(request.form, data={"role": everyone[name].role, "groups": groups})
+        form = AccountForm(request.form or None, data={"role": everyone[name].role, "groups": groups})
         form.role.data = form.role.data or everyone[name].role
         opened_with = request.form.get("opened_with", everyone[name].role)
         if request.method == "POST":
