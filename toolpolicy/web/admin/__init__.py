@@ -24,7 +24,6 @@ from ...policy.model.limits import in_digits
 from ...service.approvals import fate_of
 from ..state import can, service, snapshot, waiting_definitions
 from . import effects, links, untrusted, words
-from .accounts import PasswordView, TokensView, UsersView
 from .activity import ActivityView
 from .approvals import ApprovalsView, count_to_answer
 from .audit import AuditView
@@ -36,9 +35,12 @@ from .importing import ImportView
 from .kinds import AbilityView, AgentView, ProfileView, ProjectionView
 from .matrix import MatrixView
 from .my_tokens import MyTokensView
+from .password import PasswordView
 from .pickers import PickersView
 from .resolve import ResolveView
 from .runs import RunView
+from .tokens import TokensView
+from .users import UsersView
 from .view import View
 from .waiting import WaitingView
 
@@ -92,6 +94,7 @@ def install(app: Flask) -> None:
         here=links.here,
         record_url=links.record_url,
         fix_url=links.fix_url,
+        control_id=links.control_id,
     )
     app.jinja_env.filters.update(
         pretty_json=dump_json,

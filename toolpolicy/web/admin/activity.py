@@ -23,22 +23,20 @@ from ...store.activity.tables import SINCE
 from ...store.activity.trimming import DAY
 from ..access import needs
 from ..state import recorded, service, snapshot, user
-from .downloads import download
+from .downloads import chosen_format, download
+from .links import Page, arguments
 from .view import View
 from .what_if import WhatIf
 
 ROWS_ON_A_PAGE = 50
 STEPS_OF_A_RUN = 300
-OFFERS, ROWS_FOR_OFFERS = 4, 500  # the page waits while they are judged again
-
-
-def _given() -> dict[str, str | None]:
-    return {key: request.args.get(key, "").strip() or None for key in Filter.model_fields}
+OFFERS = 4
+ROWS_FOR_OFFERS = 500  # few, because the page waits while each is judged again
 
 
 def _wanted(now: datetime) -> Filter:
     """With no Since, a run is shown from its start, and anything else for a week up to Until."""
-    wanted = Filter.parse(_given())
+    wanted = Filter.parse(arguments(Filter.model_fields))
     if wanted.since or wanted.run:
         return wanted
     end = wanted.at(now).end
@@ -47,8 +45,9 @@ def _wanted(now: datetime) -> Filter:
 
 def _latest(connection: Connection, selection: Selection, now: datetime) -> dict[str, Any]:
     before = request.args.get("before", type=int)
+    before = before and before % 2**62  # a database cannot compare a larger number
     which = selection.conditions(connection)
-    rows = reading.find(connection, which, ROWS_ON_A_PAGE + 1, before and before % 2**62)
+    rows = reading.find(connection, which, ROWS_ON_A_PAGE + 1, before)
     return {
         "rows": rows[:ROWS_ON_A_PAGE],
         "next": rows[ROWS_ON_A_PAGE - 1].id if len(rows) > ROWS_ON_A_PAGE else None,
@@ -58,14 +57,11 @@ def _latest(connection: Connection, selection: Selection, now: datetime) -> dict
 
 def _steps(connection: Connection, selection: Selection) -> dict[str, Any]:
     which = selection.conditions(connection)
-    steps = reading.count_rows(connection, which)
-    page = max(min(request.args.get("page", 1, type=int), -(-steps // STEPS_OF_A_RUN)), 1)
-    skipped = (page - 1) * STEPS_OF_A_RUN
-    rows = reading.in_order(connection, which, STEPS_OF_A_RUN, skipped)
-    return {"rows": rows, "page": page, "skipped": skipped, "steps": steps}
+    steps = Page(range(reading.count_rows(connection, which)), STEPS_OF_A_RUN)
+    return {"rows": reading.in_order(connection, which, STEPS_OF_A_RUN, steps.span.start), "steps": steps}
 
 
-def _apart(reasons: list[Reason], policy: Policy) -> dict[str, list[Reason]]:
+def _by_enforcement(reasons: list[Reason], policy: Policy) -> dict[str, list[Reason]]:
     """The reasons that made the answer, and those of guardrails that only watch."""
     watching = {("guardrail", found.name) for found in policy.sorted(Guardrail) if not found.enforce}
     groups: dict[str, list[Reason]] = {"enforced": [], "watched": []}
@@ -91,7 +87,9 @@ class ActivityView(View):
             wanted = _wanted(now)
             selection = wanted.at(now)
         except InvalidInputError as error:
-            return self.render("activity/index.html", wanted=_given(), error=error, **shown), 422
+            return self.render(
+                "activity/index.html", wanted=arguments(Filter.model_fields), error=error, **shown
+            ), 422
 
         def read(connection: Connection) -> dict[str, Any]:
             found = _steps(connection, selection) if wanted.run else _latest(connection, selection, now)
@@ -109,8 +107,7 @@ class ActivityView(View):
     @expose("/export")
     @needs("viewer")
     def export(self) -> Response:
-        format, values = "jsonl" if "jsonl" in request.args else "csv", user().sees_values
-        now = service().now()
+        format, values, now = chosen_format(), user().sees_values, service().now()
         wanted = _wanted(now).at(now)
         with service().database.reading(since=SINCE) as connection:
             wanted.conditions(connection)  # a fault must be found before the download starts
@@ -135,12 +132,12 @@ class ActivityView(View):
             then, values = question.decide(policy_then), user().sees_values
             was, verdict = question.verdict(then), renamed.verdict(today)
             shown |= {
-                "reasons_then": _apart(question.reasons(was, values=values), policy_then),
+                "reasons_then": _by_enforcement(question.reasons(was, values=values), policy_then),
                 "memory_then": [
                     line for tool in question.visible_tools(then) for _, said in tool.memory for line in said
                 ],
                 "action_then": was.action if row.decision.rests_on_runtime else row.decision.action,
-                "reasons_today": _apart(renamed.reasons(verdict, values=values), now.policy),
+                "reasons_today": _by_enforcement(renamed.reasons(verdict, values=values), now.policy),
                 "action_today": None if renamed.doubts(today, verdict) else verdict.action,
                 "needs_past": verdict.action != "forbidden" and any(g.enforce for g in verdict.remembered),
                 "tool": today.verdict(renamed.tool) if today else None,

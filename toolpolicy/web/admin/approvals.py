@@ -67,7 +67,7 @@ def _lasting(one: ApprovalRequest) -> Lasting:
 
 
 def count_to_answer() -> int:
-    """For the menu, which no fault here may take from a page."""
+    """The number in the menu. If it cannot be read, the page is still shown."""
     with suppress(DatabaseUnavailableError):
         return approvals.count_for(service(), user())
     return 0

@@ -1,6 +1,6 @@
 """The audit log."""
 
-from flask import Response, request
+from flask import Response
 from flask_admin import expose
 
 from ...base.errors import InvalidInputError
@@ -9,15 +9,15 @@ from ...service.audit_words import TOPICS, on_one_line, sentence
 from ...store.events.timeline import Selection
 from ..access import needs
 from ..state import service, user
-from .downloads import download
+from .downloads import chosen_format, download
+from .links import arguments
 from .view import View
 
 ENTRIES_ON_A_PAGE = 50
 
 
 def _wanted() -> Selection:
-    given = {key: request.args.get(key, "").strip() or None for key in audit.Filter.model_fields}
-    return audit.Filter.parse(given).at(service().now())
+    return audit.Filter.parse(arguments(audit.Filter.model_fields)).at(service().now())
 
 
 class AuditView(View):
@@ -40,5 +40,5 @@ class AuditView(View):
     @expose("/export")
     @needs("admin")
     def export(self) -> Response:
-        format = "jsonl" if "jsonl" in request.args else "csv"
+        format = chosen_format()
         return download(f"audit.{format}", audit.EXPORTS[format](audit.every(service(), user(), _wanted())))

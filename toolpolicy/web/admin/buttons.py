@@ -89,8 +89,7 @@ class ButtonsView(View):
         subject = Subject()
         context, format = subject.profile.context, subject.profile.format
         if "new_name" not in request.form:
-            title = f"Save the what-if to {subject.profile.name}"
-            return _save_what_if(subject, title)
+            return _save_what_if(subject, f"Save the what-if to {subject.profile.name}")
         try:
             new = Profile.parse({"name": request.form["new_name"]}).but(context=context, format=format)
             title, then = f"Save the what-if as {new.name}", url_for("resolve.index", profile=new.name)

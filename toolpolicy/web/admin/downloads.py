@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable
 
-from flask import Response
+from flask import Response, request
 
-_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson"}
+_TYPES = {"csv": "text/csv", "json": "application/json", "jsonl": "application/x-ndjson"}
+
+
+def chosen_format() -> str:
+    """Which of a log's two export buttons was pressed."""
+    return "jsonl" if "jsonl" in request.args else "csv"
 
 
 def download(filename: str, lines: Iterable[str]) -> Response:

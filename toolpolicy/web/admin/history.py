@@ -1,6 +1,6 @@
 """The history pages, and revert."""
 
-from flask import request, url_for
+from flask import url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
@@ -9,7 +9,7 @@ from ...store.revisions import history
 from ...store.write import reverting
 from ..access import needs
 from ..state import service
-from .links import Page, page_number
+from .links import Page, arguments, page_number
 from .review import confirm
 from .view import View
 
@@ -21,11 +21,9 @@ class HistoryView(View):
     @expose("/")
     @needs("viewer")
     def index(self) -> str:
-        search = history.Search.parse(
-            {key: request.args.get(key, "").strip() or None for key in ("kind", "name", "tool")}
-        )
+        search = history.Search.parse(arguments(("kind", "name", "tool")))
         page, size = page_number(), REVISIONS_ON_A_PAGE
-        # Filtered by tool, each profile's line is short, and those lines are the answer.
+        # A search by tool asks which profiles gained or lost it, so more of each revision's rows are shown.
         rows = range(30 if search.tool else 4)
         with service().database.reading() as connection:
             found = history.find(connection, search, skip=(page - 1) * size, limit=size + 1, rows=rows)

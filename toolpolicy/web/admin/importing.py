@@ -64,6 +64,11 @@ def _upload(form: ImportForm | PermissionsForm) -> tuple[bytes, str]:
         abort(400, "The uploaded file was damaged on its way back. Choose it again.")
 
 
+def _carrying(form: RecordForm, content: bytes, filename: str) -> dict[str, object]:
+    """What the page needs to send the same file again."""
+    return {"form": form, "carried": base64.b64encode(content).decode(), "filename": filename}
+
+
 @contextmanager
 def _reading(form: ImportForm | PermissionsForm, filename: str, what: str) -> Iterator[None]:
     """Puts each mistake in the content beside the control that it came from."""
@@ -85,7 +90,7 @@ def _permissions(form: PermissionsForm, content: bytes, filename: str) -> Permis
         raise invalid("profile", "choose the profile that these permissions are for")
     source = form.source.data or PurePath(filename).name
     return PermissionImport(
-        found, form.profile.data, source, form.skip_unsupported.data, not form.source.data
+        found, form.profile.data, source, form.skip_unsupported.data, source_is_guessed=not form.source.data
     )
 
 
@@ -119,16 +124,18 @@ class ImportView(View):
             return self.render("import.html", form=ImportForm(data={"modes": DEFAULT_MODES}))
         form = ImportForm(request.form)
         content, filename = _upload(form)
-        shown = {"form": form, "carried": base64.b64encode(content).decode(), "filename": filename}
+        shown = _carrying(form, content, filename)
         try:
             listing = _listing(form, content, filename)
-            flags = (
-                form.all_opt_in.data,
-                form.accept_changes.data,
-                form.withdraw_all.data,
-                not form.source.data,
+            edit = Import(
+                [listing],
+                prefix=form.prefixed.data,
+                modes=tuple(form.modes.data),
+                all_opt_in=form.all_opt_in.data,
+                accept_changes=form.accept_changes.data,
+                withdraw_all=form.withdraw_all.data,
+                source_is_guessed=not form.source.data,
             )
-            edit = Import([listing], form.prefixed.data, tuple(form.modes.data), *flags)
             waited = waiting_definitions()
             besides = partial(_changes_to_waiting, edit, waited)
             review = save(edit, always_review=True, message=f"Import {listing.source}", besides=besides)
@@ -155,7 +162,7 @@ class ImportView(View):
             return page(form=PermissionsForm())
         form = PermissionsForm(request.form)
         content, filename = _upload(form)
-        shown = {"form": form, "carried": base64.b64encode(content).decode(), "filename": filename}
+        shown = _carrying(form, content, filename)
         try:
             edit = _permissions(form, content, filename)
             review = save(edit, always_review=True, message=edit.message)

@@ -1,6 +1,7 @@
 """What differs between the kinds of record: columns, filters, bulk actions and who reaches them."""
 
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
 
 from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -39,34 +40,38 @@ def _held_back(projection: Projection) -> str | None:
     return f"No: its ability is {'unavailable' if _ability(projection).enabled else 'disabled'}"
 
 
-def _guarding(projection: Projection) -> list[tuple[Guardrail, bool, bool, bool, list[Rule], list[Limit]]]:
-    """Each guardrail on the tool: if it hides it, asks first or starts after it, its rules and limits."""
+class Guarding(NamedTuple):
+    """What one guardrail does to one tool."""
+
+    guardrail: Guardrail
+    hides: bool
+    asks: bool
+    starts: bool  # a call of the tool starts the guardrail
+    rules: list[Rule]
+    limits: list[Limit]
+    exceptions: list[GuardrailException]
+
+
+def _guarding(projection: Projection) -> Iterator[Guarding]:
     policy = snapshot().policy
     bit = policy.catalog.matching([projection.name])
 
-    def covered_by(entries: tuple[str, ...]) -> bool:
-        return bool(bit & policy.catalog.matching(entries, removing=True))
+    def covered_by(entries: tuple[str, ...], removing: bool = True) -> bool:
+        return bool(bit & policy.catalog.matching(entries, removing=removing))
 
-    found = (
-        (
-            g,
-            covered_by(g.deny),
-            covered_by(g.preview),
-            covered_by(g.after),
-            [rule for rule in g.rules if covered_by(rule.tools)],
-            [limit for limit in g.limits if covered_by(limit.tools)],
+    for guardrail in policy.sorted(Guardrail):
+        open_exceptions = [one for one in guardrail.exceptions if one.is_open(policy.now)]
+        found = Guarding(
+            guardrail,
+            hides=covered_by(guardrail.deny),
+            asks=covered_by(guardrail.preview),
+            starts=covered_by(guardrail.after),
+            rules=[rule for rule in guardrail.rules if covered_by(rule.tools)],
+            limits=[limit for limit in guardrail.limits if covered_by(limit.tools)],
+            exceptions=[one for one in open_exceptions if covered_by(one.tools, removing=False)],
         )
-        for g in policy.sorted(Guardrail)
-    )
-    return [row for row in found if any(row[1:])]
-
-
-def _excepting(projection: Projection, guardrail: Guardrail) -> list[GuardrailException]:
-    policy = snapshot().policy
-    bit = policy.catalog.matching([projection.name])
-    return [
-        e for e in guardrail.exceptions if e.is_open(policy.now) and bit & policy.catalog.matching(e.tools)
-    ]
+        if found.hides or found.asks or found.starts or found.rules or found.limits:
+            yield found
 
 
 def _broken(profile: Profile) -> str | None:
@@ -182,7 +187,7 @@ class ProjectionView(RecordView):
             "ability": _ability(record),
             "siblings": siblings,
             "last_used": (recorded(last_used) or {}).get(record.name),
-            "guardrails": [(*row, _excepting(record, row[0])) for row in _guarding(record)],
+            "guardrails": list(_guarding(record)),
             **_reached_through(record.name),
         }
 
@@ -193,14 +198,14 @@ def _users(agent: Agent) -> list[Profile]:
 
 def _policy_summary(agent: Agent) -> str:
     policy = agent.tool_policy
-    if agent.restricts_nothing or policy is None:
-        return "Restricts nothing" if agent.restricts_nothing else "None"
+    if agent.restricts_nothing:
+        return "Restricts nothing"
+    if policy is None:
+        return "None"
     listed = some([*policy.tools, *(f"category {name}" for name in policy.categories)], 4)
-    return (
-        f"Allows only {listed or 'mandatory tools'}"
-        if policy.mode == "allow"
-        else f"Denies {listed or 'nothing'}"
-    )
+    if policy.mode == "allow":
+        return f"Allows only {listed or 'mandatory tools'}"
+    return f"Denies {listed or 'nothing'}"
 
 
 class AgentView(RecordView):
@@ -227,9 +232,8 @@ class AgentView(RecordView):
 
 
 def _profile_modes() -> list[str]:
-    return sorted({mode for p in snapshot().policy.of(Profile).values() for mode in p.context.run_modes})[
-        :500
-    ]
+    profiles = snapshot().policy.of(Profile).values()
+    return sorted({mode for profile in profiles for mode in profile.context.run_modes})[:500]
 
 
 class ProfileView(RecordView):

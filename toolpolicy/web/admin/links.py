@@ -1,7 +1,8 @@
-"""Links between pages, and paging."""
+"""Links between pages, their query arguments, and paging."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 from urllib.parse import urlencode
 
@@ -11,6 +12,11 @@ from ...policy.decide.reasons import Place
 from ..state import can
 
 T = TypeVar("T")
+
+
+def arguments(keys: Iterable[str]) -> dict[str, str | None]:
+    """What a filter form sent. A control that was left blank gives None."""
+    return {key: request.args.get(key, "").strip() or None for key in keys}
 
 
 def here(**changes: object) -> str:
@@ -47,7 +53,7 @@ class Page(Generic[T]):
 
     def __init__(self, everything: Sequence[T], size: int, key: str = "page") -> None:
         self.key, self.total = key, len(everything)
-        self.last = max(1, -(-self.total // size))
+        self.last = max(1, math.ceil(self.total / size))
         self.number = min(page_number(key), self.last)
         self.span = range(self.total)[(self.number - 1) * size : self.number * size]
         self.items = everything[self.span.start : self.span.stop]

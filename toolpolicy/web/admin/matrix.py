@@ -16,8 +16,8 @@ from ..access import needs
 from ..state import snapshot
 from .downloads import download
 from .links import Page
-from .look_up import Column, rules_differ, tools_among, who_sees
 from .search import FILTERS, former_names, tool_filter
+from .side_by_side import Column, rules_differ, tools_among, who_sees
 from .view import View
 from .what_if import WhatIf, accept_posted_filters, revisitable
 from .words import GATE_WORDS

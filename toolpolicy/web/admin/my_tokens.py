@@ -4,7 +4,7 @@ import json
 import shlex
 from typing import NamedTuple
 
-from flask import flash, redirect, request, url_for
+from flask import request
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
@@ -17,6 +17,7 @@ from ..access import needs
 from ..forms.controls import Line, Select
 from ..forms.records import RecordForm
 from ..state import public_address, service, snapshot, user
+from .tokens import revoke_token
 from .view import View
 
 _DAYS = {str(days): f"{days} days" for days in (7, members.USUAL_DAYS, members.MOST_DAYS)}
@@ -98,10 +99,4 @@ class MyTokensView(View):
     @expose("/revoke", methods=("POST",))
     @needs("member")
     def revoke(self) -> ResponseReturnValue:
-        name = request.form.get("name", "")
-        if "sure" not in request.form:
-            effect = "Its next request is refused, on every server."
-            return self.render("accounts/sure.html", name=name, verb="Revoke", effect=effect)
-        tokens.revoke(service().database, name, by=user().name, owned_by=user().name)
-        flash(f"Revoked {name}.")
-        return redirect(url_for(".index"))
+        return revoke_token(owned_by=user().name)

@@ -51,13 +51,9 @@ class Filter(BaseFilter):
 
 
 def _as_words(value: object) -> tuple[object, ...]:
-    return (
-        ("yes" if value else "no",)
-        if isinstance(value, bool)
-        else value
-        if isinstance(value, tuple)
-        else (value,)
-    )
+    if isinstance(value, bool):
+        return ("yes" if value else "no",)
+    return value if isinstance(value, tuple) else (value,)
 
 
 def _sort_key(cell: object) -> tuple[float, list[str]]:
@@ -228,9 +224,8 @@ class RecordView(View, BaseModelView):
         return record_url(self.kind, name)
 
     def _form_page(self, form: RecordForm, opened: Record | None = None, **shown: object) -> str:
-        return self.render(
-            "records/form.html", form=form, opened=opened, **{"opened_at": _opened_at()} | shown
-        )
+        shown.setdefault("opened_at", _opened_at())
+        return self.render("records/form.html", form=form, opened=opened, **shown)
 
     @expose("/delete/", methods=("POST",))
     @needs("editor")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Response, redirect, request, url_for
+from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_admin import expose
 
@@ -16,6 +16,7 @@ from ...policy.model.records import Profile
 from ..access import needs
 from ..forms.records import WhatIfForm
 from ..state import snapshot
+from .downloads import download
 from .links import Page
 from .resolve_page import USUAL_FORMAT, resolve_page, token_estimate
 from .resolve_subject import Subject, past_snapshot
@@ -65,8 +66,7 @@ class ResolveView(View):
             return revisitable(self.render("resolve/payload.html", error=error, **shown))
         text = dump_json(answer["tools"])
         if "download" in request.args:
-            disposition = {"Content-Disposition": "attachment; filename=tools.json"}
-            return Response(text, content_type="application/json", headers=disposition)
+            return download("tools.json", [text])
         shown |= {
             "text": text if len(text) <= LONGEST_PAYLOAD_SHOWN else None,
             "tokens": token_estimate(answer["tools"]),

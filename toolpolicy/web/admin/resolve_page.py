@@ -1,5 +1,6 @@
 """What the resolve view shows about one run."""
 
+import math
 from typing import Any
 
 from flask import Response, render_template, request
@@ -17,7 +18,7 @@ from ...store.activity.reading import last_used
 from ..forms.records import WhatIfForm
 from ..state import recorded
 from .effects import Effect
-from .links import Page, control_id
+from .links import Page
 from .resolve_subject import Subject
 from .search import tool_filter
 from .try_call import Trial
@@ -31,7 +32,7 @@ CHARACTERS_IN_A_TOKEN = 4
 
 
 def token_estimate(payload: object) -> int:
-    return -(-len(JsonText.of(payload)) // CHARACTERS_IN_A_TOKEN)
+    return math.ceil(len(JsonText.of(payload)) / CHARACTERS_IN_A_TOKEN)
 
 
 def resolve_page(
@@ -39,7 +40,7 @@ def resolve_page(
 ) -> Response:
     """`form` is the what-if's form as it was sent, when it has mistakes to show."""
     form = WhatIfForm.showing(subject.profile) if form is None else form
-    shown |= {"subject": subject, "form": form, "gate_words": GATE_WORDS, "control_id": control_id}
+    shown |= {"subject": subject, "form": form, "gate_words": GATE_WORDS}
     try:
         decision = subject.decision
     except UnknownRecordError as error:

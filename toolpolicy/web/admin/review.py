@@ -44,7 +44,7 @@ class Review(Exception):
 
     @property
     def changes_answers(self) -> bool:
-        """Whether anything that a runtime has asked may get another answer."""
+        """Whether anything that a runtime has must_show may get another answer."""
         keys = ("changed", "contexts", "unknown", "unknown_contexts", "questions")
         return self.replay is not None and any(map(self.replay.get, keys))
 
@@ -63,14 +63,13 @@ def save(
     """
     reason, reviewed = request.form.get("reason", "").strip(), request.form.get("reviewed")
     force = can("admin") and "force" in request.form
-
-    asked = always_review or reviewed or "again" in request.form
+    must_show = always_review or reviewed or "again" in request.form
 
     def approve(plan: Plan) -> None:
         # The digest is worked out again under the lock, so what is stored is what was shown.
         is_new = any(before is None for before, _ in plan.pairs)  # a recorded run may have asked for its name
         review = Review(plan, besides())
-        if (asked or plan.needs_review or is_new) and reviewed != review.digest:
+        if (must_show or plan.needs_review or is_new) and reviewed != review.digest:
             review.note = _MOVED_ON if "reviewed" in request.form else ""
             raise review
         if plan.breaches and not (force and reason):
@@ -82,12 +81,12 @@ def save(
         try:
             change = commit(service(), user(), wanted, edit, approve)
             if not change.changes and besides():
-                approve(Plan(snapshot().policy, lambda _: None))
+                approve(Plan(snapshot().policy, lambda _: None))  # no record changes, so `commit` did not ask
             break
         except Review as review:
-            if asked or review.plan.needs_review or review.changes_answers:
+            if must_show or review.plan.needs_review or review.changes_answers:
                 return review
-            reviewed = review.digest  # there is nothing to show
+            reviewed = review.digest  # it changes no answer, so go round again as if it were confirmed
     if change.changes or not besides():
         flash(f"Saved as revision {change.revision}." if change.changes else "Nothing changed.")
     return None
@@ -102,5 +101,5 @@ def confirm(
         return redirect(then)
     posted = [(key, value) for key, value in request.form.items(multi=True) if key not in _OWN_FIELDS]
     return render_template(
-        "confirm.html", **{"review": review, "title": title, "posted": posted, "back": then, **extras}
+        "confirm.html", review=review, title=title, **{"posted": posted, "back": then} | extras
     )

@@ -1,4 +1,4 @@
-"""Finding tools on the resolve view and the matrix, and the words for why one is hidden."""
+"""Finding tools on the resolve view and the matrix."""
 
 from collections.abc import Callable
 

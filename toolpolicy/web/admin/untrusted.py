@@ -1,4 +1,4 @@
-"""Showing text that a model wrote, so that two values which differ never look alike for want of a shape."""
+"""Showing text that a model wrote, so that no invisible character can make two values look alike."""
 
 import json
 import re

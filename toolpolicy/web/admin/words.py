@@ -47,7 +47,7 @@ _REASON_WORDS = GATE_WORDS | {
     "too_many_pending": "Too many calls waiting",
     "too_large_to_approve": "Too large to approve",
 }
-_LONGEST_UNBROKEN = 20
+_LONGEST_UNBROKEN = 12  # what the matrix's first column holds on a phone
 
 
 def reasons(codes: tuple[str, ...]) -> str:

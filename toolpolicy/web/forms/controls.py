@@ -200,7 +200,8 @@ class Part(wtforms.Form):
         for field in (field for field in sources if isinstance(field, Picker | Line)):
             field.source = sources[field]
         super().process(*arguments, **options)
-        for group in (field for field in sources if isinstance(field, Group)):  # a mapping, whose keys refer
+        # A group that edits a mapping has a picker for each value, and they all suggest its keys.
+        for group in (field for field in sources if isinstance(field, Group)):
             for inner in group.part:
                 assert isinstance(inner, Picker)
                 inner.source = sources[group]

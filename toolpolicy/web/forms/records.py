@@ -53,7 +53,7 @@ def _as_typed(stored: Any, shown: Any, sent: Any) -> Any:
 
     A control cannot show everything, such as a line break in a name, and what it drops was not an edit.
     """
-    if ascii(sent) == ascii(shown):  # 1 is not True
+    if ascii(sent) == ascii(shown):  # compared as text, because Python takes 1 and True for equal
         return stored
     if all(isinstance(value, dict) for value in (stored, shown, sent)):
         return {k: _as_typed(stored.get(k), shown[k], v) if k in shown else v for k, v in sent.items()}

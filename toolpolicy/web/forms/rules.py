@@ -1,9 +1,9 @@
 """The controls for one rule of a guardrail."""
 
-from functools import cached_property
 from typing import Any, ClassVar
 
 from ...base.errors import InvalidInputError
+from ...base.lazy import lazy
 from ...base.words import quoted, some
 from ...policy.decide.argument_kinds import kind_of, schemas_by_argument
 from ...policy.model.bits import select
@@ -76,10 +76,8 @@ class RulePart(Part):
 
     def gather(self) -> Any:
         rule = self.data
-        if (
-            not any(rule[name] for name in rule.keys() - {"kind", "action", "if_unsure"})
-            and rule["min"] is rule["max"] is None
-        ):
+        is_blank = not any(rule[name] for name in rule.keys() - {"kind", "action", "if_unsure"})
+        if is_blank and rule["min"] is None and rule["max"] is None:  # a bound of 0 is not blank
             return None
         rule["only"] = rule["only"] or None
         if not rule["kind"]:
@@ -87,7 +85,7 @@ class RulePart(Part):
         # The controls for other kinds are out of sight, so what they hold is of no account.
         return rule | {name: None for name, kinds in _KINDS_OF.items() if rule["kind"] not in kinds}
 
-    @cached_property
+    @lazy
     def _picked_kind(self) -> str:
         """For a person who chose none. Where arguments differ it is text, and the review says so."""
         if self.files.data:

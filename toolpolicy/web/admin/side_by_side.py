@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
-from typing import NamedTuple
 
 from ...base.fields import ACTIONS
+from ...base.lazy import lazy
 from ...policy.decide.decision import Decision
 from ...policy.decide.gates import GATES, Evaluation
 from ...policy.decide.verdict import ToolVerdict
@@ -15,7 +16,8 @@ from ...policy.model.catalog import Catalog, CatalogTool
 from ...policy.rules.rule import Rule
 
 
-class Column(NamedTuple):
+@dataclass
+class Column:
     """A stored profile, or a what-if."""
 
     name: str
@@ -30,28 +32,30 @@ class Column(NamedTuple):
         verdict = self.decision.verdict(tool.name)
         return verdict if verdict and verdict.tool.name == tool.name else None
 
-    def guardrails(self, tool: CatalogTool) -> list[str]:
-        """The names of those that enforce rules, limits or `after` on a tool that the run sees."""
-        verdict = self.verdict(tool)
-        if not (verdict and verdict.visible):
-            return []
-        return [
-            name for name, tools in _guards(verdict.evaluation).items() if tools >> verdict.tool.index & 1
-        ]
+    @lazy
+    def guardrails(self) -> dict[str, list[str]]:
+        """For each visible tool, the names of the guardrails that enforce rules, limits or `after` on it."""
+        found = defaultdict(list)
+        for evaluation in self.decision.evaluations:
+            guarded = {guardrail.name: evaluation.guarded_by(guardrail) for guardrail in evaluation.enforced}
+            for guardrail, tools in _remembering(evaluation).items():
+                guarded[guardrail] = guarded.get(guardrail, 0) | tools
+            for guardrail, tools in guarded.items():
+                for name in select(evaluation.catalog.names, evaluation.visible & tools):
+                    found[name].append(guardrail)
+        return dict(found)
 
     def codes(self) -> dict[str, str]:
         """For each of the run's tools, its action, place and guards, or the first reason that hides it."""
         codes: dict[str, str] = {}
         for evaluation in self.decision.evaluations:
-            left, reasons = (
-                evaluation.catalog.all,
-                zip((gate.code for gate in GATES), evaluation.blocked, strict=True),
-            )
+            left = evaluation.catalog.all
+            reasons = zip((gate.code for gate in GATES), evaluation.blocked, strict=True)
             for code, bits in (*reasons, *evaluation.actions.items()):
                 codes.update(dict.fromkeys(select(evaluation.catalog.names, bits & left), code))
                 left &= ~bits
-            for name, guardrails in _guardrails_by_tool(evaluation).items():
-                codes[name] += f" (guarded by {', '.join(guardrails)})"
+        for name, guardrails in self.guardrails.items():
+            codes[name] += f" (guarded by {', '.join(guardrails)})"
         for name in self.decision.at_control_plane:
             codes[name] += " at control_plane"
         return codes
@@ -60,19 +64,6 @@ class Column(NamedTuple):
 def _remembering(evaluation: Evaluation) -> dict[str, int]:
     """The tools of each enforced guardrail that counts calls or starts after one."""
     return {guardrail.name: tools for guardrail, tools in evaluation.remembering if guardrail.enforce}
-
-
-def _guards(evaluation: Evaluation) -> dict[str, int]:
-    found = {guardrail.name: evaluation.guarded_by(guardrail) for guardrail in evaluation.enforced}
-    return found | {name: found.get(name, 0) | tools for name, tools in _remembering(evaluation).items()}
-
-
-def _guardrails_by_tool(evaluation: Evaluation) -> dict[str, list[str]]:
-    found = defaultdict(list)
-    for guardrail, tools in _guards(evaluation).items():
-        for name in select(evaluation.catalog.names, evaluation.visible & tools):
-            found[name].append(guardrail)
-    return found
 
 
 def tools_among(catalog: Catalog, columns: list[Column], differing: bool, entry: str) -> list[CatalogTool]:
@@ -112,6 +103,7 @@ def _memory(guardrail: str) -> Hashable:
 
 
 def _terms(verdict: ToolVerdict | None) -> tuple[str, str, frozenset[Hashable]] | None:
+    """What two runs must share to count as alike on one tool: its action, its location and its demands."""
     if verdict and verdict.visible:
         index = verdict.tool.index
         remembering = [name for name, tools in _remembering(verdict.evaluation).items() if tools >> index & 1]
@@ -136,8 +128,11 @@ def _tools_by_term(evaluation: Evaluation) -> dict[Hashable, int]:
 def _differing(columns: list[Column]) -> int:
     """The stored tools that the runs do not all see with one action, one location and the same rules."""
     runs = [_tools_by_term(column.decision.stored) for column in columns]
-    facts = ([run.get(term, 0) for run in runs] for term in set().union(*runs))
-    return reduce(or_, (reduce(or_, sets) & ~reduce(and_, sets) for sets in facts), 0)
+    differing = 0
+    for term in set().union(*runs):
+        tools = [run.get(term, 0) for run in runs]
+        differing |= reduce(or_, tools) & ~reduce(and_, tools)  # it holds in some runs, but not in all
+    return differing
 
 
 def rules_differ(tool: CatalogTool, columns: list[Column]) -> bool:
