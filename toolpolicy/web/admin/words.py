@@ -67,7 +67,7 @@ def limit(document: object) -> str:
 
 
 def breakable(name: str) -> str:
-    """A long name may wrap after a `_` or a `/`, and never in mid-word."""
+    """A long name may wrap after a `_`, a `/` or a dot, and never in mid-word."""
     if len(name) <= _LONGEST_UNBROKEN:
         return name
-    return Markup("<wbr>").join(re.split(r"(?<=[_/])", name))
+    return Markup("<wbr>").join(re.split(r"(?<=[_/.])", name))
