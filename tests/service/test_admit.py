@@ -213,6 +213,7 @@ def sent_when_resumed_twice(resolver):
 
 
 @sqlite_only
+@pytest.mark.full
 def test_a_server_of_the_release_before_admit_still_serves_clients_and_hooks(url, database, tree_of, cli):
     token = new_token(url, "app")
     go_back_to_the_schema_before_admit(database)
@@ -234,6 +235,7 @@ def test_a_server_of_the_release_before_admit_still_serves_clients_and_hooks(url
 
 
 @sqlite_only
+@pytest.mark.full
 def test_before_the_upgrade_only_using_an_approval_is_an_error_and_adapters_remember(url, database, resolver):
     token = new_token(url, "app")
     go_back_to_the_schema_before_admit(database)

@@ -133,9 +133,20 @@ def test_the_policy_has_the_last_word(store, resolver, answer, cli, changes):
     for change in changes:
         store.apply(change)
 
+    assert [row["state"] for row in json.loads(cli("approvals", "list", "--all", "--json").stdout)] == [
+        "cancelled"
+    ]
     assert resolver.admit("refund", **CALL).approval.state == "pending"
     listed = json.loads(cli("approvals", "list", "--all", "--json").stdout)
     assert [(row["state"], row["by"]) for row in listed] == [("pending", None), ("cancelled", "ana")]
+
+
+def test_a_change_that_leaves_a_call_s_terms_alone_leaves_its_request_open(store, resolver, answer):
+    answer(resolver.admit("refund", **CALL))
+    larger = GUARDRAIL["rules"][0] | {"max": 1000}
+    store.apply({"guardrails": [GUARDRAIL | {"name": "larger", "approvers": ["cy"], "rules": [larger]}]})
+
+    assert resolver.admit("refund", **CALL).approval.state == "used"
 
 
 def test_a_token_inherits_no_approval_from_one_of_the_same_name(url, database, answer):

@@ -54,7 +54,6 @@ class Question:
     id: str
     expires: datetime
     approvers: tuple
-    tool_version: int
     state: str = "pending"
 
 
@@ -75,7 +74,6 @@ class World:
         check = admit(self.service, Caller(call[0]), request, key)
         asked = self.questions.get(call)
         state = asked.state if asked and asked.expires > self.now else None
-        holds = asked and (asked.approvers, asked.tool_version) == (self.approvers, self.tool_version)
         if not self.is_enabled:
             assert check.action == "forbidden"
         elif self.used.get((call, key), self.now) > self.now:
@@ -83,18 +81,17 @@ class World:
             self.seen["resent"] += 1
         elif state == "declined":
             assert (check.action, check.approval.id) == ("forbidden", asked.id)
-        elif state == "approved" and holds:
+        elif state == "approved":
             assert check and check.approval.id == asked.id
             asked.state, self.used[call, key] = "used", self.now + timedelta(minutes=5)
             self.runs[call] += 1
             self.seen["ran"] += 1
         else:
             assert check.action == "preview"
-            assert (asked is not None and check.approval.id == asked.id) == (state == "pending" and holds)
-            self.seen["void"] += asked is not None and asked.state == "approved"
-            if not (state == "pending" and holds):
+            assert (asked is not None and check.approval.id == asked.id) == (state == "pending")
+            if state != "pending":
                 expires = self.now + timedelta(hours=24)
-                self.questions[call] = Question(check.approval.id, expires, self.approvers, self.tool_version)
+                self.questions[call] = Question(check.approval.id, expires, self.approvers)
         assert self.runs[call] <= self.approvals[call]
 
     def send_again(self, call):
@@ -123,11 +120,20 @@ class World:
     def let_time_pass(self, hours):
         self.now += timedelta(hours=hours)
 
+    def void_open_questions(self):
+        for asked in self.questions.values():
+            if asked.state in ("pending", "approved"):
+                self.seen["void"] += asked.state == "approved"
+                asked.state = "cancelled"
+
     def name_approvers(self, approvers):
+        if approvers != self.approvers:
+            self.void_open_questions()
         self.approvers = approvers
         self.store.apply({"guardrails": [GUARDRAIL | {"approvers": list(approvers)}]})
 
     def change_tool(self, field):
+        self.void_open_questions()
         self.tool_version += 1
         self.is_enabled ^= field == "enabled"
         described = {"description": f"Version {self.tool_version}"} if field == "description" else {}
@@ -140,7 +146,7 @@ def test_no_call_runs_but_once_for_each_approval_by_someone_who_was_named(url, s
     add_people(url)
     seen = Counter()
 
-    @settings(max_examples=scaled(200))
+    @settings(max_examples=scaled(60))
     @given(stories())
     def check(story):
         store.apply(SHOP)

@@ -9,7 +9,7 @@ from sqlalchemy import event
 
 from toolpolicy import AccessDeniedError, InvalidInputError, Store, ToolPolicyResolver
 from toolpolicy.policy.model.records import Ability, Guardrail, Profile, Projection
-from toolpolicy.service import approvals, runs
+from toolpolicy.service import approvals, runs, webhooks
 from toolpolicy.service.caller import Caller
 from toolpolicy.store.events import audit, outbox
 
@@ -338,6 +338,20 @@ def test_a_stop_does_not_hide_a_change_by_hand_and_needs_an_editor(url, store, d
     assert [one.code for one in resolver.resolve(profile="support").warnings] == ["unrecorded_change"]
     with pytest.raises(AccessDeniedError):
         runs.resume(desk.service, Caller("vi", "viewer"), runs.RunRequest(run="r1"))
+
+
+def test_a_role_without_the_webhooks_tables_leaves_the_message_to_another(postgres):
+    url = postgres.new_database()
+    with Store(url) as store:
+        store.apply(policy({"limits": [TWO]}))
+    grants = (
+        "GRANT ALL ON ALL TABLES IN SCHEMA public TO spender; REVOKE ALL ON webhook_messages FROM spender"
+    )
+    sql(url, f"CREATE ROLE spender LOGIN; {grants}")
+    with closing(Desk(url)) as server, closing(Desk(url.replace("postgres@", "spender@"))) as runtime:
+        webhooks.turn_on(server.service)
+        assert (admitted(runtime, 3), rows(server, "webhook_messages")) == (2, 0)
+        assert (admitted(server, 2), rows(server, "webhook_messages")) == (0, 1)
 
 
 def test_a_webhook_tells_of_a_limit_once_in_its_span_and_of_a_stop(store, desk):

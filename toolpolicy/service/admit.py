@@ -24,6 +24,7 @@ from .asking import decide, judged, snapshot_for
 from .caller import Caller
 from .remembering import Remembering, keep_alive
 from .requesting import Requesting
+from .resending import digest
 from .service import Service
 
 
@@ -31,7 +32,7 @@ class _Admission(NamedTuple):
     decision: Decision
     verdict: CallVerdict
     answer: Check
-    is_news: bool = True  # false for a call that waits on, or that was admitted and whose reply was lost
+    is_news: bool = True  # false if the activity has it already: it is still waiting, or was sent again
     has_approvers: bool = False
     has_past: bool = False  # its answer depends on what was done before, or it must be remembered itself
 
@@ -81,9 +82,7 @@ class _Admitting:
         self._service, self._caller, self._request = service, caller, request
         self._idempotency_key = idempotency_key
         # A key stands for one request, so it lets no other arguments through.
-        self._attempt = idempotency_key and used_approvals.digest(
-            caller.name, idempotency_key, request.to_document()
-        )
+        self._attempt = idempotency_key and digest(caller.name, idempotency_key, request.to_document())
 
     def finish(self, snapshot: Snapshot, admission: _Admission) -> _Admission:
         if admission.has_past and not admission.verdict.needs_admit:
@@ -108,7 +107,7 @@ class _Admitting:
         return written
 
     def _is_likely_to_spend(self, admission: _Admission) -> bool:
-        """Then a first look without the lock would only be more work."""
+        """Such a call goes straight to the lock, since a first look without it would only be more work."""
         always_counted = any(one.limits and not one.after for one in admission.verdict.remembered)
         may_run = bool(admission.answer) or is_presumed_to_run(admission.answer)
         return always_counted and may_run and not self._request.dry_run
@@ -140,7 +139,7 @@ class _Admitting:
     def _with_approval(
         self, connection: Connection, admission: _Admission, *, is_locked: bool
     ) -> _Admission | None:
-        """Ask approvers, or use an approval up. None as for `_settle`."""
+        """Ask approvers, or use an approval up. None if that takes a write, and the lock is not held."""
         service, caller, request = self._service, self._caller, self._request
         if admission.has_approvers:
             asking = Requesting(
@@ -152,7 +151,7 @@ class _Admitting:
             return admission
         if not (is_locked or request.dry_run):
             return None
-        key = used_approvals.digest(caller.name, request.run, request.call)
+        key = digest(caller.name, request.run, request.call)
         earlier = used_approvals.find(connection, key)
         if earlier is None:
             if not request.dry_run:

@@ -19,7 +19,7 @@ def bearer_token(authorization: str) -> str:
 
 
 def by_token(service: Service, authorization: str, *, is_use: bool = True) -> Caller:
-    """`is_use` is false for a check that no request of the token's asked for."""
+    """`is_use` is false when the server looks by itself, which must not count as the token's last use."""
     secret = bearer_token(authorization)
     token = tokens.authenticate(service.database, secret)
     if token is None:

@@ -14,7 +14,5 @@ def excused(service: Service, caller: Caller, request: Request) -> Caller:
     if request.record or not caller.is_audited or not request.bare_profile:
         return caller
     snapshot = snapshot_for(service, caller, request)
-    if (key := (caller.name, request.profile, request.run, service.now().date())) in snapshot.answers:
-        return caller._replace(is_audited=False)
-    snapshot.keep(key, True)
-    return caller
+    is_first = snapshot.is_first_time((caller.name, request.profile, request.run, service.now().date()))
+    return caller if is_first else caller._replace(is_audited=False)

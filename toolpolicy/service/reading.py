@@ -120,7 +120,7 @@ def contracts_of(snapshot: Snapshot) -> list[ContractResult]:
 
 
 def findings_of(service: Service, snapshot: Snapshot) -> list[Finding]:
-    """Lint's, errors first, and then those that hang on the users and on the definitions that wait."""
+    """The policy's own findings, errors first, and then those about the users and waiting definitions."""
     waiting = definitions.findings(service.database, snapshot.policy)
     return [*snapshot.findings, *_about_people(service, snapshot), *waiting]
 

@@ -15,12 +15,11 @@ from ..policy.decide.calls import CallVerdict
 from ..policy.decide.counting import Count
 from ..policy.decide.decision import Decision
 from ..policy.decide.request import AdmitRequest
-from ..store.events import announce
+from ..store.events import announce, outbox
 from ..store.runs import memory
-from ..store.runs.used_approvals import digest
 from ..store.snapshot import Snapshot
 from .caller import Caller
-from .requesting import RESENT_WITHIN
+from .resending import RESENT_WITHIN, digest
 from .service import Service
 
 
@@ -69,7 +68,10 @@ class Remembering:
 
     def _is_newly_reached(self, count: Count, verdict: CallVerdict) -> bool:
         is_reached = count.amount is not None and count.objection in verdict.reasons
-        return is_reached and not memory.was_done(self._connection, _key_of(count), self._now)
+        if not is_reached or memory.was_done(self._connection, _key_of(count), self._now):
+            return False
+        # A Postgres role that may spend but queue no message leaves the span's one message to another.
+        return outbox.may_add(self._connection)
 
     def _tell(self, count: Count) -> None:
         """Once in each span, or an agent in a loop would flood the channel."""
@@ -84,9 +86,8 @@ def _key_of(count: Count) -> str:
 def keep_alive(service: Service, snapshot: Snapshot, caller: str, run: str) -> None:
     """Any call keeps a run's marks and totals from lapsing. Each process looks once a day for each run."""
     now = service.now()
-    if (key := (caller, run, now.date())) in snapshot.answers:
+    if not snapshot.is_first_time((caller, run, now.date())):
         return
-    snapshot.keep(key, True)
     with suppress(DatabaseUnavailableError):  # no answer depends on it yet, and tomorrow will do
         with service.database.reading(since=memory.SINCE) as connection:
             is_due = memory.needs_renewal(connection, caller, run, now)

@@ -26,12 +26,11 @@ from ..store.events import announce
 from ..store.revisions.tables import revision_impacts
 from ..store.runs import approval_requests as requests
 from ..store.runs.approval_requests import ApprovalRequest
-from ..store.runs.used_approvals import digest
 from .caller import Caller
+from .resending import RESENT_WITHIN, digest
 from .service import Service
 
 MOST_PENDING = 50  # for one caller
-RESENT_WITHIN = timedelta(minutes=5)
 LARGEST_CALL = 256 * 1024  # characters of JSON
 
 _SHOWN = ("source", "arguments", "base", "cwd", "home", "real_paths", "facts")
@@ -50,7 +49,7 @@ _TOO_MANY = Reason(
 
 class Outcome(NamedTuple):
     answer: Check
-    is_news: bool = True  # false for a call that waits on, or is sent again: the activity has it already
+    is_news: bool = True  # false if the activity has it already: it is still waiting, or was sent again
 
 
 def url_of(service: Service, id: str) -> str:

@@ -11,6 +11,8 @@ from ..store.runs import approval_requests, stops
 from .caller import Caller
 from .service import Service
 
+STOPPED, RESUMED = "run.stopped", "run.resumed"  # the kinds of their events in the audit log
+
 
 class RunRequest(Model):
     run: Name = Field(description="The run's id. It stands for that run of every caller.")
@@ -48,7 +50,7 @@ def _set(service: Service, caller: Caller, request: RunRequest, *, stopped: bool
         if (run in runs) == stopped:
             return RunState(run, stopped, False, 0)
         stops.save(connection, runs ^ {run})
-        kind = "run.stopped" if stopped else "run.resumed"
+        kind = STOPPED if stopped else RESUMED
         details = {} if request.author in (None, by) else {"on_behalf_of": request.author}
         audit.add(connection, audit.Event(now, by, caller.is_token, kind, run, details))
         if stopped:

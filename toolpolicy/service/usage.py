@@ -12,11 +12,11 @@ from ..policy.model.policy import Policy
 from ..policy.model.records import Guardrail, Profile
 from ..store.events import audit
 from ..store.runs import approval_requests, stops, usage
+from .runs import RESUMED, STOPPED
 from .service import Service
 
 FULLEST_SHOWN = 5
 MOST_OF_A_RUN = 50  # of its requests, and of its stops
-_STOPPED, _RESUMED = "run.stopped", "run.resumed"
 
 
 class Gauge(NamedTuple):
@@ -86,7 +86,7 @@ def of_run(service: Service, policy: Policy, run: str) -> RunReport:
     now, guardrails = service.now(), policy.sorted(Guardrail)
     with service.database.reading() as connection:
         stopped = run in stops.stopped(connection)
-        is_about_it = (audit.c.subject == run) & audit.c.kind.in_((_STOPPED, _RESUMED))
+        is_about_it = (audit.c.subject == run) & audit.c.kind.in_((STOPPED, RESUMED))
         events = audit.newest(connection, is_about_it, most=MOST_OF_A_RUN)
         shares = sorted(usage.shares_of_run(connection, now, run))
         marked = usage.marks_of_run(connection, now, run)
@@ -109,5 +109,5 @@ def of_run(service: Service, policy: Policy, run: str) -> RunReport:
 def last_stops(service: Service, runs: Sequence[str]) -> dict[str, audit.Event]:
     """Who last stopped each of these runs, and when."""
     with service.database.reading() as connection:
-        events = audit.newest(connection, audit.c.kind == _STOPPED, audit.c.subject.in_(runs))
+        events = audit.newest(connection, audit.c.kind == STOPPED, audit.c.subject.in_(runs))
     return {event.subject: event for event in reversed(events)}

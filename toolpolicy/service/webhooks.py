@@ -47,7 +47,7 @@ def send_next(service: Service, receiver: Receiver) -> bool:
 
 
 def keep_sending(service: Service, receiver: Receiver) -> NoReturn:
-    """It outlives any fault, and logs one that lasts only once."""
+    """It carries on after any fault. A fault that persists is logged only once."""
     logged = None
     while True:
         try:

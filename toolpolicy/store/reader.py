@@ -91,24 +91,24 @@ class Reader:
         return snapshot
 
     def renewed(self, connection: Connection, snapshot: Snapshot) -> Snapshot:
-        """As `load`, for one who has just read a snapshot and then waited for the lock."""
+        """The same snapshot, unless the policy changed while this transaction waited for the lock."""
         if self.database.is_unchanged(connection, snapshot.stamp):
             return self._on_time(snapshot)
         return self.load(connection)
 
     def at(self, revision: int | None, stamp_just_read: str | None = None) -> Snapshot:
         """As of a revision, or as it is now. Either way, an exception that has ended stays ended."""
-        now = self.snapshot
-        if now is None or now.stamp != stamp_just_read:
-            now = self.current()
-        if revision is None or (revision == now.revision and not now.unrecorded):
-            return self._on_time(now)
-        earlier = now.earlier
+        latest = self.snapshot
+        if latest is None or latest.stamp != stamp_just_read:
+            latest = self.current()
+        if revision is None or (revision == latest.revision and not latest.unrecorded):
+            return self._on_time(latest)
+        earlier = latest.earlier
         if earlier is None or earlier.revision != revision:
             with self._turn(self._loading_earlier):
-                earlier = now.earlier
+                earlier = latest.earlier
                 if earlier is None or earlier.revision != revision:
-                    earlier = now.earlier = self._load_earlier(Request.parse({"at": revision}).at or 0)
+                    earlier = latest.earlier = self._load_earlier(Request.parse({"at": revision}).at or 0)
         return self._on_time(earlier)
 
     def _load_earlier(self, number: int) -> Snapshot:

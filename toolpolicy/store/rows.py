@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic_core import from_json
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, select
 
 from ..base.errors import DatabaseUnavailableError, InvalidInputError, UpgradeNeededError
 from ..base.fields import key_of, plain
@@ -12,16 +12,12 @@ from ..base.jsondata import JsonText
 from ..base.read_json import load_json
 from ..policy.model.policy import Policy, needs
 from ..policy.model.records import KINDS, Guardrail, Profile, Record
-from .sql.columns import metadata
+from .sql.columns import json_columns, metadata
 from .sql.tables import profiles
 from .sql.versions import columns_of, exists, storable, version_of
 
 KEPT_AS_TEXT = ("input_schema", "output_schema", "annotations")
 _NAMES_IN_ONE_STATEMENT = 500
-
-
-def _json_columns(table: Table) -> list[str]:
-    return [column.name for column in table.columns if column.info.get("json")]
 
 
 def _damaged(kind: str, name: str, cause: object) -> DatabaseUnavailableError:
@@ -49,11 +45,11 @@ def _load(connection: Connection, model: type[Record], by_hand: bool) -> Iterato
         return
     result = connection.execute(select(*columns_of(connection, table)))
     columns = list(result.keys())
-    json_columns = [column for column in _json_columns(table) if column in columns]
+    in_json = [column for column in json_columns(table) if column in columns]
     for row in result.all():
         data = dict(zip(columns, row, strict=True))
         try:
-            for column in json_columns:
+            for column in in_json:
                 if (text := data[column]) is not None:
                     value = from_json(text, allow_inf_nan=False)
                     if by_hand:
@@ -77,11 +73,11 @@ def _load(connection: Connection, model: type[Record], by_hand: bool) -> Iterato
         yield record
 
 
-def _row(record: Record, json_columns: list[str]) -> dict[str, Any]:
+def _row(record: Record, in_json: list[str]) -> dict[str, Any]:
     row = dict(record)
     if isinstance(record, Profile):
         row |= {"agent": record.context.agent, "context": record.context.but(agent=None)}
-    for column in json_columns:
+    for column in in_json:
         if (value := row[column]) is not None:
             row[column] = str(value if isinstance(value, JsonText) else JsonText.of(plain(value)))
     return row
@@ -142,9 +138,9 @@ def save(connection: Connection, pairs: Sequence[tuple[Record | None, Record | N
         for start in range(0, len(old), _NAMES_IN_ONE_STATEMENT):
             names = old[start : start + _NAMES_IN_ONE_STATEMENT]
             connection.execute(table.delete().where(table.c.name.in_(names)))
-        json_columns = _json_columns(table)
+        in_json = json_columns(table)
         if new := [
-            storable(connection, table, _row(after, json_columns))
+            storable(connection, table, _row(after, in_json))
             for _, after in pairs
             if isinstance(after, model)
         ]:

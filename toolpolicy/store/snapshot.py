@@ -19,7 +19,7 @@ MOST_ANSWERS_KEPT = 20_000
 class Snapshot:
     """One revision of the policy, and what has been worked out from it.
 
-    So no cache outlives its revision, or an exception that was open when it was filled.
+    The caches are kept here so that none outlives its revision, or an exception that has since ended.
     """
 
     def __init__(
@@ -55,6 +55,13 @@ class Snapshot:
         if len(self.answers) >= MOST_ANSWERS_KEPT:
             self.answers = {}
         self.answers[key] = answer
+
+    def is_first_time(self, key: object) -> bool:
+        """For work that need not be repeated until the policy changes. A full cache forgets sooner."""
+        if key in self.answers:
+            return False
+        self.keep(key, True)
+        return True
 
     def decision(self, profile: Profile) -> Decision:
         if profile.name not in self.decisions:

@@ -20,7 +20,7 @@ from .events import announce
 from .reader import Reader
 from .revisions import changelog, history
 from .revisions.past import StoredPast
-from .runs import memory
+from .runs import memory, voiding
 from .snapshot import Snapshot
 from .sql.tables import stamp
 
@@ -139,6 +139,7 @@ def _record(
         changelog.record(connection, revision, plan, at, options.author, options.by_token, message, reverts)
         bindings.follow_renames(connection, plan.pairs)
         memory.follow_change(connection, plan)
+        voiding.cancel_voided(connection, plan, at)
         announce.policy_changed(connection, revision, plan, at, options.author)
     connection.execute(stamp.update().values(value=value, recorded=value, revision=revision))
     return Snapshot(plan.after, revision, reader.database.stamp_in(connection), stopped=snapshot.stopped)

@@ -1,11 +1,10 @@
 """What a change of profiles' `members` means for people and their tokens."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from ...base.fields import key_of
 from ...base.words import counted, did_you_mean, nearest, quoted, some
@@ -14,6 +13,7 @@ from ..sql.tables import profiles
 from ..sql.versions import exists, may_read
 from . import tables, tokens
 from .bindings import Pairs
+from .users import groups_by_user
 
 People = Mapping[str, Sequence[str]]  # each user's groups
 
@@ -29,8 +29,7 @@ def of_members(connection: Connection, pairs: Pairs, now: datetime) -> tuple[str
     said = [sentence for old, new in changed for sentence in _who_may(old, new)]
     # A read-only role may make a dry run, but is told nothing about users or tokens.
     if may_read(connection, tables.users) and may_read(connection, tables.tokens):
-        found = connection.execute(select(tables.users.c.name, tables.users.c.groups))
-        people = {name: json.loads(groups or "[]") for name, groups in found}
+        people = groups_by_user(connection)
         held = [one for one in tokens.stored(connection) if one.needs_membership and not one.has_expired(now)]
         for old, new in changed:
             said += [*_unknown(old, new, people), *_of_tokens(old, new, people, held)]

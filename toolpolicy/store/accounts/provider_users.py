@@ -77,10 +77,10 @@ def _account(connection: Connection, person: Person) -> users.User | None:
 
 
 def _free_name(connection: Connection, person: Person, groups: list[str]) -> str | None:
-    """Approvers and members name users and groups alike, so it is never one that a person could choose."""
+    """A name that no user or group has, since lists of approvers and members name both alike."""
     taken = set(map(key_of, groups))
-    for name, stored in connection.execute(select(table.c.name, table.c.groups)):
-        taken.update(map(key_of, [name, *json.loads(stored or "[]")]))
+    for name, theirs in users.groups_by_user(connection).items():
+        taken.update(map(key_of, [name, *theirs]))
     return next((name for name in (_address(person), _own_name(person)) if name and name not in taken), None)
 
 

@@ -103,7 +103,7 @@ def note_failure(
     cause: str,
     **more: str,
 ) -> None:
-    """It takes a user and no name, since people do type their password into the wrong field."""
+    """A name that is no user's is never logged, since people do type their password into that field."""
     log, kind, name = audit_events, "user.sign_in_failed", user.name if user else NOBODY
     if exists(connection, log):
         about = {"method": method, "address": _plain(address), "cause": cause, **more}

@@ -24,7 +24,8 @@ from .tables import TOKEN_ROLES, tokens, users
 PEOPLE_VERSION = "0007"  # the first in which tokens have owners, and users have groups
 MEMBERS_VERSION = "0010"  # the first with members, audited tokens and users from a provider
 
-# An earlier schema lacks these columns. There the inner name finds none in `tokens`, and so is the outer.
+# One query must serve every schema, and an earlier one lacks these columns. So each is read by a subquery on
+# `tokens`. Where that table has no such column, SQL looks in the enclosing query, which gives this default.
 _LATER = {"role": "'runtime'", "audited": "NULL", "needs_membership": "NULL", "last_seen_at": "NULL"}
 _INNER = ", ".join(f"(SELECT {column} FROM tokens WHERE name = token.name)" for column in _LATER)
 _OUTER = ", ".join(f"{default} AS {column}" for column, default in _LATER.items())
@@ -199,5 +200,5 @@ def note_seen(database: Database, secret_hash: str, now: datetime) -> None:
 
 
 def _instant(value: object) -> datetime | None:
-    """As either driver gives it."""
+    """SQLite's driver gives a time as text, and Postgres's as a datetime without a zone."""
     return datetime.fromisoformat(str(value)).replace(tzinfo=UTC) if value else None

@@ -84,10 +84,10 @@ def are_readable(database: Database) -> bool:
 def people(database: Database) -> dict[str, list[str]]:
     """Every user's groups, by the user's name."""
     with database.reading() as connection:
-        return _groups_by_user(connection)
+        return groups_by_user(connection)
 
 
-def _groups_by_user(connection: Connection) -> dict[str, list[str]]:
+def groups_by_user(connection: Connection) -> dict[str, list[str]]:
     groups = users.c.groups if exists(connection, users.c.groups) else null()
     found = connection.execute(select(users.c.name, groups).order_by(users.c.name))
     return {name: json.loads(stored or "[]") for name, stored in found}
@@ -129,9 +129,7 @@ def add(
         if key_of(account.name) in by_key(connection):
             raise invalid("name", f"there is already a user named {account.name!r}")
         # Lists of approvers and members name users and groups alike.
-        if any(
-            key_of(account.name) in map(key_of, theirs) for theirs in _groups_by_user(connection).values()
-        ):
+        if any(key_of(account.name) in map(key_of, theirs) for theirs in groups_by_user(connection).values()):
             raise invalid("name", f"there is already a group named {account.name!r}")
         connection.execute(users.insert().values(**dict(account), **later, password_hash=password_hash))
         audit.note(

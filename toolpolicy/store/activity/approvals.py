@@ -11,11 +11,11 @@ from ...activity.question import Asked, Question
 from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy
 from ..events import audit
-from ..runs.approval_requests import c
+from ..runs.approval_requests import c, is_open
 from ..runs.tables import approval_requests as table
 from ..sql.database import Database
-from ..sql.versions import exists
-from . import lives, names
+from ..sql.versions import exists, may_read
+from . import names
 from .reading import ErasingFilter, Selection
 from .totals import changing
 
@@ -26,7 +26,7 @@ _END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 def declined(connection: Connection, wanted: Selection, policy: Policy) -> list[Asked]:
     """The calls that approvers declined. One that was never tried again has no row that says so."""
-    if not lives.is_readable(connection):
+    if not may_read(connection, table):
         return []
     which = (c.state == "declined", c.profile.is_not(None), *_conditions(connection, wanted))
     query = select(c.profile, c.tool, c.call, c.revision, c.created_at).where(*which)
@@ -51,8 +51,7 @@ def erase(database: Database, wanted: ErasingFilter, by: str) -> tuple[int, int]
         if not exists(connection, table):
             return 0, 0
         which = [*_conditions(connection, wanted.at(now)), c.call != _ERASED_CALL]
-        is_open = c.state.in_(("pending", "approved")) & (c.expires_at > now)
-        closed = connection.execute(select(c.id, c.reasons).where(*which, ~is_open)).all()
+        closed = connection.execute(select(c.id, c.reasons).where(*which, ~is_open(now))).all()
         key = case((c.expires_at > now, c.key), else_="")
         for id, reasons in closed:
             why = json.dumps([reason | {"message": ERASED} for reason in json.loads(reasons)])
@@ -61,7 +60,7 @@ def erase(database: Database, wanted: ErasingFilter, by: str) -> tuple[int, int]
         if closed:
             about = {"filter": wanted.given, "requests": len(closed)}
             audit.note(connection, database.now(), by, "activity.requests_erased", "", **about)
-        return len(closed), connection.execute(select(func.count()).where(*which, is_open)).scalar_one()
+        return len(closed), connection.execute(select(func.count()).where(*which, is_open(now))).scalar_one()
 
 
 def _conditions(connection: Connection, wanted: Selection) -> Iterator[ColumnElement[bool]]:

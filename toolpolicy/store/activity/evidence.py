@@ -10,9 +10,9 @@ from ...activity.recorded import ANSWERS
 from ...activity.renamed import Renaming
 from ...policy.model.policy import Policy
 from ..sql.database import Database
-from .columns import REQUEST_MARK, question_of
+from .columns import question_of
 from .names import renames
-from .reading import NOT_ALLOWED, Condition, Selection, c, newest
+from .reading import IS_RETRY, NOT_ALLOWED, Condition, Selection, c, newest
 from .tables import SINCE, activity, requests
 
 MOST_ROWS_READ = 100_000  # for one replay or suggestion
@@ -36,8 +36,7 @@ class Questions:
         # A name means the same from one rename to the next, so only that far are two questions the same.
         starts = sorted({rename.revision for rename in self._renames}, reverse=True)
         era = case(*((c.revision >= start, start) for start in starts), else_=0) if starts else literal(0)
-        is_retry = (c.outcome == "declined") & c.reasons.startswith(REQUEST_MARK)
-        count = case((is_retry, 0), else_=c["count"]).label("count")
+        count = case((IS_RETRY, 0), else_=c["count"]).label("count")
         columns = (c.id, c.at, count, c.outcome, c.profile, c.request, c.tool, c.arguments)
         rows = newest(which, most_rows + 1, *columns, era.label("era")).subquery()
         same = (rows.c.era, rows.c.profile, rows.c.request, rows.c.tool, rows.c.arguments)

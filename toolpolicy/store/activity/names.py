@@ -1,4 +1,4 @@
-"""The names under which one profile's or one tool's activity was recorded. A row keeps its day's name."""
+"""The names under which one profile's or one tool's activity was recorded. A rename changes no row."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

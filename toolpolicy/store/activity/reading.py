@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, text, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, literal_column, select, tuple_
 
 from ...activity.masking.arguments import MASKED
 from ...activity.masking.credentials import holds_credential
@@ -13,15 +13,19 @@ from ...base.errors import Problem, UnknownRecordError
 from ...base.fields import Model, Name, Text, one_of
 from ...base.times import moment
 from ..sql.database import Database
-from ..sql.versions import exists, may_read
-from . import lives, names
-from .columns import decision_of
+from ..sql.versions import may_read
+from . import names, request_states
+from .columns import REQUEST_MARK, decision_of
 from .tables import SINCE, activity, requests, totals, uses
 from .totals import DROPPED, HOUR
 
 Condition = ColumnElement[bool]
 c = activity.c
-NOT_ALLOWED: Condition = text("outcome != 'allowed'")  # type: ignore[assignment]
+# A partial index is used only when the query repeats its condition, with the value written out.
+NOT_ALLOWED: Condition = c.outcome != literal_column("'allowed'")
+IN_A_RUN: Condition = c.run != literal_column("''")
+# A call that an approver declined is one call, however often it is tried again.
+IS_RETRY: Condition = (c.outcome == "declined") & c.reasons.startswith(REQUEST_MARK)
 
 
 class Filter(Model):
@@ -70,8 +74,7 @@ class Selection(NamedTuple):
         found = [*self.shared_with(activity, connection), c.at.between(self.start, self.end)]
         if self.tool:
             found.append(names.of_tool(connection, activity, self.tool, later=self.later_names))
-        # A partial index is used only when the query repeats its condition.
-        found += [c.run == self.run, text("run != ''")] if self.run else []  # type: ignore[list-item]
+        found += [c.run == self.run, IN_A_RUN] if self.run else []
         found += [NOT_ALLOWED] if self.outcome not in (None, "allowed") else []
         return found + ([c.outcome == self.outcome] if self.outcome else [])
 
@@ -103,7 +106,7 @@ def last_week(now: datetime) -> Selection:
 
 def is_readable(connection: Connection) -> bool:
     """False before `db upgrade`, and for a Postgres role that may read only the policy."""
-    return exists(connection, activity) and may_read(connection, activity)
+    return may_read(connection, activity)
 
 
 def newest(which: list[Condition], limit: int, *columns: Any) -> Select[Any]:
@@ -138,7 +141,7 @@ def _rows(connection: Connection, chosen: Select[Any]) -> list[Row]:
 
 def with_requests(connection: Connection, rows: list[Row], now: datetime) -> list[Row]:
     """The rows, each with what has become of its request for approval."""
-    found = lives.of(connection, {row.decision.request for row in rows} - {""}, now)
+    found = request_states.of(connection, {row.decision.request for row in rows} - {""}, now)
     return [row._replace(request=found.get(row.decision.request)) for row in rows] if found else rows
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, or_, select, text
+from sqlalchemy import Connection, Row, func, or_, select
 
 from ...activity.recorded import ANSWERS, RecordedDecision
 from ...activity.renamed import Renaming
@@ -16,10 +16,10 @@ from ...policy.model.policy import Policy
 from ...policy.model.records import Projection
 from ..revisions.tables import revisions
 from ..sql.database import Database
-from .columns import CHECK_MARK, REQUEST_MARK, codes_of
+from .columns import CHECK_MARK, codes_of
 from .evidence import PAGE, by_id
 from .names import renames
-from .reading import Selection, c, newest
+from .reading import IN_A_RUN, IS_RETRY, Selection, c, newest
 from .tables import SINCE, totals
 from .totals import DROPPED
 
@@ -47,9 +47,7 @@ class Steps:
         start, most_calls = max(week.start - remembered.reach, 0), most_calls or MOST_CALLS
         has_run = c.outcome.in_(("allowed", "approved")) & ~c.reasons.startswith(CHECK_MARK)
         has_run |= or_(*map(c.reasons.contains, PRESUMED_TO_RUN))
-        # A call that an approver declined is one call, however often it is tried again.
-        is_retry = (c.outcome == "declined") & c.reasons.startswith(REQUEST_MARK)
-        which = [c.tool.in_(tools), c.at.between(start, week.end), (c.at >= week.start) | has_run, ~is_retry]
+        which = [c.tool.in_(tools), c.at.between(start, week.end), (c.at >= week.start) | has_run, ~IS_RETRY]
         rows = _rows(connection, which, most_calls + 1)
 
         self._calls: list[tuple[Row[Any], int]] = []
@@ -122,5 +120,5 @@ def _began(connection: Connection, which: list[Any], gaps: list[Gap]) -> dict[tu
         return {}
     runs = select(c.run).where(*which).correlate(None)
     near_a_gap = c.at < max(gap.end for gap in gaps) + LONGEST_PAUSE
-    query = select(c.caller, c.run, func.min(c.at)).where(near_a_gap, c.run.in_(runs), text("run != ''"))
+    query = select(c.caller, c.run, func.min(c.at)).where(near_a_gap, c.run.in_(runs), IN_A_RUN)
     return {(caller, run): at for caller, run, at in connection.execute(query.group_by(c.caller, c.run))}

@@ -14,10 +14,8 @@ from ...base.words import counted, some
 from ...policy.decide.counting import Count
 from ...policy.decide.past import Past
 from ..runs.approval_requests import ApprovalRequest
-from ..sql.versions import may_read
 from . import outbox
 from .outbox import Message
-from .tables import webhook_sender
 
 if TYPE_CHECKING:  # a hook imports this module on every call, and edits nothing
     from ...policy.edit.change import Plan
@@ -49,8 +47,6 @@ def policy_changed(connection: Connection, revision: int, plan: "Plan", at: date
 def limit_reached(
     connection: Connection, count: Count, past: Past, profile: str | None, at: datetime
 ) -> None:
-    if not may_read(connection, webhook_sender):  # a runtime's role may spend, and yet post no message
-        return
     name, limit = count.guardrail.name, count.limit
     text = f"{past.caller} has reached a limit of the guardrail {name}. {limit.sentence}"
     data = {"guardrail": name, "limit": limit.to_document(), "caller": past.caller, "run": past.run}

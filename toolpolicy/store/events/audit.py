@@ -25,13 +25,13 @@ class Event(NamedTuple):
 
 
 def add(connection: Connection, event: Event) -> None:
-    """In the transaction that does it."""
+    """Call it in the transaction that makes the event happen."""
     if exists(connection, table):
         connection.execute(table.insert(), event._asdict() | {"details": json.dumps(event.details)})
 
 
 def note(connection: Connection, at: datetime, by: str, kind: str, subject: str, **details: object) -> None:
-    """The same, for what no token can do."""
+    """Add an event whose actor is not a token."""
     add(connection, Event(at, by, False, kind, subject, details))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from ...base.shapes import Json
-from ..sql.versions import exists
+from ..sql.versions import exists, may, may_read
 from .tables import webhook_messages as table
 from .tables import webhook_sender as sender
 
@@ -57,6 +57,11 @@ def add(connection: Connection, message: Message) -> None:
     )
     row = vars(message) | {"number": number, "content": json.dumps(message.content), "due_at": now}
     connection.execute(table.insert().values(row))
+
+
+def may_add(connection: Connection) -> bool:
+    """False for a Postgres role that was not granted these tables."""
+    return may_read(connection, sender) and may(connection, "INSERT", table)
 
 
 def is_on(seen_at: datetime | None, now: datetime) -> bool:

@@ -9,13 +9,14 @@ from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from ...base.shapes import Json
 from ...policy.decide.approvers import Lists
+from ..sql.columns import json_columns
 from ..sql.sqlite_file import leave_no_copies
 from ..sql.versions import exists
 from .tables import approval_requests as table
 
 SINCE = table.info["since"]
 KEPT_FOR = timedelta(days=90)  # after it has expired
-_JSON = [column.name for column in table.columns if column.info.get("json")]
+_JSON = json_columns(table)
 
 c = table.c
 
@@ -48,6 +49,11 @@ class ApprovalRequest:
 
 def is_pending(now: datetime) -> ColumnElement[bool]:
     return (c.state == "pending") & (c.expires_at > now)
+
+
+def is_open(now: datetime) -> ColumnElement[bool]:
+    """Whether it could still let its call run."""
+    return c.state.in_(("pending", "approved")) & (c.expires_at > now)
 
 
 def newest(
@@ -103,11 +109,10 @@ def state_at(stored: str, expires_at: datetime, now: datetime) -> str:
 
 
 def cancel_open(connection: Connection, which: ColumnElement[bool], now: datetime) -> int:
-    """Returns how many there were."""
+    """Cancel those of these requests that are open, and return how many there were."""
     if not exists(connection, table):
         return 0
-    is_open = c.state.in_(("pending", "approved")) & (c.expires_at > now)
-    cancel = table.update().where(which, is_open).values(state="cancelled", closed_at=now)
+    cancel = table.update().where(which, is_open(now)).values(state="cancelled", closed_at=now)
     return connection.execute(cancel).rowcount
 
 

@@ -1,7 +1,7 @@
 """The runs that have been stopped.
 
-Their ids are kept in the stamp's row, and a stop renews the stamp. So every reader learns of one with its
-next answer, at no cost to the others, and needs no grant for it.
+Their ids are kept in the stamp's row, and a stop renews the stamp. So every reader learns of a stop before
+its next answer, with no extra query and no extra grant.
 """
 
 import json

@@ -1,7 +1,5 @@
 """The approvals that runtimes have reported and used, so that each is good once."""
 
-import hashlib
-import json
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Row, select
@@ -11,10 +9,6 @@ from .tables import used_approvals as table
 
 SINCE = table.info["since"]
 KEPT_FOR = timedelta(days=90)
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def find(connection: Connection, key: str) -> Row[str | None] | None:

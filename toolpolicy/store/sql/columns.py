@@ -59,6 +59,10 @@ def json_column(name: str, *, nullable: bool = False) -> Column[str]:
     return Column(name, Text, nullable=nullable, info={"json": True})
 
 
+def json_columns(table: Table) -> list[str]:
+    return [column.name for column in table.columns if column.info.get("json")]
+
+
 def flag_column(name: str) -> Column[bool]:
     return Column(name, Boolean(create_constraint=True, name=name), nullable=False)
 

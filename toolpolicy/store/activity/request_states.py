@@ -1,4 +1,4 @@
-"""What has become of the requests that rows name. Their own table is the truth, and has the times."""
+"""What has become of the requests for approval that the activity names, from their own table."""
 
 from datetime import datetime
 
@@ -8,16 +8,12 @@ from ...activity.recorded import RequestRow
 from ...base.times import iso
 from ..runs.approval_requests import c, state_at
 from ..runs.tables import approval_requests as table
-from ..sql.versions import exists, may_read
-
-
-def is_readable(connection: Connection) -> bool:
-    return exists(connection, table) and may_read(connection, table)
+from ..sql.versions import may_read
 
 
 def of(connection: Connection, ids: set[str], now: datetime) -> dict[str, RequestRow]:
-    """It reads neither the call nor the note."""
-    if not ids or not is_readable(connection):
+    """By id. Viewers see these, so it reads neither the call nor the approver's note."""
+    if not ids or not may_read(connection, table):
         return {}
     times = (c.created_at, c.answered_at, c.closed_at, c.expires_at)
     found = {}
