@@ -97,6 +97,10 @@ def migrate(connection: Connection, target: str, *, down: bool = False) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(folder("migrations")).replace("%", "%%"))
     with _alembic_lock:
+        if connection.dialect.name == "postgresql" and _version(connection):
+            # Every other transaction reads the stamp first, and so waits here. Otherwise it could hold one
+            # table that a migration needs while it waited for another, which is a deadlock.
+            connection.exec_driver_sql("LOCK TABLE stamp")
         (command.downgrade if down else command.upgrade)(config, target)
 
 
