@@ -43,34 +43,38 @@ def _load(connection: Connection, model: type[Record], by_hand: bool) -> Iterato
     table = metadata.tables[model.section]
     if not exists(connection, table):
         return
-    result = connection.execute(select(*columns_of(connection, table)))
-    columns = list(result.keys())
-    in_json = [column for column in json_columns(table) if column in columns]
-    for row in result.all():
-        data = dict(zip(columns, row, strict=True))
-        try:
-            for column in in_json:
-                if (text := data[column]) is not None:
-                    value = from_json(text, allow_inf_nan=False)
-                    if by_hand:
-                        load_json(text)  # which refuses a key that is given twice, as in a file
-                    as_text = column in KEPT_AS_TEXT and not by_hand and isinstance(value, dict)
-                    data[column] = JsonText(text) if as_text else value
-        except InvalidInputError as error:
-            raise _damaged(model.kind, data["name"], f"{column}: {error}") from None
-        except (TypeError, ValueError):
-            raise _damaged(model.kind, data["name"], f"{column}: is not JSON") from None
-        if (agent := data.pop("agent", None)) is not None:
-            if not isinstance(data["context"], dict):
-                raise _damaged(model.kind, data["name"], "context: must be a mapping")
-            data["context"]["agent"] = agent
-        try:
-            record = model.parse(data)
-        except InvalidInputError as error:
-            raise _damaged(model.kind, data["name"], error) from None
-        if record.name != data["name"]:  # a later change would not find its row
-            raise _damaged(model.kind, data["name"], "name: has spaces around it")
-        yield record
+    # Rows are taken one at a time. Holding them all would cost a large policy a full garbage collection.
+    with connection.execute(select(*columns_of(connection, table))) as result:
+        columns = list(result.keys())
+        in_json = [column for column in json_columns(table) if column in columns]
+        for row in result:
+            yield _record(model, dict(zip(columns, row, strict=True)), in_json, by_hand)
+
+
+def _record(model: type[Record], data: dict[str, Any], in_json: list[str], by_hand: bool) -> Record:
+    try:
+        for column in in_json:
+            if (text := data[column]) is not None:
+                value = from_json(text, allow_inf_nan=False)
+                if by_hand:
+                    load_json(text)  # which refuses a key that is given twice, as in a file
+                as_text = column in KEPT_AS_TEXT and not by_hand and isinstance(value, dict)
+                data[column] = JsonText(text) if as_text else value
+    except InvalidInputError as error:
+        raise _damaged(model.kind, data["name"], f"{column}: {error}") from None
+    except (TypeError, ValueError):
+        raise _damaged(model.kind, data["name"], f"{column}: is not JSON") from None
+    if (agent := data.pop("agent", None)) is not None:
+        if not isinstance(data["context"], dict):
+            raise _damaged(model.kind, data["name"], "context: must be a mapping")
+        data["context"]["agent"] = agent
+    try:
+        record = model.parse(data)
+    except InvalidInputError as error:
+        raise _damaged(model.kind, data["name"], error) from None
+    if record.name != data["name"]:  # a later change would not find its row
+        raise _damaged(model.kind, data["name"], "name: has spaces around it")
+    return record
 
 
 def _row(record: Record, in_json: list[str]) -> dict[str, Any]:

@@ -122,10 +122,14 @@ class Catalog:
         self.by_mode_action: dict[Any, int] = self._sets(lambda t: t.projection.action_policy_by_mode.items())
 
         self._validators: dict[int, Validate] = {}
-        self._current = _ToolsByName(self._group(lambda t: map(str.lower, (t.name, t.ability.name))))
         self._former = _ToolsByName(
             self._group(lambda t: map(str.lower, t.projection.former_names + t.ability.former_names))
         )
+
+    @lazy
+    def _current(self) -> _ToolsByName:
+        """Only patterns and abilities' names need it, and it takes two lists for each tool."""
+        return _ToolsByName(self._group(lambda t: map(str.lower, (t.name, t.ability.name))))
 
     @classmethod
     def of_runtime_tools(cls, tools: Iterable[RuntimeTool], modes: tuple[str, ...]) -> "Catalog":
