@@ -4,7 +4,7 @@ import json
 import resource
 from itertools import pairwise
 
-from toolpolicy import Store, ToolPolicyError, ToolPolicyResolver
+from toolpolicy import InvalidInputError, Store, ToolPolicyError, ToolPolicyResolver
 from toolpolicy.base.text import load
 from toolpolicy.formats.incoming import read_catalog
 
@@ -71,6 +71,18 @@ def cases(store, resolver):
         if not (check := resolver.check("t", profile="p", arguments={"x": value}, base="/")).allowed:
             raise ToolPolicyError(check.reasons[0].message)
 
+    def permissions(text, source="file"):
+        try:
+            store.import_permissions(text, profile="p", source=source)
+        except InvalidInputError as error:  # the first problem may only introduce the others
+            raise ToolPolicyError(str(error.problems[-1])) from None
+
+    def denies(*entries):
+        permissions(json.dumps({"permissions": {"deny": entries}}))
+
+    def gemini(line):
+        permissions(f'[[rule]]\ndecision = "deny"\n{line}')
+
     ability = "abilities: [{name: a/b, annotations: {a: *bomb}}]"
     shared = {"const": "x" * 2**20}
     return {
@@ -118,6 +130,17 @@ def cases(store, resolver):
         "shared references in arguments": lambda: call(doubled(50), "text"),
         "a cycle in arguments": lambda: call([cyclic()], "text"),
         "a long pattern": lambda: call("a", "text", only=["a" * 1001]),
+        "a large permission file": lambda: permissions(" " * (2**20 + 1)),
+        "very many denies": lambda: denies(*["Read"] * 100_000),
+        "a deny with very many choices": lambda: denies("Read({" + "a," * 400_000 + "})"),
+        "a deny of brackets": lambda: denies("Read(" + "[" * 900_000 + ")"),
+        "very many statements": lambda: permissions("a\n" * 100_000, "a.rules"),
+        "a long prefix with choices": lambda: permissions(
+            f"prefix_rule({[['a', 'b']] * 8 + ['c'] * 100_000}, 'prompt')"
+        ),
+        "very many prefixes": lambda: gemini(f"commandPrefix = {['a'] * 100_000}"),
+        "tool names with many readings": lambda: gemini(f"toolName = {['mcp' + '_' * 190] * 5000}"),
+        "a deep TOML key": lambda: gemini("a." * 400_000 + "a = 1"),
     }
 
 

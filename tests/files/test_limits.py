@@ -53,6 +53,15 @@ EXPECTED = {
     "shared references in arguments": "limit of",
     "a cycle in arguments": "not a mapping",
     "a long pattern": "1,000",
+    "a large permission file": "size limit of 1 MiB",
+    "very many denies": "limit of 3,000",
+    "a deny with very many choices": "limit of 1,000",
+    "a deny of brackets": "limit of 1,000",
+    "very many statements": "limit of 3,000",
+    "a long prefix with choices": "limit of 1,000",
+    "very many prefixes": ENTRIES,
+    "tool names with many readings": ENTRIES,
+    "a deep TOML key": DEPTH,
 }
 
 

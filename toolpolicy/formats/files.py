@@ -5,12 +5,17 @@ import tomllib
 from typing import Any
 
 from ..base.errors import invalid
-from ..base.jsondata import MAX_BYTES, TOO_DEEP, TOO_LARGE
+from ..base.jsondata import MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE
 from ..base.read_json import require_within_limits
 from ..base.text import decode, load
 
 _TOML = re.compile(
     r"^[ \t]*(?:\[\[?[ \t]*mcp_servers[ \t.\]]|mcp_servers[\w.\" -]*=|\[\[[ \t]*rule[ \t]*\]\])", re.MULTILINE
+)
+# tomllib takes quadratic time and memory over a key with very many dots.
+_DEEP_TOML_KEY = re.compile(
+    r"""(?:^|[\[{,])(?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.)""" f"{{{MAX_DEPTH + 1}}}",
+    re.MULTILINE,
 )
 _PREFIX_RULE = re.compile(r"^prefix_rule[ \t]*\(", re.MULTILINE)
 NEEDS_A_PROFILE = (
@@ -50,6 +55,8 @@ def load_file(content: bytes | str, name: str = "") -> Any:
         raise invalid("", NEEDS_A_PROFILE)
     if not (name.lower().endswith(".toml") or _TOML.search(text)):
         return load(text)
+    if _DEEP_TOML_KEY.search(text):
+        raise invalid("", f"the document {TOO_DEEP}")
     try:
         data = tomllib.loads(text)
     except ValueError as error:

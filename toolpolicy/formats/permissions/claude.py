@@ -7,7 +7,18 @@ from typing import Any
 from ...base.errors import invalid
 from ...base.words import quoted, some
 from . import commands
-from .entries import ALLOW, ASK, DENY, Permissions, Scope, Translation, UnsupportedError, mcp_tool
+from .entries import (
+    ALLOW,
+    ASK,
+    DENY,
+    MOST_CHOICES,
+    Permissions,
+    Scope,
+    Translation,
+    UnsupportedError,
+    mcp_tool,
+    require_short,
+)
 
 CLIENT = "claude-code"
 LISTS = {"deny": DENY, "ask": ASK, "allow": ALLOW}
@@ -29,6 +40,7 @@ _PARAMETER = re.compile(r"(model|isolation|run_in_background|dangerouslyDisableS
 _DOMAIN = re.compile(r"\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*\.?")
 # People write these in denies, so a deny takes them as they are meant.
 _HOME = re.compile(r"^(?:\$HOME|\$\{HOME\}|%USERPROFILE%)(?=[/\\]|$)")
+_ROOT = re.compile(r"[/~]|[A-Za-z]:")
 _BRACES = re.compile(r"([^{}]*)\{([^{}]+)\}([^{}]*)")
 _OTHER_WILDCARDS = re.compile(r"\?|\[[^/]*\]")
 
@@ -69,6 +81,7 @@ def _entry(entry: str, action: str, negated: set[str]) -> Translation:
     if not (parts := _ENTRY.fullmatch(entry)):
         raise UnsupportedError("it is not of the form Tool or Tool(specifier)")
     name, specifier = parts[1], re.sub(r"\\([()\\])", r"\1", parts[2] or "").strip()
+    require_short(specifier)
     if specifier in ("", "*"):
         return Translation(_whole_tool(name, action))
     if (parameter := _PARAMETER.fullmatch(specifier)) and action != ALLOW:
@@ -89,11 +102,12 @@ def _entry(entry: str, action: str, negated: set[str]) -> Translation:
 
 
 def _named(name: str, action: str) -> tuple[str, ...]:
+    """The guardrail's entries for the tools that the client means by this name."""
     if name.startswith("mcp__"):
         server, _, tool = name.removeprefix("mcp__").partition("__")
         if "*" in server and action == ALLOW:
             raise UnsupportedError("the client takes no * in the server's name of an allow")
-        return (mcp_tool(server, tool or "*", broad=action != ALLOW),)
+        return (mcp_tool(CLIENT, server, tool or "*", broad=action != ALLOW),)
     if "*" in name and action == ALLOW:
         raise UnsupportedError("the client takes no * in the tool's name of an allow")
     if name == "Bash" and action != ALLOW:
@@ -104,14 +118,19 @@ def _named(name: str, action: str) -> tuple[str, ...]:
 def _whole_tool(name: str, action: str) -> list[Scope]:
     tools = _named(name, action)
     if action != ALLOW:
-        tools += _EDITORS * (name == "Read" and action == DENY)
-        return [Scope(tools, spared=_tools("*") if tools[0].startswith("*/") else ())]
-    # These have rules that refuse too, so their asking rule gets a pattern for everything.
+        if name == "Read" and action == DENY:  # the client then refuses to edit files too
+            tools += _EDITORS
+        is_every_server = tools[0].startswith("*/")  # which would match the client's own tools as well
+        return [Scope(tools, spared=_tools("*") if is_every_server else ())]
+    # Lifting a whole guardrail from these tools would also lift its rules that refuse. So they get a pattern
+    # for everything, which only a rule that asks will take.
     if name == "Bash":
         return [commands.on_commands(tools, ["*"])]
     if tools[0] in _READERS + _EDITORS:
         return [_on_paths(tools, ("/",))]
-    return [Scope(tools), *[Scope(tools, "url", ("url",), ("*",))] * (name == "WebFetch")]
+    if name == "WebFetch":
+        return [Scope(tools), Scope(tools, "url", ("url",), ("*",))]
+    return [Scope(tools)]
 
 
 def _bash(specifier: str, action: str) -> Translation:
@@ -131,7 +150,11 @@ def _on_paths(tools: tuple[str, ...], patterns: tuple[str, ...]) -> Scope:
 
 def _placed(path: str) -> str:
     """`//x` starts at the root, and `/x` at the project."""
-    return path[1:] if path.startswith("//") else re.sub(r"^(?:\.?/)+", "", path) or "."
+    if path.startswith("//"):
+        return path[1:]
+    in_project = re.sub(r"^(?:\.?/)+", "", path) or "."
+    # `./~` is a file in the project, and must not become the home folder.
+    return f"./{in_project}" if in_project != path and _ROOT.match(in_project) else in_project
 
 
 def _allowed_path(name: str, path: str) -> Translation:
@@ -146,24 +169,33 @@ def _stopped_path(name: str, path: str, action: str) -> Translation:
         return Translation([], "the paths that it takes out of the other entries stay in them")
     if braces := _BRACES.fullmatch(path):
         choices = [f"{braces[1]}{one}{braces[3]}" for one in braces[2].split(",")]
+        if len(choices) > MOST_CHOICES:
+            raise UnsupportedError(f"its choices make more than {MOST_CHOICES} paths; split it")
         scopes = [scope for one in choices for scope in _stopped_path(name, one, action).scopes]
         return Translation(scopes, f"it stops {some(map(quoted, choices))}")
-    plain = re.sub(r"\\([ #!*?\[\]])", r"\1", _HOME.sub("~", path))
-    pattern = re.sub(r"\*{3,}", "*", _placed(_OTHER_WILDCARDS.sub("*", plain)))
-    if re.fullmatch(r"(?:\.\./?)+[*/]*", pattern):
-        raise UnsupportedError("it names a folder above the project; write it from // or ~")
-    pattern = re.sub(r"^(?:\.\./)+", "", pattern).removesuffix("/**") or "/"
-    differences = ["? and [...] match any characters"] * bool(_OTHER_WILDCARDS.search(plain))
-    is_relative = not re.match(r"[/~]|[A-Za-z]:", pattern)
-    if is_relative and "/" in path.rstrip("/") and not pattern.startswith("**"):
-        differences.append(f"it stops {quoted(pattern)} in any folder")
-    patterns = ("**" if pattern == "." else pattern,)
+    pattern, difference = _wider_pattern(path)
     if f"{CLIENT}/{name}" in _EDITORS:
         tools, part = _EDITORS, "files.read_only"
     else:
-        tools, part = _READERS + _EDITORS * (action == DENY), "files.never"
-    scopes = [_on_paths(tools, patterns), Scope(_SHELLS, "command", ("command",), patterns, part)]
-    return Translation(scopes, ", and ".join(differences))
+        tools, part = _READERS + _EDITORS if action == DENY else _READERS, "files.never"
+    on_files = Scope(_SHELLS, "command", ("command",), (pattern,), part)
+    return Translation([_on_paths(tools, (pattern,)), on_files], difference)
+
+
+def _wider_pattern(path: str) -> tuple[str, str]:
+    """A path pattern that matches all that this gitignore pattern does, and in words what else it matches."""
+    unescaped = re.sub(r"\\([ #!*?\[\]])", r"\1", _HOME.sub("~", path))
+    pattern = re.sub(r"\*{3,}", "*", _placed(_OTHER_WILDCARDS.sub("*", unescaped)))
+    if re.fullmatch(r"(?:\.\./?)+[*/]*", pattern):
+        raise UnsupportedError("it names a folder above the project; write it from // or ~")
+    pattern = re.sub(r"^(?:\.\./)+", "", pattern).removesuffix("/**") or "/"
+    differences = []
+    if _OTHER_WILDCARDS.search(unescaped):
+        differences.append("? and [...] match any characters")
+    # In gitignore a slash ties a pattern to the project, but a relative `never` matches at any depth.
+    if "/" in path.rstrip("/") and not (_ROOT.match(pattern) or pattern.startswith("**")):
+        differences.append(f"it stops {quoted(pattern)} in any folder")
+    return "**" if pattern == "." else pattern, ", and ".join(differences)
 
 
 def _folder(folder: str) -> Translation:
@@ -186,10 +218,11 @@ def _domain(specifier: str, action: str) -> Translation:
 
 
 def _stopped_part(name: str, specifier: str, action: str) -> Translation:
+    """A specifier of any other tool. Where its meaning is not known, the whole tool is stopped."""
     tools = _named(name, action)
     if name == "Skill":
         skill, _, rest = re.sub(r":\*$", "*", specifier).lstrip("/").partition(" ")
-        difference = "it stops the skill whatever its arguments" * (rest not in ("", "*"))
+        difference = "" if rest in ("", "*") else "it stops the skill whatever its arguments"
         return Translation([Scope(tools, "text", ("skill",), (skill, f"/{skill}"))], difference)
     if tools == _AGENTS and specifier != "general-purpose":  # which is also what a call without a type gets
         return Translation([Scope(tools, "text", ("subagent_type",), (specifier,))])

@@ -10,7 +10,17 @@ from typing import Any
 from ...base.errors import invalid
 from ...base.words import quoted
 from . import commands
-from .entries import ALLOW, ASK, DENY, MOST_CHOICES, Permissions, Translation, UnsupportedError
+from .entries import (
+    ALLOW,
+    ASK,
+    DENY,
+    MOST_CHOICES,
+    Permissions,
+    Translation,
+    UnsupportedError,
+    require_few_entries,
+    require_short,
+)
 
 CLIENT = "codex"
 _DECISIONS = {"allow": ALLOW, "prompt": ASK, "forbidden": DENY}
@@ -20,8 +30,9 @@ _SHELLS = (f"{CLIENT}/Bash",)
 
 def read_codex(text: str) -> Permissions:
     found = Permissions(CLIENT)
-    for statement in _parsed(text):
+    for number, statement in enumerate(_parsed(text), 1):
         place = f"line {statement.lineno}"
+        require_few_entries(place, number)
         match statement:
             case ast.Expr(ast.Constant()):
                 pass
@@ -91,6 +102,7 @@ def _choices(pattern: object, place: str) -> list[list[str]]:
 
 
 def _prefixes(choices: list[list[str]], action: str) -> Translation:
+    require_short(" ".join(max(choice, key=len) for choice in choices))
     if math.prod(map(len, choices)) > MOST_CHOICES:
         raise UnsupportedError(f"its choices make more than {MOST_CHOICES} commands; split it")
     return commands.of_prefixes(_SHELLS, list(product(*choices)), allow=action == ALLOW)

@@ -29,23 +29,25 @@ def of_prefixes(tools: tuple[str, ...], prefixes: Sequence[Sequence[str]], *, al
     if has_star and allow:
         raise UnsupportedError(PLAIN_STAR)
     patterns = [f"{_joined(words)} *" for words in prefixes]
-    return Translation(
-        [on_commands(tools, patterns)],
-        "its * matches any characters" if has_star else "" if allow else _in_any_case(" ".join(patterns)),
+    difference = (
+        "" if allow else "its * matches any characters" if has_star else _in_any_case(" ".join(patterns))
     )
+    return Translation([on_commands(tools, patterns)], difference)
 
 
 def allowing(tools: tuple[str, ...], text: str) -> Translation:
+    """A pattern that admits only commands which the text matches."""
     if any("*" in part for part in _QUOTED.findall(text)):
         raise UnsupportedError("it has a * in quotes, which a pattern could not keep inside them")
     if re.search(r"[$`]", re.sub(r"'[^']*'", "", text)):
         raise UnsupportedError("the shell would compute some of its words")
-    pattern = f"{text} *" if re.search(r"[^\s*]\*+$", text) else text
-    spans = "*" in text.rstrip("*")
-    return Translation([on_commands(tools, [pattern])], "a * before its end matches within one word" * spans)
+    pattern = f"{text} *" if re.search(r"[^\s*]\*+$", text) else text  # `ls*` may go on to more words
+    difference = "a * before its end matches within one word" if "*" in text.rstrip("*") else ""
+    return Translation([on_commands(tools, [pattern])], difference)
 
 
 def stopping(tools: tuple[str, ...], text: str) -> Translation:
+    """Patterns that stop every command which the text matches."""
     text = re.sub(r"\*+", "*", text)
     if text in ("*", "* *"):
         return Translation([Scope(tools)])
@@ -64,6 +66,7 @@ def stopping(tools: tuple[str, ...], text: str) -> Translation:
 
 
 def _in_any_case(text: str) -> str:
+    """A `never` ignores case, which is worth saying where an option such as -D differs from -d."""
     option = re.search(r" (-[a-z]*[A-Z]\w*)", text)
     return f"it also stops {option[1].lower()}" if option else ""
 
@@ -72,11 +75,14 @@ def _anywhere(tools: tuple[str, ...], text: str) -> Translation:
     """What is not a run of words can still be looked for in the command line's text."""
     pattern = f"*{text.removesuffix(' *').strip('*')}*"
     difference = f"it stops every command line whose text matches {quoted(pattern)}"
-    return Translation([on_commands(tools, [pattern], "text")], difference * (pattern != text))
+    return Translation([on_commands(tools, [pattern], "text")], "" if pattern == text else difference)
 
 
 def _spellings(text: str) -> Iterator[str]:
-    """A `*` may hide the end of a word, or a quote that makes one word of what follows."""
+    """Each way in which a command that matches the text could fall into words.
+
+    A `*` may stand for the end of one word and the start of another, or for a quote that joins what follows.
+    """
     first, *rest = text.split("*")
     forms = [first]
     for index, part in enumerate(rest, 1):

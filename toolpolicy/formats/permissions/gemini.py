@@ -22,6 +22,8 @@ from .entries import (
     Translation,
     UnsupportedError,
     mcp_tool,
+    require_few_patterns,
+    require_short,
 )
 
 CLIENT = "gemini-cli"
@@ -39,6 +41,8 @@ _PLAIN_PIECE = re.compile(r"""(?P<any>\.\*)|(?P<space>\\s\+?| \+)|\\[^\w*"\\]|[^
 
 
 class _Rule:
+    """One `[[rule]]` table. `tests` are its keys on commands, and `conditions` those not understood."""
+
     def __init__(self, place: str, table: dict[str, Any]) -> None:
         self.place, self.table = place, table
         decision, self.priority = table.get("decision"), table.get("priority", 0)
@@ -57,15 +61,21 @@ class _Rule:
         listed = given if isinstance(given, list) else [given]
         if key in self.table and not (listed and all(isinstance(one, str) and one.strip() for one in listed)):
             raise invalid(f"{self.place}.{key}", "must be some text, or a list of texts")
+        require_few_patterns(f"{self.place}.{key}", len(listed))
         return listed
 
     def tools(self, *, broad: bool) -> tuple[str, ...]:
+        """The guardrail's entries for its tools. With `broad`, for every tool that it could mean."""
         names, servers = self.texts("toolName") or ["*"], self.texts("mcpName")
         if len(names) * len(servers) > MOST_CHOICES:
             raise UnsupportedError("it names too many tools; split it")
         if servers:
-            return tuple(mcp_tool(server, name, broad=broad) for server in servers for name in names)
-        return tuple(entry for name in names for entry in _entries(name, broad))
+            return tuple(mcp_tool(CLIENT, server, name, broad=broad) for server in servers for name in names)
+        entries: list[str] = []
+        for name in names:
+            entries += _entries(name, broad)
+            require_few_patterns(f"{self.place}.toolName", len(entries))
+        return tuple(entries)
 
 
 def read_gemini(data: dict[str, Any]) -> Permissions:
@@ -73,7 +83,7 @@ def read_gemini(data: dict[str, Any]) -> Permissions:
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise invalid("rule", "must be tables, each headed [[rule]]")
     rules = [_Rule(f"rule[{index}]", table) for index, table in enumerate(tables)]
-    decided: list[tuple[_Rule, list[Scope]]] = []  # the calls that each rule is certain to match
+    decided: list[tuple[_Rule, list[Scope]]] = []  # each rule so far, with the calls that it surely matches
     for rule in sorted(rules, key=lambda rule: -rule.priority):
         above = (scope for one, scopes in decided if _overrides(one, rule) for scope in scopes)
         translate = partial(_allowing, rule) if rule.action == ALLOW else partial(_stopping, rule, above)
@@ -86,6 +96,7 @@ def read_gemini(data: dict[str, Any]) -> Permissions:
 
 
 def _overrides(rule: _Rule, other: _Rule) -> bool:
+    """Whether it takes calls from a stricter rule. A guardrail has no priorities, so it must spare them."""
     return rule.priority > other.priority and ACTIONS.index(rule.action) < ACTIONS.index(other.action)
 
 
@@ -98,7 +109,7 @@ def _entries(name: str, broad: bool) -> list[str]:
     # `mcp_SERVER_TOOL`, or `SERVER__TOOL` as it was once written. Either name may have a `_` of its own.
     joined, joint = (name[4:], "_") if name.startswith("mcp_") else (name, "__")
     cuts = re.finditer(joint, joined[:200])
-    entries = [mcp_tool(joined[: cut.start()], joined[cut.end() :], broad=broad) for cut in cuts]
+    entries = [mcp_tool(CLIENT, joined[: cut.start()], joined[cut.end() :], broad=broad) for cut in cuts]
     return entries or [f"{'*' if broad else CLIENT}/{name}"]
 
 
@@ -111,7 +122,10 @@ def _allowing(rule: _Rule) -> Translation:
     if any("*" in prefix for prefix in rule.texts("commandPrefix")):
         raise UnsupportedError(commands.PLAIN_STAR)
     if rule.tests:
-        return commands.combined([commands.allowing((_SHELL,), text) for text in _commands(rule, tools)])
+        texts = _commands(rule, tools)
+        if any(text.startswith(" ") for text in texts):
+            raise UnsupportedError("it matches only a command that starts with a space")
+        return commands.combined([commands.allowing((_SHELL,), text) for text in texts])
     if any("*" in entry.removesuffix("/*") for entry in tools if entry != "*"):
         raise UnsupportedError("it has a * in the name of a server or a tool")
     on_shell = [commands.on_commands((_SHELL,), ["*"])] if {_SHELL, "*"} & set(tools) else []
@@ -142,6 +156,7 @@ def _commands(rule: _Rule, tools: tuple[str, ...]) -> list[str]:
         raise UnsupportedError("it is a regular expression on all the arguments, as JSON")
     if not {_SHELL, "*"} & set(tools):
         raise UnsupportedError("it tests a command, and its tool is not run_shell_command")
+    require_short(max(texts, key=len))
     if test == "commandPrefix":
         return [f"{prefix.strip()} *" for prefix in texts]
     return [_as_pattern(text.removeprefix(_COMMAND)) for text in texts]
@@ -166,6 +181,7 @@ def _stopped_tools(tools: tuple[str, ...], above: list[Scope]) -> Translation:
         spared.append(_SHELL)
         difference = "it spares only plain commands, with no redirect or variable"
     for entry in (entry for entry in tools if entry not in spared and "*" not in spared):
+        # An entry for any server's tool must not reach the client's own tool of that name.
         own = [f"{CLIENT}/*"] if entry.startswith("*/") and entry[2:] in ("*", *_BUILT_IN) else []
         scopes.append(Scope((entry,), spared=tuple(dict.fromkeys(own + spared)) if "*" in entry else ()))
     return Translation(scopes, difference)

@@ -11,8 +11,9 @@ from ...policy.decide.decision import Decision
 from ...policy.edit.draft import Draft
 from ...policy.model.policy import needs
 from ...policy.model.records import Ability, Agent, Guardrail, Profile
-from .allowing import IMPORTED, shortfalls, store_allows
+from .allowing import IMPORTED, store_allows
 from .entries import ALLOW, ASK, DENY, Permissions, Scope, short
+from .shortfalls import shortfalls
 
 
 @dataclass
@@ -52,7 +53,8 @@ class PermissionImport:
         allowed = [scope for entry in found.entries if entry.action == ALLOW for scope in entry.scopes]
         store_allows(draft, profile.name, allowed, f"Allowed in {self.source}")
         draft.cautions += [f"{label}: skipped, so it may run: {why}." for label, why in found.unsupported]
-        draft.cautions += [] if found.entries else ["The file has no entry to import."]
+        if not found.entries:
+            draft.cautions.append("The file has no entry to import.")
         draft.cautions += [*found.notes, *shortfalls(draft.finish(), profile.name, found.entries)]
 
     def _require_client(self, draft: Draft, profile: Profile) -> None:
@@ -74,7 +76,7 @@ class PermissionImport:
         earlier = [guardrail.name for guardrail in had if guardrail.description == description]
         made = []
         for number, fields in enumerate(self._guardrails(draft), 1):
-            name = short(f"{profile.name}: {self.source}" + f" ({number})" * (number > 1))
+            name = short(f"{profile.name}: {self.source}" + (f" ({number})" if number > 1 else ""))
             if (taken := draft.get(Guardrail, name)) and taken.description != description:
                 advice = "Rename that guardrail, or give this file another source"
                 raise invalid("source", f"the guardrail {taken.name!r} was not imported from it. {advice}")
@@ -121,16 +123,19 @@ class PermissionImport:
             replace(scope, patterns=_distinct(listed)).rule(action, message)
             for (scope, action, message), listed in patterns.items()
         ]
-        dotted = [one.name for one in draft.sorted(Ability) if "." in one.name]  # a client writes _ for a dot
         for listed in whole.values():
-            for name in dotted:
-                if any(fnmatchcase(key_of(name).replace(".", "_"), key_of(entry)) for entry in listed):
-                    listed.append(name)
+            listed += _spelt_with_dots(draft, listed)
         if rules or whole[DENY] or whole[ASK]:
             yield {"deny": _distinct(whole[DENY]), "preview": _distinct(whole[ASK]), "rules": rules}
         for scope, action in sparing:
             exception = {"tools": scope.spared, "reason": "The file's rule is not about these tools."}
             yield {"deny" if action == DENY else "preview": scope.tools, "exceptions": [exception]}
+
+
+def _spelt_with_dots(draft: Draft, entries: list[str]) -> list[str]:
+    """The abilities with a dot in their name that the entries mean, since a client writes `_` for a dot."""
+    dotted = (one.name for one in draft.sorted(Ability) if "." in one.name)
+    return [n for n in dotted if any(fnmatchcase(key_of(n).replace(".", "_"), key_of(e)) for e in entries)]
 
 
 def _stops(guardrails: list[Guardrail]) -> set[tuple[object, ...]]:
