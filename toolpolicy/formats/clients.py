@@ -9,7 +9,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "*": {"type": "array", "items": {"type": "string"}},
     "?": {"type": "boolean"},
     "+": {"type": "object"},
-    "$": {"type": "string", "format": "shell"},  # the activity keeps it without its here-documents
+    "$": {"type": "string", "format": "shell"},  # the activity keeps it without the text of files
     "!": {"writeOnly": True},  # the text of someone's file or message, which the activity never keeps
 }
 # A ! alone stands for every argument that is not listed.

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ..base.errors import invalid
 from ..base.fields import plain
 from ..base.text import dump_yaml
+from ..base.visible import made_visible
 from ..base.words import counted, quoted, slug, some
 from ..policy.edit.draft import Draft
 from ..policy.model.records import Ability, Origin, Projection
@@ -33,9 +34,7 @@ class Drift:
         def lines(side: Ability | Offer) -> list[str]:
             text = dump_yaml({key: plain(getattr(side, key)) for key in DEFINITION})
             # A model reads invisible characters, so whoever approves them has to see them.
-            return [
-                "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in text.splitlines()
-            ]
+            return made_visible(text).splitlines()
 
         sides = lines(self.ability), lines(self.offer)
         return "\n".join(difflib.unified_diff(*sides, "approved", "offered", lineterm="", n=2))
@@ -97,7 +96,7 @@ class Import:
         yield from self._withdraw(draft, listing, gone, had)
 
     def _look_alike(self, draft: Draft, listing: Listing) -> Iterator[str]:
-        """Under a second name, each tool would escape what the policy says about its first."""
+        """Notice a stored source that comes again under another name. Its copies would escape the policy."""
         offered = {offer.name: offer.description for offer in listing.offers}
         shared = Counter(
             origin.source
@@ -140,7 +139,7 @@ class Import:
                 yield f"{quoted(offer.name)} {why}, so it is switched off, and left out of every run."
             declared = Declared([own])
         elif (declared := listing.declared.get(offer.name, Declared())).projections:
-            # There, being opt-in is what marks a tool as writing.
+            # A source that declares its tools marks those that write by making them opt-in.
             writes = self.all_opt_in or any(tool.requires_opt_in for tool in declared.projections)
         draft.put(
             Ability.parse(
@@ -171,7 +170,7 @@ class Import:
         yield from refusals(name, added.input_schema or behind.input_schema, behind.output_schema)
 
     def _declare(self, draft: Draft, listing: Listing, ability: str, declared: Declared) -> Iterator[str]:
-        """The source's tools for an ability that is stored. The operator's settings stand."""
+        """Add the tools that the source declares for a stored ability. Stored ones keep their settings."""
         stored = [tool for tool in draft.of(Projection).values() if tool.ability == ability]
         for wanted in declared.projections:
             names = Names.candidates(listing.source, wanted.name)
@@ -181,7 +180,8 @@ class Import:
                 continue
             stored.remove(found)
             fields = [key for key, value in wanted if key in _DECLARED and value != getattr(found, key)]
-            fields += ["access_level"] * (declared.access_level != draft.find(Ability, ability).access_level)
+            if declared.access_level != draft.find(Ability, ability).access_level:
+                fields.append("access_level")
             if fields:
                 yield f"{found.name!r} keeps its stored {', '.join(fields)}, unlike the source's."
         for tool in filter(lambda tool: tool.enabled, stored):

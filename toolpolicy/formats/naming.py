@@ -30,11 +30,10 @@ class Names:
         longest = LONGEST_NAME if legal == own else LONGEST_MADE_NAME
         choices = [(legal, longest), (prefixed, LONGEST_MADE_NAME)]
         name = self._free(choices, f"{source}/{own}", LONGEST_MADE_NAME)
+        if name == wanted:
+            return name, ""
         why = "is too long" if len(wanted) > longest else "is taken" if legal == wanted else "is not legal"
-        return (
-            name,
-            "" if name == wanted else f"The name {quoted(wanted)} {why}, so the tool is called {name!r}.",
-        )
+        return name, f"The name {quoted(wanted)} {why}, so the tool is called {name!r}."
 
     @staticmethod
     def candidates(source: str, own: str) -> set[str]:
@@ -44,17 +43,14 @@ class Names:
         return {name.lower() for name in (*plain, *hashed)}
 
     def for_ability(self, source: str, own: str, *, keep: bool) -> tuple[str, str]:
-        """With `keep`, the source's own names are already like ours."""
-        segments, seed = (
-            [re.sub(r"[^A-Za-z0-9_.-]", "_", part) or "_" for part in own.split("/")],
-            f"{source}/{own}",
-        )
+        """With `keep`, the source's names are already like an ability's, and need no source before them."""
+        segments = [re.sub(r"[^A-Za-z0-9_.-]", "_", part) or "_" for part in own.split("/")]
+        seed = f"{source}/{own}"
         fits = 2 <= len(segments) <= 4 and len(segments[0]) <= 64 and len(own) <= 190
         legal = "/".join(segments) if keep and fits else f"{source}/{'_'.join(segments)}"
         name = self._free([(legal, 200)], seed, 200)
-        return name, "" if name == (
-            own if keep else seed
-        ) else f"The ability for {quoted(own)} is called {name!r}."
+        expected = own if keep else seed
+        return name, "" if name == expected else f"The ability for {quoted(own)} is called {name!r}."
 
     def _free(self, choices: list[tuple[str, int]], seed: str, longest: int) -> str:
         """The first choice that is free and short enough, or else one with a hash of where it came from."""

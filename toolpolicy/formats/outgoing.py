@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from ..base.errors import invalid
+from ..base.shapes import Json
 from ..base.targets import FIXED_LISTS
 from ..base.words import some
 from ..policy.decide.notices import Notice
 from . import refusals
 from .offer import HINTS
 from .tool import Tool
-
-Json = dict[str, Any]
 
 _TYPES: dict[str, type] = {"title": str, **dict.fromkeys(HINTS, bool)}
 
@@ -126,7 +125,7 @@ def format_notices(tools: Sequence[Tool], format: str) -> Iterator[Notice]:
         for name in (tool.name for tool in usable if tool.action == "preview"):
             yield Notice("approval_unsupported", f"{name!r} needs approval, which {format} cannot ask for.")
         for tool in (tool for tool in usable if tool.guarded):
-            has = "rules on its arguments" + " or approvers" * (tool.action == "preview")
+            has = "rules on its arguments" + (" or approvers" if tool.action == "preview" else "")
             message = f"{tool.name!r} has {has}, so {format} does not allow it."
             yield Notice("rules_unsupported", message)
     for tool in usable:

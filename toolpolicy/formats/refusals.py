@@ -10,9 +10,10 @@ from functools import lru_cache
 import jsonschema_rs
 
 from ..base.jsondata import JsonText
+from ..base.shapes import Json
 from ..base.words import quoted, some
 from ..policy.model.schemas import never_fetch
-from .schemas import Json, parts_of, rewritten
+from .schemas import parts_of, rewritten
 
 LONGEST_NAME = 64
 LONGEST_MADE_NAME = LONGEST_NAME - len("mcp__tools__")

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..base.jsondata import MAX_DEPTH
-
-Json = dict[str, Any]
+from ..base.shapes import Json
 
 _MAPS = ("properties", "patternProperties", "definitions", "$defs", "dependentSchemas")
 _LISTS = ("anyOf", "oneOf", "allOf", "prefixItems", "items")
@@ -94,9 +93,8 @@ def from_gemini(schema: Any) -> Any:
         part = {_GEMINI_KEYS.get(key, key): value for key, value in given.items() if value is not None}
         part.pop("propertyOrdering", None)
         for key in part.keys() & _COUNTS:  # protobuf writes a 64-bit number as text
-            part[key] = (
-                int(part[key]) if str(part[key]).isdecimal() and len(str(part[key])) < 20 else part[key]
-            )
+            if str(part[key]).isdecimal() and len(str(part[key])) < 20:
+                part[key] = int(part[key])
         if isinstance(kind := part.pop("type", None), str) and kind.lower() != "type_unspecified":
             part = {"type": kind.lower(), **part}
         elif isinstance(kind, list):

@@ -24,6 +24,8 @@ _SETTINGS = {
     "token_variable": ("bearer_token_env_var",),
     "type": ("type", "transport", "transportType"),
 }
+_FOR_A_COMMAND = ("args", "env", "env_file", "inherited", "cwd")
+_FOR_A_URL = ("headers", "header_variables", "token_variable")
 _SETTING_OF = {key: setting for setting, keys in _SETTINGS.items() for key in keys}
 # These label a server, or spare its user the client's own prompts. They change nothing here.
 _HARMLESS = (
@@ -80,9 +82,7 @@ class Entry:
         return self._settings.get(setting, (None, f"{self._place}.{setting}"))
 
     def notes(self) -> Iterator[str]:
-        other_kind = ("args", "env", "env_file", "inherited", "cwd")
-        if "url" not in self._settings:
-            other_kind = ("headers", "header_variables", "token_variable")  # type: ignore[assignment]
+        other_kind = _FOR_A_COMMAND if "url" in self._settings else _FOR_A_URL
         idle = [place.rpartition(".")[2] for value, place in map(self._get, other_kind) if value]
         if unused := [*self._unused, *idle]:
             yield f"{self._place}: toolpolicy does not use {some((f'`{key}`' for key in unused), 20)}."

@@ -1,16 +1,15 @@
-"""The ways in which clients keep tools and servers from their model. Each is enforced, noted or refused."""
+"""The ways in which clients keep tools from their model. Each is enforced, noted or refused."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any
 
 from ...base.errors import invalid
+from ...base.shapes import Json
 from ...base.words import quoted, some
-from .values import at, names, text, text_list
-
-Json = dict[str, Any]
+from .exclusions import ALLOWED_SERVERS, EXCLUDED_SERVERS
+from .values import at, matches, names
 
 # Keys of one server's entry, in lower case and without `_` or `-`.
 _ONLY = ("includetools", "includedtools", "enabledtools", "allowedtools", "availabletools", "toolallowlist")
@@ -33,21 +32,6 @@ _SPELLINGS = (
     *("{tool}", "{server}_{tool}", "{server}__{tool}", "mcp_{server}_{tool}", "mcp__{server}__{tool}"),
     *("mcp__{server}", "@{server}", "@{server}/{tool}", "mcp:{server}:{tool}", "Mcp({server}:{tool})"),
 )
-_ALLOWED_SERVERS = ("mcp.allowed", "allowMCPServers", "allowedMcpServers")
-_EXCLUDED_SERVERS = (
-    "mcp.excluded",
-    "excludeMCPServers",
-    "deniedMcpServers",
-    "disabledMcpServers",
-    "disabledMcpjsonServers",
-    "disabledServers",
-)
-# Settings that leave out every server, each with the values that do so.
-_SWITCHES = {
-    "chat.mcp.access": ("none", "registry"),
-    "chat.mcp.enabled": (False,),
-    "admin.mcp.enabled": (False,),
-}
 _REFUSED = ("amp.mcpPermissions", "amp.tools.enable")
 _FOR_A_PROFILE = "import this file as permissions (in a terminal, with --profile)"
 _NOTED = {
@@ -61,7 +45,7 @@ _NOTED = {
     "mcp.serverCommand": "add that server to `mcpServers`",
 }
 # `allowedTools` spares the client's own prompts, and hides nothing.
-_KNOWN_LISTS = {*_DENY_LISTS, *_ALLOWED_SERVERS, *_EXCLUDED_SERVERS, *_NOTED, "allowedTools"}
+_KNOWN_LISTS = {*_DENY_LISTS, *ALLOWED_SERVERS, *EXCLUDED_SERVERS, *_NOTED, "allowedTools"}
 CANNOT_ENFORCE = (
     "may restrict tools in a way that toolpolicy cannot enforce; say it in a profile, and remove it"
 )
@@ -80,15 +64,9 @@ class ToolFilter:
         # Clients also replace what a provider would refuse in a name.
         spelt += [re.sub(r"[^\w-]", "_", name) for name in spelt] if self.server else []
         for pattern, allowed in reversed(self.patterns):
-            if any(_matches(name, pattern, any_case=not allowed) for name in spelt):
+            if any(matches(name, pattern, any_case=not allowed) for name in spelt):
                 return allowed
         return True
-
-
-def _matches(name: str, pattern: str, *, any_case: bool) -> bool:
-    if any_case:
-        name, pattern = name.lower(), pattern.lower()
-    return name == pattern or fnmatchcase(name, pattern)
 
 
 def _only(patterns: Iterable[str]) -> tuple[tuple[str, bool], ...]:
@@ -140,9 +118,8 @@ def file_filters(data: Json, server: str) -> Iterator[ToolFilter]:
     ]
     permissions = _mapping(data, "agent.tool_permissions.tools")
     denied += [name for name, rule in permissions.items() if at(rule, "default") == "deny"]
-    denied += [
-        name.partition("(")[0] for name in denied if name.startswith("mcp__")
-    ]  # whatever the arguments
+    # A deny of some calls, as in `mcp__a__b(x)`, hides the tool whatever its arguments.
+    denied += [name.partition("(")[0] for name in denied if name.startswith("mcp__")]
     if denied:
         yield ToolFilter(_never(denied), server, _SPELLINGS)
     # opencode has `tools: {PATTERN: false}` and `permission: {PATTERN: deny}`.
@@ -175,8 +152,9 @@ def _each(data: object, path: str) -> list[Any]:
 
 def file_notes(data: Json) -> Iterator[str]:
     """The restrictions that have no counterpart in a list of servers. Some of them refuse the file."""
-    for path in filter(lambda path: at(data, path), _REFUSED):
-        raise invalid(path, CANNOT_ENFORCE)
+    for path in _REFUSED:
+        if at(data, path):
+            raise invalid(path, CANNOT_ENFORCE)
     for key, value in data.items():
         word = str(key).lower()
         is_a_list = value and isinstance(value, list) and key not in _KNOWN_LISTS
@@ -203,37 +181,3 @@ def file_notes(data: Json) -> Iterator[str]:
     for path in own:
         if path != "agent.tool_permissions":
             yield f"The choice of tools in `{path}` is not carried over: write a profile for it."
-
-
-def exclusion(data: Json, name: str, command: Sequence[str], url: str) -> str | None:
-    """Why the file's own lists of servers leave this one out, if they do."""
-
-    def lists(path: str, *, any_case: bool) -> bool:
-        given = at(data, path)
-        for index, entry in enumerate(given if isinstance(given, list) else names(given, path)):
-            place = f"{path}[{index}]"
-            match entry:
-                case {"serverCommand": words}:
-                    found = text_list(words, place) == tuple(command)
-                case {"serverUrl": pattern}:
-                    found = bool(url) and _matches(url, text(pattern, place), any_case=any_case)
-                case {"serverName": pattern} | (str() as pattern):
-                    found = _matches(name, text(pattern, place).strip(), any_case=any_case)
-                case _:
-                    raise invalid(
-                        place, "must be a name, or have `serverName`, `serverCommand` or `serverUrl`"
-                    )
-            if found:
-                return True
-        return False
-
-    for path, values in _SWITCHES.items():
-        if at(data, path) in values:
-            return f"`{path}` switches it off"
-    for path in _EXCLUDED_SERVERS:
-        if lists(path, any_case=True):
-            return f"it is in `{path}`"
-    for path in _ALLOWED_SERVERS:
-        if at(data, path) is not None and not lists(path, any_case=False):
-            return f"it is not in `{path}`"
-    return None

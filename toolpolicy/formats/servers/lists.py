@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...base.errors import InvalidInputError, Problem, invalid, no_such
+from ...base.shapes import Json
 from ...base.words import quoted, slug, some
 from ..files import refuse_other_documents
 from .entries import Entry, reason_to_skip
-from .filters import exclusion, file_filters, file_notes
+from .exclusions import exclusion
+from .filters import file_filters, file_notes
 from .server import ServerConfig, ServerList
 from .values import at
 from .variables import Filler, ReadFile
-
-Json = dict[str, Any]
 
 _PATHS = (
     "mcpServers",  # Claude, Cursor, Gemini CLI, Cline, Windsurf, Continue and most others

@@ -1,6 +1,7 @@
 """Taking values out of a client's file."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import Any
 
 from ...base.errors import invalid
@@ -44,3 +45,9 @@ def names(given: object, place: str) -> list[str]:
     """A list of names. One string stands for a list, with commas between its entries."""
     listed = given.split(",") if isinstance(given, str) else text_list(given, place)
     return [name.strip() for name in listed if name.strip()]
+
+
+def matches(name: str, pattern: str, *, any_case: bool) -> bool:
+    if any_case:
+        name, pattern = name.lower(), pattern.lower()
+    return name == pattern or fnmatchcase(name, pattern)

@@ -82,7 +82,7 @@ class Starter:
         draft.put(guardrail)
 
     def _put_profile(self, draft: Draft, new_abilities: set[str]) -> None:
-        """What a team has made of the profile stays."""
+        """Make the client's profile, or add to a stored one and keep what the team has made of it."""
         client, starter = self.client, _read("profiles.yaml")[self.client]
         stored = draft.get(Profile, client)
         fresh = {"modes": ["chat"], "allow_only": [f"{client}/*"]}
@@ -90,7 +90,7 @@ class Starter:
         context, calls = profile.context, profile.expect.calls
         names = context.allow_only or () if context.has_allow_list else ("*",)
         opt_in = starter["opt_in"]
-        if GUARDRAIL in context.guardrails:
+        if GUARDRAIL in context.guardrails:  # it has had the starter, so the team may have removed tools
             opt_in = [own for own in opt_in if f"{client}/{own}" in new_abilities]
         else:
             earlier = f"{client} basics"  # the guardrail of the files in examples/
