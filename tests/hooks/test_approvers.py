@@ -100,3 +100,11 @@ def test_init_refuses_what_is_no_name(cli, name):
 
     assert done.exit_code != 0 and "approvers[0]" in done.stderr and not done.stdout
     assert cli("init", "codex").exit_code == 0
+
+
+@pytest.mark.parametrize(("names", "in_browser"), [(["Owner"], False), (["owner", "ana"], True)])
+def test_init_warns_that_a_hook_on_a_database_has_no_owner(cli, names, in_browser):
+    done = cli("init", "codex", *(f"--approvers={name}" for name in names))
+
+    assert done.exit_code == 0 and "'owner' names nobody here" in done.stderr
+    assert "approvals approve" in done.stderr and ("in the browser" in done.stderr) == in_browser

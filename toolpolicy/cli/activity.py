@@ -18,10 +18,8 @@ from ..service.activity import MOST_ROWS
 from ..store.activity import approvals, names, trimming
 from ..store.activity.reading import ErasingFilter
 from .backends import operate, owner
-from .options import database_option, json_option, open_database, options, time_option
-from .output import say, show_document, show_json, show_table
-
-ROWS_IN_A_TABLE = 50
+from .options import database_option, export_option, json_option, open_database, options, time_option
+from .output import ROWS_IN_A_TABLE, say, show_export, show_json, show_table, time_cell
 
 filters = options(
     *(click.option(f"--{name}", metavar="NAME") for name in ("profile", "tool", "caller")),
@@ -41,9 +39,7 @@ filters = options(
     metavar="N",
     help="Only the latest N rows. A table shows 50, or all of a run.",
 )
-@click.option(
-    "--format", type=click.Choice(list(EXPORTS)), help="Print CSV, or one JSON object on each line."
-)
+@export_option(EXPORTS)
 @json_option
 @database_option
 @click.pass_context
@@ -63,8 +59,7 @@ def activity(
         return
     wanted["outcome"] = "refused" if refused else wanted["outcome"]
     if format:
-        for line in EXPORTS[format](_rows(wanted, limit or sys.maxsize)):
-            show_document(line.replace("\r\n", "\n"))
+        show_export(EXPORTS[format](_rows(wanted, limit or sys.maxsize)))
     elif as_json:
         show_json(list(_rows(wanted, limit or sys.maxsize)))
     else:
@@ -99,7 +94,7 @@ def _cells(row: Json) -> tuple[str, ...]:
         why.append(f"[{shorten(guardrails_in_words(guardrails), 80, placeholder=' ...')}]")
     why += [JsonText.of(row["arguments"])[:80]] if row["arguments"] else []
     why += [f"(facts: {JsonText.of(row['facts'])[:80]})"] if "facts" in row else []
-    who = row["time"][:19].replace("T", " "), row["caller"], row["profile"] or "(a context)"
+    who = time_cell(row["time"]), row["caller"], row["profile"] or "(a context)"
     what = row["tool"] or "(resolve)", row.get("approval") or row["action"] or ""
     return *who, *what, str(row["count"]), " ".join(why)
 

@@ -36,18 +36,23 @@ def list_requests(every: bool, as_json: bool) -> None:
     found = use_cases.listed(service, *([] if every else [is_pending(service.now())]))
     if as_json:
         show_json(list(map(_row, found)))
-    elif not found:
+        return
+    for one in found:
+        _show_request(one)
+    if not found:
         say("There are no requests." if every else "No request is pending.")
-    for one in () if as_json else found:
-        show(f"{one.id} {use_cases.fate_of(one)}.", bold=True)
-        run = f", in the run {one.run}" if one.run else ""
-        lines = [f"{one.caller} asks to call {one.tool}{run}, at {one.created_at:%Y-%m-%d %H:%M} UTC."]
-        lines += [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in one.call.items()]
-        lines += [f"why: {reason['message']}" for reason in one.reasons]
-        for line in lines + [f"note: {one.note}"] * bool(one.note):
-            show(
-                f"  {made_visible(' '.join(line.splitlines()) if line.startswith(('why', 'note')) else line)}"
-            )
+
+
+def _show_request(one: ApprovalRequest) -> None:
+    show(f"{one.id} {use_cases.fate_of(one)}.", bold=True)
+    run = f", in the run {one.run}" if one.run else ""
+    lines = [f"{one.caller} asks to call {one.tool}{run}, at {one.created_at:%Y-%m-%d %H:%M} UTC."]
+    lines += [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in one.call.items()]
+    lines += [f"why: {' '.join(reason['message'].splitlines())}" for reason in one.reasons]
+    if one.note:
+        lines.append(f"note: {' '.join(one.note.splitlines())}")
+    for line in lines:
+        show(f"  {made_visible(line)}")
 
 
 def _row(one: ApprovalRequest) -> Json:

@@ -22,6 +22,7 @@ from .options import (
     options,
     read_file,
     record_option,
+    wait_option,
 )
 from .output import say, show, show_json, show_reasons, show_table
 
@@ -39,7 +40,7 @@ question = options(
 )
 
 
-def _run(profile: str | None, context_file: str | None) -> dict[str, Any]:
+def _whose_tools(profile: str | None, context_file: str | None) -> dict[str, Any]:
     """The part of a request that says whose tools are asked for."""
     if (profile is None) == (context_file is None):
         raise invalid("", "give a PROFILE or --context FILE" + (", not both" if context_file else ""))
@@ -80,7 +81,7 @@ def resolve(
     profile: str | None, context_file: str | None, as_json: bool, at: int | None, format: str | None
 ) -> None:
     """List the tools that a run may see."""
-    answer = open_resolver(record=False).resolve(**_run(profile, context_file), at=at).to_dict(format)
+    answer = open_resolver(record=False).resolve(**_whose_tools(profile, context_file), at=at).to_dict(format)
     if format and not as_json:
         show_json(answer["tools"])
     elif not as_json:
@@ -94,7 +95,7 @@ def resolve(
 @at_option
 def explain(profile: str | None, context_file: str | None, as_json: bool, at: int | None) -> None:
     """Say why each tool is visible or hidden."""
-    answer = open_resolver(record=False).explain(**_run(profile, context_file), at=at)
+    answer = open_resolver(record=False).explain(**_whose_tools(profile, context_file), at=at)
     if not as_json:
         modes = (f"{name} ({counted(n, 'tool') if n else 'carries no tools'})" for name, n in answer.modes)
         show(f"Revision {answer.revision}. Modes: {', '.join(modes)}")
@@ -109,8 +110,10 @@ def explain(profile: str | None, context_file: str | None, as_json: bool, at: in
     _finish(answer.to_dict(), as_json)
 
 
-def _arguments(given: str) -> Any:
+def _arguments(given: str | None) -> Any:
     """JSON text, or with `@FILE` or `-` the JSON in a file."""
+    if given is None:
+        return None
     path = given.removeprefix("@") if given.startswith("@") or given == "-" else None
     with about_file(path or "--arguments"):
         arguments = load_json(given if path is None else decode(read_file(path)))
@@ -156,9 +159,8 @@ def check(
     **call: Any,
 ) -> None:
     """Say whether a run may call a tool."""
-    given = None if arguments is None else _arguments(arguments)
-    run = _run(profile, context_file)
-    _finish_call(tool, open_resolver(record=False).check(tool, **run, arguments=given, **call), as_json)
+    call |= {"arguments": _arguments(arguments), **_whose_tools(profile, context_file)}
+    _finish_call(tool, open_resolver(record=False).check(tool, **call), as_json)
 
 
 @click.command()
@@ -170,7 +172,7 @@ def check(
 @click.option(
     "--cannot-ask", is_flag=True, help="There is nobody to ask, so refuse a call that needs approval."
 )
-@click.option("--wait", type=float, default=0.0, metavar="SECONDS", help="Wait this long for an approver.")
+@wait_option
 @click.option("--dry-run", is_flag=True, help="Answer as things stand, and change and record nothing.")
 @record_option
 def admit(
@@ -184,9 +186,9 @@ def admit(
     **call: Any,
 ) -> None:
     """Let a call run, and record it. Run the tool only if this exits with 0."""
-    given = None if arguments is None else _arguments(arguments)
-    run, resolver = _run(profile, context_file), open_resolver(record=record, caller="command line")
-    _finish_call(tool, resolver.admit(tool, **run, arguments=given, can_ask=not cannot_ask, **call), as_json)
+    call |= {"arguments": _arguments(arguments), **_whose_tools(profile, context_file)}
+    resolver = open_resolver(record=record, caller="command line")
+    _finish_call(tool, resolver.admit(tool, can_ask=not cannot_ask, **call), as_json)
 
 
 def _finish_call(tool: str, check: Check, as_json: bool) -> None:

@@ -7,18 +7,15 @@ import click
 from ..service.audit import EXPORTS, Filter, every
 from ..service.audit_words import on_one_line
 from .backends import owner
-from .options import database_option, json_option, open_service, time_option
-from .output import say, show_document, show_json, show_table
+from .options import database_option, export_option, json_option, open_service, time_option
+from .output import ROWS_IN_A_TABLE, say, show_export, show_json, show_table, time_cell
 
-ROWS_IN_A_TABLE = 50
 _WIDEST_NAME = 40
 
 
 @click.command()
 @time_option("--since", "From this time. Without it, a table shows the latest 50 entries.")
-@click.option(
-    "--format", type=click.Choice(list(EXPORTS)), help="Print CSV, or one JSON object on each line."
-)
+@export_option(EXPORTS)
 @json_option
 @database_option
 def audit(since: str | None, format: str | None, as_json: bool) -> None:
@@ -26,14 +23,12 @@ def audit(since: str | None, format: str | None, as_json: bool) -> None:
     service = open_service()
     rows = every(service, owner(), Filter.parse({"since": since}).at(service.now()))
     if format:
-        for line in EXPORTS[format](rows):
-            show_document(line.replace("\r\n", "\n"))
+        show_export(EXPORTS[format](rows))
     elif as_json:
         show_json(list(rows))
     elif shown := list(islice(rows, None if since else ROWS_IN_A_TABLE)):
         table = [
-            (row["time"][:19].replace("T", " "), _who(row["actor"], row["by_token"]), row["summary"])
-            for row in shown
+            (time_cell(row["time"]), _who(row["actor"], row["by_token"]), row["summary"]) for row in shown
         ]
         show_table([("TIME (UTC)", "WHO", "WHAT"), *table])
         if next(rows, None):

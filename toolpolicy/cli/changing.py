@@ -31,6 +31,11 @@ change_options = options(
 )
 
 
+def with_message(terms: dict[str, Any], default: str) -> dict[str, Any]:
+    """The values of `change_options`, with a message. A forced change must give its own reason."""
+    return terms if terms["message"] or terms["force"] else terms | {"message": default}
+
+
 def change(operation: str, as_json: bool, **request: Any) -> Json:
     """Make a change, on a database or a server, and print what it did."""
     return _report(
@@ -124,7 +129,8 @@ def _words(text: str) -> list[str]:
 def apply(files: tuple[str, ...], prune: tuple[str, ...], check: bool, **request: Any) -> None:
     """Add or replace the records in policy files, or in folders of them, as one revision."""
     kinds = [kind for given in prune for kind in _words(given)]
-    request |= {"prune": set(kinds) == {"all"} or kinds or False, "dry_run": request["dry_run"] or check}
+    request["prune"] = True if set(kinds) == {"all"} else kinds or False
+    request["dry_run"] |= check
     done = change("apply", files=read_policy_files(files), **request)
     if check and done["changes"]:
         hint = "" if done["revision"] else " It is empty or missing, so check --db."

@@ -11,7 +11,7 @@ import click
 
 from ..base.errors import ToolPolicyError, invalid
 from ..formats.servers import ServerList
-from ..policy.decide.request import CheckRequest, Request
+from ..policy.decide.request import Request
 from .backends import open_runtime_backend
 from .listening import listen, url_at
 from .options import database_option, fact_option, open_service, record_option, wait_option
@@ -80,8 +80,7 @@ def gateway(
         _say_what_is_left_out(found)
         return UpstreamPool(found.servers, str(Path(file).absolute()), seconds, _log)
 
-    # A mistake is reported before any server starts.
-    CheckRequest.parse({"tool": "", "facts": facts})
+    # Each of these reports a mistake at once, before any server starts.
     if profile is None:
         anyio.run(_for_a_team(pool, host, port, origins, record, wait, facts))
     else:

@@ -13,7 +13,6 @@ from ..adapters.hooks import clients
 from ..adapters.hooks.process import LONGEST_TIMEOUT, PREVIEWS, TIMEOUT, run
 from ..client.fact_flags import fact_flag
 from ..client.server import address_of, is_server
-from ..policy.decide.request import CheckRequest
 from ..store.sql.engine import file_of, url_of
 from .options import database_option, database_target, fact_option, record_option, wait_option
 from .output import say, show_document
@@ -58,7 +57,6 @@ def hook(
     if not print_settings:
         target = click.get_current_context().meta.get("db")
         run(client, profile, target, seconds, record=record, preview=preview, wait=wait, facts=facts)
-    CheckRequest.parse({"tool": "", "facts": facts})  # or the hook would refuse every call
     # Without -P, a file in the agent's own folder could stand in for a module of ours.
     words = [sys.executable, "-P", "-m", "toolpolicy", "hook", client, profile, *_database_words()]
     if seconds != TIMEOUT:

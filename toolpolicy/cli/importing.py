@@ -15,9 +15,10 @@ from ..formats.incoming import read_catalog
 from ..formats.offer import Listing
 from ..formats.permissions import PermissionImport, read_permissions
 from ..formats.servers import ServerList, has_servers
+from ..service.service import Service
 from ..store import waiting
 from ..store.sql import schema
-from .changing import change_options, commit
+from .changing import change_options, commit, with_message
 from .options import about_file, name_of, open_service, read_file
 from .output import say
 from .server_files import project_option, require_mcp, servers_in, timeout_option
@@ -77,7 +78,6 @@ def import_(
     skip_unsupported: bool,
     project: str | None,
     seconds: float,
-    message: str | None,
     **terms: Any,
 ) -> None:
     """Import a tool catalog, an MCP client's servers, or a coding agent's permissions.
@@ -88,7 +88,7 @@ def import_(
     if sum(given is not None for given in (file, client, target)) != 1:
         raise click.UsageError("Give one of FILE, --client and --python.")
     if profile is not None:
-        _import_permissions(str(file), profile, source, skip_unsupported, message, terms)
+        _import_permissions(str(file), profile, source, skip_unsupported, terms)
         return
     if skip_unsupported:
         raise click.UsageError("--skip-unsupported is for a permission file, which needs --profile.")
@@ -99,33 +99,12 @@ def import_(
     if file is None:
         edit.listings = [_of_code(target, source) if target else _of_client(str(client), source)]
     else:
-        with about_file(file):
-            data = load_file(read_file(file), file)
-            if has_servers(data):
-                found = servers_in(data, file, project)
-                edit.listings, failed = _ask(found if source is None else found.only(source), seconds)
-            elif file == "-" and source is None:
-                raise invalid("", "has no name to file the tools under; give --source NAME")
-            else:
-                edit.listings = [read_catalog(data, Path(file).stem if source is None else source)]
-                edit.source_is_guessed = source is None
+        failed = _add_file(edit, file, source, project, seconds)
     if not edit.listings:
         raise ToolPolicyError("No server answered, so nothing was imported.")
     for listing in edit.listings:
         listing.partial |= partial
-    if not message and not terms["force"]:
-        message = f"Import {', '.join(listing.source for listing in edit.listings)}"
-    database = service.database
-    waited = [] if schema.is_empty(database) else waiting.find(database, service.reader.current().policy)
-    try:
-        commit(service, edit, message=message, **terms)
-        if not terms["dry_run"]:
-            waiting.remember(database, edit)
-    finally:
-        _report(edit)
-    for one in (one for one in waiting.settled_by(edit, waited) if one.rejected):
-        by = f" by {one.rejected_by}" if one.rejected_by else ""
-        say(f"This import ends the rejection of {one.name}{by}.", fg="yellow")
+    _store(service, edit, terms)
     own_names = {offer.name for offer in edit.listings[0].offers}
     if target and any(tool.name not in own_names for tool in edit.added):
         advice = f"Give the adapter source={edit.listings[0].source!r}."
@@ -139,8 +118,39 @@ def import_(
         )
 
 
+def _add_file(edit: Import, file: str, source: str | None, project: str | None, seconds: float) -> list[str]:
+    """The file is a catalog or a list of servers. Returns the names of the servers that did not answer."""
+    with about_file(file):
+        data = load_file(read_file(file), file)
+        if has_servers(data):
+            found = servers_in(data, file, project)
+            edit.listings, failed = _ask(found if source is None else found.only(source), seconds)
+            return failed
+        if file == "-" and source is None:
+            raise invalid("", "has no name to file the tools under; give --source NAME")
+        edit.listings = [read_catalog(data, Path(file).stem if source is None else source)]
+        edit.source_is_guessed = source is None
+    return []
+
+
+def _store(service: Service, edit: Import, terms: dict[str, Any]) -> None:
+    """Store the import, and keep for review the definitions that it found changed."""
+    database, sources = service.database, ", ".join(listing.source for listing in edit.listings)
+    waited = [] if schema.is_empty(database) else waiting.find(database, service.reader.current().policy)
+    try:
+        commit(service, edit, **with_message(terms, f"Import {sources}"))
+        if not terms["dry_run"]:
+            waiting.remember(database, edit)
+    finally:
+        _report(edit)
+    for one in waiting.settled_by(edit, waited):
+        if one.rejected:
+            by = f" by {one.rejected_by}" if one.rejected_by else ""
+            say(f"This import ends the rejection of {one.name}{by}.", fg="yellow")
+
+
 def _import_permissions(
-    file: str, profile: str, source: str | None, skip: bool, message: str | None, terms: dict[str, Any]
+    file: str, profile: str, source: str | None, skip: bool, terms: dict[str, Any]
 ) -> None:
     context = click.get_current_context()
     for option in (one for one in context.command.params if one.name in _FOR_TOOLS):
@@ -151,9 +161,7 @@ def _import_permissions(
     name = source or Path(name_of(file)).name
     with about_file(file):
         edit = PermissionImport(read_permissions(read_file(file), file), profile, name, skip, not source)
-    if not message and not terms["force"]:
-        message = edit.message
-    commit(open_service(), edit, message=message, **terms)
+    commit(open_service(), edit, **with_message(terms, edit.message))
 
 
 def _of_client(client: str, source: str | None) -> Listing:

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from ..base.times import span_in_words, system_clock
 from ..client.fact_flags import read_facts
 from ..client.server import is_server
 from ..client.waiting import LONGEST_WAIT
+from ..policy.decide.request import CheckRequest
 from ..service.service import Service
 from ..settings import Settings
 from ..store.sql.database import Database
@@ -59,14 +60,25 @@ record_option = click.option(
 at_option = click.option("--at", type=click.IntRange(0), metavar="REVISION", help="As of this revision.")
 
 
+def _facts(_context: click.Context, _option: click.Parameter, flags: tuple[str, ...]) -> dict[str, Any]:
+    facts = read_facts(flags)
+    CheckRequest.parse({"tool": "", "facts": facts})  # now, or a gateway or a hook would refuse every call
+    return facts
+
+
 fact_option = click.option(
     "--fact",
     "facts",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=lambda _context, _option, flags: read_facts(flags),
+    callback=_facts,
     help="What is known of the run, for only_facts: text, a number or a JSON list. Repeat it for more.",
 )
+
+
+def export_option(formats: Iterable[str]) -> Callable[[F], F]:
+    described = "Print CSV, or one JSON object on each line."
+    return click.option("--format", type=click.Choice(list(formats)), help=described)
 
 
 def time_option(flag: str, purpose: str, *, ahead: bool = False, **settings: Any) -> Callable[[F], F]:

@@ -19,6 +19,7 @@ from ..policy.edit.replayed import Replay
 from ..policy.edit.showing import list_edit, parts, passages
 
 MOST_CHANGES_SHOWN = 50
+ROWS_IN_A_TABLE = 50
 _MARKS = {"kept": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}  # as in git's word diff
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -43,6 +44,15 @@ def show_document(text: str) -> None:
 
 def show_json(data: object) -> None:
     show_document(dump_json(data))
+
+
+def show_export(lines: Iterable[str]) -> None:
+    for line in lines:
+        show_document(line.replace("\r\n", "\n"))
+
+
+def time_cell(iso_time: str) -> str:
+    return iso_time[:19].replace("T", " ")
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:

@@ -45,6 +45,7 @@ def _walk(folder: Path, walked: set[Path]) -> Iterator[Path]:
     walked.add(folder.resolve())
     for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")):
         if not entry.is_dir():
-            yield from [entry] if entry.suffix.lower() in SUFFIXES else []
+            if entry.suffix.lower() in SUFFIXES:
+                yield entry
         elif entry.resolve() not in walked:
             yield from _walk(entry, walked)

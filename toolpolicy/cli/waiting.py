@@ -8,7 +8,7 @@ from ..base.words import counted
 from ..service.changes import ChangeRequest
 from ..store import waiting as definitions
 from .backends import operate, owner
-from .changing import change_options, commit
+from .changing import change_options, commit, with_message
 from .options import database_option, json_option, open_service
 from .output import say, show, show_json
 
@@ -31,7 +31,7 @@ def list_waiting(as_json: bool) -> None:
         show_json(found)
         return
     for one in found:
-        show(f"{one['ability']}{' (rejected)' * one['rejected']}", bold=True)
+        show(one["ability"] + (" (rejected)" if one["rejected"] else ""), bold=True)
         if "rejected_by" in one:
             because = f": {one['rejected_because']}" if "rejected_because" in one else "."
             show(f"Rejected by {one['rejected_by']} at {one['rejected_at']}{because}")
@@ -42,13 +42,11 @@ def list_waiting(as_json: bool) -> None:
 @waiting.command()
 @names_argument
 @change_options
-def accept(names: tuple[str, ...], message: str | None, **terms: Any) -> None:
+def accept(names: tuple[str, ...], **terms: Any) -> None:
     """Approve the new definitions of these tools."""
     service = open_service()
     edit = definitions.accepting(definitions.chosen(service.database, service.reader.current().policy, names))
-    commit(
-        service, edit, message=message or (None if terms["force"] else "Accept changed definitions"), **terms
-    )
+    commit(service, edit, **with_message(terms, "Accept changed definitions"))
     for note in edit.notes:
         say(note)
 

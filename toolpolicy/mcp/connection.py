@@ -46,12 +46,14 @@ async def _keep_tools_as_sent(message: Any, send: Callable[[Any], Awaitable[dict
     return {**result, "tools": valid, "_meta": {_AS_SENT: tools}}
 
 
-def _is_refusal(error: MCPError) -> bool:
-    """Whether the server itself turned the request down."""
+def is_servers_own(error: MCPError) -> bool:
+    """Whether the server itself sent this error, which the SDK or the transport did not make."""
     return not isinstance(error, ConnectionClosedError | SessionNotFoundError) and error.code != RATE_LIMITED
 
 
 class Connection:
+    """Made by `connect`. It lists the server's tools, and notices when they may have changed."""
+
     client: Client
     listing: Listing  # the latest. It is the same object for as long as the server's tools are the same.
 
@@ -60,9 +62,9 @@ class Connection:
         self.transport = Transport(server, self.ask_for_listing)
         self.needs_listing = anyio.Event()  # its tools may have changed, or it may have gone
         self.announced_at = -math.inf  # when it last said that they have
-        self.is_forgotten = False  # by the server
+        self.is_forgotten = False  # the server no longer knows this session
         self._seconds = seconds
-        self._listed = ""
+        self._listed = ""  # the JSON that `listing` was read from
 
     def ask_for_listing(self) -> None:
         self.needs_listing.set()
@@ -122,7 +124,8 @@ class Connection:
             f"Left out {quoted(name)}: it {why}." for name, why in listing.not_for_models.items()
         ]
         filtered = [offer.name for offer in listing.offers if not self.server.allows(offer.name)]
-        listing.notes += [f"The list of servers leaves out {some(filtered, 50)}."] if filtered else []
+        if filtered:
+            listing.notes.append(f"The list of servers leaves out {some(filtered, 50)}.")
         listing.left_out = {*filtered, *listing.not_for_models}
         listing.offers = [offer for offer in listing.offers if offer.name not in listing.left_out]
         return listing
@@ -134,10 +137,10 @@ class Connection:
             try:
                 page = await self.client.list_tools(cursor=cursors[-1])
             except MCPError as error:
-                has_none = self.client.server_capabilities.tools is None and len(cursors) == 1
-                if (has_none and error.code == types.METHOD_NOT_FOUND) or (
-                    cursors[-1] == "" and _is_refusal(error)
-                ):
+                claims_no_tools = self.client.server_capabilities.tools is None and len(cursors) == 1
+                if claims_no_tools and error.code == types.METHOD_NOT_FOUND:
+                    return entries
+                if cursors[-1] == "" and is_servers_own(error):  # it meant the end by its empty cursor
                     return entries
                 raise
             # An empty cursor is a valid one, but some servers mean the end by it, and then start again.

@@ -22,6 +22,8 @@ from .tool_list import ToolList
 
 
 class _Server(McpServer[Any]):
+    """Says that its list of tools can change, over HTTP too, where the SDK makes these options itself."""
+
     def create_initialization_options(self, *given: Any, **more: Any) -> Any:
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
@@ -64,6 +66,7 @@ class Gateway:
 
     async def _initialized(self, context: ServerRequestContext[Any], _: object) -> None:
         self._sessions.add(session := context.session)
+        # The SDK has no public way to hear that a session has ended.
         session._connection.exit_stack.callback(self._sessions.discard, session)
 
     async def _announce(self) -> None:

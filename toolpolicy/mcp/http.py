@@ -8,13 +8,12 @@ import socket
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
-from urllib.parse import urlsplit
 
 import anyio
 import uvicorn
 from anyio.abc import TaskGroup, TaskStatus
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
@@ -29,6 +28,7 @@ from ..store.accounts import tokens
 from .calls import POLICY_AWAY
 from .gateway import Gateway
 from .metrics import GatewayMetrics, TimedBackend
+from .origins import is_trusted, preflight, readable_by
 from .pool import UpstreamPool
 from .runs import Facts
 
@@ -48,10 +48,13 @@ class _Tenant:
         self.used_at = anyio.current_time()
 
     async def serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        sent: list[Message] = []
+        """If the token stops working meanwhile, the reply is refused or ended, and not left hanging."""
+        has_begun = has_ended = False
 
         async def noting(message: Message) -> None:
-            sent[:] = [message]
+            nonlocal has_begun, has_ended
+            has_begun = True
+            has_ended = message["type"] == "http.response.body" and not message.get("more_body")
             await send(message)
 
         with anyio.CancelScope() as request:
@@ -61,9 +64,9 @@ class _Tenant:
             finally:
                 self.requests.discard(request)
                 self.used_at = anyio.current_time()
-        if request.cancelled_caught and not sent:
+        if request.cancelled_caught and not has_begun:
             await _refusal(401, "The token is no longer valid.")(scope, receive, send)
-        elif request.cancelled_caught and sent[0].get("more_body", "status" in sent[0]):
+        elif request.cancelled_caught and not has_ended:
             await send({"type": "http.response.body"})
 
 
@@ -79,7 +82,7 @@ class HttpGateway:
         facts: Facts | None = None,
     ) -> None:
         self._service, self._pool, self._wait, self._facts = service, pool, wait, facts
-        self._origins = {origin.lower().rstrip("/") for origin in origins}
+        self._origins = origins
         self._metrics = GatewayMetrics(service)
         self._tenants: dict[tuple[str, str], _Tenant] = {}
         self._adding_tenant = anyio.Lock()
@@ -97,12 +100,12 @@ class HttpGateway:
         headers = Headers(scope=scope)
         if (origin := headers.get("origin")) is None:  # only a browser sends one
             await self._answer(scope, receive, send)
-        elif not self._is_trusted(origin):
+        elif not is_trusted(origin, self._origins):
             await _refusal(403, "Pages of that origin may not use this gateway.")(scope, receive, send)
         elif scope["method"] == "OPTIONS":
-            await _preflight(headers)(scope, receive, _readable_by(origin, send))
+            await preflight(headers)(scope, receive, readable_by(origin, send))
         else:
-            await self._answer(scope, receive, _readable_by(origin, send))
+            await self._answer(scope, receive, readable_by(origin, send))
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -132,6 +135,7 @@ class HttpGateway:
         identify = partial(by_token, self._service, authorization, is_use=False)
         backend = TimedBackend(self._service, identify, self._metrics)
         caller = await self._pool.ask(authenticate)
+        # This raises if the profile is unknown, or the token may not use it.
         await self._pool.ask(lambda: backend.resolve(Request.parse({"profile": profile, "record": False})))
         key = (tokens.hash_of(bearer_token(authorization)), key_of(profile))
         async with self._adding_tenant:
@@ -144,14 +148,6 @@ class HttpGateway:
 
     def _log(self, caller: str, profile: str, text: str) -> None:
         self._pool.log(f"[{caller}, {profile}] {text}")
-
-    def _is_trusted(self, origin: str) -> bool:
-        """The Host header proves nothing, since DNS can be rebound."""
-        if origin.lower() in self._origins:
-            return True
-        with suppress(ValueError):
-            return urlsplit(origin).hostname in ("localhost", "127.0.0.1", "::1")
-        return False
 
     async def _keep(self, key: tuple[str, str], tenant: _Tenant, *, task_status: TaskStatus[None]) -> None:
         """Run a tenant until it is idle, or its token stops working."""
@@ -168,37 +164,6 @@ class HttpGateway:
             for request in tenant.requests:
                 request.cancel()
             tasks.cancel_scope.cancel()
-
-
-def _preflight(asked: Headers) -> Response:
-    """A browser asks this before it sends a page's request, and never with the token.
-
-    Any header is allowed, since a tool's schema can name its own (`Mcp-Param-...`).
-    """
-    allowed = {
-        "Access-Control-Allow-Methods": "GET, POST, DELETE",
-        "Access-Control-Allow-Headers": asked.get("access-control-request-headers", ""),
-        "Access-Control-Allow-Private-Network": "true",  # the page may be public, and the gateway not
-        "Access-Control-Max-Age": "600",
-    }
-    return Response(status_code=204, headers=allowed)
-
-
-def _readable_by(origin: str, send: Send) -> Send:
-    """Without these headers a browser keeps a reply, a refusal too, from the page's script."""
-
-    async def sending(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            headers = MutableHeaders(raw=list(message.get("headers", ())))
-            headers["Access-Control-Allow-Origin"] = origin
-            headers["Access-Control-Expose-Headers"] = (
-                "Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate"
-            )
-            headers.add_vary_header("Origin")
-            message = {**message, "headers": headers.raw}
-        await send(message)
-
-    return sending
 
 
 def _refusal(status: int, message: str) -> JSONResponse:

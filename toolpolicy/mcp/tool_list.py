@@ -28,6 +28,8 @@ def is_permitted(check: Check) -> bool:
 
 
 class ToolList:
+    """All of a gateway's reading of the policy. `announce` tells its clients that the list has changed."""
+
     def __init__(
         self,
         backend: Backend,
@@ -44,7 +46,7 @@ class ToolList:
         self._tools: ToolSet | None = None
         self._basis: tuple[object, ...] = ()  # what the offering was made from
         self._offering: Offering | None = None
-        self._fault = ""
+        self._fault = ""  # why the policy could not be read the last time
 
     async def resolve(self, run: str | None = None, *, record: bool = False) -> ToolSet:
         """Only a client's own request is recorded."""
@@ -98,8 +100,10 @@ class ToolList:
         return needed
 
     async def _update(self, run: str | None = None, *, record: bool = False) -> list[dict[str, Any]]:
+        """Work the list out again, and log and announce what has changed."""
         # A client that asked while the policy was away has no list at all, so it is told afterwards.
-        was_away, tools, upstreams = not self._basis and bool(self._fault), None, self.pool.upstreams
+        was_away = not self._basis and bool(self._fault)
+        tools, upstreams = None, self.pool.upstreams
         try:
             tools = await self.resolve(run, record=record)
             self._fault = ""
@@ -109,7 +113,7 @@ class ToolList:
             if str(error) != self._fault:
                 self._log(f"refusing all calls: {error}")
             self._fault = str(error)
-            if not isinstance(error, UnknownRecordError):
+            if not isinstance(error, UnknownRecordError):  # a profile that has gone has an empty list
                 self._basis = ()
                 raise
         basis = (tools, *(upstream.offers for upstream in upstreams.values()))
@@ -118,17 +122,20 @@ class ToolList:
             return before.tools
         now = Offering([], {}, []) if tools is None else offering(tools, upstreams)
         self._basis, self._offering = basis, now
-        for reason, names in now.withheld.items():
-            if not before or before.withheld.get(reason) != names:
-                self._log(f"withheld {some(names, 50)}: {self.pool.explain(reason)}")
-        for warning in sorted(set(now.warnings).difference(before.warnings if before else ())):
-            self._log(f"warning: {warning}")
+        self._log_new_objections(before, now)
         changed = was_away or (before is not None and before.tools != now.tools)
         if tools is not None and (changed or not before):
             self._log(f"offering {len(now.tools)} of the profile's tools (revision {tools.revision})")
         if changed:
             await self._announce()
         return now.tools
+
+    def _log_new_objections(self, before: Offering | None, now: Offering) -> None:
+        for reason, names in now.withheld.items():
+            if not before or before.withheld.get(reason) != names:
+                self._log(f"withheld {some(names, 50)}: {self.pool.explain(reason)}")
+        for warning in sorted(set(now.warnings).difference(before.warnings if before else ())):
+            self._log(f"warning: {warning}")
 
 
 def _same(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:

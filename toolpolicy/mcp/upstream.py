@@ -7,15 +7,14 @@ from typing import Any
 import anyio
 from mcp import MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
-from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from ..formats.offer import Listing, Offer
 from ..formats.servers import ServerConfig
-from .connection import Connection, connect
-from .transport import RATE_LIMITED, RateLimitedError, ServerError, SessionLostError
+from .connection import Connection, connect, is_servers_own
+from .transport import RateLimitedError, ServerError, SessionLostError
 
 # In seconds.
-OLDEST_LIST = 5  # that a call goes by
+OLDEST_LIST = 5  # a call waits for a new list of tools if the last is older
 LIST_EVERY = 30
 LIST_AT_MOST_EVERY = 0.25
 FIRST_PAUSE, LONGEST_PAUSE = 1, 60
@@ -36,10 +35,10 @@ class Upstream:
         self._connection: Connection | None = None
         self._listing: Listing | None = None
         self._listed_at = -math.inf  # when the latest list was asked for
-        self._limited: tuple[float, ServerError] | None = None  # the same, for one that got a 429
-        self._progress = anyio.Event()
-        self._fault = ""
-        self._calls = 0
+        self._limited: tuple[float, ServerError] | None = None  # when one that got a 429 was, and its error
+        self._changed = anyio.Event()  # wakes those who wait in `freshen`
+        self._fault = ""  # why it last went down
+        self._calls = 0  # that are under way
         self._idle_since = -math.inf
 
     async def run(self) -> None:
@@ -109,8 +108,8 @@ class Upstream:
         self._wake_waiters()
 
     def _wake_waiters(self) -> None:
-        self._progress.set()
-        self._progress = anyio.Event()
+        self._changed.set()
+        self._changed = anyio.Event()
 
     async def freshen(self, seconds: float | None = None) -> bool:
         """Wait until the list is at most that old, unless the server is busy. Returns whether it waited."""
@@ -128,7 +127,7 @@ class Upstream:
                 connection.ask_for_listing()
                 if self._calls:
                     return waited
-            await self._progress.wait()
+            await self._changed.wait()
             waited, oldest = True, min(oldest, asked)
             if self._listed_at >= asked and self._connection and not self._connection.is_over:
                 return True  # a server that never stops announcing must not keep a call waiting
@@ -144,12 +143,7 @@ class Upstream:
         try:
             return await connection.client.call_tool(name, arguments, progress_callback=progress)
         except Exception as error:
-            is_ours = isinstance(error, ConnectionClosedError | SessionNotFoundError)
-            if (
-                isinstance(error, MCPError)
-                and not is_ours
-                and error.code not in (RATE_LIMITED, types.PARSE_ERROR)
-            ):
+            if isinstance(error, MCPError) and is_servers_own(error) and error.code != types.PARSE_ERROR:
                 raise
             failure = connection.transport.failure(error)
             if isinstance(failure, SessionLostError):

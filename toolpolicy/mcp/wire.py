@@ -1,4 +1,7 @@
-"""The messages to and from one server, with two things that the SDK gets wrong put right."""
+"""The messages to and from one server, with two faults of the SDK put right.
+
+It would wait for ever on a reply that it cannot parse, and send a cancellation that some servers die of.
+"""
 
 import json
 import re
@@ -9,6 +12,7 @@ from mcp import types
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
+# A reply's own id, in JSON that does not parse: before any nested object, or after the last.
 _ID = re.compile(r'^\s*\{[^{]*?"id"\s*:\s*(\d+)|"id"\s*:\s*(\d+)[^}]*\}\s*$')
 
 
@@ -38,7 +42,8 @@ class Wire:
                 return item
         calls = [key for key, request in self._waiting.items() if request.method == "tools/call"]
         # An error with no id can only be about the call, when there is just one.
-        key = _id_in(item) if isinstance(item, Exception) else calls[0] if len(calls) == 1 else None
+        only_call = calls[0] if len(calls) == 1 else None
+        key = _id_in(item) if isinstance(item, Exception) else only_call
         if (request := self._waiting.pop(str(key), None)) is None:
             return item
         error = types.ErrorData(code=types.PARSE_ERROR, message="The reply is not valid JSON-RPC.")
@@ -55,6 +60,7 @@ class Wire:
 
 
 def _id_in(error: Exception) -> object:
+    """The id of the reply that could not be read, from the input that the error quotes."""
     for given in (found["input"] for found in error.errors()) if isinstance(error, ValidationError) else ():
         if isinstance(given, str) and '"jsonrpc"' in given:
             with suppress(ValueError, RecursionError):

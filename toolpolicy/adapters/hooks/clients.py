@@ -98,9 +98,8 @@ def _implied(source: str, tool: str, arguments: Json) -> Json:
     """The paths that a client's own tool would use, where its arguments do not spell them out."""
     if (source, tool) == ("codex", "apply_patch"):
         changes = _changes_in(arguments)
-        deleted = [
-            path for path, verb in dict(changes).items() if verb == "Delete File"
-        ]  # and not added back
+        last_changes = dict(changes)  # a file that is deleted may be added back
+        deleted = [path for path, verb in last_changes.items() if verb == "Delete File"]
         return {"paths": [path for path, _ in changes]} | ({"deleted": deleted} if deleted else {})
     if source == "claude-code" and tool in ("Glob", "Grep"):
         return {"path": arguments.get("path") or "."}

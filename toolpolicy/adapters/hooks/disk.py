@@ -11,7 +11,7 @@ from ...policy.rules.locations import LONGEST_PATH, TOO_MANY, is_absolute, joine
 from ...policy.rules.path_pattern import ANY_DEPTH
 from ...policy.rules.wildcard import UNKNOWN, Wildcard
 
-MOST_MATCHES = 200  # of one glob that are all reported; of more, only the links are
+MOST_MATCHES = 200  # for a glob with more, only those that are links are reported
 MOST_LOOKED_AT = 20_000  # files, for all the globs of one call
 
 _NAMES_A_PATH = re.compile("path|file|dir|folder|source|dest|target", re.IGNORECASE)
@@ -50,6 +50,7 @@ def _paths_in(value: object, name: str, cwd: str | None, home: str | None) -> It
 
 
 def _touched_by(command: str, cwd: str | None, home: str | None) -> list[str]:
+    # These are slow to import, and only a shell command needs them.
     from ...policy.rules.effects import effects_of
     from ...policy.rules.shell import read_script
 
@@ -71,7 +72,7 @@ def _real(path: str) -> list[str]:
 
 def _matches(glob: str, looked_at: Iterator[int]) -> list[str]:
     """The real files. A glob among them stands for more, which are not listed."""
-    fixed = Path(glob.partition(UNKNOWN)[0] + "_").parent
+    fixed = Path(glob.partition(UNKNOWN)[0] + "_").parent  # the folder before the first wildcard
     segments = Path(glob).parts[len(fixed.parts) :]
     start = Path(os.path.realpath(fixed))
     paths = [start]
@@ -87,7 +88,8 @@ def _matches(glob: str, looked_at: Iterator[int]) -> list[str]:
                     return [TOO_MANY]
                 if wanted.matches(path.name) and (segment[0] == "." or path.name[0] != "."):
                     paths.append(path)
-                    folders += [path] if segment == ANY_DEPTH and not path.is_symlink() else []
+                    if segment == ANY_DEPTH and not path.is_symlink():
+                        folders.append(path)
     real = {str(path): os.path.realpath(path) for path in paths if os.path.lexists(path)}
     if len(real) <= MOST_MATCHES:
         return sorted(set(real.values()))
