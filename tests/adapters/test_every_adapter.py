@@ -8,6 +8,7 @@ import pytest
 from toolpolicy import AsyncToolPolicyResolver, InvalidInputError, Store, ToolPolicyResolver
 from toolpolicy.adapters.enforcer import Enforcer
 
+from ..cases import with_quick
 from ..postgres import free_port
 from .frameworks import DRIVERS, Script, fastmcp, langchain, openai_agents
 
@@ -67,7 +68,7 @@ def app(sqlite_url):
         yield SimpleNamespace(ran=ran, tools=tools, store=store, resolver=resolver, change=change)
 
 
-@pytest.fixture(params=DRIVERS)
+@pytest.fixture(params=with_quick(DRIVERS, "pydantic-ai", "langchain", "openai-agents", "fastmcp"))
 def run(request, app):
     def run(*calls, options=None, **script):
         script = Script(list(calls), **script)

@@ -19,6 +19,7 @@ from toolpolicy.service.caller import Caller
 from toolpolicy.service.service import Service
 
 from ..approver import PATIENCE, Approver
+from ..cases import with_quick
 from ..mcp_tests.rig import NEW, OLD, Rig, text_of, tool
 from .frameworks import DRIVERS, USER_SPEAKS, Script
 
@@ -47,6 +48,13 @@ HEARING_THE_ANSWER = [*ADAPTERS, "gateway", "gateway-handshake"]  # a hook is ne
 EVERY = [*HEARING_THE_ANSWER, "hook"]
 WITH_A_CONVERSATION = [name for name in EVERY if name not in ("fastmcp", "openai-agents-untraced")]
 RESUMABLE = ["pydantic-ai", "langchain", "openai-agents", "openai-agents-untraced"]
+
+IN_PROCESS = ["pydantic-ai", "langchain", "openai-agents", "fastmcp", "gateway"]  # each in one of its forms
+
+
+def each_of(enforcers, *quick):
+    """The quick run has only the `quick` ones. A hook is slow, and has quick tests of its own."""
+    return pytest.mark.parametrize("enforcer", with_quick(enforcers, *quick))
 
 
 @pytest.fixture
@@ -163,8 +171,11 @@ def test_each_call_and_each_answer_is_recorded_once_in_one_run(site, store, enfo
     )
 
 
-@pytest.mark.parametrize(
-    "enforcer", [name for name in EVERY if "langchain" not in name and "openai" not in name]
+@each_of(
+    [name for name in EVERY if "langchain" not in name and "openai" not in name],
+    "pydantic-ai",
+    "fastmcp",
+    "gateway",
 )
 def test_with_nobody_to_ask_the_call_is_refused_and_recorded_so(site, cli, enforcer):
     script = site.drive(enforcer, SEND, READ)
@@ -181,21 +192,21 @@ def suggested(site, url, cli):
     return json.loads(cli("suggest", "agent", "--json").stdout)["profiles"][0]["context"]["allow_only"]
 
 
-@pytest.mark.parametrize("enforcer", EVERY)
+@each_of(EVERY, "langchain")
 def test_a_suggestion_keeps_a_tool_that_ran_on_an_approval(site, url, cli, enforcer):
     site.drive(enforcer, SEND, person=answers(True))
 
     assert suggested(site, url, cli) == ["read", "send"]
 
 
-@pytest.mark.parametrize(("enforcer", "person"), [("hook", None), ("langchain", lambda: False)])
+@pytest.mark.parametrize(("enforcer", "person"), with_quick([("langchain", lambda: False), ("hook", None)]))
 def test_a_suggestion_learns_nothing_from_a_call_that_did_not_run(site, url, cli, enforcer, person):
     site.drive(enforcer, SEND, person=person)
 
     assert suggested(site, url, cli) == ["read"]
 
 
-@pytest.mark.parametrize("enforcer", RESUMABLE)
+@each_of(RESUMABLE, *RESUMABLE[:3])
 def test_an_approved_call_that_is_resumed_twice_runs_once(site, enforcer):
     script = site.drive(enforcer, SEND, person=answers(True), resumes=2)
 
@@ -218,7 +229,7 @@ def test_a_call_that_the_gateway_withholds_is_recorded_as_refused(site):
     assert brief(site.rows()) == brief(site.rows("--refused")) == [("read", "forbidden", None, ["withheld"])]
 
 
-@pytest.mark.parametrize("enforcer", [*RESUMABLE, "fastmcp-handshake", "gateway"])
+@each_of([*RESUMABLE, "fastmcp-handshake", "gateway"], "openai-agents")
 def test_another_conversation_is_another_run_with_approvals_of_its_own(site, enforcer):
     for _ in range(2):
         site.drive(enforcer, SEND, person=answers(True))
@@ -227,7 +238,7 @@ def test_another_conversation_is_another_run_with_approvals_of_its_own(site, enf
     assert site.ran == [SEND, SEND] and runs[0] == runs[1] != runs[2] == runs[3]
 
 
-@pytest.mark.parametrize("enforcer", ADAPTERS)
+@each_of(ADAPTERS, "pydantic-ai", "fastmcp")
 def test_the_option_run_is_a_value_or_a_function_of_the_frameworks_context(site, enforcer):
     for run in ("ticket-42", lambda context: type(context).__name__):
         site.drive(enforcer, SEND, options={"run": run}, person=answers(True))
@@ -244,7 +255,7 @@ def approver(site, store, url):
     return Approver(url)
 
 
-@pytest.mark.parametrize("enforcer", EVERY)
+@each_of(EVERY, *IN_PROCESS)
 def test_a_call_waits_for_its_approver_and_the_runtimes_user_is_never_asked(site, approver, enforcer):
     with approver.answering(["approved"], ["declined", "Once is enough."]):
         script = site.drive(enforcer, SEND, SEND, SEND, READ, options={"wait": PATIENCE}, person=lambda: True)
@@ -254,8 +265,8 @@ def test_a_call_waits_for_its_approver_and_the_runtimes_user_is_never_asked(site
     assert Counter(row["action"] for row in site.rows()) == {"preview": 2, "direct": 2, "forbidden": 2}
 
 
-@pytest.mark.parametrize("person", [None, lambda: True], ids=["alone", "with a user"])
-@pytest.mark.parametrize("enforcer", EVERY)
+@pytest.mark.parametrize("person", with_quick([lambda: True, None]), ids=["with a user", "alone"])
+@each_of(EVERY, "langchain", "gateway")
 def test_when_the_time_runs_out_the_same_call_can_be_tried_again(site, approver, enforcer, person):
     turns = iter([list, list, approver.answer, list])
 
@@ -276,7 +287,7 @@ def test_when_the_time_runs_out_the_same_call_can_be_tried_again(site, approver,
         assert "Try it again unchanged" in told and request.id in told
 
 
-@pytest.mark.parametrize("enforcer", ["pydantic-ai", "gateway", "hook"])
+@each_of(["pydantic-ai", "gateway", "hook"], "gateway")
 def test_the_model_is_given_the_link_where_there_is_one(site, approver, enforcer, monkeypatch):
     monkeypatch.setenv("TOOLPOLICY_PUBLIC_URL", "https://policy.example.com")
 
@@ -285,7 +296,7 @@ def test_the_model_is_given_the_link_where_there_is_one(site, approver, enforcer
     assert told.endswith(f" https://policy.example.com/admin/approvals/{approver.pending().id}")
 
 
-@pytest.mark.parametrize("enforcer", HEARING_THE_ANSWER)
+@each_of(HEARING_THE_ANSWER, "openai-agents", "gateway")
 def test_a_users_yes_counts_for_nothing_once_the_call_has_approvers(site, store, url, enforcer):
     def person():
         store.apply({"guardrails": [POLICY["guardrails"][0] | {"approvers": ["ana"]}]})
@@ -296,13 +307,6 @@ def test_a_users_yes_counts_for_nothing_once_the_call_has_approvers(site, store,
     assert (site.ran, len(script.questions), Approver(url).states()) == ([], 1, ["pending"])
 
 
-def each_of(enforcers):
-    """The quick run has each enforcer in one of its forms."""
-    forms = ("langchain-async", "openai-agents-untraced", "gateway-handshake")
-    params = [pytest.param(name, marks=[pytest.mark.full] * (name in forms)) for name in enforcers]
-    return pytest.mark.parametrize("enforcer", params)
-
-
 def add_guardrail(store, **fields):
     store.apply({"guardrails": [{"name": "memory", "always": True, **fields}]})
 
@@ -311,7 +315,7 @@ WRITE, OTHER_WRITE = ("write", {"path": "/notes/a"}), ("write", {"path": "/notes
 ONLY_ITS_NOTE = {"tools": ["write"], "arguments": ["path"], "only_facts": ["note"]}
 
 
-@each_of(WITH_A_CONVERSATION)
+@each_of(WITH_A_CONVERSATION, "pydantic-ai", "langchain", "openai-agents", "gateway")
 def test_a_mark_lasts_into_the_next_turn_and_reaches_no_other_conversation(site, store, enforcer):
     add_guardrail(store, after=["read"], deny=["write"])
 
@@ -323,7 +327,7 @@ def test_a_mark_lasts_into_the_next_turn_and_reaches_no_other_conversation(site,
     assert enforcer not in ADAPTERS or all("write" in names for names in marked.offered)
 
 
-@each_of(WITH_A_CONVERSATION)
+@each_of(WITH_A_CONVERSATION, "pydantic-ai")
 def test_a_call_that_ran_on_an_approval_marks_its_run_and_the_next_question_says_so(site, store, enforcer):
     add_guardrail(store, after=["send"], preview=["write"])
 
@@ -333,7 +337,7 @@ def test_a_call_that_ran_on_an_approval_marks_its_run_and_the_next_question_says
     assert "openai" in enforcer or "Since this run has called 'send'" in script.questions[1]
 
 
-@each_of(EVERY)
+@each_of(EVERY, "langchain", "openai-agents", "gateway")
 def test_a_call_is_counted_once_though_a_person_is_asked_past_the_limit(site, store, enforcer):
     limit = {"tools": ["read"], "per": "1h"}
     add_guardrail(
@@ -349,7 +353,7 @@ def test_a_call_is_counted_once_though_a_person_is_asked_past_the_limit(site, st
     assert site.rows()[-1]["reasons"] == ["limit_reached"]
 
 
-@pytest.mark.parametrize("enforcer", ["pydantic-ai", "gateway", "hook"])
+@each_of(["pydantic-ai", "gateway", "hook"], "gateway")
 def test_with_nobody_to_ask_past_a_limit_the_model_is_told_of_the_limit(site, store, enforcer):
     add_guardrail(store, limits=[{"tools": ["read"], "max": 1, "each": "run", "action": "preview"}])
 
@@ -358,7 +362,7 @@ def test_with_nobody_to_ask_past_a_limit_the_model_is_told_of_the_limit(site, st
     assert site.ran == [READ] and "This call would make it 2." in script.results[2]
 
 
-@each_of(EVERY)
+@each_of(EVERY, "fastmcp")
 def test_a_call_that_waits_for_its_approver_is_counted_once_with_its_facts(site, store, approver, enforcer):
     rule = {"tools": ["send"], "arguments": ["to"], "only_facts": ["people"]}
     add_guardrail(store, limits=[{"tools": ["send"], "max": 2, "per": "1h"}], rules=[rule])
@@ -371,7 +375,7 @@ def test_a_call_that_waits_for_its_approver_is_counted_once_with_its_facts(site,
     assert "This call would make it 3." in script.results[2]
 
 
-@each_of(EVERY)
+@each_of(EVERY, "pydantic-ai", "gateway")
 def test_a_value_must_be_one_of_the_runs_facts_which_no_argument_can_set(site, store, enforcer):
     add_guardrail(store, rules=[ONLY_ITS_NOTE])
 
@@ -382,7 +386,7 @@ def test_a_value_must_be_one_of_the_runs_facts_which_no_argument_can_set(site, s
     assert "the runtime gave no fact 'note'" in without.results[0]
 
 
-@each_of(ADAPTERS)
+@each_of(ADAPTERS, "langchain", "openai-agents")
 def test_the_option_facts_may_be_a_function_of_the_frameworks_context(site, store, enforcer):
     add_guardrail(store, rules=[ONLY_ITS_NOTE], preview=["write"])
     given = []
@@ -398,7 +402,7 @@ def test_the_option_facts_may_be_a_function_of_the_frameworks_context(site, stor
 
 
 @pytest.mark.parametrize("facts", [lambda _: {}["secret"], lambda _: "secret"], ids=["raises", "no mapping"])
-@each_of(ADAPTERS)
+@each_of(ADAPTERS, "fastmcp")
 def test_a_call_is_refused_if_its_facts_cannot_be_had(site, enforcer, facts, caplog):
     [told] = site.drive(enforcer, READ, options={"facts": facts}).results
 
@@ -406,7 +410,7 @@ def test_a_call_is_refused_if_its_facts_cannot_be_had(site, enforcer, facts, cap
     assert "The function given as `facts` failed" in caplog.text
 
 
-@each_of(WITH_A_CONVERSATION)
+@each_of(WITH_A_CONVERSATION, "pydantic-ai", "gateway")
 def test_a_stopped_run_calls_nothing_until_it_is_resumed(site, url, approver, enforcer):
     def change(use_case):
         [run] = {request.run for request in approver.requests()}

@@ -10,6 +10,7 @@ import pytest
 
 from toolpolicy import ToolPolicyResolver
 
+from ..cases import with_quick
 from ..data import ROOT
 from .frameworks import DRIVERS, Script
 
@@ -48,7 +49,8 @@ SUPPORT_AGENT_IS_TOLD = [
 
 
 @pytest.mark.parametrize(
-    ("verb", "told"), [("approve", "Refunded 450 for A-3001."), ("decline", "They said: Offer a voucher.")]
+    ("verb", "told"),
+    with_quick([("approve", "Refunded 450 for A-3001."), ("decline", "They said: Offer a voucher.")]),
 )
 def test_the_support_agent_keeps_to_its_policy_and_waits_for_a_manager(cli, verb, told):
     command = [sys.executable, ROOT / "examples/support_agent.py"]

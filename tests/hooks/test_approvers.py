@@ -18,8 +18,8 @@ PATIENT = ("--wait", str(PATIENCE))
 
 
 @pytest.fixture
-def approver(cli, url):
-    assert cli("init", "codex", "--approvers", "ana").exit_code == 0
+def approver(start_from, url):
+    start_from(("init", "codex", "--approvers", "ana"))
     return Approver(url)
 
 
@@ -33,6 +33,7 @@ def test_it_is_never_left_to_the_client(approver, url):
     assert decision(done.stdout) == "deny" and approver.pending().id in done.stdout
 
 
+@pytest.mark.full
 def test_against_a_server_it_waits_past_its_timeout_and_imports_little(approver, url):
     options = {"program": ("-X", "importtime", "-m", "toolpolicy"), "TOOLPOLICY_TOKEN": new_token(url, "a")}
     with Server(url) as server:
@@ -44,6 +45,21 @@ def test_against_a_server_it_waits_past_its_timeout_and_imports_little(approver,
     assert decision(unanswered.stdout) == "deny" and "Try it again unchanged" in unanswered.stdout
     assert (approved.returncode, approved.stdout, approver.states()) == (0, "", ["used"])
     assert not [name for name in ("pydantic", "click", "sqlalchemy", "urllib3") if name in approved.stderr]
+
+
+@pytest.mark.full
+def test_it_waits_through_a_restart_of_its_server(approver, url):
+    server, token = Server(url), new_token(url, "a")
+    words = ("codex", "codex", "--db", server.address, *PATIENT)
+    with ThreadPoolExecutor(1) as thread:
+        with server:
+            waiting = thread.submit(hook, *words, input=event(), TOOLPOLICY_TOKEN=token)
+            approver.pending()
+        approver.answer()
+        with server:
+            done = waiting.result()
+
+    assert (done.returncode, done.stdout, approver.states()) == (0, "", ["used"])
 
 
 def test_a_link_that_is_moved_during_the_wait_is_judged_anew(approver, url, tmp_path):

@@ -7,11 +7,12 @@ import tomllib
 
 import pytest
 
-from toolpolicy import ToolPolicyResolver
+from toolpolicy import Store, ToolPolicyResolver
 from toolpolicy.adapters.hooks import deciding
 from toolpolicy.adapters.hooks.clients import ASKING_MODES, EVENTS, SKILL_EVENT
 
 from ..api.client import new_token
+from ..cases import with_quick
 from ..server import Server
 from .test_hook import decision, hook
 
@@ -42,12 +43,13 @@ def project(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def policy(cli, store):
-    for client in EVENTS:
-        assert cli("import", "--client", client).exit_code == 0
+def policy(start_from, url):
+    start_from(*(("import", "--client", client) for client in EVENTS))
     tools = ["Bash", "codex_Bash", "apply_patch", "replace", "run_shell_command"]
     profile = {"name": "dev", "context": {"allow_only": tools}}
-    store.apply({"profiles": [profile], "guardrails": [{"name": "files", "always": True, "rules": RULES}]})
+    guardrail = {"name": "files", "always": True, "rules": RULES}
+    with Store(url) as store:
+        store.apply({"profiles": [profile], "guardrails": [guardrail]})
 
 
 @pytest.fixture
@@ -158,7 +160,7 @@ def test_it_asks_only_in_a_mode_that_is_known_to_ask(shell):
     assert shell("claude-code", "make", permission_mode="a later one") == "deny"
 
 
-@pytest.mark.parametrize("client", EVENTS)
+@pytest.mark.parametrize("client", with_quick(EVENTS))
 def test_preview_client_leaves_only_questions_to_the_client_and_records_that(
     policy, url, project, cli, client
 ):

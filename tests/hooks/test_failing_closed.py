@@ -62,6 +62,7 @@ def test_a_very_long_name_is_split_at_once():
     assert call_in(READ | {"tool_name": name}, "claude-code")["source"] == "_"
 
 
+@pytest.mark.full
 def test_a_very_long_name_is_refused(starters, url):
     event = READ | {"tool_name": "mcp__" + "a__" * 20_000 + "\n"}
 

@@ -15,6 +15,7 @@ from toolpolicy.adapters.hooks import deciding
 from toolpolicy.adapters.hooks.clients import EVENTS
 
 from ..api.client import new_token
+from ..cases import with_quick
 from ..data import ROOT
 from ..postgres import free_port
 from ..server import Server
@@ -125,14 +126,18 @@ def test_an_mcp_tool_is_asked_for_by_its_source(decide, cli, store):
         assert decide("gemini-cli", f"mcp_{source}_pods_list", {}, **context) == expected
 
 
-def test_on_a_database_it_is_silent_and_records(starters, url, cli):
-    done = hook("claude-code", "claude-code", "--db", url)
+def test_on_a_database_it_is_silent_and_records_and_imports_nothing_needless(starters, url, cli):
+    done = hook("claude-code", "claude-code", "--db", url, program=("-X", "importtime", "-m", "toolpolicy"))
 
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert all(line.startswith("import time:") for line in done.stderr.splitlines())
+    needless = ("alembic", "click", "flask", "yaml", "rapidfuzz", "dialects.postgresql", "policy.edit.change")
+    assert not [name for name in needless if name in done.stderr]
     [row] = json.loads(cli("activity", "--json").stdout)
     assert (row["caller"], row["run"], row["tool"]) == ("hook", "s1", "Read")
 
 
+@pytest.mark.full
 def test_against_a_server_it_imports_little_and_outlives_a_restart(starters, url, cli):
     server, token = Server(url), new_token(url, "laptop")
     words = ("claude-code", "claude-code", "--db", server.address)
@@ -193,7 +198,7 @@ def test_a_wrong_setting_or_a_server_that_never_answers_refuses(starters, url):
         assert [hook(*words, TOOLPOLICY_TOKEN="t").returncode for words in mistakes] == [2] * 4
 
 
-@pytest.mark.parametrize("client", EVENTS)
+@pytest.mark.parametrize("client", with_quick(EVENTS))
 def test_the_printed_settings_hold_a_command_that_works_from_any_folder(starters, cli, client, tmp_path):
     printed = cli("hook", client, client, "--print-settings").stdout
     [found] = (tomllib.loads if client == "codex" else json.loads)(printed)["hooks"][EVENTS[client]][0][

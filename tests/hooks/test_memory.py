@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from ..api.client import new_token
+from ..cases import with_quick
 from ..server import Server
 from .test_hook import READ, decision, hook
 
@@ -14,8 +15,12 @@ ONLY_ITS_FILE = {"tools": ["Read"], "arguments": ["file_path"], "only_facts": ["
 
 
 @pytest.fixture
-def guard(cli, store):
-    assert cli("init", "claude-code").exit_code == 0
+def claude_code(start_from):
+    start_from(("init", "claude-code"))
+
+
+@pytest.fixture
+def guard(claude_code, store):
     return lambda **fields: store.apply({"guardrails": [{"name": "memory", "always": True, **fields}]})
 
 
@@ -43,7 +48,7 @@ def test_an_event_with_no_session_is_refused_where_the_past_matters(guard, url):
 
 @pytest.mark.parametrize(
     ("given", "file"),
-    [("a b=c.py", "a b=c.py"), ('["x", "a.py"]', "a.py"), ('"true"', "true"), ("1.10", "1.10")],
+    with_quick([('["x", "a.py"]', "a.py"), ("a b=c.py", "a b=c.py"), ('"true"', "true"), ("1.10", "1.10")]),
 )
 def test_the_printed_settings_pass_a_fact_on_as_it_was_given(guard, cli, given, file):
     guard(rules=[ONLY_ITS_FILE])
@@ -54,19 +59,22 @@ def test_the_printed_settings_pass_a_fact_on_as_it_was_given(guard, cli, given, 
     assert subprocess.check_output(command, shell=True, input=event, text=True) == ""
 
 
-def test_against_a_server_a_fact_of_plain_text_costs_no_imports(guard, url):
+@pytest.mark.full
+def test_against_a_server_a_fact_costs_no_slow_imports(guard, url):
     guard(rules=[ONLY_ITS_FILE])
     options = {"program": ("-X", "importtime", "-m", "toolpolicy"), "TOOLPOLICY_TOKEN": new_token(url, "a")}
 
     with Server(url) as server:
-        words = ("claude-code", "claude-code", "--db", server.address, "--fact", "who=ana", "--fact")
+        words = ("claude-code", "claude-code", "--db", server.address, "--fact", "ticket=7", "--fact")
         own, other = (hook(*words, fact, **options) for fact in ("file=a.py", "file=b.py"))
 
     assert (own.returncode, own.stdout, decision(other.stdout)) == (0, "", "deny")
     assert "pydantic" not in own.stderr
 
 
-@pytest.mark.parametrize("facts", [["file"], ["=a"], ["a=b", "a=c"], ["a=[b"], ["a=[{}]"]], ids=str)
+@pytest.mark.parametrize(
+    "facts", with_quick([["a=[{}]"], ["file"], ["=a"], ["a=b", "a=c"], ["a=[b"]]), ids=str
+)
 def test_a_bad_fact_refuses_the_call_and_prints_no_settings(guard, url, cli, facts):
     words = [
         "claude-code",

@@ -15,6 +15,7 @@ def guard(rig, **rule):
     rig.store.apply({"guardrails": [{"name": "here", "always": True, "rules": rules}]})
 
 
+@pytest.mark.full
 async def test_the_real_filesystem_server_never_hears_of_a_write_outside_the_folder(rig, node_modules):
     repo, heard = rig.folder / "repo", rig.folder / "heard"
     repo.mkdir()

@@ -248,6 +248,7 @@ async def test_a_gateway_with_only_a_bound_token_outlives_a_restart_of_its_serve
     assert [name for name, _ in server.calls] == ["read", "hidden"]
 
 
+@pytest.mark.full
 async def test_a_run_is_the_one_that_the_client_names_or_else_its_whole_session(rig):
     rig.server("s", tool("read"))
     await rig.set_up()

@@ -7,6 +7,7 @@ import yaml
 
 from toolpolicy.formats.clients import CLIENTS
 
+from ..cases import with_quick
 from ..data import ROOT
 from .examples import text_of
 
@@ -32,7 +33,7 @@ def action(cli, client, command):
     return json.loads(done.stdout)["action"]
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", with_quick(CLIENTS))
 def test_it_prints_only_the_settings_and_leaves_no_lint(cli, client):
     done = cli("init", client)
 
@@ -88,6 +89,7 @@ def test_a_newer_starter_is_shown_first_and_keeps_what_the_team_added(cli):
     assert exported(cli, "profiles")["codex"] == profile
 
 
+@pytest.mark.full
 def test_an_exception_does_not_hold_up_a_second_client_or_reach_it(cli):
     cli("init", "codex")
     store(cli, "guardrails", exported(cli, "guardrails")["coding agent"] | {"exceptions": [DBT]})
