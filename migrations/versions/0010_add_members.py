@@ -31,6 +31,25 @@ def upgrade() -> None:
     latest = on_sqlite if is_sqlite else on_postgres
     op.execute(f"UPDATE tokens SET last_seen_at = (SELECT {latest} FROM activity_totals WHERE caller = name)")
     op.execute("UPDATE tokens SET last_seen_at = NULL WHERE last_seen_at < created_at")
+    if not is_sqlite:
+        grant_to_gateways()
+
+
+def grant_to_gateways() -> None:
+    """A role that could check tokens can check members' too. It notes their use only if it could record."""
+    for role in holders("SELECT", "tokens"):
+        op.execute(f"GRANT SELECT (name, groups) ON users TO {role}")
+        if role in holders("INSERT", "activity"):
+            op.execute(f"GRANT UPDATE (last_seen_at) ON tokens TO {role}")
+
+
+def holders(privilege: str, table: str) -> list[str]:
+    roles = op.get_bind().exec_driver_sql(
+        "SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END"
+        " FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))"
+        f" WHERE pg_class.oid = '{table}'::regclass AND privilege_type = '{privilege}'"
+    )
+    return list(roles.scalars())
 
 
 def allow_roles(*roles: str) -> None:

@@ -177,3 +177,23 @@ def test_the_demo_is_backed_up_and_upgraded_by_serving_it(url, filled, release, 
     assert as_released(filling.read(url, release in WITH_ACTIVITY)) == filled["readings"]
     assert sql(f"sqlite:///{backup}", "SELECT version_num FROM alembic_version") == [(RELEASES[release],)]
     assert Path(backup).stat().st_mode == Path(path_of(url)).stat().st_mode
+
+
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+def test_a_role_that_checked_tokens_can_check_members_and_notes_their_use_if_it_recorded(url, cli):
+    restore(url, "170732e")
+    for role in ("old_reader", "old_gateway", "old_recorder"):
+        sql(url, f"CREATE ROLE {role}; GRANT SELECT ON profiles TO {role}")
+    sql(url, "GRANT SELECT ON tokens TO old_gateway, old_recorder; GRANT INSERT ON activity TO old_recorder")
+
+    cli("db", "upgrade")
+
+    granted = (
+        "SELECT grantee, privilege_type, column_name FROM information_schema.column_privileges WHERE"
+        " starts_with(grantee, 'old_') AND table_name IN ('users', 'tokens')"
+        " AND (table_name, privilege_type) != ('tokens', 'SELECT')"
+    )
+    assert set(sql(url, granted)) == {
+        *((role, "SELECT", name) for role in ("old_gateway", "old_recorder") for name in ("name", "groups")),
+        ("old_recorder", "UPDATE", "last_seen_at"),
+    }
