@@ -60,8 +60,9 @@ class Postgres:
         settings = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1 -c fsync={self.fsync}"
         self.run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", settings)
 
-    def stop(self):
-        self.run("pg_ctl", "stop", "-w", "-D", "data", "-m", "fast")
+    def stop(self, mode="fast"):
+        """The mode `immediate` is a crash: nothing more is written, and the next start has to recover."""
+        self.run("pg_ctl", "stop", "-w", "-D", "data", "-m", mode)
 
     def __exit__(self, *error):
         if (self.folder / "data/postmaster.pid").exists():
