@@ -1,7 +1,7 @@
 """The kinds of value in documents and contexts, and how a mistake in one is reported."""
 
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 from pydantic import (
@@ -20,7 +20,8 @@ from pydantic import (
 from pydantic_core import ErrorDetails, core_schema
 
 from .errors import MOST_PROBLEMS, InvalidInputError, Problem
-from .jsondata import JsonText, input_schema, json_object, json_schema, place_of, text_fault
+from .json_schemas import input_schema, json_schema
+from .jsondata import JsonText, json_object, place_of, text_fault
 from .words import nearest, quoted
 
 MAX_ENTRIES = 10_000
@@ -71,18 +72,25 @@ Keyword = GetPydanticSchema(
 )
 
 
+def require_few_entries(entries: Sized) -> None:
+    if len(entries) > MAX_ENTRIES:
+        raise ValueError(f"has {len(entries):,} entries, over the limit of {MAX_ENTRIES:,} for one list")
+
+
 def _as_list(value: object) -> object:
+    """One text stands for a list of one."""
     if isinstance(value, str):
         return (value,)
-    if isinstance(value, list | tuple) and len(value) > MAX_ENTRIES:
-        raise ValueError(f"has {len(value):,} entries, over the limit of {MAX_ENTRIES:,} for one list")
+    if isinstance(value, list | tuple):
+        require_few_entries(value)
     return value
 
 
 def _as_mapping(value: object) -> object:
+    """Without the entries that are null. Two keys may not differ only in letter case."""
     if not isinstance(value, Mapping):
-        return {} if value == [] else value
-    _as_list(list(value))
+        return {} if value == [] else value  # PHP's spelling of {}
+    require_few_entries(value)
     seen: dict[str, str] = {}
     for name in filter(lambda name: isinstance(name, str), value):
         if seen.setdefault(key_of(name), name) != name:
@@ -91,6 +99,7 @@ def _as_mapping(value: object) -> object:
 
 
 def _json(check: Callable[[object, int], JsonText], depth: int) -> PlainValidator:
+    """`depth` is how far down the field stands in an exported file, which must be within the limit too."""
     return PlainValidator(lambda value: check(value, depth))
 
 
@@ -165,7 +174,7 @@ class Model(BaseModel):
     """An immutable mapping with known keys, in which `null` means "not given"."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
-    always_written: ClassVar[tuple[str, ...]] = ()
+    always_written: ClassVar[tuple[str, ...]] = ()  # fields that are exported even with their default
 
     @model_validator(mode="before")
     @classmethod
@@ -179,6 +188,7 @@ class Model(BaseModel):
 
     @classmethod
     def prepare(cls, data: dict[str, Any]) -> dict[str, Any]:
+        """Where a model accepts other spellings of its input, it rewrites them here, before validation."""
         return data
 
     @classmethod
@@ -204,6 +214,7 @@ class Model(BaseModel):
 
 
 def plain(value: object) -> Any:
+    """A field's value as lists, mappings and scalars."""
     if isinstance(value, JsonText):
         return value.value
     if isinstance(value, Model):
@@ -227,6 +238,7 @@ _EXPECTED = {
 
 
 def _problem(model: type[Model], place: tuple[str | int, ...], error: ErrorDetails) -> Problem:
+    """One of pydantic's errors, in the words of a person who wrote a policy and not a program."""
     kind, value, details = error["type"], error["input"], error.get("ctx", {})
     path = tuple(step for step in error["loc"] if step != "[key]")
     where = place_of(place + path)
@@ -261,6 +273,7 @@ def _keys_at(model: type[Model], path: tuple[str | int, ...]) -> list[str]:
 
 
 def model_in(annotation: object) -> type[Model] | None:
+    """The model that a field holds, alone or in a list or a mapping."""
     if isinstance(annotation, type) and issubclass(annotation, Model):
         return annotation
     return next(filter(None, map(model_in, get_args(annotation))), None)

@@ -6,13 +6,7 @@ from collections import Counter
 from typing import Any
 
 from .errors import InvalidInputError, Problem, invalid
-from .jsondata import (
-    MAX_DEPTH,
-    TOO_DEEP,
-    containers,
-    place_of,
-    walk,
-)
+from .jsondata import MAX_DEPTH, TOO_DEEP, containers, place_of, walk
 
 _OPENS_LIKE_JSON = re.compile(r'\s*(?://|/\*|[\[{][\s\[{]*(?:"|//|/\*))')
 _YAML_WORD = re.compile(r"[\w'#&*<~./-]")  # how an unquoted value, an anchor or a YAML comment starts
@@ -84,7 +78,7 @@ def _strict_json(text: str, duplicates: list[Problem]) -> Any:
         raise invalid("", f"the document {TOO_DEEP}") from None
     except ValueError:
         raise invalid("", "the document has a number with too many digits") from None
-    if text.count("{") + text.count("[") > MAX_DEPTH:  # most contexts are spared the look
+    if text.count("{") + text.count("[") > MAX_DEPTH:  # with fewer brackets it cannot be too deep
         require_within_limits(data)
     if repeated:
         duplicates += [

@@ -5,16 +5,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from .errors import Problem, invalid
+from .errors import InvalidInputError, Problem, invalid
 from .fields import MAX_ENTRIES
-from .jsondata import (
-    MAX_BYTES,
-    MAX_DEPTH,
-    REPEAT_BYTES,
-    TOO_DEEP,
-    TOO_LARGE,
-    text_fault,
-)
+from .jsondata import MAX_BYTES, MAX_DEPTH, REPEAT_BYTES, TOO_DEEP, TOO_LARGE, text_fault
 from .words import quoted
 
 _Loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -31,7 +24,7 @@ _FREE_FORM = re.compile(r"schema|annotations|parameters|^x-", re.IGNORECASE)
 
 class _Node(NamedTuple):
     value: Any
-    height: int = 0
+    height: int = 0  # the levels of lists and mappings in it, which an alias adds to its own depth
 
 
 class YamlReader:
@@ -60,11 +53,7 @@ class YamlReader:
                         raise invalid(_line(event), "a second YAML document starts here; a file holds one")
                     data = data if value is None else value
         except yaml.MarkedYAMLError as error:
-            mark = error.problem_mark
-            place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-            if "nesting depth" in str(error.problem):  # the parser looks ahead, and has its own limit
-                raise invalid(place, f"the document {TOO_DEEP}") from None
-            raise invalid(place, f"not valid YAML: {error.problem}{_hint(text, mark)}") from None
+            raise _syntax_mistake(text, error) from None
         except (yaml.YAMLError, UnicodeError):
             found = yaml.reader.Reader.NON_PRINTABLE.search(text)
             line = text.count("\n", 0, found.start() if found else 0) + 1
@@ -111,9 +100,8 @@ class YamlReader:
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             child = self._node(event, depth)
             items.append(child.value)
-            entries += not (
-                child.value and isinstance(child.value, dict)
-            )  # a section has any number of records
+            is_record = child.value and isinstance(child.value, dict)  # a section may have any number
+            entries += 0 if is_record else 1
             if entries == MAX_ENTRIES + 1 and not any(map(_FREE_FORM.search, self.keys)):
                 name = f"the list {quoted(self.keys[-1])}" if self.keys else "the list"
                 raise invalid(
@@ -149,14 +137,26 @@ def _line(event: Any) -> str:
     return f"line {event.start_mark.line + 1}"
 
 
-def _hint(text: str, mark: Any) -> str:
-    lines = text.split("\n", mark.line + 1) if mark else []
-    line = "".join(lines[mark.line : mark.line + 1]) if mark else ""
+def _syntax_mistake(text: str, error: yaml.MarkedYAMLError) -> InvalidInputError:
+    mark = error.problem_mark
+    if mark is None:
+        return invalid("", f"not valid YAML: {error.problem}")
+    place, lines = f"line {mark.line + 1}, column {mark.column + 1}", text.split("\n", mark.line + 1)
+    above, line = "".join(lines[: mark.line]), "".join(lines[mark.line : mark.line + 1])
+    # The parser looks ahead along a line, so it can meet its own limit on brackets before the reader does.
+    before = line[: mark.column]
+    if sum(map(before.count, "[{")) - sum(map(before.count, "]}")) > MAX_DEPTH:
+        return invalid(place, f"the document {TOO_DEEP}")
+    return invalid(place, f"not valid YAML: {error.problem}{_hint(above, line)}")
+
+
+def _hint(above: str, line: str) -> str:
+    """The likely remedy for a mistake in this line, to end a message with."""
     if line.startswith("```"):
         return "; remove the Markdown code fence"
     if "\t" in line:
         return "; indent with spaces, not tabs"
-    if "\xa0" in "".join(lines[:-1]) + line:
+    if "\xa0" in above + line:
         return "; replace the no-break spaces on or above this line with plain ones"
     return "; put a pattern that starts with * in quotes" if re.search(r"[\s\[,]\*", line) else ""
 

@@ -8,7 +8,7 @@ FORMATS = ("names", "mcp", "openai", "openai-responses", "anthropic", "gemini", 
 # Their runtime gets a fixed list and never asks about a call. So it cannot ask a person, or enforce a rule.
 FIXED_LISTS = ("codebox",)
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a type checker cannot read a Literal that is made from a tuple
     Format = str
 else:
     Format = Annotated[Literal[FORMATS], Keyword]

@@ -6,10 +6,7 @@ from typing import Any
 import yaml
 
 from .errors import InvalidInputError, NotTextError, Problem, invalid
-from .jsondata import (
-    MAX_BYTES,
-    TOO_LARGE,
-)
+from .jsondata import MAX_BYTES, TOO_LARGE
 from .read_json import is_broken_json, json_mistake, json_with_comments
 from .read_yaml import FLOAT, NOT_FINITE, YamlReader
 
@@ -64,14 +61,17 @@ class _Dumper(_SafeDumper):  # type: ignore[misc]
 
 
 def _represent_text(dumper: Any, text: str) -> Any:
-    style: str | None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=_style(text))
+
+
+def _style(text: str) -> str | None:
+    """Double quotes, a block of lines, or None to leave the choice to PyYAML."""
+    # PyYAML follows YAML 1.1, and would not quote `1e3`, which is a number in 1.2.
     if FLOAT.match(text) or NOT_FINITE.match(text) or not text.replace("\n", "").isprintable():
-        style = '"'
-    else:
-        style = (
-            "|" if "\n" in text.rstrip("\n") and not text.endswith("\n\n") else '"' if "\n" in text else None
-        )
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
+        return '"'
+    if "\n" not in text:
+        return None
+    return "|" if "\n" in text.rstrip("\n") and not text.endswith("\n\n") else '"'
 
 
 _Dumper.add_representer(str, _represent_text)

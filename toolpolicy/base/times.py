@@ -28,6 +28,11 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
+def in_utc(given: datetime) -> datetime:
+    """A time with no offset is taken to be in UTC already."""
+    return given.astimezone(UTC) if given.tzinfo else given.replace(tzinfo=UTC)
+
+
 class FixedSpan(NamedTuple):
     """A length of time that is the same wherever it starts, as a month is not."""
 
@@ -43,6 +48,7 @@ class FixedSpan(NamedTuple):
 
 
 def span_of(text: str) -> FixedSpan | None:
+    """A span such as `10min`. None for months, years and any other text."""
     span = _SPAN.fullmatch(text.strip().lower())
     if not span or _UNITS[span[2]] in ("month", "year"):
         return None
@@ -59,8 +65,7 @@ def moment(text: str, place: str, now: datetime, *, ahead: bool = False) -> date
         if span := _SPAN.fullmatch(text.strip().lower()):
             found = _moved(now, int(span[1]) * (1 if ahead else -1), _UNITS[span[2]])
         else:
-            given = datetime.fromisoformat(text.strip())
-            found = given.astimezone(UTC) if given.tzinfo else given.replace(tzinfo=UTC)
+            found = in_utc(datetime.fromisoformat(text.strip()))
     except OverflowError:
         raise invalid(place, f"{quoted(text)} is outside the years 1 to 9999") from None
     except ValueError:

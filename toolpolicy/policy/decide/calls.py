@@ -226,9 +226,7 @@ def _rule_failed(evaluation: Evaluation, guardrail: Guardrail, rule: Rule, failu
     only_asks = failure.action == "preview"
     verb, rest = ("ask", "a person to approve this call") if only_asks else ("refuse", "this call")
     does = f"{verb}s {rest}" if guardrail.enforce else f"would {verb} {rest}, but only watches"
-    # The rule's own message is about a certain breach, and would accuse a call that is only in doubt.
-    own = rule.message.replace("{reason}", failure.message) if failure.action == rule.action else ""
-    message = own or f"{reasons.named(evaluation, guardrail)} {does}. {failure.message}"
+    message = failure.own_message or f"{reasons.named(evaluation, guardrail)} {does}. {failure.message}"
     place = Place.of(guardrail, f"rules[{guardrail.rules.index(rule)}].{failure.field}")
     why = Why(message, f"Change the argument {failure.argument!r}, or change", place)
     return Reason.of("rule_failed", why, only_asks=only_asks)

@@ -18,7 +18,7 @@ from .schemas import Validate, validator
 T = TypeVar("T")
 
 MOST_PATTERNS_KEPT = 16_384  # more than one list holds
-NO_ABILITY = Ability.model_construct(name="", category="")
+NO_ABILITY = Ability.model_construct(name="", category="")  # for a tool that the client runs itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,6 +202,7 @@ class Catalog:
 
 
 def union(sets: Mapping[T, int], keys: Iterable[T]) -> int:
+    """The tools that are in the set of any of these keys."""
     bits = 0
     for key in keys:
         bits |= sets.get(key, 0)

@@ -1,6 +1,6 @@
 """An exception to a guardrail: for which runs and tools it is looser, and until when."""
 
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -15,9 +15,11 @@ from pydantic import (
 from ...base.errors import InvalidInputError
 from ...base.fields import Distinct, Entry, ListOf, Model, Name, Text, key_of
 from ...base.references import GRANTED, Refers
+from ...base.times import in_utc
 from ...base.words import quoted, some
+from ..rules.field_types import Argument, Pattern
 from ..rules.kind import listed
-from ..rules.rule import Argument, Pattern, Rule
+from ..rules.rule import Rule
 
 _IF_EMPTY = {
     "profiles": "is empty: name the profiles, or leave it out to mean every run",
@@ -48,7 +50,7 @@ def _instant(value: object) -> str:
         if not isinstance(value, str | date):
             raise ValueError
         given = datetime.fromisoformat(value.strip() if isinstance(value, str) else value.isoformat())
-        found = given.astimezone(UTC) if given.tzinfo else given.replace(tzinfo=UTC)
+        found = in_utc(given)
     except (ValueError, OverflowError):
         raise ValueError(f"{quoted(value)} is not a date or a time, such as 2031-06-30T18:00:00Z") from None
     return found.isoformat().replace("+00:00", "Z")

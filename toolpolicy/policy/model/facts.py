@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import PlainValidator, WithJsonSchema
 
-from ...base.fields import MAX_ENTRIES, MapOf, Name
+from ...base.fields import MapOf, Name, require_few_entries
 from ...base.jsondata import text_fault
 from ...base.words import quoted
 from ..rules.number import is_number
@@ -15,16 +15,14 @@ _ONE_VALUE = {"type": ["string", "number", "boolean"]}
 def _fact(value: object) -> object:
     if value is None:  # not known, so it admits nothing, as a fact that is left out
         return ()
-    is_list = isinstance(value, list | tuple)
     items = tuple(value) if isinstance(value, list | tuple) else (value,)
-    if len(items) > MAX_ENTRIES:
-        raise ValueError(f"has {len(items):,} entries, over the limit of {MAX_ENTRIES:,} for one list")
+    require_few_entries(items)
     for item in items:
         if not (isinstance(item, str | bool) or is_number(item)):
             raise ValueError(f"must be text, a number, true or false, or a list of those, not {quoted(item)}")
         if isinstance(item, str) and (fault := text_fault(item)):
             raise ValueError(fault)
-    return items if is_list else value
+    return items if isinstance(value, list | tuple) else value
 
 
 Fact = Annotated[

@@ -11,7 +11,10 @@ from ...base.words import quoted
 
 MOST_REAL_PATHS = 10_000  # those that a call names and those that they stand for, together
 
-Folder = Annotated[Text, BeforeValidator(lambda path: getattr(path, "__fspath__", lambda: path)())]
+
+def _as_text(path: object) -> object:
+    """A `pathlib.Path` will do. This layer does no I/O, so it may not import `os.fspath`."""
+    return path.__fspath__() if hasattr(path, "__fspath__") else path
 
 
 def _absolute(path: str) -> str:
@@ -31,5 +34,6 @@ def _few_enough(value: object) -> object:
     return value
 
 
+Folder = Annotated[Text, BeforeValidator(_as_text)]
 AbsolutePath = Annotated[Folder, AfterValidator(_absolute)]
 RealPaths = Annotated[dict[AbsolutePath, ListOf[AbsolutePath]], BeforeValidator(_few_enough)]

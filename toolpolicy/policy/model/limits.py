@@ -6,6 +6,7 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import PlainValidator, WithJsonSchema, field_validator, model_validator
@@ -14,7 +15,7 @@ from ...base.fields import Distinct, Entry, Keyword, ListOf, Model, key_of
 from ...base.references import REMOVED
 from ...base.times import span_of
 from ...base.words import counted, quoted, some
-from ..rules.rule import Argument, Bound
+from ..rules.field_types import Argument, Bound, Outcome
 
 LONGEST_SPAN = timedelta(days=31)
 _FOR_WHOM = {
@@ -59,7 +60,7 @@ class Limit(Model):
     max: Bound
     per: Span | None = None  # without it, for as long as the run lasts
     each: Annotated[Literal["all", "profile", "caller", "run"], Keyword] = "all"
-    action: Annotated[Literal["preview", "forbidden"], Keyword] = "forbidden"
+    action: Outcome = "forbidden"
 
     @field_validator("tools")
     @classmethod
@@ -85,13 +86,11 @@ class Limit(Model):
 
     @property
     def span(self) -> timedelta | None:
-        span = span_of(self.per or "")
-        return timedelta(seconds=span.seconds) if span else None
+        return _length(self.per)
 
     def counter(self, guardrail: str) -> str:
         """What its spending is filed under. Limits that differ only in `max` or `action` share it."""
-        counts = (sorted(set(map(str.lower, self.tools))), self.sum, self.each, str(self.span))
-        return hashlib.sha256(json.dumps([key_of(guardrail), counts]).encode()).hexdigest()[:32]
+        return _counter(guardrail, self.tools, self.sum, self.each, self.span)
 
     def allowance(self, tools: str = "") -> str:
         """As in "at most 20 calls of refund in any hour, for each caller"."""
@@ -107,3 +106,18 @@ class Limit(Model):
         outcome = "is refused" if self.action == "forbidden" else "needs approval"
         tools = "any tool" if "*" in self.tools else some(self.tools, 20)
         return f"It allows {self.allowance(tools)}. Past that a call {outcome}."
+
+
+# Every counted call needs these two. They are not kept on the limit, since `but` would copy a stale value.
+@lru_cache(maxsize=1024)
+def _length(per: str | None) -> timedelta | None:
+    span = span_of(per or "")
+    return timedelta(seconds=span.seconds) if span else None
+
+
+@lru_cache(maxsize=1024)
+def _counter(
+    guardrail: str, tools: tuple[str, ...], summed: str | None, each: str, span: timedelta | None
+) -> str:
+    counts = (sorted(set(map(str.lower, tools))), summed, each, str(span))
+    return hashlib.sha256(json.dumps([key_of(guardrail), counts]).encode()).hexdigest()[:32]

@@ -121,4 +121,5 @@ class Policy(Records):
 
 
 def _words(name: str) -> str:
+    """A name without its case and punctuation, so that `send-email` is like `send_email`."""
     return re.sub(r"[-_./]", "", name.lower())

@@ -41,6 +41,8 @@ from .limits import Limit
 
 
 class Record(Model):
+    """One named thing that a store holds."""
+
     kind: ClassVar[str]
     section: ClassVar[str]  # its list in a document, and its table
 
@@ -179,8 +181,15 @@ class ExpectedCall(Model):
 
     @property
     def call(self) -> Call:
-        folders = (self.base, self.cwd, None, self.home, self.real_paths)
-        return Call(self.tool, self.arguments.value, *folders, self.facts)
+        return Call(
+            self.tool,
+            self.arguments.value,
+            base=self.base,
+            cwd=self.cwd,
+            home=self.home,
+            real_paths=self.real_paths,
+            facts=self.facts,
+        )
 
     @property
     def key(self) -> tuple[str | None, ...]:

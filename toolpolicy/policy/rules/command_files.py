@@ -8,17 +8,18 @@ from .command import CommandKind, CommandPattern, assigns
 from .command_line import CommandLine
 from .effects import Run, Spelling, Touch
 from .expansion import as_globs
-from .kind import Folders, Kind, RefusedError, UnsureError, listed, shown
-from .locations import TOO_MANY, Location, Machine, joined
-from .path import AT_HOME, PathKind, has_short_name
+from .kind import Folders, Kind, RefusedError, SweepingError, UnsureError, listed, shown
+from .locations import AT_HOME, TOO_MANY, Location, Machine, from_home
+from .path import PathKind, has_short_name
 from .path_pattern import ANY_DEPTH, is_aimed_at
 from .program_facts import Role
 from .shell_words import Word, said
 from .wildcard import UNKNOWN
 
 _CHANGES = (Role.WRITE, Role.CREATE, Role.REMOVE)
+_LOOKS = (Role.LIST, Role.FOLDER)  # these see a file's name, and not what it holds
 _MOST_FOLDERS_NAMED = 5  # in a message
-_LOOKS = (Role.LIST, Role.FOLDER)
+_DOTS_AND_STARS = re.compile(rf"\.++{UNKNOWN}[.{UNKNOWN}]*+")
 
 
 class CommandWithFiles(CommandKind):
@@ -75,6 +76,7 @@ class CommandWithFiles(CommandKind):
 
 
 def admits(pattern: CommandPattern, spelling: Spelling) -> bool:
+    """`timeout *` does not admit `timeout 5 rm x`: a pattern must name the program that is wrapped."""
     names_it = len(pattern.words) > spelling.program or not pattern.words
     return names_it and pattern.admits(spelling.words)
 
@@ -92,11 +94,10 @@ class _File:
 
     def __init__(self, touch: Touch, word: Word, home: str | None, machine: Machine) -> None:
         self.role, self.machine = touch.role, machine
-        is_at_home = AT_HOME.match(touch.path)
-        self.path = joined(home, f".{touch.path[1:]}") if is_at_home else touch.path
-        self.is_placed = not touch.path.startswith("~") or bool(is_at_home and home)
+        self.path = from_home(home, touch.path)
+        self.is_placed = not touch.path.startswith("~") or bool(home and AT_HOME.match(touch.path))
         self.is_glob = UNKNOWN in self.path
-        self.name = shown(touch.path.replace(UNKNOWN, "*") if word.text else word.written)
+        self._written = touch.path.replace(UNKNOWN, "*") if word.text else word.written
         self.places = machine.readings(self.path)
         real = machine.real(self.path.replace(UNKNOWN, "*"))
         self.is_too_wide = real == [TOO_MANY]
@@ -104,6 +105,10 @@ class _File:
         # A list of a glob's matches that has a glob in it is not the whole list.
         is_whole = real is not None and not any("*" in path for path in real)
         self.is_listed = is_whole and self.role is not Role.CREATE
+
+    @property
+    def name(self) -> str:
+        return shown(self._written)
 
     def refusals(self, touched: PathKind, changed: PathKind) -> Iterator[RefusedError]:
         yield from self._ruled_out(touched, "touch", is_sure=True)
@@ -119,7 +124,7 @@ class _File:
             yield UnsureError("files", f"names {self.name}, and where that leads cannot be told")
         for place in self.places + self.real if touched.only else ():
             if not touched.admits(place, self.machine):
-                link = f", which leads to {shown(str(place))}" * (place not in self.places)
+                link = "" if place in self.places else f", which leads to {shown(str(place))}"
                 is_few = len(touched.only) <= _MOST_FOLDERS_NAMED
                 folders = listed(touched.only) if is_few else "the folders that it allows"
                 why = f"must touch only files in {folders}, and not {self.name}{link}"
@@ -127,28 +132,35 @@ class _File:
 
     def _looks_like_an_option(self) -> bool:
         """A glob hands such a name to a program as an option, so none may be made or matched."""
-        places = self.real if self.is_glob else self.places if self.role in (Role.WRITE, Role.CREATE) else []
+        if not self.is_glob and self.role not in (Role.WRITE, Role.CREATE):
+            return False
+        places = self.real if self.is_glob else self.places
         return any(name.startswith("-") for place in places for name in place.segments[-1:])
 
     def _is_clear(self) -> bool:
-        segments = re.split(r"[/\\]", self.path)
+        """Whether the places that were worked out are the only ones that the path can lead to."""
+        if not self.is_placed or any(place.climbs_out for place in self.places):
+            return False
+        segments = self.path.replace("\\", "/").split("/")
         # Before bash 5.2, `.*` matches `..` too.
-        may_climb = any(s.startswith(".") and UNKNOWN in s and not s.strip(f".{UNKNOWN}") for s in segments)
-        climbs_from_anywhere = ANY_DEPTH in segments and ".." in segments
-        climbs_out = any(place.segments[:1] == ("..",) for place in self.places)
+        if self.is_glob and any(map(_DOTS_AND_STARS.fullmatch, segments)):
+            return False
+        if ".." not in segments:
+            return True
         # After a link, `cd ..` may go back along it or up from where it leads.
-        names = [name for place in self.places for name in self.machine.names_of(place)]
-        forks = self.role is Role.FOLDER and ".." in segments and not set(self.real) <= set(names)
-        return self.is_placed and not (may_climb or climbs_from_anywhere or climbs_out or forks)
+        names = {name for place in self.places for name in self.machine.names_of(place)}
+        forks = self.role is Role.FOLDER and not names.issuperset(self.real)
+        return not forks and ANY_DEPTH not in segments
 
     def _ruled_out(self, kind: PathKind, verb: str, *, is_sure: bool) -> Iterator[RefusedError]:
         if not kind.never:
             return
         matches = [] if self.is_glob and self.role in _LOOKS else self.real
+        linked = set(matches)
         for place in self.places + self.machine.unlikely_readings(self.path) + matches:
-            link = f", which leads to {shown(str(place))}," * (place in matches)
+            link = f", which leads to {shown(str(place))}," if place in linked else ""
             if self.role is Role.REMOVE and (whole := self._whole_removed(place)):
-                yield RefusedError("files", f"must not remove {whole}, as {self.name} would")
+                yield SweepingError("files", f"must not remove {whole}, as {self.name} would")
             elif written := self._covering(kind, place):
                 why = f"must not {'remove' if self.role is Role.REMOVE else verb} {quoted(written)}"
                 if not is_sure:
@@ -171,13 +183,15 @@ class _File:
 
     def _aimed_at(self, kind: PathKind) -> str | None:
         """A pattern that the word is aimed at if the program expands it, as git does with '*.py'."""
-        globs = [glob for glob in as_globs(self.path) if glob != self.path]
-        found = (
-            kind.might_rule_out(self.machine.readings(one)[0], self.machine, is_aimed_at) for one in globs
-        )
-        return next(filter(None, found), None)
+        for glob in as_globs(self.path):
+            if glob == self.path:
+                continue
+            if written := kind.might_rule_out(self.machine.readings(glob)[0], self.machine, is_aimed_at):
+                return written
+        return None
 
     def _perhaps_covering(self, kind: PathKind, place: Location) -> str | None:
+        """A pattern that the word could reach, depending on what is on the disk."""
         if written := kind.needs_a_root(place):
             return written
         if self.role in _LOOKS:
@@ -193,14 +207,10 @@ class _File:
 
     def _whole_removed(self, place: Location) -> str | None:
         names = self.machine.names_of(_emptied(place))
-        wholes = {
-            "the home folder": self.machine.home,
-            "the whole project": self.machine.base or Location("", ()),
-        }
-        return next(
-            (what for what, folder in wholes.items() if folder and any(name.holds(folder) for name in names)),
-            None,
-        )
+        home, project = self.machine.home, self.machine.base or Location("", ())
+        if home and any(name.holds(home) for name in names):
+            return "the home folder"
+        return "the whole project" if any(name.holds(project) for name in names) else None
 
 
 def _emptied(place: Location) -> Location:

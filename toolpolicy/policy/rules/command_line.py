@@ -1,5 +1,6 @@
 """The commands in one argument of one call, read once for all the rules that test them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from .wildcard import fold
 from .wrappers import commands_run, program_name
 
 _LONGEST = 100_000
+
+_Start = tuple[str | None, str | None]  # the folder that a command starts in, and the home
 
 
 class Invocation(NamedTuple):
@@ -24,13 +27,14 @@ class Invocation(NamedTuple):
 class CommandLine:
     """One value. What is wrong with it is kept, and raised for each rule that asks."""
 
-    def __init__(self, value: object, budget: Budget) -> None:
+    def __init__(self, value: object, reading: Budget, following: defaultdict[_Start, Budget]) -> None:
         self.is_list = isinstance(value, list | tuple)
         self._script: Script | RefusedError
         self._invocations: list[Invocation | RefusedError] | None = None
-        self._effects: dict[tuple[str | None, str | None], Effects] = {}
+        self._effects: dict[_Start, Effects] = {}
+        self._following = following
         try:
-            self._script = _read(value, Script(budget=budget))
+            self._script = _read(value, Script(budget=reading))
         except RefusedError as refusal:
             self._script = refusal
 
@@ -47,7 +51,7 @@ class CommandLine:
 
     def effects(self, cwd: str | None, home: str | None) -> Effects:
         if (cwd, home) not in self._effects:
-            self._effects[cwd, home] = effects_of(self.script(), cwd, home)
+            self._effects[cwd, home] = effects_of(self.script(), cwd, home, self._following[cwd, home])
         return self._effects[cwd, home]
 
     def _follow(self) -> Iterator[Invocation | RefusedError]:
@@ -63,13 +67,13 @@ class CommandLine:
 
 
 def command_lines(values: Sequence[object]) -> list[CommandLine]:
-    """All that one argument holds, under one budget.
+    """All that one argument holds, under one budget to read it and one to follow its files.
 
     No rule's answer hangs on what other rules have spent: every value is parsed here, and rules then follow
-    wrappers in the same order. That is also why two arguments do not share a budget.
+    wrappers and files in the same order. That is also why two arguments do not share a budget.
     """
-    budget = Budget()
-    return [CommandLine(value, budget) for value in values]
+    reading, following = Budget(), defaultdict[_Start, Budget](Budget)
+    return [CommandLine(value, reading, following) for value in values]
 
 
 def _read(value: object, script: Script) -> Script:

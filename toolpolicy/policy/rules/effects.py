@@ -19,7 +19,7 @@ from .program_facts import (
 )
 from .program_words import MOST_LETTERS, Reading, Use
 from .shell import read_script
-from .shell_words import ASSIGNMENT, Script, SimpleCommand, Step, Word, said
+from .shell_words import ASSIGNMENT, Budget, Script, SimpleCommand, Step, Word, said
 from .wildcard import UNKNOWN
 from .wrappers import Wrapped, run_by, unseen, wrapped
 
@@ -61,9 +61,9 @@ class Effects:
     doubts: list[UnsureError] = field(default_factory=list)
 
 
-def effects_of(script: Script, cwd: str | None, home: str | None) -> Effects:
+def effects_of(script: Script, cwd: str | None, home: str | None, budget: Budget | None = None) -> Effects:
     """`cwd` and `home` are what `$PWD` and `~` stand for. It never raises: what is not known is a doubt."""
-    walk = _Walk(cwd, home)
+    walk = _Walk(cwd, home, budget or Budget())
     try:
         walk.script(script, {"."})
     except UnreadableError as refusal:
@@ -72,9 +72,11 @@ def effects_of(script: Script, cwd: str | None, home: str | None) -> Effects:
 
 
 class _Walk:
-    def __init__(self, cwd: str | None, home: str | None) -> None:
+    """One pass through a command line, which adds what it finds to `effects`."""
+
+    def __init__(self, cwd: str | None, home: str | None, budget: Budget) -> None:
         self.cwd, self.home, self.effects = cwd, home, Effects()
-        self.limits = Script()  # counts the depth, and what is read again
+        self.limits = Script(budget=budget)  # counts the depth, and what is read again
         self.outer: list[Spelling] = []  # the wrappers around the command at hand
 
     def script(self, script: Script, folders: set[str]) -> None:
@@ -172,10 +174,8 @@ class _Walk:
 
     def setting(self, word: Word, folder: str) -> None:
         name, _, value = word.text.partition("=")
-        is_harmless = HARMLESS_VARIABLES.fullmatch(name) and _PLAIN_VALUE.fullmatch(
-            value.replace(UNKNOWN, "*")
-        )
-        if (is_harmless and (word.is_glob or not word.computed)) or HARMLESS_SETTINGS.fullmatch(word.text):
+        is_plain = (word.is_glob or not word.computed) and _PLAIN_VALUE.fullmatch(value.replace(UNKNOWN, "*"))
+        if (is_plain and HARMLESS_VARIABLES.fullmatch(name)) or HARMLESS_SETTINGS.fullmatch(word.text):
             return
         if name not in FOLDER_VARIABLES:
             self.doubt(f"sets the variable {shown(name)}, which may change what a program runs or touches")
@@ -211,7 +211,8 @@ class _Walk:
         else:
             reading = Reading(words)
             # A command line that it is handed is followed, and so is no file's name.
-            reading.uses = [use for use in reading.uses if use.word.text not in inner]
+            lines = {line for line in inner if isinstance(line, str)}
+            reading.uses = [use for use in reading.uses if use.word.text not in lines]
             folders = self.program(words, reading, folder)
             inner.append(reading.inner)
         for command in filter(None, inner):
@@ -231,6 +232,7 @@ class _Walk:
                 self.touch(use._replace(role=Role.ANY) if use.role is Role.TASK else use, start)
         risks = [word for role, word in reading.uses if role is Role.RUNS]
         for short in reading.in_short or [words]:
+            self.limits.budget.spend(len(words))
             self.effects.runs.append(Run([Spelling(words), Spelling(short), *self.outer], risks))
         return folders
 
@@ -239,9 +241,9 @@ class _Walk:
         wrapper, options, settings, command = found
         assigned = set(settings)
         own = [word for word in words[1 : len(words) - len(command)] if word not in assigned]
-        # `./timeout` may be any program.
-        is_plain = words[0].text.isalpha() and words[0].text.islower() and wrapper.plain is not None
-        if not (is_plain and command and options.keys() <= set(str(wrapper.plain).split())):
+        is_by_name = words[0].text.isalpha() and words[0].text.islower()  # `./timeout` may be any program
+        only_wraps = wrapper.plain is not None and options.keys() <= set(wrapper.plain.split())
+        if not (is_by_name and only_wraps and command):
             self.effects.runs.append(Run([Spelling(words), *self.outer], []))
         for word in settings:
             self.setting(word, folder)
@@ -256,6 +258,7 @@ class _Walk:
         """Follow a command, or a command line, that `words` run."""
         around, first = self.outer, command[0]
         spellings = [Spelling(words), *around]
+        self.limits.budget.spend(len(words))
         self.outer = [
             Spelling(whole, next((at for at, word in enumerate(whole) if word is first), len(whole) - 1))
             for whole, _ in spellings
@@ -299,6 +302,7 @@ def _require_few(folders: Collection[str]) -> None:
 
 
 def _path(folder: str, text: str) -> str:
+    """The shell has expanded the text already, so a `~` that is left is a letter."""
     if DRIVE.match(text):
         return text
     return joined(folder, f"./{text}" if text.startswith("~") else text)

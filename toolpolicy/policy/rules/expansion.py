@@ -15,6 +15,7 @@ MOST_WORDS = 64  # that braces may make of one
 _SPECIAL, _HIDDEN = "*?[]{},~", "\1\2\3\4\5\6\7\10"
 _HIDE, _SHOW = str.maketrans(_SPECIAL, _HIDDEN), str.maketrans(_HIDDEN, _SPECIAL)
 _CHOICE = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
+_PATTERN_SIGN = re.compile(r"[*?\[{\\]")
 _RANGE = re.compile(r"\{-?\w++\.\.")
 _NUMBERS = ("?", "#", "$")  # variables that hold a number
 _SPLITS = re.compile(r"[\s*?\[]")
@@ -42,6 +43,8 @@ def expand(word: Word, cwd: str | None, home: str | None) -> list[Word]:
 
 def as_globs(text: str) -> list[str]:
     """What a program would make of a pattern that it expands itself, such as '*.{js,ts}'."""
+    if not _PATTERN_SIGN.search(text):
+        return [text]
     choices = [text]
     while len(choices) <= MOST_WORDS and (found := _CHOICE.search(choices[0])):
         whole = choices.pop(0)
@@ -71,6 +74,7 @@ def cannot_tell(word: Word) -> UnsureError:
 
 
 def _one_command(part: Part, program: str) -> SimpleCommand | None:
+    """The substitution's command, if it runs just this program, with no arguments."""
     steps = [step for step in part.steps if step != "\n"]
     command = steps[0] if len(steps) == 1 and not part.is_pipe else None
     if isinstance(command, SimpleCommand) and [word.written for word in command.words] == [program]:
@@ -79,6 +83,7 @@ def _one_command(part: Part, program: str) -> SimpleCommand | None:
 
 
 def _marked(part: Part, word: Word, cwd: str | None, home: str | None) -> str:
+    """The part's value, with the special characters hidden that the shell would not act on."""
     if UNKNOWN not in part.text:
         return part.text.translate(_HIDE) if part.quoted else part.text
     require_known_variable(part)

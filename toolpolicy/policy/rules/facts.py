@@ -1,38 +1,70 @@
 """Comparing a value with a run's facts. A kind reads a fact as it reads a value, never as a pattern."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from dataclasses import replace
 
+from ...base.lazy import lazy
 from .email import addresses_in
 from .kind import Folders, UnreadableError, listed
-from .locations import Machine, joined
+from .locations import Machine, from_home
 from .number import is_number
-from .path import AT_HOME
-from .url import DEFAULT_PORTS, readings_of
-
-T = TypeVar("T")
+from .url import readings_of
 
 
-def unmatched(
-    kind: str, value: object, names: Sequence[str], known: Mapping[str, object], folders: Folders
-) -> list[object]:
-    """What no fact equals: the value, or some of the addresses in it. The kind has found it readable."""
-    facts = [item for name in names for item in _items(known.get(name))]
-    if kind == "path":
-        return [] if _is_among_paths(str(value), facts, folders) else [value]
-    if kind == "email":
-        addresses = {one for found in _read(facts, lambda fact: addresses_in(str(fact))) for one in found}
-        return [one for one in addresses_in(str(value)) if one not in addresses]
-    form = _FORMS[kind]
-    return [] if form(value) in _read(facts, form) else [value]
+class AllowedFacts:
+    """The facts that one rule names, in one call. They are read once, however many values the call has."""
 
+    def __init__(
+        self, kind: str, names: Sequence[str], known: Mapping[str, object], folders: Folders
+    ) -> None:
+        self._kind, self._folders = kind, folders
+        self._facts = {name: _items(known.get(name)) for name in names}
 
-def missing(names: Sequence[str], known: Mapping[str, object]) -> str:
-    """It continues a sentence, if the runtime left any of these facts out."""
-    absent = [name for name in names if not _items(known.get(name))]
-    return f": the runtime gave no fact {listed(absent)}" if absent else ""
+    def unmatched(self, value: object) -> list[object]:
+        """What no fact equals: the value, or some of the addresses in it. The kind has found it readable."""
+        if self._kind == "email":
+            return [address for address in addresses_in(str(value)) if address not in self._forms]
+        if self._kind == "path":
+            return [] if self._has_path(str(value)) else [value]
+        return [] if self._forms.issuperset(self._forms_of(value)) else [value]
+
+    @property
+    def missing(self) -> str:
+        """It continues a sentence, if the runtime left any of these facts out."""
+        absent = [name for name, items in self._facts.items() if not items]
+        return f": the runtime gave no fact {listed(absent)}" if absent else ""
+
+    @lazy
+    def _forms(self) -> set[Hashable]:
+        forms: set[Hashable] = set()
+        for items in self._facts.values():
+            for item in items:
+                with suppress(UnreadableError):  # a fact that the kind cannot read equals nothing
+                    forms.update(self._forms_of(item))
+        return forms
+
+    def _forms_of(self, value: object) -> Sequence[Hashable]:
+        """The value in the form in which the kind compares it. A path or a list of addresses has several."""
+        if self._kind == "path":  # a relative fact starts at the base, wherever the call's own paths do
+            return Machine(replace(self._folders, cwd=None)).readings(self._expanded(str(value)))
+        if self._kind == "email":
+            return addresses_in(str(value))
+        if self._kind == "url":
+            return [_destination(str(value))]
+        if self._kind == "number":
+            return [value] if is_number(value) else []
+        return [value if isinstance(value, str) else json.dumps(value)]
+
+    def _has_path(self, text: str) -> bool:
+        """A link passes only if both of its ends are facts."""
+        machine, path = Machine(self._folders), self._expanded(text)
+        places = (place for end in (path, *(machine.real(path) or ())) for place in machine.readings(end))
+        return all(self._forms.intersection(machine.names_of(place)) for place in places)
+
+    def _expanded(self, path: str) -> str:
+        return from_home(self._folders.home, path) if self._folders.home else path
 
 
 def _items(fact: object) -> list[object]:
@@ -40,39 +72,7 @@ def _items(fact: object) -> list[object]:
     return [item for item in (fact if isinstance(fact, list | tuple) else [fact]) if item not in (None, "")]
 
 
-def _read(facts: list[object], form: Callable[[object], T]) -> Iterator[T]:
-    """A fact that the kind cannot read equals nothing."""
-    for fact in facts:
-        with suppress(UnreadableError):
-            yield form(fact)
-
-
-def _url(value: object) -> object:
+def _destination(url: str) -> Hashable:
     """Where it leads, with its query. No server sees a fragment."""
-    found = []
-    for address in readings_of(str(value)):
-        scheme = address.scheme or "https"
-        port = DEFAULT_PORTS[scheme] if address.port is None else address.port
-        found.append((scheme, address.host, port, address.paths))
-    return found, str(value).partition("#")[0].partition("?")[2]
-
-
-_FORMS: dict[str, Callable[[object], object]] = {
-    "text": lambda value: value if isinstance(value, str) else json.dumps(value),
-    "number": lambda value: value if is_number(value) else None,
-    "url": _url,
-}
-
-
-def _is_among_paths(text: str, facts: list[object], folders: Folders) -> bool:
-    """A relative fact starts at the base. A link passes only if both of its ends are facts."""
-    at_base = Machine(folders._replace(cwd=None))
-    readings = _read(facts, lambda fact: at_base.readings(_expanded(str(fact), folders)))
-    known = {place for places in readings for place in places}
-    machine, path = Machine(folders), _expanded(text, folders)
-    places = (place for end in (path, *(machine.real(path) or ())) for place in machine.readings(end))
-    return all(known.intersection(machine.names_of(place)) for place in places)
-
-
-def _expanded(text: str, folders: Folders) -> str:
-    return joined(folders.home, f".{text[1:]}") if AT_HOME.match(text) and folders.home else text
+    places = tuple((address.service, address.host, address.paths) for address in readings_of(url))
+    return places, url.partition("#")[0].partition("?")[2]

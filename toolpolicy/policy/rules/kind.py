@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar
 
 from ...base.words import quoted, some
 
 P = TypeVar("P")
 _LONGEST_QUOTE = 80
 _MOST_PATTERNS_SHOWN = 20
+MOST_STEPS = 1_000_000  # a step is about the work of comparing one segment of a path with one pattern
 
 
 class RefusedError(Exception):
@@ -16,6 +18,10 @@ class RefusedError(Exception):
 
     def __init__(self, field: str, why: str) -> None:
         self.field, self.why = field, why
+
+
+class SweepingError(RefusedError):
+    """A command removes the whole project or home. No rule allows that, whichever files it is about."""
 
 
 class UnsureError(RefusedError):
@@ -40,14 +46,33 @@ def raise_worst(refusals: Iterable[RefusedError]) -> None:
         raise unsure
 
 
-class Folders(NamedTuple):
-    """What a call says of the machine that it runs on."""
+@dataclass(slots=True)
+class Effort:
+    """The work that one rule has done on the paths of one call.
+
+    Values, globs and real paths each have a limit of their own, but they multiply each other.
+    """
+
+    steps: int = 0
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > MOST_STEPS:
+            raise UnreadableError(
+                f"takes more than the limit of {MOST_STEPS:,} steps to judge; name fewer or shorter paths"
+            )
+
+
+@dataclass(slots=True)
+class Folders:
+    """What a call says of the machine that it runs on, as one rule sees it."""
 
     base: str | None = None  # where relative patterns start
     cwd: str | None = None  # where relative values start, if that is somewhere else
     home: str | None = None
     real_paths: Mapping[str, Sequence[str]] | None = None
     project: str | None = None  # the request's base, which a rule's own may have replaced
+    effort: Effort = field(default_factory=Effort)
 
 
 def shown(value: object) -> str:
@@ -59,6 +84,7 @@ def shown(value: object) -> str:
 
 
 def text_of(value: object, noun: str, longest: int) -> str:
+    """The value, if it is text within the limit. `noun` says in a message what it should have been."""
     if not isinstance(value, str):
         raise UnreadableError(f"must be {noun}, not {shown(value)}")
     if len(value) > longest:

@@ -1,6 +1,7 @@
 """Where a path leads on the caller's machine, worked out from what the call says and without a disk."""
 
 import re
+from collections.abc import Sized
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +9,10 @@ from .kind import Folders, UnreadableError, shown
 
 LONGEST_PATH = 4_096
 TOO_MANY = "/**"  # the real path of a glob whose matches could not all be looked at
+_MOST_NAMES = 16  # that links to the project and the home may give one place
+_STEPS_FOR_A_PATH = 20  # on top of one for each of its segments
+
+AT_HOME = re.compile(r"~(?=[/\\]|\Z)")
 DRIVE = re.compile(r"[A-Za-z]:")
 _ABSOLUTE = re.compile(r"/(?!\\)|[A-Za-z]:[/\\]")
 _GIT_BASH_DRIVE = re.compile(r"/([A-Za-z])(?:/|\Z)")  # /d/code is D:\code
@@ -22,6 +27,11 @@ class Location(NamedTuple):
     def __str__(self) -> str:
         return (self.root.rstrip("/") + "/" if self.root else "") + "/".join(self.segments)
 
+    @property
+    def climbs_out(self) -> bool:
+        """Whether it leaves the folder that it starts in, which is not known."""
+        return self.segments[:1] == ("..",)
+
     def holds(self, other: "Location") -> bool:
         """Whether `other` is this folder, or lies below it."""
         return self.root == other.root and other.segments[: len(self.segments)] == self.segments
@@ -31,23 +41,22 @@ class Machine:
     """The folders of one call. Raises UnreadableError for one that is not absolute."""
 
     def __init__(self, folders: Folders) -> None:
-        self.real_paths = folders.real_paths or {}
+        self.effort, self.real_paths = folders.effort, folders.real_paths or {}
         self.cwd = folders.cwd or folders.base
-        self.is_windows = any(folder and DRIVE.match(folder) for folder in (folders.base, folders.cwd))
-        self.base, self.start, self.home = (
-            _folder(folder, self.is_windows) if folder else None
-            for folder in (folders.base, self.cwd, folders.home)
-        )
+        self.is_windows = bool(DRIVE.match(folders.base or "") or DRIVE.match(folders.cwd or ""))
+        self.base = _folder(folders.base, self.is_windows) if folders.base else None
+        self.start = _folder(self.cwd, self.is_windows) if self.cwd else None
+        self.home = _folder(folders.home, self.is_windows) if folders.home else None
         # The project and the home are the same folders under either name, if they are reached by a link.
-        self._same = [
-            (_folder(folder, self.is_windows), _folder(real, self.is_windows))
-            for folder in (folders.project, folders.home)
-            if folder
-            for real in self.real_paths.get(folder, ())
-        ]
+        self._same: list[tuple[Location, Location]] = []
+        for folder in filter(None, (folders.project, folders.home)):
+            for real in self.real_paths.get(folder, ()):
+                self._same.append((_folder(folder, self.is_windows), _folder(real, self.is_windows)))
+                _require_few_names(self._same)
 
     def readings(self, text: str) -> list[Location]:
         """Where the path leads: a backslash parts segments on Windows, and is a letter elsewhere."""
+        self.effort.spend(_STEPS_FOR_A_PATH + text.count("/") + text.count("\\"))
         if self.is_windows or DRIVE.match(text):
             if text.replace("\\", "/").startswith("//"):
                 raise UnreadableError(f"must be one plain path, and {shown(text)} names a network share")
@@ -74,12 +83,22 @@ class Machine:
         names = [location]
         for pair in self._same:
             for old, new in (pair, pair[::-1]):
-                names += [
+                renamed = [
                     Location(new.root, new.segments + name.segments[len(old.segments) :])
-                    for name in dict.fromkeys(names)
+                    for name in names
                     if old.holds(name)
                 ]
-        return list(dict.fromkeys(names))
+                names = list(dict.fromkeys(names + renamed))
+                _require_few_names(names)
+        return names
+
+
+def _require_few_names(names: Sized) -> None:
+    if len(names) > _MOST_NAMES:
+        raise UnreadableError(
+            f"cannot be placed, because links give the project or the home more than the limit of"
+            f" {_MOST_NAMES} names"
+        )
 
 
 def is_absolute(path: str) -> bool:
@@ -93,7 +112,13 @@ def joined(folder: str | None, path: str) -> str:
     return folder if path == "." else f"{folder.removesuffix('/')}/{path}"
 
 
+def from_home(home: str | None, path: str) -> str:
+    """The path with the home in place of a leading `~`. Where the home is not known, it becomes relative."""
+    return joined(home, f".{path[1:]}") if AT_HOME.match(path) else path
+
+
 def locate(text: str, start: Location | None) -> Location:
+    """The normalised path. A relative one is taken from `start`, if that is known."""
     root, segments = (start.root, list(start.segments)) if start else ("", [])
     if text.startswith("/"):
         root, segments = root or "/", []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...base.words import quoted
 from .kind import Folders, Kind, RefusedError, UnreadableError, UnsureError, raise_worst, shown, text_of
-from .locations import LONGEST_PATH, Location, Machine, joined
+from .locations import LONGEST_PATH, Location, Machine, from_home
 from .path_pattern import ANY_DEPTH, HOME, SHORT_NAME, Could, PathPattern, could_expand_to
 from .wildcard import UNKNOWN, fold
 
@@ -20,7 +20,6 @@ _WHY_ODD = {
     "url": "it is a URL",
     "rootless": "it names a network share, or a drive without its root",
 }
-AT_HOME = re.compile(r"~(?=[/\\]|\Z)")
 _WINDOWS_TRIMS = re.compile(r":|[. /]/")
 _TRIMMED = "\"'`\ufeff"  # some tools take these off the ends of a path, as they do spaces
 
@@ -28,7 +27,7 @@ _TRIMMED = "\"'`\ufeff"  # some tools take these off the ends of a path, as they
 class _View(NamedTuple):
     """A path as the `never` patterns with one root see it."""
 
-    root: str
+    patterns: dict[str, PathPattern]  # by their text
     segments: list[str | None]
     depth: int = 0  # how many of them lead to the base
 
@@ -41,13 +40,17 @@ class PathKind(Kind[PathPattern]):
     def __init__(self, only: Sequence[str], never: Sequence[str], unless: Sequence[str] = ()) -> None:
         super().__init__(only, never)
         self.unless = {text: PathPattern.read(text, anywhere=True, folded=False) for text in unless}
-        self._never_by_root: dict[str, list[tuple[str, PathPattern]]] = {}
+        self._never_by_root: dict[str, dict[str, PathPattern]] = {}
         for written, pattern in self.never.items():
-            self._never_by_root.setdefault(pattern.root, []).append((written, pattern))
+            self._never_by_root.setdefault(pattern.root, {})[written] = pattern
+        # Where the home is not known, it could be any folder on the way.
+        at_home = self._never_by_root.get(HOME, {})
+        self._at_any_home = {written: pattern.at_any_depth() for written, pattern in at_home.items()}
+        self._telltales = {pattern.longest_text for pattern in self.never.values()}
 
     @staticmethod
     def compile(text: str, *, broad: bool) -> PathPattern:
-        if fault := _fault(AT_HOME.sub(".", text, 1) if AT_HOME.match(text) else text):
+        if fault := _fault(from_home(None, text)):
             raise ValueError(f"a path like it is always refused, because {fault}")
         if re.search(r"\*.*[/\\]\.\.(?:[/\\]|$)", text):
             raise ValueError("a pattern cannot have .. after a *")
@@ -74,10 +77,11 @@ class PathKind(Kind[PathPattern]):
         if fault:
             yield UnreadableError(f"must be one plain path, and {shown(text)} is not: {fault}")
         machine = Machine(folders)
-        path = joined(folders.home, f".{text[1:]}") if AT_HOME.match(text) else text
+        path = from_home(folders.home, text)
         real = machine.real(path)
-        places = [place for one in (path, *(real or ())) for place in machine.readings(one)]
-        if any(place.segments[:1] == ("..",) for place in places):
+        named = machine.readings(path)
+        places = named + [place for one in real for place in machine.readings(one)] if real else named
+        if any(place.climbs_out for place in places):
             yield UnreadableError(
                 f"must not climb out of the folder that it starts in, as {shown(text)} does"
             )
@@ -93,9 +97,8 @@ class PathKind(Kind[PathPattern]):
                 yield UnsureError("never", why)
         for place in places if self.only and not fault else ():
             if not self.admits(place, machine):
-                is_link = real and place not in machine.readings(path)
-                why = self.not_admitted(text).why + f": it leads to {shown(str(place))}" * bool(is_link)
-                yield RefusedError("only", why + self._hint(machine.base))
+                link = "" if place in named else f": it leads to {shown(str(place))}"
+                yield RefusedError("only", self.not_admitted(text).why + link + self._hint(machine.base))
 
     def admits(self, place: Location, machine: Machine) -> bool:
         """Whether `only` covers the place, or all that it stands for if it is a glob."""
@@ -108,74 +111,81 @@ class PathKind(Kind[PathPattern]):
 
     def ruled_out_by(self, place: Location, machine: Machine) -> str | None:
         """The `never` pattern that covers the place, if one does."""
-        for root, segments, depth in self._views(place, machine):
-            for written, pattern in self._never_by_root[root]:
+        text = "/".join(["/".join(_folded(name)) for name in machine.names_of(place)])
+        if not any(map(text.__contains__, self._telltales)):  # most paths are spared the search
+            return None
+        for patterns, segments, depth in self._views(place, machine):
+            for written, pattern in patterns.items():
                 if pattern.matches(segments, depth):
                     return written
         return None
 
     def might_rule_out(self, place: Location, machine: Machine, could: Could = could_expand_to) -> str | None:
         """The same for a glob or a short name, if a pattern covers anything that it could stand for."""
-        for root, segments, depth in self._views(place, machine):
-            for written, pattern in self._never_by_root[root]:
+        for patterns, segments, depth in self._views(place, machine):
+            machine.effort.spend(len(patterns) * len(segments))
+            for written, pattern in patterns.items():
                 if pattern.might_match(segments, depth, could):
                     return written
         return None
 
     def held_by(self, folder: Location, machine: Machine) -> str | None:
         """A `never` pattern that starts at the root or the home, and lies below this folder."""
-        if machine.home and any(name.holds(machine.home) for name in machine.names_of(folder)):
-            for written, _ in self._never_by_root.get(HOME, ()):
-                return written
-        for root, segments, _ in self._views(folder, machine):
-            for written, pattern in (
-                self._never_by_root[root] if root and (root != HOME or machine.home) else ()
-            ):
+        at_home, home = self._never_by_root.get(HOME), machine.home
+        if at_home and home and any(name.holds(home) for name in machine.names_of(folder)):
+            return next(iter(at_home))
+        for patterns, segments, _ in self._views(folder, machine, only_rooted=True):
+            for written, pattern in patterns.items():
                 if pattern.lies_below(segments):
                     return written
         return None
 
     def starts_in(self, folder: Location) -> str | None:
         """A relative `never` pattern that starts with this folder's name, as `.git/hooks` does in `.git`."""
-        for written, pattern in self._never_by_root.get("", ()):
-            if pattern.starts_with([fold(segment) for segment in folder.segments]):
+        segments = _folded(folder)
+        for written, pattern in self._never_by_root.get("", {}).items():
+            if pattern.starts_with(segments):
                 return written
         return None
 
     def needs_a_root(self, place: Location) -> str | None:
         """An absolute `never` pattern, if the place is relative to a folder that is not known."""
+        if place.root:
+            return None
         absolute = (written for written, pattern in self.never.items() if pattern.root not in ("", HOME))
-        return None if place.root else next(absolute, None)
+        return next(absolute, None)
 
-    def _views(self, place: Location, machine: Machine) -> Iterator[_View]:
+    def _views(self, place: Location, machine: Machine, *, only_rooted: bool = False) -> Iterator[_View]:
+        """With `only_rooted`, it leaves out the patterns that match at any depth."""
         names, base, home = machine.names_of(place), machine.base, machine.home
         inside = [name for name in names if base and base.holds(name)]
         for name in names:
             for segments in self._spellings(name, machine):
-                for root in self._never_by_root:
+                for root, patterns in self._never_by_root.items():
                     if not root:
                         # The folders above the base are where the project is, and no part of the path.
-                        if not inside or name in inside:
-                            yield _View(root, segments, len(base.segments) if base and inside else 0)
+                        if not only_rooted and (not inside or name in inside):
+                            yield _View(patterns, segments, len(base.segments) if base and inside else 0)
                     elif root != HOME:
                         # A path that starts with a slash may be on any drive.
                         if name.root and (root in ("/", name.root) or name.root == "/"):
-                            yield _View(root, segments)
-                    elif home is None:  # then it could be any folder on the way
-                        yield from (_View(root, segments[start:]) for start in range(len(segments) + 1))
-                    elif _starts_with(name, home):
-                        yield _View(root, segments[len(home.segments) :])
+                            yield _View(patterns, segments)
+                    elif home is None:
+                        if not only_rooted:
+                            yield _View(self._at_any_home, segments)
+                    elif _may_lie_in(name, home):
+                        yield _View(patterns, segments[len(home.segments) :])
 
     def _spellings(self, place: Location, machine: Machine) -> list[list[str | None]]:
         """The segments as written, and as Windows reads them: with no trailing dot, space or `:stream`."""
-        text = "/".join(place.segments)
-        folded = text.lower().split("/") if text and text.isascii() else list(map(fold, place.segments))
+        folded = _folded(place)
         written: list[str | None] = [*folded]
-        for pattern in self.unless.values():
+        text = "/".join(place.segments)
+        for pattern in (pattern for pattern in self.unless.values() if pattern.longest_text in text):
             below = _below(pattern, place, machine) if pattern.root else place.segments
-            if below is not None and pattern.names.issubset(below):
+            if below is not None:
                 for index in pattern.find(below) or ():
-                    written[index - len(below)] = None
+                    written[index - len(below)] = None  # hidden from `never`
         if not _WINDOWS_TRIMS.search(f"/{'/'.join(folded)}/"):
             return [written]
         trimmed = [segment and segment.partition(":")[0].rstrip(". ") for segment in written]
@@ -190,7 +200,12 @@ class PathKind(Kind[PathPattern]):
 
 
 def has_short_name(place: Location) -> bool:
-    return any("~" in segment and SHORT_NAME.fullmatch(segment) for segment in place.segments)
+    return any(map(SHORT_NAME.fullmatch, place.segments))
+
+
+def _folded(place: Location) -> list[str]:
+    text = "/".join(place.segments)
+    return text.lower().split("/") if text and text.isascii() else list(map(fold, place.segments))
 
 
 def _fault(text: str) -> str | None:
@@ -210,7 +225,7 @@ def _fault(text: str) -> str | None:
 
 def _below(pattern: PathPattern, place: Location, machine: Machine) -> tuple[str, ...] | None:
     """The segments below the folder that the pattern starts at, if the place lies in that folder."""
-    start = machine.home if pattern.root == HOME else None if pattern.root else machine.base
+    start = {HOME: machine.home, "": machine.base}.get(pattern.root)
     if start is None:
         return place.segments if pattern.root == place.root and not pattern.climbs else None
     if pattern.climbs:
@@ -218,10 +233,12 @@ def _below(pattern: PathPattern, place: Location, machine: Machine) -> tuple[str
     return place.segments[len(start.segments) :] if start.holds(place) else None
 
 
-def _starts_with(place: Location, folder: Location) -> bool:
+def _may_lie_in(place: Location, folder: Location) -> bool:
     """Whether the place may lie in the folder, as broadly as `never` reads it."""
+    if folder.holds(place):
+        return True
     pairs = zip(place.segments, folder.segments, strict=False)
     return len(place.segments) >= len(folder.segments) and all(
-        fold(mine).rstrip(". ") == fold(theirs) or UNKNOWN in mine or SHORT_NAME.fullmatch(mine)
+        fold(mine).rstrip(". ") == fold(theirs).rstrip(". ") or UNKNOWN in mine or SHORT_NAME.fullmatch(mine)
         for mine, theirs in pairs
     )

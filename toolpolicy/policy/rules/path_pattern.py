@@ -16,10 +16,13 @@ Could = Callable[[str, Wildcard], bool]
 
 
 class PathPattern(NamedTuple):
+    """It covers each path that it matches, and all below that."""
+
     root: str  # as in a `Location`, or HOME
     climbs: int  # how many times a relative pattern starts with `..`
     runs: list[list[Wildcard]]  # the segments before, between and after each `**`
     names: frozenset[str]  # the segments with no `*`, which most paths lack
+    longest_text: str  # its longest piece with no `*` or `/`, which a path must contain to match
 
     @classmethod
     def read(cls, text: str, *, anywhere: bool, folded: bool) -> "PathPattern":
@@ -45,7 +48,11 @@ class PathPattern(NamedTuple):
         while len(runs) > 1 and not runs[-1]:  # a pattern covers all below it anyway
             runs.pop()
         names = frozenset(part.first for run in runs for part in run if part.last is None)
-        return cls(root, climbs, runs, names)
+        pieces = (piece for run in runs for part in run for piece in part.sample.split(UNKNOWN))
+        return cls(root, climbs, runs, names, max(pieces, key=len, default=""))
+
+    def at_any_depth(self) -> "PathPattern":
+        return self._replace(runs=[[], *self.runs]) if self.runs[0] else self
 
     def covers(self, other: "PathPattern") -> bool:
         samples = [sample for run in other.runs for sample in (*(part.sample for part in run), None)]
@@ -61,9 +68,11 @@ class PathPattern(NamedTuple):
         position = 0
         for index, run in enumerate(self.runs):
             last_start = len(segments) - len(run)
+            if index == 0:  # no `**` comes before it, so it must match at the very start
+                last_start = min(last_start, 0)
             if index and index == len(self.runs) - 1:
                 position = max(position, depth - len(run) + 1)
-            for start in range(position, (last_start if index or last_start < 0 else 0) + 1):
+            for start in range(position, last_start + 1):
                 for offset, wanted in enumerate(run, start):
                     segment = segments[offset]
                     if segment is None or not wanted.matches(segment):
@@ -77,7 +86,10 @@ class PathPattern(NamedTuple):
         return found
 
     def might_match(self, segments: Sequence[str | None], depth: int, could: Could) -> bool:
-        """Whether a path that the segments stand for is at or below a match."""
+        """Whether a path that the segments stand for is at or below a match.
+
+        Both sides may have `**`, so `reached` holds every number of steps that the path so far could match.
+        """
         steps = [step for run in self.runs for step in (None, *run)][1:]  # None for each `**`
         reached = {0}
         for index, segment in enumerate(segments):
@@ -122,9 +134,8 @@ def is_aimed_at(segment: str, wanted: Wildcard) -> bool:
     if not segment.strip(UNKNOWN) or not glob.overlaps(wanted):
         return False
     if wanted.last is None:
-        return segment != f"{UNKNOWN}.{wanted.first.lstrip('.').rpartition('.')[2]}" or (
-            "." not in wanted.first[1:]
-        )
+        _, dot, extension = wanted.first[1:].rpartition(".")  # a leading dot starts no extension
+        return not dot or segment != f"{UNKNOWN}.{extension}"
     spelt = wanted.first + wanted.last
     inside = any(len(part) > 2 and part in spelt for part in glob.middle)
     return inside or bool((glob.first and wanted.first) or (glob.last and wanted.last))
@@ -141,5 +152,8 @@ def _could_be_short_for(segment: str, wanted: Wildcard) -> bool:
         return False
     start = re.sub("[. ]", "", wanted.first)[:2]
     end = wanted.first.lstrip(".") if wanted.last is None else wanted.last
-    extension = end.rpartition(".")[2][:3] if "." in end else "" if wanted.last is None else short[2]
-    return start.startswith(short[1][: len(start)]) and (short[2] or "") == (extension or "")
+    if not start.startswith(short[1][: len(start)]):
+        return False
+    if "." in end:
+        return (short[2] or "") == end.rpartition(".")[2][:3]
+    return wanted.last is not None or not short[2]  # only a `*` can stand for an extension

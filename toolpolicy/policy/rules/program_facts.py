@@ -7,8 +7,9 @@ Where GNU's and BSD's programs differ, an option is said to take text only if it
 import re
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
+
+from ...base.lazy import lazy
 
 
 class Role(Enum):
@@ -63,7 +64,7 @@ class Program:
     one_dash: bool = False  # a long option may have one dash or two, and `--` may not end the options
     plain_script: re.Pattern[str] | None = None  # scripts that only turn input into output
 
-    @cached_property
+    @lazy
     def options(self) -> dict[str, Role]:
         listed = {role: getattr(self, role.name.lower(), "") for role in Role}
         return {name: role for role, names in listed.items() for name in names.split()} | self.pairs

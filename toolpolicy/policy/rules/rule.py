@@ -1,50 +1,26 @@
 """One rule of a guardrail: which values some arguments of some tools may have."""
 
-import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import (
-    AfterValidator,
-    PlainValidator,
-    ValidationInfo,
-    WithJsonSchema,
-    field_validator,
-    model_validator,
-)
+from pydantic import ValidationInfo, field_validator, model_validator
 
-from ...base.fields import ACTIONS, Distinct, Entry, Keyword, ListOf, Model, Name, Text, keywords
-from ...base.jsondata import text_fault
+from ...base.fields import ACTIONS, Distinct, Entry, ListOf, Model, Name, Text
 from ...base.references import REMOVED
 from ...base.words import quoted
-from . import facts
 from .call import Call
-from .command import CommandKind
 from .command_files import CommandWithFiles
 from .command_line import CommandLine, command_lines
-from .email import EmailKind
-from .kind import Folders, Kind, RefusedError, UnsureError, listed, shown
+from .facts import AllowedFacts
+from .field_types import WITH_PATTERNS, Argument, Bound, KindName, Outcome, PathPatterns, Pattern
+from .kind import Folders, Kind, RefusedError, SweepingError, UnsureError, listed, shown
 from .locations import is_absolute
-from .number import Bounds, is_number
+from .number import Bounds
 from .path import PathKind
-from .text import TextKind
-from .url import UrlKind
 from .values import is_given, values_at
 from .wildcard import fold
-
-KindName = Annotated[Literal["text", "path", "command", "url", "email", "number"], Keyword]
-KINDS = keywords(KindName)
-LONGEST_PATTERN = 1_000
-_BROAD = ("never", "read_only", "unless")
-_WITH_PATTERNS: dict[str, type[Kind[Any]]] = {
-    "text": TextKind,
-    "path": PathKind,
-    "command": CommandKind,
-    "url": UrlKind,
-    "email": EmailKind,
-}
 
 Parsed = dict[str, list[CommandLine]]  # the commands in one call, by their argument's name
 
@@ -61,58 +37,14 @@ class Failure:
     message: str
     field: str
     action: str
+    own_message: str = ""  # the rule's `message`, filled in, where that is about this failure
 
 
-def _failure(argument: str, refusal: RefusedError, action: str) -> Failure:
-    return Failure(argument, f"The argument {quoted(argument)} {refusal.why}.", refusal.field, action)
+class _Tests(NamedTuple):
+    """A rule's patterns or bounds, compiled. Each is a `Kind`, or `Bounds`."""
 
-
-def _argument(name: str) -> str:
-    if "" in name.split(".") or "*" in name or "[]" in name:
-        raise ValueError(
-            f"{quoted(name)} is not an argument's name: write one name, or names joined by dots as in"
-            " files.path (lists are walked without being named, and * does not work here)"
-        )
-    return name
-
-
-def _pattern(value: object, info: ValidationInfo) -> str:
-    return _checked(value, info.data.get("kind"), info)
-
-
-def _path_pattern(value: object, info: ValidationInfo) -> str:
-    return _checked(value, "path", info)
-
-
-def _checked(value: object, kind: str | None, info: ValidationInfo) -> str:
-    if kind in ("text", "number", None) and (isinstance(value, bool) or is_number(value)):
-        value = json.dumps(value)
-    if not isinstance(value, str):
-        hint = "; put it in quotes" if isinstance(value, int | float) else ""
-        raise ValueError(f"must be text, not {quoted(value)}{hint}")
-    if len(value) > LONGEST_PATTERN:
-        raise ValueError(f"is longer than the limit of {LONGEST_PATTERN:,} characters")
-    if fault := text_fault(value):
-        raise ValueError(fault)
-    if kind in _WITH_PATTERNS:
-        try:
-            _WITH_PATTERNS[kind].compile(value, broad=info.field_name in _BROAD)
-        except ValueError as error:
-            raise ValueError(f"{quoted(value)} could never match: {error}") from None
-    return value
-
-
-def _bound(value: object) -> int | float:
-    if not is_number(value):
-        raise ValueError(f"must be a number, not {quoted(value)}")
-    return value
-
-
-Argument = Annotated[Name, AfterValidator(_argument)]
-Pattern = Annotated[str, PlainValidator(_pattern), WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Bound = Annotated[int | float, PlainValidator(_bound), WithJsonSchema({"type": "number"})]
-PathPattern = Annotated[str, PlainValidator(_path_pattern), WithJsonSchema({"type": "string"})]
-PathPatterns = Annotated[ListOf[PathPattern], Distinct]
+    whole: Any
+    without_only: Any  # for a value that equals a fact, and so need not match `only`
 
 
 class Files(Model):
@@ -138,7 +70,7 @@ class Rule(Model):
     """A test of some arguments' values, and the action for a call that fails it."""
 
     # A slot is no part of the value: it is not compared, copied or pickled.
-    __slots__ = ("_compiled", "_without_only")
+    __slots__ = ("_compiled",)
 
     tools: Annotated[ListOf[Entry], Distinct, REMOVED]
     arguments: Annotated[ListOf[Argument], Distinct]
@@ -152,8 +84,8 @@ class Rule(Model):
     min: Bound | None = None
     max: Bound | None = None
     optional: bool = False
-    action: Annotated[Literal["preview", "forbidden"], Keyword] = "forbidden"
-    if_unsure: Annotated[Literal["preview", "forbidden"], Keyword] = "forbidden"  # `action` at most
+    action: Outcome = "forbidden"
+    if_unsure: Outcome = "forbidden"  # `action` at most
     message: Text = ""
 
     @classmethod
@@ -201,16 +133,12 @@ class Rule(Model):
 
     @model_validator(mode="after")
     def _tests_something(self) -> Self:
-        if (
-            not self.lists_allowed
-            and not self.never
-            and not self.files
-            and self.min is None
-            and self.max is None
-        ):
-            needed = "min or max" if self.kind == "number" else "only or never"
-            raise ValueError(f"tests nothing: give it {needed}")
-        return self
+        if self.lists_allowed or self.never or self.files or self.min is not None or self.max is not None:
+            return self
+        if "only_facts" in self.model_fields_set:
+            raise ValueError("has an empty only_facts, so it tests nothing: name the facts that are allowed")
+        needed = "min or max" if self.kind == "number" else "only or never"
+        raise ValueError(f"tests nothing: give it {needed}")
 
     @property
     def lists_allowed(self) -> bool:
@@ -242,50 +170,68 @@ class Rule(Model):
         """
         arguments = {} if call.arguments is None else call.arguments
         folders = Folders(self.base or call.base, call.cwd, call.home, call.real_paths, call.base)
+        facts = (
+            AllowedFacts(self.kind, self.only_facts, call.facts or {}, folders) if self.only_facts else None
+        )
         satisfied, found, lesser = self.optional, False, None
         for name in self.arguments:
             try:
                 for value in self._values(arguments, name, {} if parsed is None else parsed):
                     found = True
                     try:
-                        self._check(value, folders, call.facts or {})
+                        self._check(value, folders, facts)
                     except UnsureError as doubt:
                         if self.unsure_action == self.action:
                             raise
                         # The next value may fail outright.
-                        lesser = lesser or _failure(name, doubt, self.unsure_action)
+                        lesser = lesser or self._failure(name, doubt, self.unsure_action)
                 satisfied = satisfied or (found and is_given(arguments, name))
             except RefusedError as refusal:
-                return _failure(name, refusal, self.action)
+                return self._failure(name, refusal, self.action)
             except Exception as error:  # a caller's own objects can raise anything, and must not pass
                 why = f"could not be read ({type(error).__name__})"
-                return _failure(name, RefusedError("kind", why), self.action)
+                return self._failure(name, RefusedError("kind", why), self.action)
         if satisfied:
             return lesser
         names = " or ".join(map(quoted, self.arguments))
         message = f"The call must give the argument {names}, which {self._demand()}."
         if found:
             message += " Spell its name exactly so, and only once."
-            message += " A dot stands for an object inside another." * ("." in names)
-        return Failure(self.arguments[0], message, "arguments", self.action)
+            message += " A dot stands for an object inside another." if "." in names else ""
+        return Failure(self.arguments[0], message, "arguments", self.action, self._worded(message))
 
-    def _check(self, value: object, folders: Folders, known: Mapping[str, object]) -> None:
-        if not self.only_facts:
-            self._test().check(value, folders)
+    def _failure(self, argument: str, refusal: RefusedError, action: str) -> Failure:
+        message = f"The argument {quoted(argument)} {refusal.why}."
+        # The rule's own message is about a certain breach of its own patterns. It would accuse a call that
+        # is only in doubt, and would talk of secrets, say, to one that removes the whole home folder.
+        is_apt = action == self.action and not isinstance(refusal, SweepingError)
+        return Failure(argument, message, refusal.field, action, self._worded(message) if is_apt else "")
+
+    def _worded(self, reason: str) -> str:
+        return self.message.replace("{reason}", reason)
+
+    def _check(self, value: object, folders: Folders, facts: AllowedFacts | None) -> None:
+        """Raise RefusedError unless the value passes."""
+        tests = self._tests()
+        if facts is None:
+            tests.whole.check(value, folders)
             return
-        if not hasattr(self, "_without_only"):
-            object.__setattr__(self, "_without_only", self.but(only=None)._compile())
-        object.__getattribute__(self, "_without_only").check(value, folders)
-        for part in facts.unmatched(self.kind, value, self.only_facts, known, folders):
-            try:
-                if not self.only:
-                    raise RefusedError("only", "")
-                self._test().check(part, folders)
-            except RefusedError as refusal:
-                if refusal.field != "only":
-                    raise
-                why = f"{self._allowed()}, and {shown(part)} does not{facts.missing(self.only_facts, known)}"
-                raise RefusedError("only_facts", why) from None
+        tests.without_only.check(value, folders)
+        for part in facts.unmatched(value):
+            if not self._only_admits(part, folders):
+                why = f"{self._allowed()}, and {shown(part)} does not{facts.missing}"
+                raise RefusedError("only_facts", why)
+
+    def _only_admits(self, value: object, folders: Folders) -> bool:
+        if not self.only:
+            return False
+        try:
+            self._tests().whole.check(value, folders)
+        except RefusedError as refusal:
+            if refusal.field != "only":
+                raise
+            return False
+        return True
 
     def _values(self, arguments: object, name: str, parsed: Parsed) -> Sequence[object]:
         if self.kind != "command":
@@ -302,7 +248,7 @@ class Rule(Model):
         start = f" Relative paths start at {quoted(self.base)}." if self.base else ""
         outcome = "is refused" if self.action == "forbidden" else "needs approval"
         subject += ", if given," if self.optional else ""
-        outcome += ", or needs approval if that cannot be told" * (self.unsure_action != self.action)
+        outcome += ", or needs approval if that cannot be told" if self.unsure_action != self.action else ""
         return f"{subject} {self._demand()}.{start} Otherwise the call {outcome}."
 
     def at_least_as_strict_as(self, other: "Rule") -> bool:
@@ -324,30 +270,30 @@ class Rule(Model):
                 return False
             if not self.only:  # it admits none of the other's patterns, so the rest decides
                 other = other.but(only=None)
-        return bool(self._test().at_least_as_strict_as(other._test()))
+        return bool(self._tests().whole.at_least_as_strict_as(other._tests().whole))
 
     def _allowed(self) -> str:
+        """What `only` and `only_facts` demand, in words."""
         ways = []
         if self.only_facts:
             which = "one of the facts" if len(self.only_facts) > 1 else "the fact"
             ways.append(f"equal {which} {listed(self.only_facts)}")
         if self.only:
-            verb = _WITH_PATTERNS[self.kind].only_verb
+            verb = WITH_PATTERNS[self.kind].only_verb
             ways.append(f"{verb} {'one of ' * (len(self.only) > 1)}{listed(self.only)}")
         return f"must {' or '.join(ways)}"
 
     def _demand(self) -> str:
+        """All that the rule demands, in words that follow an argument's name."""
         demands = [self._allowed()] if self.lists_allowed else []
         if self.kind == "number":
             pairs = (("at least", self.min), ("at most", self.max))
             bounds = " and ".join(f"{words} {n}" for words, n in pairs if n is not None)
             return ", and ".join([*demands, f"must be {bounds}"] if bounds else demands)
-        kind = _WITH_PATTERNS[self.kind]
+        kind = WITH_PATTERNS[self.kind]
         if self.never:
-            demands.append(
-                f"must not {kind.never_verb} {'any of ' * (len(self.never) > 1)}{listed(self.never)}"
-            )
-            demands[-1] += _but(self.unless)
+            which = "any of " if len(self.never) > 1 else ""
+            demands.append(f"must not {kind.never_verb} {which}{listed(self.never)}{_but(self.unless)}")
         if files := self.files:
             if files.only:
                 demands.append(f"must touch only files in {listed(files.only)}")
@@ -357,26 +303,27 @@ class Rule(Model):
                 demands.append(f"must not change {listed(files.read_only)}{_but(files.unless)}")
         return ", and ".join(demands)
 
-    def _test(self) -> Any:
-        """The patterns or bounds, compiled on first use."""
+    def _tests(self) -> _Tests:
+        """Compiled on first use. The model is frozen, so the slot is reached through `object`."""
         try:
-            return object.__getattribute__(self, "_compiled")
+            tests: _Tests = object.__getattribute__(self, "_compiled")
         except AttributeError:
-            object.__setattr__(self, "_compiled", compiled := self._compile())
-            return compiled
+            tests = _Tests(self._compile(self.only or ()), self._compile(()) if self.only_facts else None)
+            object.__setattr__(self, "_compiled", tests)
+        return tests
 
-    def _compile(self) -> Kind[Any] | Bounds:
+    def _compile(self, only: Sequence[str]) -> Kind[Any] | Bounds:
         if self.kind == "number":
             return Bounds(
                 -math.inf if self.min is None else self.min, math.inf if self.max is None else self.max
             )
         if self.kind == "path":
-            return PathKind(self.only or (), self.never, self.unless)
+            return PathKind(only, self.never, self.unless)
         if files := self.files:
             touched = PathKind(files.only or (), files.never, files.unless)
             changed = PathKind((), files.read_only, files.unless)
-            return CommandWithFiles(self.only or (), self.never, touched, changed)
-        return _WITH_PATTERNS[self.kind](self.only or (), self.never)
+            return CommandWithFiles(only, self.never, touched, changed)
+        return WITH_PATTERNS[self.kind](only, self.never)
 
 
 def _but(unless: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from .wildcard import fold
 Segments = tuple[str, ...]
 
 _LONGEST = 16_384
-DEFAULT_PORTS = {"http": 80, "https": 443}
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 _PARTS = re.compile(r"(?:(?P<scheme>[A-Za-z][A-Za-z0-9+.-]*)://|//)?(?P<authority>[^/?#]*)(?P<path>[^?#]*)")
 _ODD_CHARACTER = re.compile("[\\s\\\\\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[[0-9a-f:]+\]")
@@ -29,6 +29,12 @@ class Address(NamedTuple):
     paths: tuple[Segments, ...]  # the path in each of the ways that servers read one
     written_host: str
 
+    @property
+    def service(self) -> tuple[str, int]:
+        """The scheme and the port, with the defaults for those that the text leaves out."""
+        scheme = self.scheme or "https"
+        return scheme, _DEFAULT_PORTS[scheme] if self.port is None else self.port
+
 
 class UrlPattern(NamedTuple):
     scheme: str | None
@@ -45,9 +51,8 @@ class UrlPattern(NamedTuple):
         return [path[: len(mine)] == mine for mine, path in zip(self.paths, paths, strict=True)]
 
     def matches(self, address: Address) -> bool:
-        scheme = address.scheme or "https"
-        port = DEFAULT_PORTS[scheme] if address.port is None else address.port
-        implied = port if self.broad else DEFAULT_PORTS[scheme]
+        scheme, port = address.service
+        implied = port if self.broad else _DEFAULT_PORTS[scheme]  # with no port, `never` means any
         return (
             self.scheme in (None, scheme)
             and self.has_host(address.host)
@@ -124,13 +129,13 @@ def _older_host(written: str) -> str:
 
 
 def _read(text: str) -> Address:
-    from ada_url import URL
+    from ada_url import URL  # slow to import, and only a rule on URLs needs it
 
     parts = _PARTS.match(text)
     if parts is None or _ODD_CHARACTER.search(text):
         raise ValueError("it has a space, a backslash or a control character in it")
     scheme, authority = parts["scheme"] and parts["scheme"].lower(), parts["authority"]
-    if scheme not in (None, *DEFAULT_PORTS) or authority.endswith(":"):
+    if scheme not in (None, *_DEFAULT_PORTS) or authority.endswith(":"):
         raise ValueError("it does not start with http://, https:// or a host")
     if "@" in authority:
         raise ValueError("it has a user name in it")

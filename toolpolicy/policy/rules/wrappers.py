@@ -22,6 +22,10 @@ _WINDOWS_SHELLS = {  # each with the option before its command line
     **dict.fromkeys(("pwsh", "powershell"), re.compile(r"(?:--?|/)(?:c|com[a-z]*|cwa)()", re.IGNORECASE)),
 }
 _SOMETHING = Word(UNKNOWN, "<its input>")
+_WRAPPER_NAMES = {  # for a program such as uv, "uv run" and "uv tool run"
+    program: [name for name in WRAPPERS if name.partition(" ")[0] == program]
+    for program in (name.partition(" ")[0] for name in WRAPPERS)
+}
 
 
 class Wrapped(NamedTuple):
@@ -125,8 +129,7 @@ def _run_by_windows(program: str, arguments: list[Word]) -> Iterator[str]:
 def wrapped(command: list[Word]) -> Wrapped | None:
     """The parts of a command such as `timeout 5 make` or `uv run pytest`. None if it is no wrapper's."""
     program = program_name(command[0].text)
-    names = [name for name in WRAPPERS if name.partition(" ")[0] == program]
-    for name in names:
+    for name in _WRAPPER_NAMES.get(program, ()):
         wrapper, subcommand = WRAPPERS[name], name.split()[1:]
         options, rest = _options(wrapper, command[1:])
         if [word.text for word in rest[: len(subcommand)]] != subcommand:
@@ -164,6 +167,7 @@ def _run_by_wrapper(program: str, found: Wrapped) -> Iterator[list[Word] | str]:
 
 
 def _filled(command: list[Word], marker: str) -> list[Word]:
+    """With UNKNOWN for the marker, which find or xargs replaces with a file's name."""
     return [
         Word(word.text.replace(marker, UNKNOWN), word.written, word.home) if marker in word.text else word
         for word in command
