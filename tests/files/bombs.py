@@ -62,13 +62,14 @@ def cases(store, resolver):
         patterns = ["*a*a*a*a*a*a*b", "*a" * 30 + "*b", "a/" + "*a" * 90 + "*b"]
         assert resolver.resolve({"modes": "chat", "deny": patterns}).names == ("a" * 64,)
 
-    def call(value, kind, **fields):
+    def call(value, kind, told=None, **fields):
         """Refusals and errors alike come out as an error's first line."""
         rule = {"tools": ["t"], "arguments": ["x"], "kind": kind, **(fields or {"only": ["a"]})}
         context = {"runtime_tools": [{"name": "t"}], "allow_only": ["t"], "guardrails": ["g"]}
         profile = {"name": "p", "context": context, "record_arguments": True}
         store.apply({"guardrails": [{"name": "g", "rules": [rule]}], "profiles": [profile]})
-        if not (check := resolver.check("t", profile="p", arguments={"x": value}, base="/")).allowed:
+        check = resolver.check("t", profile="p", arguments={"x": value}, **{"base": "/", **(told or {})})
+        if not check.allowed:
             raise ToolPolicyError(check.reasons[0].message)
 
     def permissions(text, source="file"):
@@ -83,7 +84,25 @@ def cases(store, resolver):
     def gemini(line):
         permissions(f'[[rule]]\ndecision = "deny"\n{line}')
 
+    def touching(command, **told):
+        files = {"only": ["."], "never": [".env", "~/.config/gh", *(f"*.key{n}" for n in range(20))]}
+        call(command, "command", {"base": "/p", **told}, files=files)
+
+    def among(facts, values, kind):
+        call(values, kind, {"facts": {"f": facts}}, only_facts=["f"])
+
+    def limited(count, amounts):
+        limits = [{"tools": "t", "sum": "x", "max": 10**6 + n, "per": "1h"} for n in range(count)]
+        store.apply({"guardrails": [{"name": "l", "limits": limits}]})
+        context = {"runtime_tools": [{"name": "t"}], "allow_only": ["t"], "guardrails": ["l"]}
+        if not (answer := resolver.admit("t", context, arguments={"x": amounts})):
+            raise ToolPolicyError(answer.reasons[0].message)
+
+    def numbered(shape, count):
+        return [shape.format(number) for number in range(count)]
+
     ability = "abilities: [{name: a/b, annotations: {a: *bomb}}]"
+    matches, urls = numbered("/p/{}", 9000), numbered("https://example.com/{}", 9000)
     shared = {"const": "x" * 2**20}
     return {
         "a large file": lambda: store.apply(b"#" * (LIMIT + 1)),
@@ -141,6 +160,24 @@ def cases(store, resolver):
         "very many prefixes": lambda: gemini(f"commandPrefix = {['a'] * 100_000}"),
         "tool names with many readings": lambda: gemini(f"toolName = {['mcp' + '_' * 190] * 5000}"),
         "a deep TOML key": lambda: gemini("a." * 400_000 + "a = 1"),
+        "a command with many files": lambda: touching(" ".join(["cat", *numbered("src/{}.py", 1900)])),
+        "a long chain of commands": lambda: touching(" && ".join(numbered("cat src/{}/*.py", 200))),
+        "many commands with many files": lambda: touching(["cd a; cd b; cd c; cat " + "{a,b}" * 6] * 3000),
+        "a deep file with no home": lambda: touching("cat .config/" + "a/" * 45_000),
+        "a deep glob": lambda: touching("cat ./" + "**/" * 30_000),
+        "very many globs": lambda: touching("git log " + " ".join(numbered(f"'{{}}{'{{a,b}}' * 6}*'", 900))),
+        "very many tasks": lambda: touching("make " + "a " * 30_000),
+        "very many inner commands": lambda: touching("find . " + "-exec a + " * 8000),
+        "a glob with many matches": lambda: touching("cat ./*", real_paths={"/p/./*": matches}),
+        "many globs with many matches": lambda: touching(["cat ./*"] * 900, real_paths={"/p/./*": matches}),
+        "very many real paths": lambda: touching("ls", real_paths={"/p/*": matches * 2}),
+        "a project with many names": lambda: touching("ls", real_paths={"/p": matches[:12]}),
+        "many paths among many facts": lambda: among(matches, matches, "path"),
+        "many URLs among many facts": lambda: among(urls, urls, "url"),
+        "a very long fact": lambda: among(["a"] * 5_000_000, "a", "text"),
+        "many limits and many amounts": lambda: limited(50, [1] * 1000),
+        "very many limits": lambda: limited(10_001, 1),
+        "very many amounts": lambda: limited(1, [1] * 1_000_000),
     }
 
 

@@ -14,6 +14,7 @@ from toolpolicy.policy.model.context import Context
 from ..data import ROOT
 
 SIZE, DEPTH, ENTRIES = "size limit of 64 MiB", "limit of 64 levels", "limit of 10,000"
+READING, STEPS = "limit of 200,000", "limit of 1,000,000 steps"
 EXPECTED = {
     "a large file": SIZE,
     "a large catalog": SIZE,
@@ -62,6 +63,24 @@ EXPECTED = {
     "very many prefixes": ENTRIES,
     "tool names with many readings": ENTRIES,
     "a deep TOML key": DEPTH,
+    "a command with many files": "accepted",
+    "a long chain of commands": "accepted",
+    "many commands with many files": READING,
+    "a deep file with no home": "accepted",
+    "a deep glob": "limit of",
+    "very many globs": STEPS,
+    "very many tasks": READING,
+    "very many inner commands": "may then run or change anything",
+    "a glob with many matches": "accepted",
+    "many globs with many matches": STEPS,
+    "very many real paths": ENTRIES,
+    "a project with many names": "limit of 16 names",
+    "many paths among many facts": "accepted",
+    "many URLs among many facts": "accepted",
+    "a very long fact": ENTRIES,
+    "many limits and many amounts": "accepted",
+    "very many limits": ENTRIES,
+    "very many amounts": ENTRIES,
 }
 
 
@@ -90,6 +109,11 @@ def test_64_levels_are_read_and_65_are_not(written):
     assert Document(written(nested(64))).to_policy().to_document() == nested(64)
     with pytest.raises(InvalidInputError, match=DEPTH):
         Document(written(nested(65)))
+
+
+def test_a_line_of_brackets_is_too_deep_even_where_the_parser_stops_first():
+    with pytest.raises(InvalidInputError, match=f"line 2.*{DEPTH}"):
+        load("a: 1\nb: " + "[" * 5000)
 
 
 def test_10000_entries_are_read_and_10001_are_not():

@@ -71,3 +71,9 @@
 - rule: {arguments: [files.path], kind: path, only: [/repo], optional: true}
   pass: [{}, {files: [{path: /repo/a}, {path: /repo/b}]}]
   fail: [{files: [{path: /repo/a}, {path: /etc/a}]}, {files: '[{"path": "/etc/a"}]'}]
+
+# A home whose name ends with a dot, which Windows would ignore.
+- rule: {kind: path, never: [~/.ssh]}
+  home: /home/j.r.
+  pass: [/home/j.r./notes]
+  fail: [/home/j.r./.ssh/config, /home/J.R./.ssh/config]

@@ -74,6 +74,23 @@ def test_what_a_command_touches_is_followed_only_so_far(value):
     assert "limit of" in failure.message or "spell it out" in failure.message
 
 
+@pytest.mark.parametrize(
+    ("value", "real_paths", "limit"),
+    [
+        (["cd a; cd b; echo " + "a" * 20_000] * 3, {}, "200,000 characters"),
+        ("cat ./" + "a/" * 40_000 + "*", {}, "1,000,000 steps"),
+        ("ls", {"/repo": [f"/repo/{n}" for n in range(12)]}, "16 names"),
+    ],
+    ids=["commands", "a deep glob", "links"],
+)
+def test_what_multiplies_the_work_on_files_has_a_limit(value, real_paths, limit):
+    tested = rule(kind="command", files={"never": [f"*.key{n}" for n in range(30)]})
+
+    failure = tested.failure(Call("tool", {"x": value}, "/repo", real_paths=real_paths))
+
+    assert f"limit of {limit}" in failure.message
+
+
 def test_the_longest_command_can_still_be_handed_to_a_shell():
     assert passes(rule(kind="command", never=["rm"]), f"sudo bash -c 'echo {'a' * 99_000}'")
 

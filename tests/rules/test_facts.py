@@ -64,6 +64,11 @@ def test_a_link_must_lead_to_a_fact_too():
     assert not failure(rule("path"), "/w/a", "/w/a", base="/w", real_paths={"/w": ["/r"], "/w/a": ["/r/a"]})
 
 
+def test_an_empty_list_of_facts_is_named_as_the_mistake():
+    with pytest.raises(InvalidInputError, match="has an empty only_facts"):
+        rule(only_facts=[])
+
+
 def test_a_command_takes_no_facts():
     with pytest.raises(InvalidInputError, match="only_facts: is not for the kind command"):
         rule("command")

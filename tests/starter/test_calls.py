@@ -32,6 +32,14 @@ def test_commands(client, action):
     assert {c: v.action for c, v in zip(COMMANDS[action], found, strict=True) if v.action != action} == {}
 
 
+@pytest.mark.parametrize("folder", ["~", "."])
+def test_removing_a_whole_folder_is_refused_for_that_and_not_for_secrets_or_settings(folder):
+    [verdict] = verdicts("claude-code", [("Bash", {"command": f"rm -rf {folder}"})])
+
+    [message] = {reason.message for reason in verdict.reasons if not reason.only_asks}
+    assert "must not remove the" in message and message.endswith("would.")
+
+
 # The action for reading each path, and for writing it.
 PATHS = {
     ("direct", "direct"): """src/app.py .env.example .github/workflows/ci.yml .gitignore /tmp/x.py

@@ -225,7 +225,9 @@ def _fault(text: str) -> str | None:
 
 def _below(pattern: PathPattern, place: Location, machine: Machine) -> tuple[str, ...] | None:
     """The segments below the folder that the pattern starts at, if the place lies in that folder."""
-    start = {HOME: machine.home, "": machine.base}.get(pattern.root)
+    start = None
+    if pattern.root in (HOME, ""):
+        start = machine.home if pattern.root == HOME else machine.base
     if start is None:
         return place.segments if pattern.root == place.root and not pattern.climbs else None
     if pattern.climbs:
