@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from toolpolicy import ToolPolicyResolver
-from toolpolicy.policy.rules.programs import pattern_to_offer, runs_others
+from toolpolicy.policy.rules.program_advice import pattern_to_offer, runs_others
 from toolpolicy.service import asked
 
 from ..policy.policies import tools

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from toolpolicy.policy.rules.programs import runs_others
+from toolpolicy.policy.rules.program_advice import runs_others
 
 from ..data import shared
 

@@ -13,7 +13,7 @@ from ...policy.decide.verdict import ToolVerdict
 from ...policy.model.records import Guardrail
 from ...policy.model.schemas import arguments_of
 from ...policy.rules.kind import listed, shown
-from ...policy.rules.programs import runs_others
+from ...policy.rules.program_advice import runs_others
 from ...policy.rules.rule import Rule
 from ...policy.rules.wildcard import fold
 from ..masking.arguments import MASKED

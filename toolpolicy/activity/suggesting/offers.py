@@ -11,7 +11,7 @@ from ...policy.edit.draft import Draft
 from ...policy.edit.exceptions import add_exception
 from ...policy.model.exceptions import GuardrailException
 from ...policy.model.policy import Policy
-from ...policy.rules.programs import caution_for, is_unknown_wrapper
+from ...policy.rules.program_advice import caution_for, is_unknown_wrapper
 from ...policy.rules.shell_words import said
 from ..masking.arguments import MASKED
 from ..question import Asked, Question

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from ...policy.rules.kind import RefusedError
 from ...policy.rules.locations import is_absolute
-from ...policy.rules.programs import lacks_subcommand, runs_others
+from ...policy.rules.program_advice import lacks_subcommand, runs_others
 from ...policy.rules.shell import read_script
 
 FEWEST_VALUES = 5

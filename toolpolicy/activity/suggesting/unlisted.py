@@ -14,7 +14,7 @@ from ...policy.rules.command_line import CommandLine, command_lines
 from ...policy.rules.effects import Spelling
 from ...policy.rules.kind import Folders, RefusedError
 from ...policy.rules.locations import Machine
-from ...policy.rules.programs import pattern_to_offer
+from ...policy.rules.program_advice import pattern_to_offer
 from ...policy.rules.rule import Rule
 from ...policy.rules.shell_words import Word
 from ...policy.rules.values import values_at

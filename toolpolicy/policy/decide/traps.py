@@ -10,7 +10,7 @@ from ..model.catalog import Catalog, CatalogTool
 from ..model.limits import Limit
 from ..model.records import Guardrail
 from ..rules.call import Call
-from ..rules.programs import runs_others
+from ..rules.program_advice import runs_others
 from ..rules.rule import Files, Rule
 from ..rules.wildcard import fold
 from .argument_kinds import Schema, kind_of, schemas_by_argument
