@@ -65,7 +65,9 @@ def test_a_link_must_lead_to_a_fact_too():
 
 
 def test_an_empty_list_of_facts_is_named_as_the_mistake():
-    with pytest.raises(InvalidInputError, match="has an empty only_facts"):
+    with pytest.raises(
+        InvalidInputError, match="tests nothing: give it an entry in only, only_facts or never"
+    ):
         rule(only_facts=[])
 
 

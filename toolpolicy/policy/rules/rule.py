@@ -135,10 +135,10 @@ class Rule(Model):
     def _tests_something(self) -> Self:
         if self.lists_allowed or self.never or self.files or self.min is not None or self.max is not None:
             return self
-        if "only_facts" in self.model_fields_set:
-            raise ValueError("has an empty only_facts, so it tests nothing: name the facts that are allowed")
-        needed = "min or max" if self.kind == "number" else "only or never"
-        raise ValueError(f"tests nothing: give it {needed}")
+        needed = {"number": "min or max", "command": "only, never or files"}
+        raise ValueError(
+            f"tests nothing: give it {needed.get(self.kind, 'an entry in only, only_facts or never')}"
+        )
 
     @property
     def lists_allowed(self) -> bool:
