@@ -10,7 +10,7 @@ from ...base.errors import InvalidInputError, invalid
 from ...base.fields import LONGEST_NAME
 from ...base.words import quoted, slug
 from ...policy.model.records import Guardrail
-from ...policy.rules.rule import LONGEST_PATTERN
+from ...policy.rules.field_types import LONGEST_PATTERN
 
 ALLOW, ASK, DENY = "direct", "preview", "forbidden"
 MOST_ENTRIES = 3_000

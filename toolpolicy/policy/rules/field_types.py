@@ -25,7 +25,7 @@ WITH_PATTERNS: dict[str, type[Kind[Any]]] = {
     "email": EmailKind,
 }
 
-_LONGEST_PATTERN = 1_000
+LONGEST_PATTERN = 1_000
 _BROAD = ("never", "read_only", "unless")  # the fields whose patterns are read as `never` reads them
 
 
@@ -53,8 +53,8 @@ def _read_as(value: object, kind: str | None, info: ValidationInfo) -> str:
     if not isinstance(value, str):
         hint = "; put it in quotes" if isinstance(value, int | float) else ""
         raise ValueError(f"must be text, not {quoted(value)}{hint}")
-    if len(value) > _LONGEST_PATTERN:
-        raise ValueError(f"is longer than the limit of {_LONGEST_PATTERN:,} characters")
+    if len(value) > LONGEST_PATTERN:
+        raise ValueError(f"is longer than the limit of {LONGEST_PATTERN:,} characters")
     if fault := text_fault(value):
         raise ValueError(fault)
     if kind in WITH_PATTERNS:
