@@ -68,6 +68,7 @@ def test_markup_in_any_name_description_or_reason_stays_text_and_every_link_work
             assert not page.soup.select("blink, [style], [onclick], script:not([src])"), url
 
 
+@pytest.mark.full
 def test_a_viewer_sees_no_control_that_they_cannot_use(viewer):
     pages = dict(crawl(viewer))
     assert len(pages) > 40

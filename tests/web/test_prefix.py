@@ -32,6 +32,7 @@ def sign_in(page):
     return page.press("Sign in", {"username": "admin", "password": PASSWORD})
 
 
+@pytest.mark.full
 def test_every_link_form_and_file_of_every_page_stays_under_the_prefix(mounted):
     admin = sign_in(Visitor(mounted).get(f"{PREFIX}/")).visitor
     pages = dict(crawl(admin, f"{PREFIX}/admin/", most_alike=1))

@@ -27,7 +27,7 @@ def test_the_review_says_which_new_tools_need_no_opt_in_first(editor):
     open_to_all, opt_in = offer(editor, "Old.").texts("details.note")[:2]
 
     assert "need no opt-in" in open_to_all and open_to_all.endswith("peek")
-    assert "are opt-in" in opt_in and opt_in.endswith("poke")
+    assert "be opt-in" in opt_in and opt_in.endswith("poke")
 
 
 def test_a_changed_definition_shows_everywhere_until_it_is_decided(editor, viewer, resolver):
