@@ -186,3 +186,10 @@ def test_of_several_projections_the_strictest_that_the_run_sees_holds(two_server
     two_servers["projections"] += [second | {"name": "a"}, second | {"name": "b", "enabled": False}]
 
     assert check(answerer(document=two_servers), "projects_list", source="github").action == "preview"
+
+
+def test_a_request_is_sent_without_empty_facts_and_real_paths():
+    request = {"profile": "run", "tool": "read", "arguments": {}}
+
+    assert CheckRequest.parse(request).to_document() == request
+    assert CheckRequest.parse(request | {"facts": {"a": 1}}).to_document()["facts"] == {"a": 1}

@@ -323,6 +323,7 @@ def warned_of(impact):
     yield from (name for changes in impact.directions.values() for name, how in changes if how != NARROWER)
 
 
+@pytest.mark.full
 def test_no_history_is_newly_let_through_unless_the_impact_warns_of_its_tool():
     found = quiet = 0
     for seed in range(scaled(500)):

@@ -39,8 +39,9 @@ class CallVerdict(NamedTuple):
     @property
     def needs_admit(self) -> bool:
         """Whether the answer to a `check` would leave out something that must be counted or asked."""
-        is_remembered = any(guardrail.enforce for guardrail in self.remembered)
-        return self.action != "forbidden" and (is_remembered or bool(self.approvers))
+        if self.action == "forbidden" or not (self.approvers or self.remembered):
+            return False
+        return bool(self.approvers) or any(guardrail.enforce for guardrail in self.remembered)
 
 
 class Gaps(Protocol):

@@ -95,14 +95,22 @@ class CheckRequest(Request):
     base: Folder | None = Field(default=None, description="Where relative patterns and paths start.")
     cwd: Folder | None = Field(default=None, description="Where relative paths start, if not at `base`.")
     home: AbsolutePath | None = Field(default=None, description="The folder that `~` stands for.")
+    # These two have a factory, because pydantic would make a deep copy of a default for every call.
     real_paths: RealPaths = Field(
-        default={},
+        default_factory=dict,
         description="For an absolute path or glob that the call names, the real paths that it stands for.",
     )
-    facts: Facts = Field(default={}, description="What the runtime knows of the run, for `only_facts`.")
+    facts: Facts = Field(
+        default_factory=dict, description="What the runtime knows of the run, for `only_facts`."
+    )
     approval: Literal["approved", "declined"] | None = Field(
         default=None, description="What a person said to this call. It is recorded, and changes no answer."
     )
+
+    def to_document(self) -> dict[str, Any]:
+        """Empty `real_paths` and `facts` are left out too, since an earlier release would refuse them."""
+        fields = super().to_document().items()
+        return {name: value for name, value in fields if value or name not in ("real_paths", "facts")}
 
     @property
     def tool_call(self) -> Call:
