@@ -17,8 +17,10 @@ class LocalBackend:
         self._service, self._identify = service, identify
 
     def resolve(self, request: Request) -> ToolSet:
-        # With a token this is the HTTP gateway. Only its own polling goes unrecorded, never its client.
-        return asking.resolve(self._service, self._identify()._replace(is_audited=False), request)
+        caller = self._identify()
+        if caller.is_audited:  # so this is the HTTP gateway, whose own polling may go unrecorded
+            caller = caller._replace(is_audited=False)
+        return asking.resolve(self._service, caller, request)
 
     def explain(self, request: Request) -> Explanation:
         return asking.explain(self._service, self._identify(), request)

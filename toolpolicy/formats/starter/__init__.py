@@ -34,9 +34,13 @@ def guardrail_for(clients: Collection[str]) -> Guardrail:
     whole = {key: value for key, value in _read("guardrail.yaml").items() if not key.startswith("x-")}
     rules = []
     for rule in whole["rules"]:
-        if tools := [tool for tool in rule["tools"] if tool in arguments]:
-            names = [name for name in rule["arguments"] if any(name in arguments[tool] for tool in tools)]
-            rules.append(rule | {"tools": tools, "arguments": names})
+        # Clients share a rule only if their tools have the same arguments. So adding one changes no other's.
+        sharing: dict[tuple[str, ...], list[str]] = {}
+        for client in sorted(clients):
+            if tools := [tool for tool in rule["tools"] if tool.startswith(f"{client}/")]:
+                names = (name for name in rule["arguments"] if any(name in arguments[tool] for tool in tools))
+                sharing.setdefault(tuple(names), []).extend(tools)
+        rules += [rule | {"tools": tools, "arguments": names} for names, tools in sharing.items()]
     preview = [tool for tool in whole["preview"] if tool in arguments]
     return Guardrail.parse(whole | {"name": GUARDRAIL, "preview": preview, "rules": rules})
 
