@@ -85,6 +85,21 @@ def test_changed_is_the_difference_between_really_asking_before_and_after(url):
     assert seen["changed"] > scaled(10) and seen["unknown"] > 0
 
 
+def test_a_profiles_format_changes_no_calls_answer_and_so_no_replay(store, record):
+    before, after = policy(), policy(RULE)
+    for document in (before, after):
+        document["profiles"][0]["format"] = "codebox"
+    calls = [("a", {"x": "ok"}), ("a", {"x": "no"})]
+    store.apply(before)
+    record(calls)
+
+    change = store.apply(after, dry_run=True)
+    assert [row["arguments"] for row in change.replay["changed"]] == [{"x": "no"}]
+    store.apply(after)
+    assert [check.action for check in record(calls)] == ["direct", "forbidden"]
+    assert any("will not be able to use a" in caution for caution in change.cautions)
+
+
 def test_a_watching_guardrail_that_is_enforced_shows_what_it_will_refuse(store, record, cli, listed):
     enforced = policy(RULE)
     store.apply(enforced | {"guardrails": [enforced["guardrails"][0] | {"enforce": False}]})

@@ -64,6 +64,7 @@ def desk(url, store):
         yield desk
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 def test_a_replay_agrees_with_really_asking_again(url, store):
     pauses = st.sampled_from([0, 0, 1, 1, 60, 1800, 3600, 86_400 // 4])

@@ -150,7 +150,7 @@ def cases(store, resolver):
         "a cycle in arguments": lambda: call([cyclic()], "text"),
         "a long pattern": lambda: call("a", "text", only=["a" * 1001]),
         "a large permission file": lambda: permissions(" " * (2**20 + 1)),
-        "very many denies": lambda: denies(*["Read"] * 100_000),
+        "very many denies": lambda: denies(*["Grep"] * 100_000),
         "a deny with very many choices": lambda: denies("Read({" + "a," * 400_000 + "})"),
         "a deny of brackets": lambda: denies("Read(" + "[" * 900_000 + ")"),
         "very many statements": lambda: permissions("a\n" * 100_000, "a.rules"),

@@ -40,6 +40,7 @@ network_rule(host = "a.test", protocol = "https", decision = "allow")
         ('prefix_rule(["a"], decision = "deny")', "must be allow, prompt or forbidden"),
         ('prefix_rule(["a"], decison = "forbidden")', "takes no 'decison'"),
         ("prefix_rule([])", "must be a list"),
+        ("\n\0", "line 2: not valid Starlark"),
         ('prefix_rule(["a"', "line 1: not valid Starlark"),
         (f"prefix_rule({[['a', 'b']] * 40}, 'prompt')", "more than 256 commands"),
     ],

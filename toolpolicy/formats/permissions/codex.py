@@ -54,7 +54,8 @@ def _parsed(text: str) -> list[ast.stmt]:
         with warnings.catch_warnings(action="ignore"):  # of escapes that Python does not know
             return ast.parse(text).body
     except SyntaxError as error:
-        raise invalid(f"line {error.lineno or 1}", f"not valid Starlark: {error.msg}") from None
+        line = error.lineno or text.partition("\0")[0].count("\n") + 1  # Python gives none for a NUL
+        raise invalid(f"line {line}", f"not valid Starlark: {error.msg}") from None
     except (ValueError, RecursionError, MemoryError):
         raise invalid("", "not valid Starlark: it has a stray character, or is nested too deeply") from None
 
