@@ -131,7 +131,16 @@ def test_on_a_database_it_is_silent_and_records_and_imports_nothing_needless(sta
 
     assert (done.returncode, done.stdout) == (0, "")
     assert all(line.startswith("import time:") for line in done.stderr.splitlines())
-    needless = ("alembic", "click", "flask", "yaml", "rapidfuzz", "dialects.postgresql", "policy.edit.change")
+    needless = (
+        "alembic",
+        "http.client",
+        "click",
+        "flask",
+        "yaml",
+        "rapidfuzz",
+        "dialects.postgresql",
+        "policy.edit.change",
+    )
     assert not [name for name in needless if name in done.stderr]
     [row] = json.loads(cli("activity", "--json").stdout)
     assert (row["caller"], row["run"], row["tool"]) == ("hook", "s1", "Read")

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from ...client.once import ask_once
 from ...client.server import NoSuchRouteError, PolicyServer, is_server
 from ...client.waiting import new_key
 from .clients import Json
@@ -27,6 +26,7 @@ def connect(target: str | None, seconds: float, record: bool) -> Iterator[Admit]
     if is_server(target):
         yield partial(_admit_at, PolicyServer(target, None), seconds, record, new_key())
         return
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it would search every installed package for them
     from ...client.resolver import ToolPolicyResolver  # slow to import, and not needed for a server
 
     with ToolPolicyResolver(target, timeout=seconds, record=record, caller="hook") as resolver:
@@ -34,6 +34,8 @@ def connect(target: str | None, seconds: float, record: bool) -> Iterator[Admit]
 
 
 def _admit_at(server: PolicyServer, seconds: float, record: bool, key: str, call: Json) -> Any:
+    from ...client.once import ask_once  # `http.client` is slow to import, and not needed for a database
+
     try:
         return ask_once(server, "admit", {"record": record} | call, seconds, key)
     except NoSuchRouteError:
