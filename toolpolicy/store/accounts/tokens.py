@@ -26,7 +26,13 @@ MEMBERS_VERSION = "0010"  # the first with members, audited tokens and users fro
 
 # One query must serve every schema, and an earlier one lacks these columns. So each is read by a subquery on
 # `tokens`. Where that table has no such column, SQL looks in the enclosing query, which gives this default.
-_LATER = {"role": "'runtime'", "audited": "NULL", "needs_membership": "NULL", "last_seen_at": "NULL"}
+# A default has its column's type, since Postgres refuses a prepared statement whose types an upgrade changed.
+_LATER = {
+    "role": "'runtime'",
+    "audited": "CAST(NULL AS boolean)",
+    "needs_membership": "CAST(NULL AS boolean)",
+    "last_seen_at": "CAST(NULL AS timestamp)",
+}
 _INNER = ", ".join(f"(SELECT {column} FROM tokens WHERE name = token.name)" for column in _LATER)
 _OUTER = ", ".join(f"{default} AS {column}" for column, default in _LATER.items())
 _LOOK_UP = (

@@ -1,4 +1,4 @@
-"""Calls that arrive at any step of `db upgrade`, which locks Postgres's tables as it alters them."""
+"""Calls that meet `db upgrade` on Postgres, where it locks tables and changes what statements return."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -16,6 +16,7 @@ from ..api.client import wait_until
 from ..store.dumping import restore
 from ..store.outside import connect, sql
 
+ADD_TOKEN = f"INSERT INTO tokens (name, secret_hash, created_at) VALUES ('bot', '{hash_of('tp_x')}', now())"
 WAITING = (
     "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
 )
@@ -25,7 +26,7 @@ WAITING = (
 @pytest.mark.parametrize("version", ["0001", "0003"])
 def test_a_call_waits_for_the_upgrade_and_neither_is_ended_as_a_deadlock(url, version):
     restore(url, version)
-    sql(url, f"INSERT INTO tokens (name, secret_hash, created_at) VALUES ('bot', '{hash_of('tp_x')}', now())")
+    sql(url, ADD_TOKEN)
     [(profile,)] = sql(url, "SELECT min(name) FROM profiles")
     patient = f"{url}?options=-clock_timeout%3D60s"  # this test makes the upgrade slow
 
@@ -62,3 +63,20 @@ def test_a_call_waits_for_the_upgrade_and_neither_is_ended_as_a_deadlock(url, ve
 
         for ask, made in calls.items():
             assert {call.result() for call in made} == {expected[ask]} == {ask()}
+
+
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+@pytest.mark.parametrize("version", ["0001", "0003"])
+def test_the_statement_that_a_busy_server_has_prepared_for_tokens_outlives_the_upgrade(url, version, cli):
+    restore(url, version)
+    sql(url, ADD_TOKEN)
+    with closing(Service(url)) as server:
+        with server.database.reading(), server.database.reading():
+            pass  # its pool now has two connections, which it uses in turn
+
+        def check_often():
+            return {by_token(server, "Bearer tp_x", is_use=False).name for _ in range(20)}
+
+        assert check_often() == {"bot"}
+        assert cli("db", "upgrade").exit_code == 0
+        assert check_often() == {"bot"}
