@@ -10,7 +10,15 @@ from hashlib import sha256
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
-from ..answers.admission import ALREADY_ADMITTED, DECLINED, NOBODY_TO_ASK, is_for_user, is_pending, refused
+from ..answers.admission import (
+    ALREADY_ADMITTED,
+    DECLINED,
+    NOBODY_TO_ASK,
+    is_for_user,
+    is_pending,
+    messages_of,
+    refused,
+)
 from ..answers.values import Check
 from ..base.errors import InvalidInputError, NotWritableError, ToolPolicyError, invalid
 from ..base.fields import LONGEST_NAME
@@ -56,7 +64,7 @@ class Said(TypedDict, total=False):
 
 def why(check: Check) -> str:
     """The reasons in words, for a model or a person."""
-    return " ".join(reason.message for reason in check.reasons)
+    return " ".join(messages_of(check.reasons))
 
 
 def refusal(check: Check, *, asks_first: bool = False) -> str:

@@ -1,5 +1,6 @@
 """From the policy's answer for a call to `admit`'s, given what the runtime says of that call."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..policy.decide.reasons import Reason
@@ -72,6 +73,11 @@ def settled(check: Check, request: AdmitRequest) -> Check:
 
 def is_presumed_to_run(check: Check) -> bool:
     return any(reason.code in PRESUMED_TO_RUN for reason in check.reasons)
+
+
+def messages_of(reasons: Iterable[Reason]) -> list[str]:
+    """Each once, since two rules may give the same one."""
+    return list(dict.fromkeys(reason.message for reason in reasons))
 
 
 def declined_by_approver(note: str | None) -> Reason:

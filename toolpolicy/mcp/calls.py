@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from ..answers.admission import DECLINED, NOBODY_TO_ASK, RUN_STOPPED, WITHHELD, is_pending
+from ..answers.admission import DECLINED, NOBODY_TO_ASK, RUN_STOPPED, WITHHELD, is_pending, messages_of
 from ..answers.values import Check, ToolSet
 from ..base.errors import (
     AccessDeniedError,
@@ -42,7 +42,7 @@ class _RefusedError(Exception):
 
 
 def _not_run(name: str, cause: str, check: Check | None = None) -> _RefusedError:
-    why = [reason.message for reason in about_the_call(check)] if check is not None else []
+    why = messages_of(about_the_call(check)) if check is not None else []
     return _RefusedError(cause, " ".join([f"{name} was not run: {cause}.", *why]))
 
 
@@ -61,7 +61,7 @@ def _forbidden(check: Check, tools: ToolSet) -> _RefusedError:
     if NOBODY_TO_ASK in check.reasons:
         cause = "it needs a person's approval, and this client cannot ask for it (no elicitation)"
         return _not_run(check.tool, cause, check)
-    why = [reason.message for reason in check.reasons]
+    why = messages_of(check.reasons)
     if any(reason.code == "run_required" for reason in check.reasons):
         why.append("The client must name its conversation in the header Toolpolicy-Run.")
     return _RefusedError(for_log, " ".join([f"{check.tool} was not run.", *why]))
@@ -69,7 +69,7 @@ def _forbidden(check: Check, tools: ToolSet) -> _RefusedError:
 
 def _still_waiting(check: Check) -> str:
     assert check.approval
-    why = [reason.message for reason in check.reasons]
+    why = messages_of(check.reasons)
     return " ".join(
         [f"{check.tool} was not run.", *why, where_to_answer(check.approval.id, check.approval.url)]
     )
