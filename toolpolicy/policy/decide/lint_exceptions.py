@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ...base.words import quoted, some
@@ -131,6 +132,12 @@ def _also(
         yield from _traps(guardrail, place, patterns, kind=kind, files={"only": ["."]} if has_files else None)
 
 
+@lru_cache(maxsize=64)  # an import may try thousands of patterns, and each copy of a rule compiles anew
+def _only_never(rule: Rule) -> Rule:
+    """A doubt about the shortest value, such as `bash`, says nothing of the others, so it must not refuse."""
+    return rule.but(only=None, action="forbidden", if_unsure="preview")
+
+
 def _is_never(pattern: str, taker: Rule, rules: Sequence[Rule]) -> bool:
     """Whether a `never` stops all that the pattern admits. It is tried on the shortest such value."""
     value = pattern.removesuffix(" *") if taker.kind == "command" else pattern
@@ -140,9 +147,8 @@ def _is_never(pattern: str, taker: Rule, rules: Sequence[Rule]) -> bool:
     for key in reversed(taker.arguments[0].split(".")):
         arguments = {key: arguments}
     call = Call("", arguments, base="/project")
-    nevers = [rule for rule in (taker.but(only=None), *rules) if rule.never and not rule.only]
-    # A doubt about the shortest value, such as `bash`, says nothing of the others.
-    failures = (rule.but(action="forbidden", if_unsure="preview").failure(call) for rule in nevers)
+    nevers = [rule for rule in rules if rule.never and not rule.only]
+    failures = (_only_never(rule).failure(call) for rule in (taker, *nevers) if rule.never)
     return any(failure and (failure.field, failure.action) == ("never", "forbidden") for failure in failures)
 
 
