@@ -96,6 +96,7 @@ def test_on_the_first_schema_it_says_once_that_it_is_not_recording(store, url, d
     assert "not being recorded" in said and "db upgrade" in said
 
 
+@pytest.mark.full
 def test_a_kill_in_mid_recording_loses_at_most_the_buffer(demo, url, store):
     written = FORK.Event()
 

@@ -69,6 +69,7 @@ def test_a_bound_token_is_told_unknown_and_the_record_has_the_truth(demo, url, d
     assert [(row["caller"], row["reasons"]) for row in listed()] == [("box", ["run_policy", "allow_only"])]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("flags", [(), ("--no-record",)])
 def test_a_server_writes_what_it_holds_as_it_stops_and_can_log_lines(demo, url, listed, tmp_path, flags):

@@ -35,6 +35,7 @@ def replay(store, document):
     return store.apply(document, dry_run=True).to_dict().get("replay")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 def test_changed_is_the_difference_between_really_asking_before_and_after(url):
     contexts = st.fixed_dictionaries({}, optional={"deny": st.lists(st.sampled_from("ab"), max_size=1)})

@@ -189,6 +189,7 @@ def test_real_traffic_and_real_tools_names_raise_few_false_alarms():
     assert names and [name for name in names if MASKED in masked({"given": name})] == []
 
 
+@pytest.mark.full
 def test_an_erase_says_so_while_an_open_read_keeps_the_value_in_the_file(demo, url, record, cli, monkeypatch):
     def is_in_the_files():
         return any(b"unrecognised" in file.read_bytes() for file in Path(path_of(url)).parent.glob("*.db*"))
@@ -205,6 +206,7 @@ def test_an_erase_says_so_while_an_open_read_keeps_the_value_in_the_file(demo, u
         assert cli("activity", "erase", "--all").exit_code == 0 and not is_in_the_files()
 
 
+@pytest.mark.full
 def test_an_erase_waits_for_a_read_to_end(demo, url, record, cli, monkeypatch):
     record([("workspace_read", {"path": "unrecognised"})], "guarded sandbox")
     with connect(url) as reader:

@@ -90,6 +90,7 @@ THREAD = {"configurable": {"thread_id": "t1"}}
 YES = {"decisions": [{"type": "approve"}]}
 
 
+@pytest.mark.full
 def test_an_approved_langchain_tool_may_ask_a_question_of_its_own(resolver):
     from langgraph.types import Command, interrupt
 

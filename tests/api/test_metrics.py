@@ -168,6 +168,7 @@ def test_a_change_moves_the_revision_and_its_failed_webhook_counts(store, viewer
     assert (found["revision"], found["webhook_failures_total"]) == (before + 2, 1)
 
 
+@pytest.mark.full
 @needs_proc
 @sqlite_only
 def test_three_workers_give_one_total_that_outlives_them_and_not_the_server(url, api, viewer, tmp_path):

@@ -181,6 +181,7 @@ def test_the_log_has_one_line_for_each_request_and_no_secret(live):
     assert live.token not in live.server.log and PASSWORD not in live.server.log
 
 
+@pytest.mark.full
 def test_only_trusted_proxies_are_believed(live):
     headers = {
         "X-Forwarded-For": "192.0.2.1, 192.0.2.2",
@@ -213,6 +214,7 @@ def is_running(pid):
         return False
 
 
+@pytest.mark.full
 @needs_proc
 @pytest.mark.parametrize(
     "stop", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.full)], ids=["SIGTERM", "Ctrl-C"]
@@ -243,6 +245,7 @@ def test_a_shutdown_finishes_the_request_in_flight_and_waits_for_nothing_else(sq
         ] == []
 
 
+@pytest.mark.full
 @needs_proc
 def test_a_shutdown_does_not_wait_for_a_worker_that_is_still_starting(sqlite_url):
     slow_start = (
@@ -258,6 +261,7 @@ def test_a_shutdown_does_not_wait_for_a_worker_that_is_still_starting(sqlite_url
         assert (line, process.wait(KILL_TIMEOUT - 5)) == ("starting\n", 0)
 
 
+@pytest.mark.full
 @needs_proc
 def test_a_worker_that_dies_is_replaced_and_none_outlives_a_killed_server(sqlite_url, tmp_path):
     with Server(sqlite_url, TMPDIR=str(tmp_path)) as server:

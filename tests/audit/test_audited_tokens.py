@@ -61,6 +61,7 @@ def test_polling_is_recorded_once_for_each_revision(url, token, store, cli):
     assert recorded(cli) == [(None, None)] * 2
 
 
+@pytest.mark.full
 def test_the_library_the_adapters_and_the_hook_are_recorded_once_for_each_call(url, token, cli):
     assert cli("init", "claude-code").exit_code == 0
 

@@ -83,6 +83,7 @@ def test_every_page_passes_axe_and_fits_400_pixels(page, url):
     assert found == []
 
 
+@pytest.mark.full
 def test_a_refusal_a_review_a_rejected_form_and_an_error_pass_axe_and_fit_400_pixels(page):
     found = []
     for path, button in (

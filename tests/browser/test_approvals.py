@@ -31,6 +31,7 @@ def ask(page, url, store, database):
         yield lambda **arguments: resolver.admit("refund", **CALL | {"arguments": arguments}).approval
 
 
+@pytest.mark.full
 def test_a_viewer_follows_a_verified_webhooks_link_and_approves_and_the_agent_goes_on(browser, sqlite_url):
     with Store(sqlite_url) as store, closing(Database(sqlite_url)) as database:
         store.apply(SHOP)
@@ -58,6 +59,7 @@ def test_a_viewer_follows_a_verified_webhooks_link_and_approves_and_the_agent_go
         expect(phone.locator("#fate")).to_contain_text("was approved by ben, and has been used", **NEWS)
 
 
+@pytest.mark.full
 def test_anothers_answer_shows_without_losing_the_note_or_moving_a_button(page, ask, cli):
     asked = ask(amount=450)
     page.goto(asked.url)
@@ -73,6 +75,7 @@ def test_anothers_answer_shows_without_losing_the_note_or_moving_a_button(page, 
     assert page.evaluate(places) == before
 
 
+@pytest.mark.full
 def test_the_inbox_adds_rows_at_its_end_and_says_when_it_is_out_of_date(page, ask, cli):
     first = ask(amount=450)
     page.goto("/admin/approvals/")

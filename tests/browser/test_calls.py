@@ -2,11 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from .driving import follow, press
 
 
+@pytest.mark.full
 def test_an_operator_adds_a_rule_keeps_a_call_and_is_refused_the_edit_that_would_let_it_through(
     page, resolver
 ):
@@ -37,6 +39,7 @@ def test_an_operator_adds_a_rule_keeps_a_call_and_is_refused_the_edit_that_would
     assert not resolver.check("web_fetch", profile="admin chat", arguments={"url": "example.org"})
 
 
+@pytest.mark.full
 def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_replay(page, resolver):
     follow(page, "Activity")
     page.locator("[name=outcome]").select_option("refused")
@@ -56,6 +59,7 @@ def test_an_operator_finds_a_refusal_grants_the_tool_and_sees_the_call_in_the_re
     assert resolver.check("web_search", profile="codebox sandbox")
 
 
+@pytest.mark.full
 def test_a_rule_with_many_patterns_and_files_is_said_back_as_it_is_typed(page):
     page.goto("/admin/guardrail/edit/?id=stay in the repo")
     row = page.locator("#field-rules details.row").nth(1)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from ..web.test_forms import EVERYTHING
@@ -28,6 +29,7 @@ def test_taking_workspace_write_out_of_the_sandbox_hides_it_with_the_right_reaso
     )  # in another process than the server
 
 
+@pytest.mark.full
 def test_a_contract_refuses_a_harmful_change_and_a_harmless_one_is_reviewed_found_and_reverted(
     page, resolver
 ):
@@ -55,6 +57,7 @@ def test_a_contract_refuses_a_harmful_change_and_a_harmless_one_is_reviewed_foun
     assert "web_search" in resolver.resolve(profile="admin chat")
 
 
+@pytest.mark.full
 def test_a_picker_works_by_keyboard_searches_on_the_server_and_takes_patterns(page, store):
     page.goto("/admin/profile/edit/?id=admin chat")
     field = page.locator("#field-context-deny")
@@ -77,6 +80,7 @@ def test_a_picker_works_by_keyboard_searches_on_the_server_and_takes_patterns(pa
     assert store.export()["profiles"][0]["context"]["deny"] == ["github_*", "web_fetch"]
 
 
+@pytest.mark.full
 def test_a_real_browser_sends_every_untouched_form_back_unchanged(page, store):
     store.apply(EVERYTHING)
     for kind, name in (
@@ -98,6 +102,7 @@ def test_the_payload_is_copied_to_the_clipboard(page):
     assert '"workspace_write"' in page.evaluate("navigator.clipboard.readText()")
 
 
+@pytest.mark.full
 def test_back_enter_and_a_double_click_store_nothing_unseen(page, store):
     page.goto("/admin/projection/edit/?id=web_search")
     follow(page, "History")

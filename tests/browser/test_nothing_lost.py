@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from toolpolicy import Store
@@ -10,6 +11,7 @@ from ..server import Server
 from .driving import follow, press, signed_in_page
 
 
+@pytest.mark.full
 def test_back_from_a_review_and_signing_in_again_elsewhere_keep_what_was_typed(page, server, store):
     page.goto("/admin/projection/edit/?id=web_search")
     page.get_by_label("Description").fill("Typed with care.")
@@ -28,6 +30,7 @@ def test_back_from_a_review_and_signing_in_again_elsewhere_keep_what_was_typed(p
     assert "Typed with care." in json.dumps(store.export())
 
 
+@pytest.mark.full
 def test_reloading_makes_no_second_token(page):
     follow(page, "Tokens")
     page.get_by_label("Name", exact=True).fill("once")
@@ -37,6 +40,7 @@ def test_reloading_makes_no_second_token(page):
     expect(page.locator("main")).not_to_contain_text("already a token")
 
 
+@pytest.mark.full
 def test_an_emergency_takes_three_presses_on_a_phone(page, resolver):
     page.set_viewport_size({"width": 400, "height": 800})
     page.locator("[name=tool_name]").fill("web_search")
@@ -49,6 +53,7 @@ def test_an_emergency_takes_three_presses_on_a_phone(page, resolver):
     ]
 
 
+@pytest.mark.full
 def test_enter_in_a_list_fires_no_bulk_action(page, resolver):
     page.goto("/admin/projection/")
     page.locator("[name=rowid]").first.check()
@@ -58,6 +63,7 @@ def test_enter_in_a_list_fires_no_bulk_action(page, resolver):
     expect(page.locator("h1")).to_contain_text("Projections")
 
 
+@pytest.mark.full
 def test_a_large_what_if_is_saved_whole(page, store):
     names = [f"tool_{number}_{number**7 % 10**12:x}" for number in range(900)]
     page.goto("/admin/resolve/?profile=admin chat")

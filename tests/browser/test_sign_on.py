@@ -44,6 +44,7 @@ def company(browser, sqlite_url, people, node_modules):
             provider.terminate()
 
 
+@pytest.mark.full
 def test_a_group_gives_a_role_and_a_token_and_both_go_with_it(browser, company, people):
     def put_in(*groups):
         people.write_text(json.dumps({"17": {"email": "ana@example.com", "groups": groups}}))

@@ -13,6 +13,7 @@ from .driving import press, sign_in
 PROFILE = {"name": "coder", "record_arguments": True, "context": {"modes": ["chat"]}}
 
 
+@pytest.mark.full
 def test_a_suggestion_is_confirmed_under_live_traffic_and_stored_as_it_was_shown(page, url):
     def work(*calls):
         with ToolPolicyResolver(url, record=True) as agent:

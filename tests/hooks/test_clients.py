@@ -160,6 +160,7 @@ def test_it_asks_only_in_a_mode_that_is_known_to_ask(shell):
     assert shell("claude-code", "make", permission_mode="a later one") == "deny"
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("client", with_quick(EVENTS))
 def test_preview_client_leaves_only_questions_to_the_client_and_records_that(
     policy, url, project, cli, client
@@ -177,6 +178,7 @@ def test_preview_client_leaves_only_questions_to_the_client_and_records_that(
     assert recorded(cli) == [("preview", ["rule_failed", "left_to_client"]), ("forbidden", ["rule_failed"])]
 
 
+@pytest.mark.full
 def test_a_server_is_told_where_links_lead_and_little_is_imported(policy, url, project):
     event = {"cwd": str(project), "tool_name": "Bash", "tool_input": {"command": "cat a | cat innocent"}}
     options = {"program": ("-X", "importtime", "-m", "toolpolicy"), "TOOLPOLICY_TOKEN": new_token(url, "a")}

@@ -22,6 +22,7 @@ def shell(command, event=READ, cwd=None, **settings):
     return subprocess.run(command, shell=True, input=json.dumps(event), **options)
 
 
+@pytest.mark.full
 def test_without_its_database_in_the_environment_it_obeys_no_file_in_the_agents_folder(
     starters, url, cli, tmp_path
 ):

@@ -187,6 +187,7 @@ def test_bad_input_refuses(given):
     assert "cannot be used" not in done.stderr
 
 
+@pytest.mark.full
 def test_a_wrong_setting_or_a_server_that_never_answers_refuses(starters, url):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         slow = (

@@ -24,6 +24,7 @@ def guard(claude_code, store):
     return lambda **fields: store.apply({"guardrails": [{"name": "memory", "always": True, **fields}]})
 
 
+@pytest.mark.full
 def test_a_call_that_is_left_to_the_client_marks_its_session_and_is_recorded_once(guard, url, cli):
     guard(after=["WebFetch"], deny=["Read"])
     token = new_token(url, "a")

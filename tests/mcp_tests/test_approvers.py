@@ -27,6 +27,7 @@ def approver(url):
     return Approver(url)
 
 
+@pytest.mark.full
 async def test_progress_keeps_the_client_alive_and_never_goes_back(rig, server, approver, revision):
     reports = []
 
@@ -44,6 +45,7 @@ async def test_progress_keeps_the_client_alive_and_never_goes_back(rig, server, 
     assert rig.logged(f"allowed 'send' (approved, request {request.id}, server notes")
 
 
+@pytest.mark.full
 async def test_a_cancelled_call_leaves_its_approval_for_the_next(rig, server, approver, revision):
     async with rig.gateway(revision, wait=PATIENCE) as agent:
         async with anyio.create_task_group() as tasks:

@@ -17,6 +17,7 @@ def short_pauses(monkeypatch):
     monkeypatch.setattr(tool_list, "READ_POLICY_EVERY", 0.05)
 
 
+@pytest.mark.full
 async def test_a_dying_server_fails_its_call_loses_its_tools_and_is_started_again(rig, revision):
     frail = rig.server("frail", tool("wobble"), revision=revision)
     rig.server("sound", tool("read"))

@@ -115,6 +115,7 @@ async def test_structured_content_that_an_older_client_cannot_take_becomes_text(
     )
 
 
+@pytest.mark.full
 async def test_an_announced_change_of_definition_withholds_the_tool_until_it_is_accepted(rig, revision):
     server = rig.server("notes", tool("read", "Reads."), tool("count"), revision=revision)
     await rig.set_up()
@@ -199,6 +200,7 @@ async def test_tools_that_cannot_be_served_are_withheld_and_the_log_says_why(rig
     ]
 
 
+@pytest.mark.full
 async def test_a_deleted_profile_has_no_tools_until_it_is_back(rig):
     server = rig.server("notes", tool("read"))
     await rig.set_up()

@@ -104,6 +104,7 @@ async def test_a_429_fails_that_one_call_and_says_when_to_try_again(rig, remote,
         assert not (await agent.call("read")).is_error
 
 
+@pytest.mark.full
 async def test_a_second_call_waits_for_a_busy_server_whose_list_is_never_cancelled(rig, monkeypatch):
     monkeypatch.setattr(upstream, "OLDEST_LIST", 0)
     monkeypatch.setattr(tool_list, "WAIT_FOR_LISTS", 0.05)
@@ -124,6 +125,7 @@ async def test_a_second_call_waits_for_a_busy_server_whose_list_is_never_cancell
     assert results == ["read", "read"] and server.heard("notifications/cancelled") == []
 
 
+@pytest.mark.full
 async def test_a_list_that_is_given_up_on_is_not_cancelled_either(rig, monkeypatch):
     server = rig.server("s", READ, revision=OLD)
     await rig.set_up()

@@ -19,6 +19,7 @@ def guard(rig, **fields):
     rig.store.apply({"guardrails": [{"name": "memory", "always": True, **fields}]})
 
 
+@pytest.mark.full
 async def test_facts_come_from_the_options_and_then_the_header_and_from_nowhere_else(rig):
     server = rig.server("s", tool("read"))
     await rig.set_up()
@@ -50,6 +51,7 @@ def test_a_bad_fact_is_reported_before_any_server_starts(rig):
     assert done.exit_code != 0 and "facts.a" in done.stderr and not server.heard("start")
 
 
+@pytest.mark.full
 async def test_over_http_a_run_is_a_session_or_what_one_token_names(rig):
     rig.server("s", tool("fetch"), tool("send"))
     await rig.set_up()

@@ -16,6 +16,7 @@ from .test_service import client, service
 pytestmark = pytest.mark.anyio
 
 
+@pytest.mark.full
 async def test_it_counts_what_clients_ask_and_not_its_own_readings(rig, database):
     rig.server("s", tool("read"))
     await rig.set_up()

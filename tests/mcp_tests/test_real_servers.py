@@ -66,6 +66,7 @@ async def test_git_commit_is_possible_only_while_the_profile_names_it(rig, git, 
     assert not [line for line in rig.log if "In time" in line or where["repo_path"] in line]
 
 
+@pytest.mark.full
 def test_the_live_git_server_matches_its_saved_catalog(rig, git):
     assert rig.cli("import", shared("catalogs/git.json")).exit_code == 0
 

@@ -68,6 +68,7 @@ async def approve(context, params):
     return types.ElicitResult(action="accept", content={})
 
 
+@pytest.mark.full
 @each_revision
 async def test_the_python_client_lists_calls_approves_and_sees_a_change(rig, revision):
     rig.server("s", tool("read"), tool("ask"))

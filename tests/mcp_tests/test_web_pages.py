@@ -32,6 +32,7 @@ SCRIPT = """async ([url, secret, hello]) => {
 }"""
 
 
+@pytest.mark.full
 async def test_only_a_trusted_origin_gets_a_preflight_and_readable_replies(rig):
     rig.server("s", tool("read"))
     await rig.set_up()

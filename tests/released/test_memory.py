@@ -39,6 +39,7 @@ profiles: [{name: support, context: {modes: [chat]}}]
 """
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 def test_its_client_is_refused_whatever_this_server_would_have_to_remember(url, store, released, cli):
     store.apply(POLICY)

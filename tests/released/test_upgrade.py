@@ -89,6 +89,7 @@ def test_runtimes_go_first_then_the_database_and_nothing_is_lost(
     app.extensions["toolpolicy"].database.close()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("release", WITH_ACTIVITY)
 def test_before_the_upgrade_it_records_and_takes_changes_which_the_release_reads(url, release, released):
     restore(url, release)
@@ -105,6 +106,7 @@ def test_before_the_upgrade_it_records_and_takes_changes_which_the_release_reads
     assert (newest["author"], newest["revision"]) == ("newer", row["revision"])
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("release", WITH_ACTIVITY)
 def test_the_release_lists_and_replays_a_call_that_gave_home_and_real_paths(url, release, released, cli):
     restore(url, release)

@@ -186,6 +186,7 @@ def test_an_idempotency_key_repeats_only_the_very_same_request(url, cli):
     assert [row["count"] for row in json.loads(cli("activity", "--outcome=approved", "--json").stdout)] == [1]
 
 
+@pytest.mark.full
 @sqlite_only
 def test_a_client_answers_and_a_lost_reply_does_not_cost_it_the_approval(url):
     token = new_token(url, "app")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -203,6 +204,7 @@ def start_again(url, store, document):
         sql(url, f"DELETE FROM {table}")
 
 
+@pytest.mark.full
 def test_the_product_gives_the_models_answers(url, store):
     seen = Counter()
 

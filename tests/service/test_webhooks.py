@@ -257,6 +257,7 @@ def test_the_commands_show_failures_and_send_a_test(cli, sender, receiver, store
     assert cli("webhooks", "test").stderr.endswith("the connection failed: Connection refused.\n")
 
 
+@pytest.mark.full
 @on_sqlite
 def test_a_certificate_must_be_trusted(cli, tmp_path, monkeypatch):
     make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"

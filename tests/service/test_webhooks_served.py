@@ -21,6 +21,7 @@ def until_delivered(url):
         time.sleep(0.05)
 
 
+@pytest.mark.full
 def test_a_server_posts_what_other_processes_did_even_while_it_was_down(url, store):
     store.apply(SHOP)  # before webhooks were on
     with Receiver() as receiver, ToolPolicyResolver(url) as resolver:

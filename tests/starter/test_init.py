@@ -47,6 +47,7 @@ def test_a_dry_run_stores_nothing_and_prints_no_settings(cli):
     assert cli("export").exit_code == 2
 
 
+@pytest.mark.full
 def test_the_clients_share_one_guardrail_and_no_tool(cli):
     for client in reversed(CLIENTS):
         assert "Stored" in cli("init", client).stderr
@@ -70,6 +71,7 @@ def test_a_servers_tool_is_not_opted_in_for_having_a_clients_name(cli):
     assert cli("check", "gemini-cli_write_file", "gemini-cli", "--arguments", "{}").exit_code == 0
 
 
+@pytest.mark.full
 def test_a_newer_starter_is_shown_first_and_keeps_what_the_team_added(cli):
     cli("init", "codex")
     guardrail, profile = exported(cli, "guardrails")["coding agent"], exported(cli, "profiles")["codex"]
@@ -126,6 +128,7 @@ def test_the_files_are_current_and_each_gives_its_client_one_shell(cli):
         assert [tool["name"] for tool in seen if tool["name"].endswith("Bash")] == [f"{client}_Bash"]
 
 
+@pytest.mark.full
 def test_an_update_keeps_the_teams_approvers_and_dropping_them_shows_as_a_widening(cli):
     cli("init", "codex")
     guardrail = exported(cli, "guardrails")["coding agent"]

@@ -189,6 +189,7 @@ def test_a_change_that_moves_only_a_recorded_answer_stops_for_review(asked, edit
     assert "Saved as revision" in editor.get("/admin/agent/new/").press("Save", {"name": "other"}).text
 
 
+@pytest.mark.full
 def test_a_viewer_never_sees_a_value(app, asked, viewer, editor, database, demo):
     pages = [page.response.text for _, page in crawl(viewer, "/admin/activity/?outcome=refused", 2)]
     loosened = {"guardrails": [{"name": RULES}]}

@@ -36,6 +36,7 @@ def url(sqlite_url):
     return sqlite_url
 
 
+@pytest.mark.full
 def test_markup_in_any_name_description_or_reason_stays_text_and_every_link_works(admin, demo, database):
     schema = {"type": "object", "title": MARKUP}
     context = {
@@ -139,6 +140,7 @@ PAGES = [
 ]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("size", [(1000, 20), pytest.param((10_000, 200), marks=pytest.mark.full)], ids=str)
 def test_with_many_tools_and_profiles_pages_stay_bounded_and_make_no_more_statements(admin, demo, size):
     statements = []

@@ -94,6 +94,7 @@ def test_a_form_from_before_the_membership_ended_makes_nothing(member, database)
     assert not tokens.list_all(database)
 
 
+@pytest.mark.full
 def test_names_and_the_cap_are_each_users_own(member, viewer, database):
     tokens.create(Reader(database), "laptop")
     for number in range(members.MOST_TOKENS):
