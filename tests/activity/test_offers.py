@@ -144,6 +144,19 @@ def test_past_a_bound_it_counts_the_newest_calls_and_says_so(run, cli, offered, 
     assert "The newest 4 questions" in cli("suggest", "--asked").stderr
 
 
+def test_it_searches_only_the_latest_refusals_for_questions_and_says_so(run, cli, monkeypatch):
+    run("dbt run -s a", "dbt run -s b")
+    run(*[f"dbt run -s c{number}" for number in range(3)], approval="declined")
+    monkeypatch.setattr(asked, "MOST_ROWS", 2)
+
+    def found(searched):
+        monkeypatch.setattr(asked, "SEARCHED_PER_ROW", searched)
+        said = json.loads(cli("suggest", "--asked", "--json").stdout)
+        return said["questions"], said["complete"]
+
+    assert (found(4), found(1)) == ((2, True), (0, False))
+
+
 OFFERED = {
     "dbt run -s a": "dbt run *",
     "git commit -m x": "git commit *",

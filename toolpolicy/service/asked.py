@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from sqlalchemy import or_
+from sqlalchemy import Connection, or_
 
 from ..activity.question import Asked, Question
 from ..activity.recorded import UNASKED
@@ -26,6 +26,7 @@ from .caller import Caller
 from .service import Service
 
 MOST_OFFERS, MOST_ROWS = 10, 5_000
+SEARCHED_PER_ROW = 4
 MOST_READ = 2**20  # characters of arguments
 
 
@@ -70,7 +71,8 @@ def fewer_questions(
     if not caller.sees_values:
         raise AccessDeniedError("Patterns would show the values of arguments, so this needs an editor.")
     with service.database.reading(since=SINCE) as connection:
-        which = [*wanted._replace(outcome=None).conditions(connection), reading.NOT_ALLOWED]
+        searched = _latest_stretch(connection, wanted._replace(outcome=None), SEARCHED_PER_ROW * most_rows)
+        which = [*searched.conditions(connection), reading.NOT_ALLOWED]
         # Where the client cannot ask, a question is on record as a refusal.
         is_question = or_(
             reading.c.outcome.in_(("asked", "approved")), *map(reading.c.reasons.contains, UNASKED)
@@ -89,9 +91,16 @@ def fewer_questions(
     return FewerQuestions(
         questions=sum(call.times for call in calls),
         not_kept=sum(call.times for call in calls if not call.question.arguments),
-        complete=questions.complete and len(calls) == len(questions),
+        complete=searched.start == wanted.start and questions.complete and len(calls) == len(questions),
         offers=[OfferWithDocument(**vars(offer), document=_document(policy, offer)) for offer in found],
     )
+
+
+def _latest_stretch(connection: Connection, wanted: reading.Selection, most_rows: int) -> reading.Selection:
+    """No index finds a question among the refusals, so the search goes back only so many of those rows."""
+    which = [*wanted.conditions(connection), reading.NOT_ALLOWED]
+    start = connection.scalar(reading.newest(which, 1, reading.c.at).offset(most_rows))
+    return wanted if start is None else wanted._replace(start=start)
 
 
 def _held_by_memory(
