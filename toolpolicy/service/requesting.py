@@ -126,7 +126,8 @@ class Requesting:
         if one.state not in ("pending", "approved") or one.terms != self._terms:
             return False
         # Its approver was not asked about a limit that has filled up since.
-        if _limits_reached(map(_why, self._check.reasons)) - _limits_reached(one.reasons):
+        reached = (_why(reason) for reason in self._check.reasons if reason.code == LIMIT_REACHED)
+        if _limits_reached(reached) - _limits_reached(one.reasons):
             return False
         if one.profile is None or one.revision == self._check.revision:
             return True

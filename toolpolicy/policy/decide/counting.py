@@ -41,13 +41,9 @@ def meter_of(guardrail: Guardrail, limit: Limit, profile: str | None, past: Past
 
 
 def count(guardrail: Guardrail, limit: Limit, meter: Meter, call: Call, past: Past) -> Count:
-    # The message does not list the limit's tools, since the run may not see them all.
-    does = "allows" if guardrail.enforce else "only watches, but would allow"
-    allows = f"The guardrail {guardrail.name!r} {does} {limit.allowance()}."
-    place = Place.of(guardrail, f"limits[{guardrail.limits.index(limit)}]")
     if limit.sum and (failure := amount_rule(limit.sum).failure(call)):
         # This is refused even by a limit that only asks, or the call could run without being counted.
-        why = Why(f"{allows} {failure.message}", f"Change the argument {limit.sum!r}, or change", place)
+        why = _why(guardrail, limit, failure.message, f"Change the argument {limit.sum!r}, or change")
         return Count(guardrail, limit, meter, None, Reason.of(LIMIT_REACHED, why))
     amount = sum(map(exact, values_at(call.arguments, limit.sum) if limit.sum else [1]), Fraction(0))
     most, used = exact(limit.max), past.used(meter)
@@ -62,7 +58,14 @@ def count(guardrail: Guardrail, limit: Limit, meter: Meter, call: Call, past: Pa
         rounded_up = freed + timedelta(microseconds=999_999)  # the words give whole seconds
         room = f"There will be room at {in_words(rounded_up)}."
     asks = " Past the limit, a person must approve a call." * (limit.action == "preview")
-    message = f"{allows} This call would make it {in_digits(used + amount)}. {room}{asks}"
-    why = Why(message, "Raise max in", place)
+    message = f"This call would make it {in_digits(used + amount)}. {room}{asks}"
+    why = _why(guardrail, limit, message, "Raise max in")
     objection = Reason.of(LIMIT_REACHED, why, only_asks=limit.action == "preview")
     return Count(guardrail, limit, meter, amount, objection)
+
+
+def _why(guardrail: Guardrail, limit: Limit, message: str, remedy: str) -> Why:
+    """It does not list the limit's tools, since the run may not see them all."""
+    does = "allows" if guardrail.enforce else "only watches, but would allow"
+    place = Place.of(guardrail, f"limits[{guardrail.limits.index(limit)}]")
+    return Why(f"The guardrail {guardrail.name!r} {does} {limit.allowance()}. {message}", remedy, place)
