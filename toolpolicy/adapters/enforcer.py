@@ -29,7 +29,7 @@ from ..client.used_in_memory import UsedInMemory
 from ..client.waiting import key_for_tries, new_key, wait_while, wait_while_async, where_to_answer
 from ..formats.tool import Tool
 from ..policy.decide.reasons import Reason
-from ..policy.decide.request import AdmitRequest, CheckRequest
+from ..policy.decide.request import AdmitRequest, checked_facts
 
 log = logging.getLogger("toolpolicy")
 
@@ -102,7 +102,7 @@ class Enforcer:
         self._source, self._base, self._run = options.get("source"), options.get("base"), options.get("run")
         self._wait = AdmitRequest.parse({"tool": "", "wait": options.get("wait", 0)}).wait
         facts = options.get("facts")
-        self._facts: RunFacts = facts if callable(facts) else _checked(facts)
+        self._facts: RunFacts = facts if callable(facts) else checked_facts(facts)
         self._looked_up: set[str] = set()
         self._used = UsedInMemory()
         self._counted_early: dict[str, AdmitRequest] = {}  # by idempotency key
@@ -199,7 +199,7 @@ class Enforcer:
         if not callable(self._facts):
             return self._facts
         try:
-            return _checked(self._facts(ctx))
+            return checked_facts(self._facts(ctx))
         except Exception as error:  # the application's own mistake, of which the model is told nothing
             raise ToolPolicyError(f"The function given as `facts` failed: {error!r}") from error
 
@@ -252,10 +252,6 @@ def _not_checked(name: str, error: ToolPolicyError) -> Check:
     log.warning("A call to %s was refused, as it could not be checked: %s", quoted(name), error)
     message = str(error) if isinstance(error, InvalidInputError) else NOT_CHECKED
     return Check(0, name, "forbidden", (Reason("not_checked", message, ""),))
-
-
-def _checked(facts: object) -> Facts:
-    return CheckRequest.parse({"tool": "", "facts": facts}).facts
 
 
 def _parsed(arguments: str) -> Mapping[str, Any]:

@@ -16,7 +16,7 @@ from ..base.times import span_in_words, system_clock
 from ..client.fact_flags import read_facts
 from ..client.server import is_server
 from ..client.waiting import LONGEST_WAIT
-from ..policy.decide.request import CheckRequest
+from ..policy.decide.request import checked_facts
 from ..service.service import Service
 from ..settings import Settings
 from ..store.sql.database import Database
@@ -62,7 +62,7 @@ at_option = click.option("--at", type=click.IntRange(0), metavar="REVISION", hel
 
 def _facts(_context: click.Context, _option: click.Parameter, flags: tuple[str, ...]) -> dict[str, Any]:
     facts = read_facts(flags)
-    CheckRequest.parse({"tool": "", "facts": facts})  # now, or a gateway or a hook would refuse every call
+    checked_facts(facts)  # now, or a gateway or a hook would refuse every call
     return facts
 
 

@@ -1,6 +1,5 @@
 """The back end for a server, reached over HTTP."""
 
-import secrets
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -11,6 +10,7 @@ from ..policy.decide.request import AdmitRequest, CheckRequest, Request
 from .server import FRESH_FOR, NoSuchRouteError, PolicyServer, encoded
 from .transport import ServerConnections
 from .used_in_memory import UsedInMemory
+from .waiting import new_key
 
 A = TypeVar("A", ToolSet, Explanation, Check)
 
@@ -55,7 +55,7 @@ class RemoteBackend:
 
     def admit(self, request: AdmitRequest, idempotency_key: str | None = None) -> Check:
         """Its answer is never reused, because each call counts."""
-        headers = {"Idempotency-Key": idempotency_key or secrets.token_hex(16)}
+        headers = {"Idempotency-Key": idempotency_key or new_key()}
         try:
             answer = self._send("admit", Check, encoded(request.to_document() | self._always), headers)
         except NoSuchRouteError:

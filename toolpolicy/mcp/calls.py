@@ -20,6 +20,7 @@ from ..base.errors import (
 )
 from ..base.words import quoted
 from ..client.waiting import wait_while_async, where_to_answer
+from ..policy.decide.counting import LIMIT_REACHED
 from ..policy.model.records import Origin
 from .elicitation import Elicitations, ElicitedCall, about_the_call
 from .offering import objection, origin_of
@@ -153,7 +154,7 @@ class Calls:
             raise _forbidden(again, tools)
         if obstacle:
             raise obstacle
-        if again.revision != admitted.revision and any(one.code != "limit_reached" for one in again.reasons):
+        if again.revision != admitted.revision and any(one.code != LIMIT_REACHED for one in again.reasons):
             if again.action == "forbidden":
                 raise _forbidden(again, tools)
             raise _not_run(params.name, "it now needs a person's approval")

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from ..answers.admission import is_for_user
 from ..answers.values import Check
+from ..policy.decide.counting import LIMIT_REACHED
 from ..policy.decide.reasons import AFTER_A_CALL, Reason
 from ..policy.model.records import Origin
 from .runs import RequestContext
@@ -55,7 +56,7 @@ def about_the_call(check: Check) -> list[Reason]:
     return [
         reason
         for reason in check.reasons
-        if reason.code in ("rule_failed", "limit_reached") or reason.message.startswith(AFTER_A_CALL)
+        if reason.code in ("rule_failed", LIMIT_REACHED) or reason.message.startswith(AFTER_A_CALL)
     ]
 
 

@@ -7,7 +7,7 @@ from mcp.server.session import ServerSession
 
 from ..base.errors import InvalidInputError, invalid
 from ..base.read_json import load_json
-from ..policy.decide.request import CheckRequest
+from ..policy.decide.request import checked_facts
 
 Facts = Mapping[str, Any]
 
@@ -47,7 +47,7 @@ def facts_in_headers(context: RequestContext) -> Facts:
         facts = load_json(given[0].encode("latin-1").decode())  # which undoes the server's reading
         if not isinstance(facts, dict):
             raise invalid("", "it is another kind of value")
-        return CheckRequest.parse({"tool": "", "facts": facts}).facts
+        return checked_facts(facts)
     except (InvalidInputError, UnicodeError) as error:
         form = 'one JSON object in UTF-8, such as {"customer": "c42"}'
         raise invalid("", f"The header Toolpolicy-Facts must be {form}: {error}") from None

@@ -49,10 +49,9 @@ class Compared:
         tool = (question.tool, question.source, question.name_at_source)
         if tool not in self._remembers:
             self._remembers[tool] = any(
-                tools >> found.tool.index & 1
+                found.evaluation.remembered_by(found.tool)
                 for side in (self.old, self.new)
                 for found in question.visible_tools(side)
-                for _, tools in found.evaluation.remembering
             )
         return self._remembers[tool]
 
@@ -88,8 +87,8 @@ def _approvers(found: ToolVerdict) -> object:
 def _memory(found: ToolVerdict) -> Iterator[object]:
     """All that the enforced guardrails with limits or `after` say about the tool, to compare as a whole."""
     run, tool = found.evaluation, found.tool
-    for one, tools in run.remembering:
-        if one.enforce and tools >> tool.index & 1:
+    for one in run.remembered_by(tool):
+        if one.enforce:
             yield one.name, one.after, one.approvers, run.exceptions.get(one.name)
             for field in ("after", "deny", "preview"):
                 yield run.listed_by([one], field) >> tool.index & 1

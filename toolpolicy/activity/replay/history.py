@@ -63,7 +63,7 @@ class Remembered:
         lists = [limit.tools for one in self._guardrails for limit in one.limits]
         for one in self._guardrails:
             if one.after:
-                lists += [one.after, one.deny, one.preview, *(rule.tools for rule in one.rules)]
+                lists += [one.after, one.restricted]
         return {entry for entries in lists for entry in entries}
 
     def _has(self, name: str) -> bool:

@@ -16,7 +16,7 @@ from ...base.fields import ACTIONS
 from ...policy.decide.calls import CallVerdict
 from ...policy.decide.counting import LIMIT_REACHED, Count
 from ...policy.decide.decision import Decision
-from ...policy.decide.reasons import Place
+from ...policy.decide.reasons import place_of_memory
 from ..masking.arguments import MASKED
 from ..question import Question
 from ..recorded import RecordedDecision
@@ -176,7 +176,7 @@ def _surely_has_room(answer: _Answer) -> bool:
 
 def _as_checked(verdict: CallVerdict) -> CallVerdict:
     """A `check` spends and marks nothing, so it refuses a call that a limit or an `after` is about."""
-    places = [Place.of(one, "after" if one.after else "limits") for one in verdict.remembered if one.enforce]
+    places = [place_of_memory(one) for one in verdict.remembered if one.enforce]
     if verdict.action == "forbidden" or not places:
         return verdict
     reasons = tuple(replace(ADMIT_REQUIRED, place=place) for place in places)

@@ -199,7 +199,7 @@ class _Judging:
 
 def _run_required(guardrail: Guardrail) -> Reason:
     message = f"The guardrail {guardrail.name!r} goes by what a run has done, and the request names no run."
-    place = Place.of(guardrail, "after" if guardrail.after else "limits")
+    place = reasons.place_of_memory(guardrail)
     return Reason("run_required", message, "Have the runtime give its run's id.", place)
 
 

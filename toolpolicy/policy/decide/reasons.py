@@ -88,6 +88,11 @@ def denied(run: MatchedRun, tool: CatalogTool) -> Why:
 AFTER_A_CALL = "Since this run has called"  # how a reason starts if its guardrail has `after`
 
 
+def place_of_memory(guardrail: Guardrail) -> Place:
+    """The field that makes the guardrail go by what a run has done."""
+    return Place.of(guardrail, "after" if guardrail.after else "limits")
+
+
 def named(run: MatchedRun, guardrail: Guardrail) -> str:
     """The start of a sentence about what a guardrail does."""
     if tool := run.woken.get(guardrail.name):
@@ -227,7 +232,7 @@ def not_in_fixed_list(run: MatchedRun, tool: CatalogTool) -> Reason:
             message = (
                 f"{start} cannot tell of a run's calls. The guardrail {found.name!r} must know of these."
             )
-            place = Place.of(found, "after" if found.after else "limits")
+            place = place_of_memory(found)
             return Reason.of("rules_unsupported", Why(message, f"Take {tool.name!r} out of", place))
     ruling = next(guardrail for guardrail, _ in run.rules(tool) if guardrail.enforce)
     message = f"{start} cannot enforce a rule. The guardrail {ruling.name!r} has one on this tool."

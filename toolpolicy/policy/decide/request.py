@@ -162,3 +162,8 @@ class AdmitRequest(CheckRequest):
     def uses_approval(self) -> bool:
         """Whether admitting the call uses up an approval."""
         return self.approval == "approved" and self.call is not None
+
+
+def checked_facts(facts: object) -> dict[str, object]:
+    """The facts as a request would hold them, for an enforcer that gets them before it has a call."""
+    return CheckRequest.parse({"tool": "", "facts": facts}).facts

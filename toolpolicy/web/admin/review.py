@@ -44,7 +44,7 @@ class Review(Exception):
 
     @property
     def changes_answers(self) -> bool:
-        """Whether anything that a runtime has must_show may get another answer."""
+        """Whether anything that a runtime has asked may get another answer."""
         keys = ("changed", "contexts", "unknown", "unknown_contexts", "questions")
         return self.replay is not None and any(map(self.replay.get, keys))
 
