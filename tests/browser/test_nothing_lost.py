@@ -43,8 +43,11 @@ def test_reloading_makes_no_second_token(page):
 @pytest.mark.full
 def test_an_emergency_takes_three_presses_on_a_phone(page, resolver):
     page.set_viewport_size({"width": 400, "height": 800})
-    page.locator("[name=tool_name]").fill("web_search")
-    for _ in range(3):
+    search = page.get_by_label("Go to a tool")
+    search.fill("web_search")
+    for control in (search, page.get_by_role("button", name="Disable"), page.get_by_label("Reason")):
+        # A browser gives the focus when it first draws a page, which can be after the page has loaded.
+        expect(control).to_be_focused()
         with page.expect_navigation():
             page.keyboard.press("Enter")
 
