@@ -97,6 +97,21 @@ def test_a_rule_refuses_in_words_that_let_the_model_correct_its_call(run, app):
     assert (written, app.ran) == ("written", ["write_note"])
 
 
+def test_a_message_that_two_rules_share_is_told_once(run, app):
+    rule = {
+        "tools": ["read_note"],
+        "arguments": ["path"],
+        "kind": "text",
+        "message": "Leave the diary alone.",
+    }
+    rules = [rule | {"never": ["diary*"]}, rule | {"never": ["*.md"]}]
+    app.store.apply({"guardrails": [{"name": "diary", "always": True, "rules": rules}]}, author="test")
+
+    [refused] = run(("read_note", {"path": "diary.md"})).results
+
+    assert refused.count("Leave the diary alone.") == 1
+
+
 def test_an_approved_call_runs_once(run, app):
     script = run(SEND, person=lambda: True)
     assert (app.ran, script.results, len(script.questions)) == (["send"], ["sent"], 1)

@@ -39,7 +39,11 @@ Arguments = Mapping[str, Any] | str  # or their JSON text
 Facts = Mapping[str, Any]
 RunFacts = Facts | Callable[[Any], Facts | None]  # or a function from the framework's context to them
 NOT_CHECKED = "The tool policy could not be checked. Try again later."
-_NOT_ASKED = "Nobody was asked. Try it once more by itself, and if that fails, ask the person to do it."
+_NOT_ASKED = Reason(
+    NOBODY_TO_ASK.code,
+    "Nobody was asked. Try it once more by itself, and if that fails, ask the person to do it.",
+    NOBODY_TO_ASK.fix,
+)
 
 
 class Options(TypedDict, total=False):
@@ -75,10 +79,9 @@ def refusal(check: Check, *, asks_first: bool = False) -> str:
     """
     if declined := next((reason for reason in check.reasons if reason.code == DECLINED.code), None):
         return declined.message
-    words = [
-        _NOT_ASKED if asks_first and reason.code == NOBODY_TO_ASK.code else reason.message
-        for reason in check.reasons
-    ]
+    words = messages_of(
+        _NOT_ASKED if asks_first and reason.code == NOBODY_TO_ASK.code else reason for reason in check.reasons
+    )
     if check.approval:
         words.append(where_to_answer(check.approval.id, check.approval.url))
     return " ".join(["This call did not run.", *words])
