@@ -123,7 +123,7 @@ def test_the_review_says_who_may_make_tokens_and_which_stop(app, member, editor,
     assert review.texts(".note.warn") == [
         "The profile 'coding' gains 'developres' among its members, who may make their own tokens for it.",
         "The profile 'coding' loses 'developers' among its members, who may make their own tokens for it.",
-        "No user is, or is in, 'developres' yet; did you mean 'Developers'?",
+        "No user is, or is in, 'developres'; did you mean 'Developers'?",
         "1 token for 'coding' will stop working: 'member/laptop'.",
     ]
     assert ask(app, secret) == 200

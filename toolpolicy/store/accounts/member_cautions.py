@@ -1,21 +1,20 @@
 """What a change of profiles' `members` means for people and their tokens."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain
 
 from sqlalchemy import Connection
 
 from ...base.fields import key_of
-from ...base.words import counted, did_you_mean, nearest, quoted, some
+from ...base.words import counted, quoted, some
+from ...policy.decide.lint_approvers import People, names_nobody
 from ...policy.model.records import Profile
 from ..sql.tables import profiles
 from ..sql.versions import exists, may_read
 from . import tables, tokens
 from .bindings import Pairs
 from .users import groups_by_user
-
-People = Mapping[str, Sequence[str]]  # each user's groups
 
 
 def of_members(connection: Connection, pairs: Pairs, now: datetime) -> tuple[str, ...]:
@@ -51,10 +50,9 @@ def _who_may(old: Profile, new: Profile) -> Iterator[str]:
 
 
 def _unknown(old: Profile, new: Profile, people: People) -> Iterator[str]:
-    known = {key_of(name): name for name in chain(people, *people.values())}
+    known = set(map(key_of, chain(people, *people.values())))
     if unknown := [name for name in _beyond(new, old) if key_of(name) not in known]:
-        meant = next(filter(None, (nearest(name, known.values()) for name in unknown[:8])), None)
-        yield f"No user is, or is in, {some(map(quoted, unknown))} yet{did_you_mean(meant) or '.'}"
+        yield names_nobody(unknown, people)
 
 
 def _of_tokens(old: Profile, new: Profile, people: People, held: list[tokens.Token]) -> Iterator[str]:
