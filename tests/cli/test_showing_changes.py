@@ -79,10 +79,14 @@ def test_a_rule_that_moves_and_is_edited_shows_the_edit(shown):
 
 
 @pytest.mark.parametrize("text", ["Reads.", ESSAY])
-def test_a_character_that_cannot_be_seen_is_spelled_out(shown, text):
-    [line] = shown({"description": text}, {"description": f"\N{ZERO WIDTH SPACE}\U000e0041{text}"})
+@pytest.mark.parametrize(
+    ("unseen", "spelled"),
+    [("\N{ZERO WIDTH SPACE}\U000e0041", "<U+200B><U+E0041>"), ("\N{VARIATION SELECTOR-17}", "<U+E0100>")],
+)
+def test_a_character_that_cannot_be_seen_is_spelled_out(shown, text, unseen, spelled):
+    [line] = shown({"description": text}, {"description": unseen + text})
 
-    assert "{+<U+200B><U+E0041>+}" in line
+    assert f"{{+{spelled}+}}" in line
 
 
 def test_a_null_that_a_schema_gains_is_shown(store, cli):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...base.fields import Model, plain
 from ...base.jsondata import JsonText
+from ...base.visible import has_shape
 from ..model.limits import Limit
 from ..rules.rule import Files, Rule
 from .diff import FieldChange
@@ -110,7 +111,7 @@ def passages(change: FieldChange) -> list[Passage]:
     if change.before in (None, "") or change.after in (None, ""):
         return []
     texts = [side if isinstance(side, str) else JsonText.of(side) for side in (change.before, change.after)]
-    if all(len(text) <= LONG and text.isprintable() for text in texts):
+    if all(len(text) <= LONG and all(map(has_shape, text)) for text in texts):
         return []
     old, new = (re.findall(r"\w+\s*|\W", text) for text in texts)
     found, position = [], 0
@@ -125,7 +126,7 @@ def passages(change: FieldChange) -> list[Passage]:
 
 def _visible(words: list[str]) -> str:
     """A model reads characters that a person cannot see, so a change of those is spelled out."""
-    return "".join(c if c.isprintable() or c in "\n\t" else f"<U+{ord(c):04X}>" for c in "".join(words))
+    return "".join(c if has_shape(c) or c in "\n\t" else f"<U+{ord(c):04X}>" for c in "".join(words))
 
 
 def _shortened(words: list[str]) -> str:
