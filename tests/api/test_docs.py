@@ -20,10 +20,21 @@ from .client import examples, new_token
 
 # In the profile "admin chat": direct, approved, declined, hidden and unknown.
 CALLS = ["workspace_read", "publish_post", "github_merge_pull_request", "workspace_delete", 'no "such" tool']
-RESULTS = ["ran workspace_read", "ran publish_post", *(f"{name} was refused." for name in CALLS[2:])]
+RESULTS = [
+    "ran workspace_read",
+    "ran publish_post",
+    "github_merge_pull_request was refused. A person declined this call, so it did not run.",
+    "workspace_delete was refused. ",
+    'no "such" tool was refused. ',
+]
 needs_curl = pytest.mark.skipif(
     not all(map(shutil.which, ("bash", "curl", "jq"))), reason="bash, curl or jq is not installed"
 )
+
+
+def assert_results(results):
+    """The last two go on with a reason, which differs for a bound token."""
+    assert [result[: len(start)] for result, start in zip(results, RESULTS, strict=True)] == RESULTS
 
 
 @pytest.fixture
@@ -51,7 +62,7 @@ def test_the_python_loop_runs_only_what_is_allowed_or_approved(page):
     def approves(name, arguments):
         return name != "github_merge_pull_request"
 
-    assert page["run_agent"]("admin chat", ask_model, lambda name, _: f"ran {name}", approves) == RESULTS
+    assert_results(page["run_agent"]("admin chat", ask_model, lambda name, _: f"ran {name}", approves))
 
 
 def test_the_python_loop_refuses_a_tool_that_is_withdrawn_during_the_run(page):
@@ -64,7 +75,7 @@ def test_the_python_loop_refuses_a_tool_that_is_withdrawn_during_the_run(page):
 
     assert page["run_agent"]("admin chat", ask_model, run_and_withdraw, None) == [
         "ran",
-        "web_search was refused.",
+        "web_search was refused. The deny list has 'web_search'.",
     ]
 
 
@@ -105,7 +116,9 @@ def test_the_curl_loop_leaves_a_call_with_approvers_to_them(tmp_path):
             script, tmp_path, URL=server.address, PROFILE="supervised", TOKEN=new_token(url, "curl")
         )
 
-    assert (result.stdout, result.stderr) == ("publish_post was refused.\n", "")
+    [told] = result.stdout.splitlines()
+    assert told.startswith("publish_post was refused.") and "Try it again unchanged" in told
+    assert result.stderr == ""
 
 
 @needs_curl
@@ -115,7 +128,8 @@ def test_the_curl_loop_does_the_same_and_stops_on_an_error(live, tmp_path):
     result = shell(script, tmp_path, TOKEN=new_token(live.server.url, "curl", "admin chat"), **settings)
     refused = shell(script, tmp_path, TOKEN="wrong", **settings)
 
-    assert (result.returncode, result.stderr, result.stdout.splitlines()) == (0, "", RESULTS)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert_results(result.stdout.splitlines())
     assert (
         json.loads((tmp_path / "tools").read_text())
         == live.tools("admin chat", "?format=anthropic").json["tools"]
