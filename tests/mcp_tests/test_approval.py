@@ -46,6 +46,7 @@ async def test_each_call_is_shown_whole_and_runs_only_if_accepted(rig, server, r
     )
     assert server.calls == [("send", {"to": "zo\u00eb\u202e"})]
     assert rig.logged("allowed") == ["allowed 'send' (approved, server mail, revision 4)"]
+    assert "second" not in str(rig.log)
 
 
 async def test_a_question_spells_out_the_blanks_that_python_calls_printable(rig, server, revision):
@@ -55,7 +56,6 @@ async def test_a_question_spells_out_the_blanks_that_python_calls_printable(rig,
         await agent.call("send", {"to": "a\N{HANGUL FILLER}\N{VARIATION SELECTOR-17}"})
 
     assert r'"to": "a\u3164\udb40\udd00"' in person.questions[0]
-    assert "second" not in str(rig.log)
 
 
 LINKS_ONLY = {
