@@ -89,6 +89,19 @@ def test_a_character_that_cannot_be_seen_is_spelled_out(shown, text, unseen, spe
     assert f"{{+{spelled}+}}" in line
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, {"description": "a\u3164"}),
+        ({"description": "a\u3164"}, {}),
+        ({"rules": [PATH]}, {"rules": [PATH | {"never": ["a\u3164"]}]}),
+        ({"rules": [PATH]}, {"rules": [PATH, SHELL | {"message": "a\u3164"}]}),
+    ],
+)
+def test_it_is_also_spelled_out_in_a_value_that_comes_or_goes_whole(shown, before, after):
+    assert "a<U+3164>" in "".join(shown(before, after))
+
+
 def test_a_null_that_a_schema_gains_is_shown(store, cli):
     def with_schema(**of_path):
         schema = {"type": "object", "properties": {"path": of_path}}

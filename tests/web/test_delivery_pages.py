@@ -98,6 +98,14 @@ def test_an_exact_contract_says_when_it_pins_no_location(editor, demo):
     assert "does not pin where tools run" in editor.get("/admin/resolve/?profile=run").text
 
 
+def test_a_revision_spells_out_what_cannot_be_seen_in_a_new_record_and_a_new_value(editor, store):
+    for fields in ({"label": "<i>\u3164"}, {"label": "<i>\u3164", "description": "a\U000e0100"}):
+        store.apply({"abilities": [{"name": "a/b", **fields}]})
+
+    assert "<i><U+3164>" in editor.get("/admin/history/2").texts(".diff td")
+    assert "a<U+E0100>" in editor.get("/admin/history/3").texts(".diff td")
+
+
 def test_a_revision_shows_a_schemas_values_as_json(editor, store):
     for of_path in ({}, {"const": None, "default": ""}):
         store.apply(tools(read={"input_schema": {"type": "object", "properties": {"path": of_path}}}))

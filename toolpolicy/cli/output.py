@@ -16,7 +16,7 @@ from ..base.words import some
 from ..policy.edit.diff import FieldChange, RecordChange
 from ..policy.edit.impact import DIRECTIONS
 from ..policy.edit.replayed import Replay
-from ..policy.edit.showing import list_edit, parts, passages
+from ..policy.edit.showing import list_edit, parts, passages, spelled_out
 
 MOST_CHANGES_SHOWN = 50
 ROWS_IN_A_TABLE = 50
@@ -98,7 +98,7 @@ def show_changes(changes: Sequence[Json], indent: str = "") -> None:
         show(f"{indent}{change.verb} {change.kind} {change.name}")
         for field in change.fields if change.verb == "update" else ():
             for line in chain.from_iterable(map(_lines, parts(field))):
-                show(f"{indent}  {line}")
+                show(f"{indent}  {spelled_out(line)}")
     if len(changes) > MOST_CHANGES_SHOWN:
         show(f"{indent}... and {len(changes) - MOST_CHANGES_SHOWN:,} more (--json lists them all)")
 

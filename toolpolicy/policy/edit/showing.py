@@ -17,6 +17,7 @@ from .diff import FieldChange
 LONG = 60  # characters, past which a reader would not spot the difference between two values
 _CONTEXT = 12  # words and signs that stay on each side of a marked passage
 _MOST_COMPARED = 2_000  # words or items, since comparing takes quadratic time
+_NOT_PLAIN = re.compile(r"[^\t\n -~]")
 _MODELS: dict[str, type[Model]] = {"rules[]": Rule, "rules[].files": Files, "limits[]": Limit}
 _DEFAULTS = {
     path: {
@@ -117,16 +118,16 @@ def passages(change: FieldChange) -> list[Passage]:
     found, position = [], 0
     for _, start, end, new_start, new_end in _differing(old, new):
         found.append(Passage("kept", _shortened(old[position:start])))
-        found.append(Passage("removed", _visible(old[start:end])))
-        found.append(Passage("added", _visible(new[new_start:new_end])))
+        found.append(Passage("removed", "".join(old[start:end])))
+        found.append(Passage("added", "".join(new[new_start:new_end])))
         position = end
     found.append(Passage("kept", _shortened(old[position:])))
     return [passage for passage in found if passage.text]
 
 
-def _visible(words: list[str]) -> str:
-    """A model reads characters that a person cannot see, so a change of those is spelled out."""
-    return "".join(c if has_shape(c) or c in "\n\t" else f"<U+{ord(c):04X}>" for c in "".join(words))
+def spelled_out(text: str, form: str = "<U+{:04X}>") -> str:
+    """A model reads characters that a person cannot see, so whatever shows a change passes through this."""
+    return _NOT_PLAIN.sub(lambda found: found[0] if has_shape(found[0]) else form.format(ord(found[0])), text)
 
 
 def _shortened(words: list[str]) -> str:

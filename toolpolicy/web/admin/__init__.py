@@ -107,6 +107,7 @@ def install(app: Flask) -> None:
         as_json=untrusted.as_json,
         as_key=untrusted.as_key,
         visible=made_visible,
+        spelled_out=untrusted.html_spelled_out,
         without_credentials=without_credentials,
         fate=fate_of,
         breakable=words.breakable,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from markupsafe import Markup, escape
 
 from ...base.visible import made_visible
+from ...policy.edit.showing import spelled_out
 
 _LONGEST_INDENTED = 20_000  # indenting a deep value multiplies its size
 _TEXT = re.compile(r'("(?:[^"\\]++|\\.)*+")')
@@ -25,6 +26,10 @@ def as_json(value: object) -> Markup:
 
 def as_key(name: str) -> Markup:
     return escape(name) if name.isascii() and name.isidentifier() else as_json(name)
+
+
+def html_spelled_out(html: Markup) -> Markup:
+    return Markup(spelled_out(html, "&lt;U+{:04X}&gt;"))
 
 
 def _text(quoted: str) -> Markup:
