@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from benchmarks.starter import HOME, LEFT_OUT, judged
+from toolpolicy.answers.admission import messages_of
 
 from ..data import shared
 
@@ -38,6 +39,13 @@ def test_removing_a_whole_folder_is_refused_for_that_and_not_for_secrets_or_sett
 
     [message] = {reason.message for reason in verdict.reasons if not reason.only_asks}
     assert "must not remove the" in message and message.endswith("would.")
+
+
+def test_a_doubt_that_several_rules_share_is_told_once():
+    [verdict] = verdicts("claude-code", [("Bash", {"command": "for f in *; do echo $f; done"})])
+
+    told = " ".join(messages_of(verdict.reasons))
+    assert told.count("uses a loop") == 1 and "use plain commands. Only plain commands" in told
 
 
 # The action for reading each path, and for writing it.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ..base.words import without_repeats
 from ..policy.decide.reasons import Reason
 from ..policy.decide.request import AdmitRequest
 from .values import Check
@@ -76,8 +77,7 @@ def is_presumed_to_run(check: Check) -> bool:
 
 
 def messages_of(reasons: Iterable[Reason]) -> list[str]:
-    """Each once, since two rules may give the same one."""
-    return list(dict.fromkeys(reason.message for reason in reasons))
+    return without_repeats(reason.message for reason in reasons)
 
 
 def declined_by_approver(note: str | None) -> Reason:

@@ -46,3 +46,12 @@ def did_you_mean(suggestion: str | None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def without_repeats(messages: Iterable[str]) -> list[str]:
+    """Two rules may give the same message, or one may start with the sentence that the last one ended on."""
+    kept: list[str] = []
+    for message in dict.fromkeys(messages):
+        first, _, rest = message.partition(". ")
+        kept.append(rest if rest and kept and kept[-1].endswith(f" {first}.") else message)
+    return kept

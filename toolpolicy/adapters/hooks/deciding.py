@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ...base.words import without_repeats
 from ...client.waiting import where_to_answer
 from .clients import Json, answer, call_in, can_ask, project_of, would_guess_path
 from .connecting import Admit
@@ -68,7 +69,7 @@ def _codes(check: Json) -> list[str]:
 
 def _why(check: Json) -> str:
     reasons = [reason for reason in check["reasons"] if reason["code"] != "answer_unreported"]
-    messages = dict.fromkeys(reason["message"] for reason in reasons)  # two rules may give the same one
+    messages = without_repeats(reason["message"] for reason in reasons)
     why = " ".join(messages) or "The tool policy does not allow it."
     if is_pending(check):
         return f"{why} {where_to_answer(check['approval']['id'], check['approval']['url'])}"
