@@ -59,6 +59,16 @@ def test_a_given_password_is_never_printed(serve, monkeypatch):
 
 
 @sqlite_only
+def test_the_banner_names_an_admin_who_exists_or_says_how_to_add_one(serve, cli):
+    cli("user", "add", "ana", input=f"{PASSWORD}\n")
+    without = serve().stderr
+    cli("user", "add", "boss", "--role", "admin", input=f"{PASSWORD}\n")
+
+    assert "user add NAME --role admin" in without and "user passwd" not in without
+    assert "toolpolicy user passwd boss\n" in serve().stderr
+
+
+@sqlite_only
 def test_the_reset_line_can_be_pasted(serve, cli):
     command = re.search(r"To reset a password: toolpolicy (.*)", serve("--db", "my policy.db").stderr)[1]
 

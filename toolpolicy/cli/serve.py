@@ -61,7 +61,13 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     elif password:
         say(f"  Sign in as admin, with this password, which is shown only now: {password}", bold=True)
     where = f" --db {shlex.quote(database.name)}" if "db" in click.get_current_context().meta else ""
-    say(f"  To reset a password: toolpolicy user passwd admin{where}")
+    admins = [
+        user.name for user in users.list_all(database) if user.role == "admin" and not user.from_provider
+    ]
+    if admins:
+        say(f"  To reset a password: toolpolicy user passwd {shlex.quote(admins[0])}{where}")
+    else:
+        say(f"  No local user is an admin. To add one: toolpolicy user add NAME --role admin{where}")
     if demo:
         loaded = the_demo.load(service)
         say("  Loaded the demo." if loaded else "  The database is not empty, so the demo was not loaded.")
