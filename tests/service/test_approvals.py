@@ -226,6 +226,17 @@ def test_the_command_line_shows_the_whole_call_and_answers_it(cli, answer):
     assert [cli(*words).exit_code for _ in range(2)] == [0, 1]
 
 
+def test_the_command_line_says_what_it_waits_for(cli, answer):
+    words = ("admit", "refund", "support", "--arguments", '{"amount": 450}', "--wait", "0.1", "--json")
+    unanswered = cli(*words)
+    request = json.loads(unanswered.stdout)["approval"]["id"]
+    cli("approvals", "approve", request)
+    approved = cli(*words)
+
+    assert unanswered.stderr == f"Waiting up to 0.1 seconds for an approver. Its request is {request}.\n"
+    assert (unanswered.exit_code, approved.exit_code, approved.stderr) == (1, 0, "")
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [

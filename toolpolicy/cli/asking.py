@@ -5,12 +5,14 @@ from typing import Any
 
 import click
 
+from ..answers.admission import is_pending
 from ..answers.values import Check
 from ..base.errors import InvalidInputError, Problem, invalid
 from ..base.read_json import load_json
 from ..base.targets import FORMATS
 from ..base.text import decode, load
 from ..base.words import counted
+from ..client.waiting import where_to_answer
 from ..policy.model.context import Context
 from .backends import open_resolver
 from .options import (
@@ -183,12 +185,18 @@ def admit(
     arguments: str | None,
     cannot_ask: bool,
     record: bool,
+    wait: float,
     **call: Any,
 ) -> None:
     """Let a call run, and record it. Run the tool only if this exits with 0."""
     call |= {"arguments": _arguments(arguments), **_whose_tools(profile, context_file)}
     resolver = open_resolver(record=record, caller="command line")
-    _finish_call(tool, resolver.admit(tool, can_ask=not cannot_ask, **call), as_json)
+    check = resolver.admit(tool, can_ask=not cannot_ask, **call)
+    if wait and check.approval and is_pending(check):
+        where = where_to_answer(check.approval.id, check.approval.url)
+        say(f"Waiting up to {wait:g} seconds for an approver. {where}")
+        check = resolver.admit(tool, can_ask=not cannot_ask, wait=wait, **call)
+    _finish_call(tool, check, as_json)
 
 
 def _finish_call(tool: str, check: Check, as_json: bool) -> None:
