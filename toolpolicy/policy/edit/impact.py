@@ -54,7 +54,7 @@ DIRECTIONS = {
     },
     "approvers": {
         "wider": "lets more people approve",
-        "changed": "has other approvers, who may be more, for",
+        "changed": "has other approvers, and perhaps more of them, for",
         "narrower": "lets fewer people approve",
     },
 }

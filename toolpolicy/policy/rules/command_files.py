@@ -63,7 +63,7 @@ class CommandWithFiles(CommandKind):
             if admits(pattern, one)
         ]
         if self.only and not matches:
-            yield RefusedError("only", f"runs {said(words)}, which is not among the commands that it allows")
+            yield RefusedError("only", f"runs {said(words)}, which is not among the allowed commands")
         if assigns(words):
             yield UnsureError("files", f"sets a variable with {said(words)}, which may change what runs")
         # A rule that only keeps some files out of reach lets any program run anyway.
@@ -126,7 +126,7 @@ class _File:
             if not touched.admits(place, self.machine):
                 link = "" if place in self.places else f", which leads to {shown(str(place))}"
                 is_few = len(touched.only) <= _MOST_FOLDERS_NAMED
-                folders = listed(touched.only) if is_few else "the folders that it allows"
+                folders = listed(touched.only) if is_few else "the allowed folders"
                 why = f"must touch only files in {folders}, and not {self.name}{link}"
                 yield RefusedError("files", why)
 

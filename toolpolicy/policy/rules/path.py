@@ -98,7 +98,9 @@ class PathKind(Kind[PathPattern]):
         for place in places if self.only and not fault else ():
             if not self.admits(place, machine):
                 link = "" if place in named else f": it leads to {shown(str(place))}"
-                yield RefusedError("only", self.not_admitted(text).why + link + self._hint(machine.base))
+                yield RefusedError(
+                    "only", self.not_admitted(text).why + link + self._hint(place, machine.base)
+                )
 
     def admits(self, place: Location, machine: Machine) -> bool:
         """Whether `only` covers the place, or all that it stands for if it is a glob."""
@@ -191,11 +193,11 @@ class PathKind(Kind[PathPattern]):
         trimmed = [segment and segment.partition(":")[0].rstrip(". ") for segment in written]
         return [written, [s for s in trimmed if s != ""], [s and s.rstrip(". ") for s in written]]
 
-    def _hint(self, base: Location | None) -> str:
+    def _hint(self, place: Location, base: Location | None) -> str:
         if all(pattern.root for pattern in self.only.values()):
-            return "" if base else "; give an absolute path"
+            return "" if base or place.root else "; give an absolute path"
         if base is None:
-            return "; give a relative path"
+            return "; give a relative path" if place.root else ""
         return f" (the patterns start at {shown(str(base))})"
 
 
