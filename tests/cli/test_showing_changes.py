@@ -102,6 +102,13 @@ def test_it_is_also_spelled_out_in_a_value_that_comes_or_goes_whole(shown, befor
     assert "a<U+3164>" in "".join(shown(before, after))
 
 
+def test_a_schema_whose_keys_only_move_says_so(store, cli):
+    store.apply(tools(read={"input_schema": {"type": "object", "title": "Read"}}))
+    moved = tools(read={"input_schema": {"title": "Read", "type": "object"}})
+
+    assert "input_schema (only the order of its keys): " in cli("apply", "-", input=json.dumps(moved)).stdout
+
+
 def test_a_null_that_a_schema_gains_is_shown(store, cli):
     def with_schema(**of_path):
         schema = {"type": "object", "properties": {"path": of_path}}

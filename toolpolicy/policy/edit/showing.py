@@ -36,7 +36,7 @@ class Passage(NamedTuple):
 
 def parts(change: FieldChange) -> list[FieldChange]:
     """Goes into mappings and lists of mappings, as in `rules[1].only`. A part that is absent is None."""
-    return list(_parts(*change)) or [change]  # with no part that differs, only the order has changed
+    return list(_parts(*change)) or [change._replace(field=f"{change.field} (only the order of its keys)")]
 
 
 def _parts(path: str, before: Any, after: Any) -> Iterator[FieldChange]:
