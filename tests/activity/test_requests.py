@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from sqlalchemy import Engine, event
 
 from toolpolicy import ToolPolicyResolver
 from toolpolicy.activity.replay.words import sentences
@@ -165,6 +166,23 @@ def test_erasing_takes_the_values_out_of_closed_requests(admit, answered, cli, u
         kept += "".join(file.read_text("latin-1") for file in path.parent.glob(f"{path.name}*"))
     assert not any(value in kept for value in ("used-value", "declined-value", "private-note"))
     assert admit("dbt declined-value").action == "forbidden" and admit("dbt open-value")
+
+
+@pytest.mark.parametrize("url", ["sqlite"], indirect=True)
+def test_cancelling_a_request_leaves_no_copy_that_an_erase_would_miss(admit, cli, url, request):
+    def as_most_builds_start(opened, _):  # Debian's SQLite overwrites freed space by default
+        opened.execute("PRAGMA secure_delete = OFF")
+
+    event.listen(Engine, "connect", as_most_builds_start)
+    request.addfinalizer(lambda: event.remove(Engine, "connect", as_most_builds_start))
+    for number in range(3):
+        admit(f"dbt private-value{number}" + " x" * 200, run=f"r{number}")
+    cli("run", "stop", "r1")
+    cli("activity", "erase", "--run", "r1")
+
+    path = Path(url.removeprefix("sqlite:///"))
+    kept = "".join(file.read_text("latin-1") for file in path.parent.glob(f"{path.name}*"))
+    assert "private-value0" in kept and "private-value1" not in kept
 
 
 def test_no_exception_is_made_from_an_erased_call(answered, cli, url):

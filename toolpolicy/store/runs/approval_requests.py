@@ -99,8 +99,12 @@ def add(connection: Connection, request: ApprovalRequest) -> None:
 
 
 def update(connection: Connection, id: str, **values: object) -> None:
+    _update(connection, c.id == id, **values)
+
+
+def _update(connection: Connection, which: ColumnElement[bool], **values: object) -> int:
     leave_no_copies(connection)
-    connection.execute(table.update().where(c.id == id).values(values))
+    return connection.execute(table.update().where(which).values(values)).rowcount
 
 
 def state_at(stored: str, expires_at: datetime, now: datetime) -> str:
@@ -112,8 +116,7 @@ def cancel_open(connection: Connection, which: ColumnElement[bool], now: datetim
     """Cancel those of these requests that are open, and return how many there were."""
     if not exists(connection, table):
         return 0
-    cancel = table.update().where(which, is_open(now)).values(state="cancelled", closed_at=now)
-    return connection.execute(cancel).rowcount
+    return _update(connection, which & is_open(now), state="cancelled", closed_at=now)
 
 
 def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:
@@ -126,7 +129,5 @@ def _request_of(row: Row[Any], now: datetime) -> ApprovalRequest:
 def forget_user(connection: Connection, name: str) -> None:
     """So that a later user of that name is not shown the calls that this one answered or owned."""
     if exists(connection, table):
-        connection.execute(
-            table.update().where(c.answered_by == name).values(answered_by=f"{name} (removed)")
-        )
-        connection.execute(table.update().where(c.owner == name).values(owner=None))
+        _update(connection, c.answered_by == name, answered_by=f"{name} (removed)")
+        _update(connection, c.owner == name, owner=None)

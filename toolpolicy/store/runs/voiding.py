@@ -35,4 +35,4 @@ def cancel_voided(connection: Connection, plan: "Plan", now: datetime) -> None:
             named = joined([*of_guardrails, profile.context.approvers if profile else ()])
             are_still_named = all(tuple(one) in named for one in json.loads(approvers))
             if tool in impact.lost or tool in impact.redefined or not are_still_named:
-                requests.update(connection, id, state="cancelled", closed_at=now)
+                requests.cancel_open(connection, c.id == id, now)
