@@ -1,11 +1,25 @@
 """Showing a person the characters that a model or a shell would read, and that they could not see."""
 
+import re
 import unicodedata
+from collections.abc import Callable
+
+_NOT_PLAIN = re.compile(r"[^ -~]")
 
 
 def made_visible(text: str) -> str:
     """With an escape for each character that has no shape of its own, but for spaces and line breaks."""
-    return "".join(char if has_shape(char) or char == "\n" else ascii(char)[1:-1] for char in text)
+    return escaped(text, lambda char: ascii(char)[1:-1], but_for="\n")
+
+
+def escaped(text: str, escape: Callable[[str], str], *, but_for: str = "") -> str:
+    """The same, for a text that has escapes of its own kind."""
+
+    def shown(found: re.Match[str]) -> str:
+        char = found[0]
+        return char if char in but_for or has_shape(char) else escape(char)
+
+    return _NOT_PLAIN.sub(shown, text)
 
 
 def has_shape(char: str) -> bool:

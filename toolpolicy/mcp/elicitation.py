@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from ..answers.admission import is_for_user
 from ..answers.values import Check
-from ..base.visible import has_shape
+from ..base.visible import escaped
 from ..policy.decide.counting import LIMIT_REACHED
 from ..policy.decide.reasons import AFTER_A_CALL, Reason
 from ..policy.model.records import Origin
@@ -63,7 +63,7 @@ def about_the_call(check: Check) -> list[Reason]:
 
 def _visible(line: str) -> str:
     """The person must see what will be sent, so nothing is cut, and nothing invisible stays so."""
-    return "".join(c if has_shape(c) else json.dumps(c)[1:-1] for c in line)
+    return escaped(line, lambda char: json.dumps(char)[1:-1])
 
 
 def _can_ask(context: RequestContext) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ...base.fields import Model, plain
 from ...base.jsondata import JsonText
-from ...base.visible import has_shape
+from ...base.visible import escaped, has_shape
 from ..model.limits import Limit
 from ..rules.rule import Files, Rule
 from .diff import FieldChange
@@ -17,7 +17,6 @@ from .diff import FieldChange
 LONG = 60  # characters, past which a reader would not spot the difference between two values
 _CONTEXT = 12  # words and signs that stay on each side of a marked passage
 _MOST_COMPARED = 2_000  # words or items, since comparing takes quadratic time
-_NOT_PLAIN = re.compile(r"[^\t\n -~]")
 _MODELS: dict[str, type[Model]] = {"rules[]": Rule, "rules[].files": Files, "limits[]": Limit}
 _DEFAULTS = {
     path: {
@@ -127,7 +126,7 @@ def passages(change: FieldChange) -> list[Passage]:
 
 def spelled_out(text: str, form: str = "<U+{:04X}>") -> str:
     """A model reads characters that a person cannot see, so whatever shows a change passes through this."""
-    return _NOT_PLAIN.sub(lambda found: found[0] if has_shape(found[0]) else form.format(ord(found[0])), text)
+    return escaped(text, lambda char: form.format(ord(char)), but_for="\t\n")
 
 
 def _shortened(words: list[str]) -> str:
