@@ -48,7 +48,7 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     given = service.settings.admin_password
     password = users.add_first_admin(database, given)  # last, so that no fault can lose a generated password
 
-    say(f"toolpolicy is at {url_at(host, port)}", bold=True)
+    say(f"toolpolicy is at {own_url}", bold=True)
     say(f"  Database: {database.name}")
     if backup:
         say(f"  Upgraded the demo's database. It was first backed up to {backup}")
@@ -61,10 +61,7 @@ def serve(demo: bool, host: str, port: int, workers: int, record: bool, log: str
     elif password:
         say(f"  Sign in as admin, with this password, which is shown only now: {password}", bold=True)
     where = f" --db {shlex.quote(database.name)}" if "db" in click.get_current_context().meta else ""
-    admins = [
-        user.name for user in users.list_all(database) if user.role == "admin" and not user.from_provider
-    ]
-    if admins:
+    if admins := [user.name for user in users.list_all(database) if user.is_local_admin]:
         say(f"  To reset a password: toolpolicy user passwd {shlex.quote(admins[0])}{where}")
     else:
         say(f"  No local user is an admin. To add one: toolpolicy user add NAME --role admin{where}")

@@ -32,6 +32,11 @@ class User(NamedTuple):
     role: str
     from_provider: bool = False  # they have no password, and the provider sets their role and groups
 
+    @property
+    def is_local_admin(self) -> bool:
+        """An admin with a password, who can sign in while the provider is down."""
+        return self.role == "admin" and not self.from_provider
+
 
 USER_COLUMNS = (users.c.name, users.c.role, users.c.password_hash == "")
 
@@ -254,8 +259,7 @@ def _local(connection: Connection) -> list[User]:
 
 
 def _keep_an_admin(connection: Connection, leaving: User) -> None:
-    """One with a password, who can sign in while the provider is down."""
     admins = [user for user in by_key(connection).values() if user.role == "admin"]
-    if [user for user in admins if not user.from_provider] == [leaving]:
+    if [user for user in admins if user.is_local_admin] == [leaving]:
         who = "admin" if admins == [leaving] else "admin with a password"
         raise ConflictError(f"{leaving.name!r} is the last {who}. Make another user an admin first.")

@@ -123,7 +123,7 @@ class UsersView(View):
             except ConflictError as error:
                 form.mark([Problem("role", str(error))])
                 opened_with = account.role
-        local_admins = [a.name for a in everyone.values() if a.role == "admin" and not a.from_provider]
+        local_admins = [a.name for a in everyone.values() if a.is_local_admin]
         return self.render(
             "accounts/user.html",
             form=form,
