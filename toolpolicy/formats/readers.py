@@ -85,7 +85,7 @@ def _given(hints: object) -> object:
 
 def _mcp(entry: Json, notes: list[str]) -> Fields:
     hints = _given(entry.get("annotations"))
-    title = entry.get("title") or (hints.get("title") if isinstance(hints, dict) else None)
+    title = entry.get("title") or at_keys(hints, "title")
     fields = _taking(entry, input_schema="inputSchema", output_schema="outputSchema")
     return fields | {"label": ("title", title), "annotations": ("annotations", hints)}
 
@@ -126,8 +126,7 @@ def read_wordpress(entry: Json, notes: list[str]) -> Fields:
     elif "object" not in (kind if isinstance(kind, list) else [kind]):
         fields[key] = key, {"type": "object", "properties": {"input": schema}, "required": ["input"]}
         notes.append(f"{quoted(entry.get('name'))} takes one bare value, so the model passes it as `input`.")
-    meta = entry.get("meta")
-    marks = meta.get("annotations") if isinstance(meta, dict) else None
+    marks = at_keys(entry, "meta", "annotations")
     names = zip(("readonly", "destructive", "idempotent"), HINTS, strict=False)
     hints = {hint: marks.get(mark) for mark, hint in names} if isinstance(marks, dict) else None
     return fields | {"annotations": ("meta.annotations", _given(hints))}

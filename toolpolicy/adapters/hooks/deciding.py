@@ -80,12 +80,12 @@ def _read_event() -> Any:
     if sys.stdin is None:
         raise ValueError("standard input is closed")
     try:
-        return json.loads(sys.stdin.buffer.read(_LONGEST_EVENT), object_pairs_hook=_without_repeats)
+        return json.loads(sys.stdin.buffer.read(_LONGEST_EVENT), object_pairs_hook=_with_distinct_keys)
     except json.JSONDecodeError:
         raise ValueError("its input is not JSON") from None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+def _with_distinct_keys(pairs: list[tuple[str, Any]]) -> Json:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("its input gives one key twice")
     return found

@@ -1,17 +1,15 @@
 """What a change of profiles means for the tokens that are bound to them by name."""
 
 import json
-from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
 from ...base.fields import key_of
 from ...base.words import quoted, some
-from ...policy.model.records import Profile, Record
+from ...policy.edit.diff import Pairs
+from ...policy.model.records import Profile
 from ..sql.versions import may_read
 from .tables import tokens
-
-Pairs = Sequence[tuple[Record | None, Record | None]]
 
 
 def _bound(connection: Connection) -> dict[str, list[str]]:

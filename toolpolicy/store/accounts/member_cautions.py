@@ -9,11 +9,11 @@ from sqlalchemy import Connection
 from ...base.fields import key_of
 from ...base.words import counted, quoted, some
 from ...policy.decide.lint_approvers import People, names_nobody
+from ...policy.edit.diff import Pairs
 from ...policy.model.records import Profile
 from ..sql.tables import profiles
 from ..sql.versions import exists, may_read
 from . import tables, tokens
-from .bindings import Pairs
 from .users import groups_by_user
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select, true
 
 from ...base.errors import InvalidInputError, Problem, UnknownRecordError, invalid, no_such
 from ...base.fields import Model, Name, key_of, one_of
-from ...base.times import moment
+from ...base.times import in_utc, moment
 from ...base.words import nearest, quoted
 from ...policy.model.records import Profile
 from ..events import audit
@@ -207,4 +207,4 @@ def note_seen(database: Database, secret_hash: str, now: datetime) -> None:
 
 def _instant(value: object) -> datetime | None:
     """SQLite's driver gives a time as text, and Postgres's as a datetime without a zone."""
-    return datetime.fromisoformat(str(value)).replace(tzinfo=UTC) if value else None
+    return in_utc(datetime.fromisoformat(str(value))) if value else None
