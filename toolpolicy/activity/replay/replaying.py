@@ -3,10 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from ...base.times import iso
-from ...policy.edit.replayed import (
-    Replay,
-    ReplayedInOrder,
-)
+from ...policy.edit.replayed import Replay, ReplayedInOrder
 from ...policy.model.policy import Policy
 from ..question import Asked, Question
 from .changes import Changes, is_loosened

@@ -1,25 +1,8 @@
 """The tables of users, their sign-ins, and tokens."""
 
-from sqlalchemy import (
-    Boolean,
-    Column,
-    ForeignKey,
-    Index,
-    Integer,
-    Table,
-    Text,
-)
+from sqlalchemy import Boolean, Column, ForeignKey, Index, Integer, Table, Text
 
-from ..sql.columns import (
-    NAME,
-    Instant,
-    among,
-    json_column,
-    metadata,
-    named_table,
-    since,
-    text_column,
-)
+from ..sql.columns import NAME, Instant, among, json_column, metadata, named_table, since, text_column
 
 ROLES = ("member", "viewer", "editor", "admin")
 TOKEN_ROLES = ("runtime", "viewer", "editor")

@@ -1,22 +1,8 @@
 """The tables of the audit log and of the webhooks."""
 
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    Identity,
-    Integer,
-    Table,
-    Text,
-)
+from sqlalchemy import BigInteger, Boolean, Column, Identity, Integer, Table, Text
 
-from ..sql.columns import (
-    Instant,
-    json_column,
-    metadata,
-    since,
-    text_column,
-)
+from ..sql.columns import Instant, json_column, metadata, since, text_column
 
 # The columns are the fields of an `Event`.
 audit_events = Table(

@@ -1,21 +1,8 @@
 """The tables of the policy's history."""
 
-from sqlalchemy import (
-    Boolean,
-    Column,
-    ForeignKey,
-    Integer,
-    Table,
-    Text,
-)
+from sqlalchemy import Boolean, Column, ForeignKey, Integer, Table, Text
 
-from ..sql.columns import (
-    Instant,
-    json_column,
-    metadata,
-    since,
-    text_column,
-)
+from ..sql.columns import Instant, json_column, metadata, since, text_column
 
 revisions = Table(
     "revisions",

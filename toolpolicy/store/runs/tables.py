@@ -2,22 +2,9 @@
 
 from datetime import datetime
 
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Index,
-    Integer,
-    Table,
-    Text,
-)
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
 
-from ..sql.columns import (
-    Instant,
-    json_column,
-    metadata,
-    since,
-    text_column,
-)
+from ..sql.columns import Instant, json_column, metadata, since, text_column
 
 # The calls that have run on an approval which their runtime reported.
 used_approvals = Table(

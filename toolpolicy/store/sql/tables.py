@@ -4,15 +4,7 @@ Records refer to each other by name, through deferred foreign keys, so that a ch
 and its new rows inserted.
 """
 
-from sqlalchemy import (
-    Boolean,
-    CheckConstraint,
-    Column,
-    ForeignKey,
-    Integer,
-    Table,
-    Text,
-)
+from sqlalchemy import Boolean, CheckConstraint, Column, ForeignKey, Integer, Table, Text
 
 from ...base.fields import ACCESS_LEVELS, ACTIONS
 from .columns import NAME, Instant, among, flag_column, json_column, metadata, named_table, since, text_column
